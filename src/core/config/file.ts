@@ -1,0 +1,161 @@
+import { closest } from "fastest-levenshtein";
+import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from "yaml";
+import { z } from "zod";
+import { ExplainedError, messageOf } from "../errors.js";
+import { type Config, configSchema } from "./schema.js";
+
+export interface ConfigFile {
+  /** How messages name it. */
+  name: string;
+  text: string;
+}
+
+/** Some of the settings, in the file's own shape. */
+export type ConfigLayer = { [key: string]: unknown };
+
+export interface ConfigFault {
+  line: number;
+  message: string;
+}
+
+export class ConfigError extends ExplainedError {
+  constructor(
+    readonly file: string,
+    readonly faults: ConfigFault[],
+  ) {
+    super(faults.map(({ line, message }) => `${file}, line ${line}: ${message}`).join("\n"));
+  }
+}
+
+const MAX_CHARACTERS = 65_536;
+
+/** The effective settings: the defaults under each layer in turn. */
+export function resolveConfig(...layers: ConfigLayer[]): Config {
+  return configSchema.parse(layers.reduce(merge, {}));
+}
+
+/** Reads one file, or throws a ConfigError that names every fault in it. */
+export function parseConfigFile({ name, text }: ConfigFile): ConfigLayer {
+  const refuse = (message: string): ConfigError => new ConfigError(name, [{ line: 1, message }]);
+  if (text.length > MAX_CHARACTERS) throw refuse(`the file is over ${MAX_CHARACTERS} characters long. Shorten it.`);
+  if (text.includes("\0")) throw refuse("the file is not UTF-8 text. Save it as UTF-8.");
+
+  const lineCounter = new LineCounter();
+  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
+  const lineAt = (offset: number): number => lineCounter.linePos(offset).line;
+  const [syntax] = document.errors;
+  if (syntax) {
+    throw new ConfigError(name, [
+      { line: lineAt(syntax.pos[0]), message: `this is not valid YAML. ${syntax.message}.` },
+    ]);
+  }
+
+  let layer: unknown;
+  try {
+    layer = withoutEmptySections(document.toJS() ?? {}, configSchema);
+  } catch (error) {
+    throw refuse(`this is not valid YAML. ${messageOf(error)}.`);
+  }
+  if (!isLayer(layer)) throw refuse('expected settings of the form "key: value".');
+
+  const faults = (configSchema.safeParse(layer, { reportInput: true }).error?.issues ?? [])
+    .flatMap(explain)
+    .map(({ path, message }) => ({ line: lineAt(offsetOf(document, path)), message }))
+    .sort((a, b) => a.line - b.line);
+  if (faults.length > 0) throw new ConfigError(name, faults);
+  return layer;
+}
+
+function isLayer(value: unknown): value is ConfigLayer {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+function merge(under: ConfigLayer, over: ConfigLayer): ConfigLayer {
+  const merged = Object.entries(over).map(([key, value]) => {
+    const below = under[key];
+    return [key, isLayer(below) && isLayer(value) ? merge(below, value) : value];
+  });
+  return { ...under, ...Object.fromEntries(merged) };
+}
+
+function unwrapped(schema: unknown): unknown {
+  return schema instanceof z.ZodPrefault || schema instanceof z.ZodDefault ? schema.unwrap() : schema;
+}
+
+function keysOf(schema: unknown): Map<string, unknown> {
+  const inner = unwrapped(schema);
+  return new Map(inner instanceof z.ZodObject ? Object.entries(inner.shape) : []);
+}
+
+/** YAML reads a section whose keys are all commented out as null; it means "no settings here". */
+function withoutEmptySections(value: unknown, schema: unknown): unknown {
+  const inner = unwrapped(schema);
+  if (value === null && (inner instanceof z.ZodObject || inner instanceof z.ZodRecord)) return {};
+  if (!isLayer(value) || !(inner instanceof z.ZodObject)) return value;
+  const known = keysOf(inner);
+  return Object.fromEntries(
+    Object.entries(value).map(([key, each]) => [key, withoutEmptySections(each, known.get(key))]),
+  );
+}
+
+function pathsIn(schema: unknown): string[] {
+  return [...keysOf(schema)].flatMap(([key, child]) => [key, ...pathsIn(child).map((path) => `${key}.${path}`)]);
+}
+
+/** A valid key written in the wrong section is likelier than a misspelling of one of its neighbours. */
+function nearestKey(section: string[], key: string): string {
+  const misplaced = pathsIn(configSchema).find((path) => path === key || path.endsWith(`.${key}`));
+  if (misplaced && misplaced !== [...section, key].join(".")) return misplaced;
+  const schema = section.reduce<unknown>((parent, name) => keysOf(parent).get(name), configSchema);
+  return [...section, closest(key.toLowerCase(), [...keysOf(schema).keys()])].join(".");
+}
+
+function explain(issue: z.core.$ZodIssue): { path: string[]; message: string }[] {
+  const path = issue.path.map(String);
+  if (issue.code === "unrecognized_keys") {
+    return issue.keys.map((key) => ({
+      path: [...path, key],
+      message: `"${[...path, key].join(".")}" is not a setting. Did you mean "${nearestKey(path, key)}"?`,
+    }));
+  }
+  const value = typeof issue.input === "number" ? issue.input : JSON.stringify(issue.input);
+  return [{ path, message: `"${path.join(".")}" is ${value}. ${advice(issue)}` }];
+}
+
+function advice(issue: z.core.$ZodIssue): string {
+  const orRemove = "or remove it to use the default.";
+  switch (issue.code) {
+    case "invalid_value": {
+      const choices = issue.values.map(String);
+      return `Did you mean "${closest(String(issue.input).toLowerCase(), choices)}"? The choices are ${choices.join(", ")}.`;
+    }
+    case "too_small":
+      if (issue.origin === "string") return `Give it a value, ${orRemove}`;
+      return `Set it to ${issue.inclusive ? `${issue.minimum} or more` : `more than ${issue.minimum}`}, ${orRemove}`;
+    case "too_big":
+      return `Set it to ${issue.maximum} or less, ${orRemove}`;
+    case "invalid_type":
+      return `Set it to ${TYPE_NAMES[issue.expected] ?? issue.expected}, ${orRemove}`;
+    case "invalid_key":
+      return `Use ${issue.issues[0]?.message.replace(/^expected /, "")}.`;
+    default:
+      return `Set it to ${issue.message.replace(/^expected /, "")}, ${orRemove}`;
+  }
+}
+
+const TYPE_NAMES: Record<string, string> = {
+  number: "a plain number such as 2 or 0.5",
+  int: "a whole number",
+  string: "text",
+  boolean: "true or false",
+  object: 'indented "key: value" lines',
+  record: 'indented "key: value" lines',
+};
+
+/** Where the deepest key of `path` that the file spells out begins. */
+function offsetOf(document: Document, path: string[]): number {
+  const parent = document.getIn(path.slice(0, -1), true);
+  const key = isMap(parent) && parent.items.find(({ key }) => isScalar(key) && String(key.value) === path.at(-1))?.key;
+  if (isNode(key) && key.range) return key.range[0];
+  return path.length > 1 ? offsetOf(document, path.slice(0, -1)) : 0;
+}

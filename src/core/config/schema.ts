@@ -1,0 +1,94 @@
+import { z } from "zod";
+import { searchSchema } from "./search.js";
+
+const text = z.string().trim().min(1);
+const optionalText = (description: string) => text.nullable().default(null).describe(description);
+const commands = (description: string) =>
+  z
+    .union([text, z.array(text)], { error: "expected a shell command or a list of them" })
+    .nullable()
+    .default(null)
+    .describe(description);
+const dollars = (amount: number, description: string) => z.number().min(0).default(amount).describe(description);
+
+const agent = (steps: number) =>
+  z
+    .strictObject({
+      steps: z.int().min(1).default(steps).describe("Model calls in one conversation."),
+      model: optionalText("This agent's model; `null` is the top-level `model`."),
+      temperature: z.number().min(0).max(2).nullable().default(null).describe("`null` sends none."),
+      reasoning_effort: z
+        .enum(["none", "minimal", "low", "medium", "high", "xhigh"])
+        .nullable()
+        .default(null)
+        .describe("`null` sends none."),
+      max_output_tokens: z.int().min(1).default(8192).describe("The longest reply, reasoning included."),
+    })
+    .prefault({});
+
+const budget = z.strictObject({
+  usd_per_issue: dollars(2, "US dollars for each run."),
+  usd_per_day: dollars(20, "US dollars for the repository in a UTC day."),
+  usd_per_month: dollars(100, "US dollars for the repository in a UTC month."),
+  tokens: z
+    .int()
+    .min(0)
+    .default(5_000_000)
+    .describe("Input and output tokens for each run. Binds when no price is known."),
+  minutes: z.number().positive().max(1440).default(30).describe("Working time for each run; waiting is not counted."),
+  open_pull_requests: z.int().min(1).default(5).describe("Further issues wait while this many are open."),
+});
+
+const environment = z.strictObject({
+  image: optionalText("The container image, which needs bash, git and tar; `null` detects it."),
+  setup: commands("Installs dependencies, with network, on the base commit alone; `null` detects it."),
+  start: commands("Starts services that tests need, inside each sandbox."),
+  build: commands("Runs before each judging; `null` detects it."),
+  test: commands("Runs the existing tests; `null` detects it."),
+  format: commands("Formats the changed files, for which `{files}` stands; `null` detects it."),
+  checks: commands("Linters and type checkers: those that pass on base must still pass; `null` detects them."),
+  env: z
+    .record(
+      z.string().regex(/^[A-Za-z_]\w*$/, "expected a variable name of letters, digits and underscores"),
+      z.union([z.string(), z.number(), z.boolean()], { error: "expected text" }).transform(String),
+    )
+    .default({})
+    .describe("Variables for every command. The model can read them, so put no secret here."),
+});
+
+const pullRequest = z.strictObject({
+  draft: z
+    .union([z.literal("auto"), z.boolean()], { error: "expected auto, true or false" })
+    .default("auto")
+    .describe("`auto` opens a draft only when the patch is unverified."),
+  sign_off: z.boolean().default(false).describe("Adds a `Signed-off-by` line to each commit."),
+  ci: z
+    .enum(["auto", "run", "hold"])
+    .default("auto")
+    .describe("Whether workflows wait for a maintainer; `auto` holds them when an outsider wrote the issue."),
+});
+
+const tuning = z.strictObject({
+  schedule: text
+    .regex(/^(weekly|never|(\S+ +){4}\S+)$/, "expected weekly, never or a cron expression of five fields")
+    .default("weekly")
+    .describe("`weekly`, `never` or a cron expression."),
+  usd_per_month: dollars(0, "US dollars for paid trials; 0 tunes from past runs' journals only."),
+});
+
+export const configSchema = z.strictObject({
+  label: text.default("fix-me").describe("The label that starts a run."),
+  model: optionalText("The model; `null` is the operator's `LLM_MODEL`."),
+  pipeline: z.enum(["two-agent", "agentless"]).default("two-agent").describe("How a fix is looked for."),
+  base_branch: optionalText("The branch to fix; `null` is the default branch."),
+  budget: budget.prefault({}),
+  environment: environment.prefault({}),
+  agents: z.strictObject({ reporter: agent(40), fixer: agent(60) }).prefault({}),
+  search: searchSchema.prefault({}),
+  pull_request: pullRequest.prefault({}),
+  tuning: tuning.prefault({}),
+});
+
+export type Config = z.infer<typeof configSchema>;
+export type AgentSettings = Config["agents"]["fixer"];
+export type Budget = Config["budget"];

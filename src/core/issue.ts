@@ -1,0 +1,21 @@
+export interface IssueComment {
+  author: string;
+  body: string;
+  /** Whether its author may write to the repository. */
+  trusted: boolean;
+}
+
+/** All of it is untrusted text. */
+export interface Issue {
+  /** Null for an issue read from a file. */
+  number: number | null;
+  title: string;
+  body: string;
+  author: string | null;
+  /** People's comments, oldest first; none of Fix-Me's own. */
+  comments: IssueComment[];
+}
+
+export function issueText({ title, body, comments }: Issue): string {
+  return [title, body, ...comments.map((comment) => comment.body)].join("\n\n");
+}

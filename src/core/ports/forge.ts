@@ -1,0 +1,58 @@
+import type { ConfigFile } from "../config/file.js";
+import type { Issue } from "../issue.js";
+import type { Image } from "./model.js";
+import type { Repository } from "./repository.js";
+
+export interface Checkout {
+  repository: Repository;
+  commit: string;
+  branch: string;
+  /** The tip of the default branch: the only place from which guidance and settings are trusted. */
+  trustedCommit: string;
+  /** A submodule's own repository, holding `commit`, or null when it cannot be had. `url` is as `.gitmodules` gives it. */
+  submodule(url: string, commit: string): Promise<Repository | null>;
+}
+
+export interface BranchRequest {
+  name: string;
+  /** The commit that was judged as the base, and the tree that was judged on it. */
+  parent: string;
+  tree: string;
+  message: string;
+  signOff: boolean;
+}
+
+export interface PullRequestRequest {
+  branch: string;
+  base: string;
+  title: string;
+  body: string;
+  draft: boolean;
+  reviewer: string | null;
+}
+
+export interface PullRequest {
+  number: number;
+  url: string;
+}
+
+/** One issue on a code host. Failures that a user can act on are thrown as ExplainedError. */
+export interface Forge {
+  /** The issue as it stands now; null when it was deleted or moved. */
+  readIssue(): Promise<(Issue & { open: boolean; labels: string[] }) | null>;
+  mayWrite(login: string): Promise<boolean>;
+  /** The settings files that exist, lowest precedence first. */
+  readConfigFiles(): Promise<ConfigFile[]>;
+  /** An image attached to the issue; null when it is not the forge's own, is too large or cannot be read. */
+  readAttachment(url: string): Promise<Image | null>;
+  /** Brings the host's copy up to date. A null branch is the default one. */
+  checkout(branch: string | null, signal: AbortSignal): Promise<Checkout>;
+  /** Subjects of the commits on one of Fix-Me's branches that are neither its own nor ancestors of `base`. */
+  foreignCommits(branch: string, base: string): Promise<string[]>;
+  /** Leaves the branch at one commit with exactly that tree. It replaces Fix-Me's own commits, and never anyone else's. */
+  ensureBranch(request: BranchRequest): Promise<{ commit: string }>;
+  /** Null from a forge that publishes nothing. */
+  ensurePullRequest(request: PullRequestRequest): Promise<PullRequest | null>;
+  /** One comment for each key, on the issue or on the given pull request. */
+  ensureComment(comment: { key: string; body: string; on?: PullRequest }): Promise<void>;
+}

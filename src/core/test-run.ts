@@ -1,0 +1,26 @@
+export interface TestCase {
+  /** Unique in a run, and the same whether the whole suite or only its file was run. */
+  id: string;
+  /** From the repository's root; null when the runner does not say. */
+  file: string | null;
+  status: "passed" | "failed" | "skipped";
+  /** For a failure: the error's type, message and trace, clipped. */
+  message?: string;
+}
+
+/** A test file or package that could not be loaded or compiled, so its cases never ran. */
+export interface LoadError {
+  file: string | null;
+  message: string;
+}
+
+export interface TestRun {
+  /** The runners whose reports were read. Empty when the command gave only an exit status. */
+  runners: string[];
+  cases: TestCase[];
+  loadErrors: LoadError[];
+  /** Null when the command was killed at its time limit. */
+  exitCode: number | null;
+  output: string;
+  ms: number;
+}

@@ -1,0 +1,100 @@
+import semver from "semver";
+import type { Folder } from "../folder.js";
+import { versionNumber } from "../pinned-version.js";
+import type { Package } from "./package.js";
+
+export interface PackageManager {
+  name: "npm" | "pnpm" | "yarn";
+  /** Those that the repository has. */
+  lockfiles: string[];
+  setup: string[];
+  /** Installs changed manifests, and runs no script. */
+  resolve: string;
+  env: Record<string, string>;
+}
+
+export const TOOLS = "$HOME/.node-tools";
+
+const LOCKFILES = {
+  pnpm: ["pnpm-lock.yaml"],
+  yarn: ["yarn.lock"],
+  npm: ["npm-shrinkwrap.json", "package-lock.json"],
+};
+const NAMES = ["pnpm", "yarn", "npm"] as const;
+
+export async function packageManagerOf(folder: Folder, pkg: Package): Promise<PackageManager> {
+  const [declared, declaredVersion] = pkg.packageManager?.split("@") ?? [];
+  const name =
+    NAMES.find((candidate) => candidate === declared) ??
+    NAMES.find((candidate) => LOCKFILES[candidate].some((path) => folder.has(path))) ??
+    (folder.has("pnpm-workspace.yaml") ? "pnpm" : "npm");
+  const version = versionNumber(name === declared ? declaredVersion : pkg.volta[name]);
+  const lockfiles = LOCKFILES[name].filter((path) => folder.has(path));
+  const locked = lockfiles.length > 0;
+  if (name === "npm") return { name, lockfiles, ...npm(locked) };
+  const header = await folder.start(LOCKFILES[name][0] ?? "");
+  if (name === "pnpm") return { name, lockfiles, ...pnpm(locked, version ?? pnpmForLockfile(header)) };
+  const isBerry = version ? !version.startsWith("1") : header.includes("__metadata:") || folder.has(".yarnrc.yml");
+  const commands = isBerry ? yarnBerry(version ?? yarnForLockfile(header)) : yarnClassic(locked, version ?? "1");
+  return { name, lockfiles, ...commands };
+}
+
+type Commands = Omit<PackageManager, "name" | "lockfiles">;
+
+/** Install scripts often fetch browsers or set up hooks, which tests can do without; so may a stale lockfile be. */
+function firstThatWorks(exact: string, loose: string): string {
+  return `${exact} || ${loose}`;
+}
+
+function npm(locked: boolean): Commands {
+  const exact = locked ? "npm ci" : 'npm install --no-save --before="$(git log -1 --format=%cI)"';
+  return {
+    setup: [firstThatWorks(exact, "npm install --no-save --legacy-peer-deps --ignore-scripts")],
+    resolve: `npm install --ignore-scripts${locked ? "" : " --no-package-lock"}`,
+    env: { npm_config_audit: "false", npm_config_fund: "false", npm_config_update_notifier: "false" },
+  };
+}
+
+function pnpm(locked: boolean, version: string): Commands {
+  const install = `pnpm install ${locked ? "--no-frozen-lockfile" : "--no-lockfile"}`;
+  return {
+    setup: [ensureTool("pnpm", "pnpm", version), firstThatWorks(install, `${install} --ignore-scripts`)],
+    resolve: `${install} --ignore-scripts --ignore-pnpmfile`,
+    env: {},
+  };
+}
+
+function yarnClassic(locked: boolean, version: string): Commands {
+  const install = "yarn install --pure-lockfile --ignore-engines";
+  return {
+    setup: [ensureTool("yarn", "yarn", version), firstThatWorks(install, `${install} --ignore-scripts`)],
+    resolve: `yarn install --ignore-engines --ignore-scripts${locked ? "" : " --no-lockfile"}`,
+    env: { YARN_IGNORE_ENGINES: "true" },
+  };
+}
+
+function yarnBerry(version: string): Commands {
+  const withoutScripts = `yarn install ${semver.coerce(version)?.major === 2 ? "--skip-builds" : "--mode=skip-build"}`;
+  return {
+    setup: [ensureTool("yarn", "@yarnpkg/cli-dist", version), firstThatWorks("yarn install", withoutScripts)],
+    resolve: withoutScripts,
+    // With node_modules in place of Plug'n'Play, plain `node` and the tools on PATH find their packages too.
+    env: { YARN_NODE_LINKER: "node-modules", YARN_ENABLE_IMMUTABLE_INSTALLS: "false", YARN_ENABLE_TELEMETRY: "false" },
+  };
+}
+
+function ensureTool(program: string, npmPackage: string, version: string): string {
+  const pattern = `^${version.replaceAll(".", "\\.")}(\\.|$)`;
+  return `${program} --version 2>/dev/null | grep -qE '${pattern}' || npm install --global --prefix "${TOOLS}" ${npmPackage}@${version}`;
+}
+
+function pnpmForLockfile(header: string): string {
+  const format = Number(header.match(/^lockfileVersion: '?([\d.]+)/m)?.[1] ?? 9);
+  if (format >= 9) return "10";
+  if (format >= 6) return "8";
+  return format >= 5.4 ? "7" : "6";
+}
+
+function yarnForLockfile(header: string): string {
+  return Number(header.match(/^__metadata:\s+version: (\d+)/m)?.[1] ?? 8) >= 7 ? "4" : "3";
+}

@@ -1,0 +1,147 @@
+import { posix } from "node:path";
+import semver from "semver";
+import type { Formatter } from "../../../../core/environment.js";
+import type { Ecosystem, ProjectPlan } from "../ecosystem.js";
+import type { Folder } from "../folder.js";
+import { pinnedVersion, versionNumber } from "../pinned-version.js";
+import { packageManagerOf, TOOLS } from "./managers.js";
+import { dependenciesOf, type Package, readMembers, readPackage } from "./package.js";
+import { kindOf, stepsOf, withoutWatching } from "./scripts.js";
+import { bareRunner, builtEntryPoints, inPackage, NODE_TEST_FILES, testsLoadBuild, testsOf } from "./tests.js";
+
+/** In order of preference, for a range. */
+const MAJORS = [22, 24, 20, 18, 16, 14, 12, 26];
+const SETTINGS = [".npmrc", ".yarnrc", ".yarnrc.yml", "pnpm-workspace.yaml", ".pnpmfile.cjs", "{,.yarn/}patches/**"];
+const CHECK_SCRIPTS = [
+  "lint",
+  "typecheck",
+  "type-check",
+  "check-types",
+  "check:types",
+  "lint:types",
+  "test:types",
+  "check",
+  "format:check",
+  "test",
+];
+
+export const node: Ecosystem = {
+  name: "Node",
+  markers: ["package.json"],
+  sources: ["**/*.{js,cjs,mjs,jsx,ts,cts,mts,tsx,vue,svelte}"],
+  looseTests: NODE_TEST_FILES,
+  plan,
+};
+
+async function plan(folder: Folder, root: Folder): Promise<ProjectPlan> {
+  const pkg = await readPackage(folder, ".");
+  const members = await readMembers(folder, pkg);
+  const packages = [pkg, ...members];
+  const manager = await packageManagerOf(folder, pkg);
+  const installs = members.length > 0 || dependenciesOf(pkg).length > 0;
+  // With nothing installed, pnpm or yarn may be missing, and npm runs scripts as well as they do.
+  const runner = installs ? manager.name : "npm";
+  const { test, build } = await testAndBuild(folder, pkg, members, runner);
+  const manifests = packages.map(({ path }) => posix.join(path, "package.json")).filter((path) => folder.has(path));
+  const resolve = installs ? manager.resolve : [...manager.setup.slice(0, -1), manager.resolve].join("; ");
+  return {
+    image: `node:${await nodeVersion([folder, root], pkg)}`,
+    setup: installs ? manager.setup : [],
+    manifests: [...manifests, ...manager.lockfiles, ...folder.matching(SETTINGS)],
+    refresh: build,
+    build,
+    test,
+    format: formatters(folder, pkg),
+    checks: checks(folder, pkg),
+    env: {
+      // Runners start no watch mode when they see CI.
+      CI: "true",
+      PATH: `${folder.inSandbox("node_modules/.bin")}:${TOOLS}/bin:$PATH`,
+      ...(installs && {
+        HUSKY: "0",
+        CYPRESS_INSTALL_BINARY: "0",
+        PUPPETEER_SKIP_DOWNLOAD: "1",
+        PLAYWRIGHT_SKIP_BROWSER_DOWNLOAD: "1",
+      }),
+      ...manager.env,
+    },
+    resolvers: manifests.length > 0 ? [{ manifests, lockfiles: manager.lockfiles, command: resolve }] : [],
+  };
+}
+
+async function nodeVersion(folders: Folder[], pkg: Package): Promise<string> {
+  const pin = (await pinnedVersion(folders, [".nvmrc", ".node-version"], ["nodejs", "node"])) ?? pkg.volta.node;
+  const exact = versionNumber(pin) ?? pin?.match(/^lts\/([a-z]+)$/i)?.[1]?.toLowerCase();
+  if (exact) return exact;
+  const range = semver.validRange(pkg.engines.node) ?? "*";
+  const major = MAJORS.find((candidate) => semver.satisfies(`${candidate}.99.0`, range));
+  return String(major ?? semver.minVersion(range) ?? MAJORS[0]);
+}
+
+async function testAndBuild(
+  folder: Folder,
+  pkg: Package,
+  members: Package[],
+  manager: string,
+): Promise<Pick<ProjectPlan, "test" | "build">> {
+  const build: string[] = [];
+  const tests: string[] = [];
+  const delegates = stepsOf(pkg, "test").every((step) => kindOf(step) !== "runner");
+  const byMember = delegates && members.some((member) => testsOf(folder, member, manager));
+  const imported = new Set([pkg, ...members].flatMap(dependenciesOf));
+  for (const each of [...dependenciesFirst(members), pkg]) {
+    const own = (each === pkg) !== byMember ? testsOf(folder, each, manager) : null;
+    if (own) tests.push(inPackage(each, own.command));
+    const siblingsLoadBuild =
+      each !== pkg && imported.has(each.name ?? "") && builtEntryPoints(folder, each).length > 0;
+    if (own?.build.length) build.push(inPackage(each, own.build.join(" && ")));
+    else if (siblingsLoadBuild || (await testsLoadBuild(folder, each)))
+      build.push(inPackage(each, `${manager} run build`));
+  }
+  return { test: tests.length > 0 ? everyOne(tests) : await bareRunner(folder, pkg), build };
+}
+
+/** Runs each command even when an earlier one fails, so that every test is seen by name. */
+function everyOne(commands: string[]): string {
+  if (commands.length === 1) return commands.join("");
+  return `failed=0; ${commands.map((command) => `${command} || failed=1`).join("; ")}; [ $failed = 0 ]`;
+}
+
+function dependenciesFirst(members: Package[]): Package[] {
+  const byName = new Map(members.map((member) => [member.name, member]));
+  const seen = new Set<Package>();
+  const visit = (member: Package | undefined): Package[] => {
+    if (!member || seen.has(member)) return [];
+    seen.add(member);
+    return [...dependenciesOf(member).flatMap((name) => visit(byName.get(name))), member];
+  };
+  return members.flatMap(visit);
+}
+
+function formatters(folder: Folder, pkg: Package): Formatter[] {
+  const uses = dependenciesOf(pkg);
+  const scripted = Object.values(pkg.scripts).some((script) => /\bprettier /.test(script));
+  const configured = pkg.prettier !== undefined || folder.hasAny(".prettierrc*", "prettier.config.*");
+  if (uses.includes("prettier") && (configured || scripted)) {
+    return [{ command: "prettier --write {files}", files: ["**/*.{js,cjs,mjs,jsx,ts,cts,mts,tsx,vue,css,scss}"] }];
+  }
+  if (uses.includes("@biomejs/biome") && folder.hasAny("biome.json{,c}")) {
+    const command = "biome check --write --linter-enabled=false --no-errors-on-unmatched {files}";
+    return [{ command, files: ["**/*.{js,cjs,mjs,jsx,ts,cts,mts,tsx,json,jsonc,css}"] }];
+  }
+  return [];
+}
+
+function checks(folder: Folder, pkg: Package): string[] {
+  const steps = CHECK_SCRIPTS.flatMap((script) => stepsOf(pkg, script)).filter((step) => kindOf(step) === "check");
+  const commands = steps.map((step) => withoutWriting(withoutWatching(step.command)));
+  const typed = dependenciesOf(pkg).includes("typescript") && folder.has("tsconfig.json");
+  if (typed && !commands.some((command) => /\btsc\b/.test(command))) commands.push("tsc --noEmit");
+  return [...new Set(commands)];
+}
+
+function withoutWriting(command: string): string {
+  return command
+    .replace(/(\bprettier\b.*?) (?:--write|-w)(?= |$)/g, "$1 --list-different")
+    .replace(/ --(?:fix|write|unsafe|apply|apply-unsafe)(?= |$)/g, "");
+}

@@ -1,0 +1,87 @@
+import picomatch from "picomatch";
+import type { Package } from "./package.js";
+
+/** One simple command of a package script. */
+export interface Step {
+  command: string;
+  /** The innermost script that holds it. */
+  script: string;
+}
+
+const MAX_STEPS = 100;
+const RUN_ONE =
+  /^(?:npm (?:run(?:-script)? |(?=test\b|t$))|(?:pnpm|yarn) (?:run )?|node --run )(?:(?:-s|--silent) )?([\w:.-]+)(?: (?:-s|--silent))?(?: --)?( .*)?$/;
+const RUN_MANY = /^(?:run-s|run-p|npm-run-all2?|concurrently) (.+)$/;
+/** Arguments that send a script to other packages, so that it is not this package's script of that name. */
+const ELSEWHERE = / (?:-w|-ws|-r|--workspaces?|--recursive|--filter|--prefix)\b/;
+
+/** What running a script runs, in order, through its pre and post hooks and its calls of other scripts. */
+export function stepsOf(pkg: Package, name: string): Step[] {
+  const steps: Step[] = [];
+  const visited = new Set<string>();
+  const visit = (script: string, extra: string): void => {
+    if (visited.has(script) || !Object.hasOwn(pkg.scripts, script) || steps.length > MAX_STEPS) return;
+    visited.add(script);
+    visit(`pre${script}`, "");
+    for (const command of splitChain(`${pkg.scripts[script]}${extra}`)) {
+      const calls = scriptsCalledBy(pkg, command);
+      if (calls.length === 0) steps.push({ command, script });
+      for (const call of calls) visit(call.script, call.extra);
+    }
+    visit(`post${script}`, "");
+  };
+  visit(name, "");
+  return steps;
+}
+
+/** Splits at `&&`, outside quotes. A script with other control flow stays whole. */
+function splitChain(script: string): string[] {
+  const unquoted = script.replace(/"(?:\\.|[^"\\])*"|'[^']*'/g, "");
+  if (/[;()`{]|\|\||(^|&& *)cd /.test(unquoted.replace(/\{[^\s{}]*\}/g, ""))) return [script.trim()];
+  const parts = script.match(/(?:"(?:\\.|[^"\\])*"|'[^']*'|&(?!&)(?<!&&)|[^&])+/g) ?? [];
+  return parts.map((part) => part.trim()).filter(Boolean);
+}
+
+function scriptsCalledBy(pkg: Package, command: string): { script: string; extra: string }[] {
+  const [, script, extra = ""] = command.match(RUN_ONE) ?? [];
+  if (script) return Object.hasOwn(pkg.scripts, script) && !ELSEWHERE.test(extra) ? [{ script, extra }] : [];
+  const patterns = (command.match(RUN_MANY)?.[1]?.match(/[\w:*.-]+/g) ?? []).map((word) => word.replace(/^npm:/, ""));
+  const asPath = (text: string): string => text.replaceAll(":", "/");
+  return patterns
+    .filter(Boolean)
+    .flatMap((pattern) =>
+      Object.keys(pkg.scripts).filter((key) => key && picomatch.isMatch(asPath(key), asPath(pattern))),
+    )
+    .map((key) => ({ script: key, extra: "" }));
+}
+
+export type StepKind = "runner" | "browser" | "check" | "build" | "upload" | "other";
+
+function program(names: string): RegExp {
+  return new RegExp(`(?:^|[\\s/])(?:${names})(?:\\.[cm]?js)?(?:\\s|$)`);
+}
+
+const RUNNER = program(
+  "jest|vitest|_?mocha|ava|tap|tape|uvu|jasmine|borp|qunit|(?:node|tsx)(?: \\S+)* --test|(?:react-scripts|craco) test",
+);
+const BROWSER = program("karma|playwright|cypress|wtr|web-test-runner|wdio|testcafe|testem|ng test|--browser\\S*");
+const CHECKER = program(
+  "eslint|oxlint|tslint|jshint|xo|standard|stylelint|biome|prettier|tsd|dtslint|tstyche|attw|publint|flow|(?:vue-)?tsc(?: \\S+)* --noEmit",
+);
+const BUILDER = program("tsc|tsup|tsdown|rollup|webpack|esbuild|babel|microbundle|unbuild|swc|vite build");
+
+export function kindOf({ command, script }: Step): StepKind {
+  if (BROWSER.test(command) || /\b(browser|e2e|karma)\b/.test(script)) return "browser";
+  if (RUNNER.test(command)) return "runner";
+  if (/\b(coveralls|codecov|npm audit)\b/.test(command)) return "upload";
+  if (CHECKER.test(command) || /lint|format|\btypes?\b|typecheck|\bts\b/.test(script.replace(/^build.*/, "")))
+    return "check";
+  return BUILDER.test(command) || /^(pre|post)?(build|compile)/.test(script) ? "build" : "other";
+}
+
+export function withoutWatching(command: string): string {
+  return command
+    .replace(/ --watch(?:All)?(?:=true)?(?= |$)| --watch-path[= ]\S+/g, "")
+    .replace(/(\b(?:mocha|vitest|ava|tsc)\b.*?) -w(?= |$)/, "$1")
+    .replace(/(^| )vitest (?:watch|dev)(?= |$)/, "$1vitest run");
+}

@@ -1,10 +1,27 @@
 export interface SyntaxFault {
   line: number;
+  /** What is wrong there, such as "unexpected indent". */
   text: string;
+}
+
+export interface Definition {
+  /** Qualified with dots by what encloses it: `Cart.total`. */
+  name: string;
+  /** Interfaces, structs, enums, traits and type aliases count as classes. */
+  kind: "class" | "function" | "method" | "variable";
+  /** Counted from 1, both included. Decorators and attributes belong to the definition. */
+  firstLine: number;
+  lastLine: number;
 }
 
 /** Syntax trees, by the language that a path's ending names. */
 export interface Syntax {
   /** A syntax error that `after` has and `before` had not; null when there is none, or no grammar for the file. */
   newFault(path: string, before: Uint8Array | null, after: Uint8Array): Promise<SyntaxFault | null>;
+  /** The file with `...` for function bodies and the middle of long assignments; whole when it does not parse. */
+  skeleton(path: string, content: Uint8Array): Promise<string>;
+  /** Classes, functions, methods and top-level variables, in order; nothing that is local to a function. */
+  definitions(path: string, content: Uint8Array): Promise<Definition[]>;
+  /** One statement a line, without comments, docstrings or layout, so that files which mean the same read the same. */
+  normalise(path: string, content: Uint8Array): Promise<string>;
 }

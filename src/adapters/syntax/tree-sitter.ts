@@ -1,0 +1,31 @@
+import type { Syntax } from "../../core/ports/syntax.js";
+import { newCodeFault, newJsonFault } from "./faults.js";
+import { grammarOf, withTree } from "./grammars.js";
+import { normaliseText, normaliseTree } from "./normalise.js";
+import { definitionsOf, skeletonOf } from "./outline.js";
+
+export function treeSitterSyntax(): Syntax {
+  return {
+    async newFault(path, before, after) {
+      if (path.endsWith(".json")) return before && newJsonFault(decode(before), decode(after));
+      const grammar = grammarOf(path);
+      return grammar ? newCodeFault(grammar, before ? decode(before) : "", decode(after)) : null;
+    },
+    async skeleton(path, content) {
+      const [grammar, text] = [grammarOf(path), decode(content)];
+      return grammar ? withTree(grammar, text, (root) => (root.hasError ? text : skeletonOf(root, text))) : text;
+    },
+    async definitions(path, content) {
+      const grammar = grammarOf(path);
+      return grammar ? withTree(grammar, decode(content), definitionsOf) : [];
+    },
+    async normalise(path, content) {
+      const [grammar, text] = [grammarOf(path), decode(content)];
+      return grammar ? withTree(grammar, text, (root) => normaliseTree(grammar, root, text)) : normaliseText(text);
+    },
+  };
+}
+
+function decode(content: Uint8Array): string {
+  return new TextDecoder().decode(content).replaceAll("\r\n", "\n");
+}

@@ -1,0 +1,104 @@
+import type { Syntax } from "../ports/syntax.js";
+import { excerpt, nearestStart } from "./excerpt.js";
+import { findMatches, type Match, MOST_MATCHES } from "./match.js";
+import { placeholderIn } from "./placeholder.js";
+import { hunksOf, splice } from "./splice.js";
+import { bytesOf, readTextFile } from "./text-file.js";
+
+export interface Edit {
+  path: string;
+  /** Empty to create the file. */
+  search: string;
+  replace: string;
+}
+
+export interface Refusal {
+  kind: "refused";
+  /** The cause and the next step, for a model to read. */
+  reason: string;
+}
+
+/** `line` is the first that changed, counted from 1. */
+export type EditResult = { kind: "applied"; content: Uint8Array; line: number } | Refusal;
+
+/** `content` is null when there is no such file. */
+export async function applyEdit(edit: Edit, content: Uint8Array | null, syntax: Syntax): Promise<EditResult> {
+  const result = replaceOnce(edit, content);
+  if (result.kind === "refused") return result;
+  if (content && Buffer.compare(content, result.content) === 0) {
+    return refuse(`This edit changes nothing in ${edit.path}. Give a replacement that differs from the search.`);
+  }
+  return (await checkSyntax(edit.path, content, result.content, syntax)) ?? result;
+}
+
+/** One step of an edit or a set of them: the result may not parse yet, or may equal `content`. */
+export function replaceOnce(edit: Edit, content: Uint8Array | null): EditResult {
+  const { path } = edit;
+  if (edit.search === "" && !content?.length) return { kind: "applied", content: Buffer.from(edit.replace), line: 1 };
+  if (!content) return refuse(`${path} does not exist. Check the path, or leave the search empty to create the file.`);
+  if (content.length === 0) return refuse(`${path} is empty. Leave the search empty to fill it.`);
+  if (!edit.search.trim()) return refuse(`${path} already exists. Quote the lines to change in the search.`);
+
+  const file = readTextFile(content);
+  const lines = file.lines.map((line) => line.text);
+  const { search, replace } = linesOf(edit);
+  const matches = findMatches(lines, search, replace);
+  const [match] = matches;
+  if (!match) return refuseMiss(path, lines, search);
+  if (matches.length > 1) return refuseSeveral(path, lines, matches);
+
+  const hunks = hunksOf(match);
+  const placeholder = placeholderIn(hunks);
+  if (placeholder) {
+    return refuse(
+      `"${placeholder}" would take the place of real code in ${path}. Write the code out, or search for only the lines that change.`,
+    );
+  }
+  const edited = bytesOf({ ...file, lines: splice(file.lines, hunks) });
+  if (!edited)
+    return refuse(`${path} is not UTF-8, and cannot hold the replacement's characters. Use escapes for them.`);
+  return { kind: "applied", content: edited, line: (hunks[0] ?? match).start + 1 };
+}
+
+export async function checkSyntax(
+  path: string,
+  before: Uint8Array | null,
+  after: Uint8Array,
+  syntax: Syntax,
+): Promise<Refusal | null> {
+  const fault = await syntax.newFault(path, before, after);
+  if (!fault) return null;
+  const lines = readTextFile(after).lines.map((line) => line.text);
+  return refuse(
+    `This would break the syntax of ${path} (line ${fault.line}: ${fault.text}), so nothing was changed. Correct the replacement. The file would have read:\n${excerpt(lines, fault.line - 1, 1)}`,
+  );
+}
+
+export function refuse(reason: string): Refusal {
+  return { kind: "refused", reason };
+}
+
+function linesOf(edit: Edit): { search: string[]; replace: string[] } {
+  const split = (text: string): string[] => (text === "" ? [] : text.replace(/^\uFEFF/, "").split(/\r?\n/));
+  const [search, replace] = [split(edit.search), split(edit.replace)];
+  if (search.at(-1) === "") {
+    search.pop();
+    if (replace.at(-1) === "") replace.pop();
+  }
+  return { search, replace };
+}
+
+function refuseMiss(path: string, lines: string[], search: string[]): Refusal {
+  const nearest = excerpt(lines, nearestStart(lines, search), search.length);
+  return refuse(
+    `The search is not in ${path}. Quote the file as it is, without line numbers. The nearest lines:\n${nearest}`,
+  );
+}
+
+function refuseSeveral(path: string, lines: string[], matches: Match[]): Refusal {
+  const count = matches.length < MOST_MATCHES ? matches.length : `${MOST_MATCHES} or more`;
+  const places = matches.slice(0, MOST_MATCHES).map(({ start }) => excerpt(lines, start, 1));
+  return refuse(
+    `The search matches ${count} places in ${path}. Add neighbouring lines until it matches only one. They start here:\n${places.join("\n--\n")}`,
+  );
+}

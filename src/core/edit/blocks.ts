@@ -1,0 +1,90 @@
+import { posix } from "node:path";
+import type { Syntax } from "../ports/syntax.js";
+import { checkSyntax, type Edit, type Refusal, refuse, replaceOnce } from "./apply.js";
+
+const SEARCH = /^\s*<{5,9} ?SEARCH\s*$/;
+const DIVIDER = /^={7}\s*$/;
+const REPLACE = /^\s*>{5,9} ?REPLACE\s*$/;
+const FENCE = /^\s*(?:`{3,}|~{3,})[\w+-]*\s*$|^<\/?(?:source|code|pre)>$/;
+const PATH_LINES = 3;
+
+/**
+ * The SEARCH/REPLACE blocks of a reply. A block's path stands above it, outside the fence (aider) or inside it after
+ * `###` (Agentless); a block without one belongs to the file before. One malformed block refuses them all.
+ */
+export function parseBlocks(reply: string): { kind: "parsed"; edits: Edit[] } | Refusal {
+  const lines = reply.split(/\r?\n/);
+  const edits: Edit[] = [];
+  let [from, start] = [0, -1];
+  const malformed = (problem: string): Refusal => refuse(`SEARCH/REPLACE block ${edits.length + 1} ${problem}`);
+  for (const [index, line] of lines.entries()) {
+    if (SEARCH.test(line)) {
+      if (start >= 0) break;
+      start = index;
+    } else if (REPLACE.test(line)) {
+      if (start < 0) return malformed("has no start. Open it with <<<<<<< SEARCH.");
+      const path = pathAbove(lines.slice(from, start)) ?? edits.at(-1)?.path;
+      if (!path) return malformed("names no file. Put the path on a line of its own above it.");
+      const body = lines.slice(start + 1, index).map((each) => `${each}\n`);
+      const divider = body.findIndex((each) => DIVIDER.test(each));
+      if (divider < 0 || divider !== body.findLastIndex((each) => DIVIDER.test(each))) {
+        return malformed("needs exactly one ======= line, between the search and the replacement.");
+      }
+      edits.push({ path, search: body.slice(0, divider).join(""), replace: body.slice(divider + 1).join("") });
+      [from, start] = [index + 1, -1];
+    }
+  }
+  if (start >= 0) return malformed("has no end. Close it with >>>>>>> REPLACE.");
+  return edits.length > 0 ? { kind: "parsed", edits } : refuse("The reply has no SEARCH/REPLACE block. Write one.");
+}
+
+function pathAbove(lines: string[]): string | undefined {
+  const candidates = lines.filter((line) => line.trim() && !FENCE.test(line)).slice(-PATH_LINES);
+  return candidates.map(pathIn).findLast(Boolean);
+}
+
+function pathIn(line: string): string | undefined {
+  const bare = line.trim().replace(/^(?:#+|\/\/|`{3}\w*) +/, "");
+  const path = bare.replace(/^[*`]*(?:(?:file|path): *)?[*` ]*|[*`:]+$/gi, "");
+  // A sentence may end in a path; a path with spaces has its first folder or its only word before any of them.
+  const looksRight = /\s/.test(path) ? /^[^\s`]+\/[^`]*\.\w+$/.test(path) : /[\p{L}\d]$/u.test(path);
+  return looksRight && (/[./]/.test(path) || !line.trim().endsWith(":")) ? path : undefined;
+}
+
+/** All of the edits, in order, or none. Only the end result must parse. `files` holds the files that changed. */
+export async function applyEdits(
+  edits: Edit[],
+  read: (path: string) => Promise<Uint8Array | null>,
+  syntax: Syntax,
+): Promise<{ kind: "applied"; files: Map<string, Uint8Array> } | Refusal> {
+  const originals = new Map<string, Uint8Array | null>();
+  const files = new Map<string, Uint8Array>();
+  const seen = new Set<string>();
+  for (const edit of edits) {
+    const path = repositoryPath(edit.path);
+    if (!path)
+      return refuse(`${edit.path} cannot be edited. Give a file's path from the repository's root, outside .git.`);
+    // Models often state a block while reasoning, and again as their answer.
+    const identity = JSON.stringify([path, edit.search, edit.replace]);
+    if (seen.has(identity)) continue;
+    seen.add(identity);
+    if (!originals.has(path)) originals.set(path, await read(path));
+    const result = replaceOnce({ ...edit, path }, files.get(path) ?? originals.get(path) ?? null);
+    if (result.kind === "refused") return result;
+    files.set(path, result.content);
+  }
+  for (const [path, content] of files) {
+    const original = originals.get(path) ?? null;
+    if (original && Buffer.compare(original, content) === 0) files.delete(path);
+    const broken = files.has(path) && (await checkSyntax(path, original, content, syntax));
+    if (broken) return broken;
+  }
+  return files.size > 0 ? { kind: "applied", files } : refuse("These edits change nothing. Make a change.");
+}
+
+/** The path as git would spell it; null when it leaves the repository, enters `.git` or names no file. */
+export function repositoryPath(path: string): string | null {
+  const normal = posix.normalize(path);
+  const forbidden = normal.split(/[/\\]/).some((part) => /^(?:\.{0,2}|\.git[. ]*|git~1)$/i.test(part));
+  return forbidden || normal.includes("\0") ? null : normal;
+}

@@ -1,0 +1,80 @@
+import { randomUUID } from "node:crypto";
+import { stringify } from "yaml";
+import type { Config } from "../../core/config/schema.js";
+import type { Environment } from "../../core/environment.js";
+import type { Checkout } from "../../core/ports/forge.js";
+import type { Sandbox, Sandboxes } from "../../core/ports/sandbox.js";
+import { readySandbox } from "./chores.js";
+import { configuredStepError, stepRunner, withVariables } from "./commands.js";
+import { ensureCommitSnapshot } from "./commit-snapshot.js";
+import { detectEnvironment } from "./detect/detect.js";
+import { type Receipt, type Repair, type Site, setupOf } from "./installation.js";
+import type { OperatorEnvironment } from "./operator.js";
+import { makeRecipe, OPENHANDS_SETUP } from "./recipe.js";
+import { digest, evictSnapshots } from "./snapshots.js";
+import { findSources, trackedFiles } from "./sources.js";
+import { settleSources } from "./work-tree.js";
+
+export type { Repair };
+
+export interface PrepareOptions {
+  /** The repository: `owner/name`, or a folder. */
+  name: string;
+  checkout: Checkout;
+  settings: Config["environment"];
+  sandboxes: Sandboxes;
+  operator: OperatorEnvironment;
+  repair?: Repair;
+  /** Fire it when the run ends: until then, the run's snapshots are kept from eviction. */
+  signal: AbortSignal;
+}
+
+const START_SECONDS = 300;
+
+export async function prepareEnvironment(options: PrepareOptions): Promise<Environment> {
+  const { name, checkout, settings, sandboxes, operator, signal } = options;
+  const plan = await detectEnvironment(checkout.repository, checkout.commit);
+  const { sources, notes } = await findSources(checkout);
+  const recipe = makeRecipe(
+    { ...plan, image: operator.imageFor(plan.image) },
+    settings,
+    trackedFiles(sources).some(({ path }) => path === OPENHANDS_SETUP),
+  );
+  const access = operator.accessFor(name);
+  const site: Site = { sandboxes, sources, recipe, access, setupSeconds: operator.setupSeconds, signal };
+  const { name: snapshot, receipt, failedSetup } = await ensureCommitSnapshot(name, site, options.repair);
+  await evictSnapshots(sandboxes, operator.snapshotBytes);
+
+  const setup = setupOf(recipe, receipt.repaired);
+  const repaired = receipt.repaired && settings.test !== null ? { setup: receipt.repaired.setup } : receipt.repaired;
+  return {
+    // What is measured after a failed set-up says nothing about the next run.
+    key: digest([snapshot, repaired, recipe.start, failedSetup && randomUUID()]),
+    image: recipe.image,
+    build: settings.build === null && setup.compile.length > 0 ? setup.compile : recipe.build,
+    test: repaired?.test ?? recipe.test,
+    format: recipe.format,
+    checks: recipe.checks,
+    failedSetup,
+    notes: [...recipe.notes, ...notes, ...setup.notes, ...(repaired ? [repairNote(repaired)] : [])],
+    open: (openSignal) => openSnapshot(site, snapshot, openSignal),
+  };
+}
+
+function openSnapshot({ sandboxes, sources, recipe }: Site, snapshot: string, signal: AbortSignal): Promise<Sandbox> {
+  return readySandbox(sandboxes, { from: { snapshot }, network: false, signal }, async (sandbox) => {
+    if (recipe.start.length > 0) {
+      const run = await stepRunner(sandbox, { variables: recipe.variables, seconds: START_SECONDS });
+      const failed = await run(recipe.start);
+      if (failed) throw configuredStepError("start", failed);
+      await settleSources(sandbox, sources);
+    }
+    return withVariables(sandbox, recipe.variables);
+  });
+}
+
+function repairNote(repaired: NonNullable<Receipt["repaired"]>): string {
+  const snippet = stringify({ environment: repaired }, { lineWidth: 0 });
+  const fence = "`".repeat(Math.max(2, ...(snippet.match(/`+/g) ?? []).map((run) => run.length)) + 1);
+  return `Detected set-up failed, and a model repaired it. To keep the repair, review this and add it to \`.github/fix-me.yml\`:\n\n${fence}yaml\n${snippet}${fence}`;
+}

@@ -1,0 +1,55 @@
+import { createHash } from "node:crypto";
+import type { Sandboxes } from "../../core/ports/sandbox.js";
+
+export type SnapshotRole = "install" | "commit" | "partial" | "resolved";
+
+const OURS = /^(install|commit|partial|resolved)-[0-9a-f]{32}$/;
+const holds = new Set<{ name: string; holder: WeakRef<AbortSignal> }>();
+const turns = new Map<string, Promise<unknown>>();
+
+export function digest(value: unknown): string {
+  return createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 32);
+}
+
+/** Names a snapshot, and keeps it from eviction until `signal` fires or nothing refers to it any more. */
+export function holdSnapshot(role: SnapshotRole, key: unknown, signal: AbortSignal): string {
+  const name = `${role}-${digest(key)}`;
+  holds.add({ name, holder: new WeakRef(signal) });
+  return name;
+}
+
+export async function hasSnapshot(sandboxes: Sandboxes, name: string): Promise<boolean> {
+  return (await sandboxes.snapshots()).some((snapshot) => snapshot.name === name);
+}
+
+/** Removes snapshots that no run holds, least recently used first, until the rest fit. */
+export async function evictSnapshots(sandboxes: Sandboxes, limitBytes: number): Promise<void> {
+  for (const hold of holds) if (hold.holder.deref()?.aborted ?? true) holds.delete(hold);
+  const snapshots = (await sandboxes.snapshots()).filter(({ name }) => OURS.test(name));
+  let total = snapshots.reduce((sum, { bytes }) => sum + bytes, 0);
+  for (const { name, bytes } of snapshots.sort((a, b) => a.usedAt - b.usedAt)) {
+    if (total <= limitBytes) return;
+    if ([...holds].some((hold) => hold.name === name)) continue;
+    await sandboxes.removeSnapshot(name);
+    if (!(await hasSnapshot(sandboxes, name))) total -= bytes;
+  }
+}
+
+/** Does `work` once earlier work under this name has ended, however it ended. Waiting stops when `signal` fires. */
+export async function inTurn<T>(name: string, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+  signal.throwIfAborted();
+  const earlier = turns.get(name) ?? Promise.resolve();
+  const mine = new Promise<void>((resolve, reject) => {
+    const stop = (): void => reject(signal.reason);
+    signal.addEventListener("abort", stop);
+    void earlier.then(() => {
+      signal.removeEventListener("abort", stop);
+      resolve();
+    });
+  }).then(work);
+  const both = Promise.allSettled([earlier, mine]).then(() => {
+    if (turns.get(name) === both) turns.delete(name);
+  });
+  turns.set(name, both);
+  return mine;
+}

@@ -1,0 +1,58 @@
+import type { Sandbox } from "../../core/ports/sandbox.js";
+import { shellWord } from "../../core/shell.js";
+import { chore, listPaths, xargsOver } from "./chores.js";
+import { type Source, trackedFiles, trackedFolders } from "./sources.js";
+
+/** Checks the sources out, over whatever set-up left. Every file is written anew, so that builds see it as changed. */
+export async function placeSources(sandbox: Sandbox, sources: Source[]): Promise<void> {
+  const archive = `${sandbox.tmp}/commit.tar`;
+  for (const { folder, repository, commit } of sources) {
+    await sandbox.writeFile(archive, repository.exportCommit(commit));
+    await chore(
+      sandbox,
+      `cd ${shellWord(`./${folder}`)}
+      rm -rf .git
+      tar -xof ${shellWord(archive)}
+      rm ${shellWord(archive)}
+      git config diff.ignoreSubmodules dirty
+      git read-tree --reset -u HEAD`,
+    );
+  }
+}
+
+/** Leaves only what set-up made, so that an installation carries nothing of one commit to another. */
+export async function removeSources(sandbox: Sandbox, sources: Source[]): Promise<void> {
+  const folders = trackedFolders(sources);
+  const paths = [
+    ...trackedFiles(sources).map(({ path }) => path),
+    ...sources.map(({ folder }) => `${folder}/.git`),
+    ...folders.map((folder) => `${folder}/__pycache__`),
+  ];
+  await chore(sandbox, `${await xargsOver(sandbox, paths)} rm -rf`);
+  // A folder that holds something of set-up's stays.
+  await chore(sandbox, `${await xargsOver(sandbox, folders.slice(0, -1))} rmdir 2>/dev/null || true`);
+}
+
+/** Puts tracked files back as the commit has them, and hides every other file from git. */
+export async function settleSources(sandbox: Sandbox, sources: Source[]): Promise<void> {
+  for (const { folder, commit } of sources) {
+    const git = `git -C ${shellWord(`./${folder}`)}`;
+    // Resetting the index first keeps files that set-up staged from being deleted.
+    await chore(sandbox, `${git} reset -q ${commit} && ${git} reset -q --hard`);
+    const leftovers = await listPaths(
+      sandbox,
+      `${git} ls-files -z --others --exclude-standard --directory --no-empty-directory`,
+    );
+    if (leftovers.length === 0) continue;
+    const file = `${folder}/.git/info/exclude`;
+    const before = (await sandbox.readFile(file)) ?? new Uint8Array();
+    await sandbox.writeFile(
+      file,
+      Buffer.concat([before, Buffer.from(`\n${leftovers.map(exactPattern).join("\n")}\n`)]),
+    );
+  }
+}
+
+function exactPattern(path: string): string {
+  return `/${path.replace(/[\\*?[ ]/g, "\\$&").replace(/[\r\n]/g, "?")}`;
+}

@@ -6,10 +6,13 @@ import { shellWord } from "../../../core/shell.js";
 import type { Ecosystem, ProjectPlan } from "./ecosystem.js";
 import { code, Folder } from "./folder.js";
 import { GENERAL_PLAN, generalTest } from "./general.js";
+import { go } from "./go.js";
+import { maven } from "./maven.js";
 import { node } from "./node/node.js";
 import { python } from "./python/python.js";
+import { rust } from "./rust.js";
 
-const ECOSYSTEMS: Ecosystem[] = [node, python];
+const ECOSYSTEMS: Ecosystem[] = [node, python, go, rust, maven];
 const MAX_PROJECTS = 8;
 const ASIDES = ["**/{.*,doc,docs,website,example,examples,sample,samples,demo,bench*,vendor,third_party}/**"];
 const FIXTURES = ["**/{test,tests,testing,testdata,fixtures,__tests__,__fixtures__}/**"];

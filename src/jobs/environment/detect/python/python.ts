@@ -1,29 +1,113 @@
-import { type Ecosystem, NOTHING_TO_RUN, type ProjectPlan } from "../ecosystem.js";
+import { posix } from "node:path";
+import { shellWord } from "../../../../core/shell.js";
+import type { Ecosystem, ProjectPlan } from "../ecosystem.js";
 import type { Folder } from "../folder.js";
+import { createVenv, installAsOfCommit, installerOf, PIP_INSTALL, pyprojectsOf, TOOLS, VENV } from "./installers.js";
+import { type PythonProject, readProject } from "./project.js";
+import { needsOnlyPytest, REQUIREMENT_FILES, requirementsOf } from "./requirements.js";
+import { type Tools, toolsOf } from "./tools.js";
+import { pythonVersion } from "./version.js";
+
+const TEST_FILES = ["**/test_*.py", "**/*_test.py", "**/test{,s}.py"];
+const MANIFESTS = ["setup.{py,cfg}", "tox.ini", "{uv,poetry}.{lock,toml}", ...REQUIREMENT_FILES];
+const PYTEST = "python3 -m pytest";
+const HAS_PYTEST = "python3 -c 'import pytest' 2>/dev/null";
 
 export const python: Ecosystem = {
   name: "Python",
   markers: ["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt"],
   sources: ["**/*.py"],
-  looseTests: ["**/test_*.py", "**/*_test.py"],
+  looseTests: TEST_FILES,
   plan,
 };
 
-async function plan(folder: Folder): Promise<ProjectPlan> {
-  const manifests = folder.matching(["pyproject.toml", "setup.{py,cfg}", "requirements*.txt"]);
-  const wanted = folder.matching(["requirements.txt"]).map((path) => `-r ${path}`);
-  if (folder.has("setup.py") || /^dependencies = \[\s*"/m.test(await folder.text("pyproject.toml")))
-    wanted.push("-e .");
-  const venv = 'python3 -m venv "$HOME/.venv"';
+async function plan(folder: Folder, root: Folder): Promise<ProjectPlan> {
+  const project = await readProject(folder);
+  const version = await pythonVersion([folder, root], project);
+  const wanted = requirementsOf(folder, project);
+  const installer = installerOf(folder, project, wanted);
+  const tools = await toolsOf(folder, root, project);
+  const compiles =
+    /ext_modules|maturin|mesonpy|scikit.build/.test(project.metadata) && folder.hasAny("**/*.{c,cc,cpp,pyx,rs}");
+  const bare = !compiles && tools.packages.length === 0 && (await needsOnlyPytest(folder, project, wanted));
+  const test = await testCommand(folder, project, bare);
+  const venv = createVenv(version);
+  const build = compiles ? [`${PIP_INSTALL} --no-index --no-deps --no-build-isolation -e .`] : [];
+  const installation = [
+    // When nothing can be installed, packages that are already there will do, provided that every test loads.
+    `{ ${venv} && { ${installer.install}; }; } || { rm -rf "${VENV}"; ${PYTEST} --collect-only -q >/dev/null; }`,
+    ...(compiles ? [installAsOfCommit(buildRequirements(project))] : []),
+    ...installTools(tools),
+  ];
+  const ensurePytest = test?.startsWith(PYTEST) ? [`${HAS_PYTEST} || { ${venv} && ${PIP_INSTALL} pytest; }`] : [];
+  const { resolver } = installer;
   return {
-    ...NOTHING_TO_RUN,
-    image: "python:3.12",
-    setup:
-      wanted.length > 0
-        ? [venv, `python3 -m pip install pytest ${wanted.join(" ")}`]
-        : [`python3 -c 'import pytest' || { ${venv} && "$HOME/.venv/bin/pip" install pytest; }`],
-    manifests,
-    test: "python3 -m pytest",
-    env: { PATH: "$HOME/.venv/bin:$PATH", PYTHONPATH: `${folder.inSandbox("src")}:${folder.inSandbox(".")}` },
+    image: `python:${version}`,
+    setup: [...(bare ? [] : installation), ...ensurePytest],
+    manifests: [...pyprojectsOf(folder, project), ...folder.matching(MANIFESTS), ...wanted.testFiles],
+    refresh: build,
+    build,
+    test,
+    format: tools.format,
+    checks: tools.checks,
+    env: {
+      PATH: `${VENV}/bin:$PATH:${TOOLS}/bin`,
+      PYTHONPATH: importRoots(folder, project)
+        .map((path) => folder.inSandbox(path))
+        .join(":"),
+      VIRTUAL_ENV: VENV,
+      UV_PROJECT_ENVIRONMENT: VENV,
+      // Bytecode is judged fresh by size and whole seconds, so a quick edit of one character could go unseen.
+      PYTHONDONTWRITEBYTECODE: "1",
+    },
+    resolvers:
+      resolver.manifests.length > 0
+        ? [{ ...resolver, command: `[ -d "${VENV}" ] || ${venv}; ${resolver.command}` }]
+        : [],
   };
+}
+
+/** Ahead of everything installed, so that the work tree's code is what tests import. */
+function importRoots(folder: Folder, project: PythonProject): string[] {
+  const packages = new Set([".", ...pyprojectsOf(folder, project).map((path) => posix.dirname(path))]);
+  return [...packages].flatMap((path) => {
+    const src = folder.within(posix.join(path, "src"));
+    return src.hasAny("**/*.py") && !src.has("__init__.py") ? [posix.join(path, "src"), path] : [path];
+  });
+}
+
+function buildRequirements({ pyproject }: PythonProject): string[] {
+  return [...(pyproject["build-system"]?.requires ?? ["setuptools"]), "wheel"].map(shellWord);
+}
+
+/** A tool that cannot be had fails on base too, so it is never held against a patch and need not stop the tests. */
+function installTools({ packages }: Tools): string[] {
+  return packages.map(
+    ({ name, specifier }) => `[ -x "${VENV}/bin/${name}" ] || ${installAsOfCommit([shellWord(specifier)])} || true`,
+  );
+}
+
+async function testCommand(folder: Folder, project: PythonProject, bare: boolean): Promise<string | null> {
+  const files = folder.matching(TEST_FILES);
+  const configured = folder.hasAny("pytest.ini", "**/conftest.py") || /pytest/.test(project.metadata + project.tox);
+  if (files.length === 0) return configured && folder.hasAny("{test,tests,testing}/**/*.py") ? PYTEST : null;
+  const listed = await folder.sample(folder.matching(REQUIREMENT_FILES));
+  if (configured || listed.some((text) => text.includes("pytest"))) return PYTEST;
+  if (folder.has("manage.py")) return "python3 manage.py test";
+  const texts = await folder.sample(files);
+  const plainUnittest = texts.every((text) => /\bTestCase\b/.test(text) && !/pytest|^(async )?def test/m.test(text));
+  // pytest looks for neither test.py nor tests.py.
+  const hiddenFromPytest = files.every((path) => /(^|\/)tests?\.py$/.test(path));
+  const unittest = plainUnittest && (bare || hiddenFromPytest) ? unittestCommand(folder, files) : null;
+  return unittest ?? (hiddenFromPytest ? `${PYTEST} ${files.map((path) => shellWord(`./${path}`)).join(" ")}` : PYTEST);
+}
+
+/** Null where unittest's discovery, which enters only packages, would miss a file. */
+function unittestCommand(folder: Folder, files: string[]): string | null {
+  if (files.some((path) => !posix.basename(path).startsWith("test"))) return null;
+  const start = (path: string): string =>
+    path !== "." && folder.has(`${path}/__init__.py`) ? start(posix.dirname(path)) : path;
+  const [first, ...others] = new Set(files.map((path) => start(posix.dirname(path))));
+  if (first === undefined || others.length > 0) return null;
+  return `python3 -m unittest discover${first === "." ? "" : ` -s ${shellWord(first)}`}`;
 }

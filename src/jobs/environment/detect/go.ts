@@ -1,0 +1,77 @@
+import { posix } from "node:path";
+import { shellWord } from "../../../core/shell.js";
+import { type Ecosystem, NOTHING_TO_RUN, type ProjectPlan } from "./ecosystem.js";
+import { code, type Folder } from "./folder.js";
+import { pinnedVersion, versionNumber } from "./pinned-version.js";
+
+/** Before this version, go.mod's `go` line bound nobody, and many modules outgrew theirs. */
+const OLDEST_MINOR = 21;
+
+export const go: Ecosystem = {
+  name: "Go",
+  markers: ["go.mod", "go.work"],
+  sources: ["**/*.go"],
+  looseTests: [],
+  plan,
+};
+
+async function plan(folder: Folder, root: Folder): Promise<ProjectPlan> {
+  const modules = await modulesOf(folder);
+  const inModules = (name: string): string[] => modules.map((module) => posix.join(module, name));
+  const packages = inModules("...")
+    .map((pattern) => shellWord(`./${pattern}`))
+    .join(" ");
+  const vendored = folder.has("vendor/modules.txt");
+  const tidy = modules.map((module) => (module === "." ? "go mod tidy" : `go -C ${shellWord(module)} mod tidy`));
+  return {
+    ...NOTHING_TO_RUN,
+    image: `golang:${await goVersion(folder, root)}`,
+    setup: [
+      ...(vendored ? [] : ["go mod download"]),
+      // Compiles the tests without running them, so that every later sandbox starts with a warm build cache.
+      `go test -exec true ${packages} || true`,
+    ],
+    manifests: [...inModules("go.mod"), ...inModules("go.sum"), "go.work", "go.work.sum"].filter((path) =>
+      folder.has(path),
+    ),
+    test: `go test ${packages}`,
+    format: [{ command: "gofmt -w {files}", files: ["**/*.go"] }],
+    checks: [`go vet ${packages}`],
+    env: { GOPATH: "$HOME/go", GOTOOLCHAIN: "auto", GOFLAGS: "-modcacherw -buildvcs=false" },
+    // `go mod tidy` would drop a requirement that only the patch's code imports, and that code is not there yet.
+    resolvers: vendored
+      ? []
+      : [
+          {
+            manifests: inModules("go.mod"),
+            lockfiles: [...inModules("go.mod"), ...inModules("go.sum")],
+            command: tidy.join(" && "),
+          },
+        ],
+  };
+}
+
+async function modulesOf(folder: Folder): Promise<string[]> {
+  const used = [...(await folder.text("go.work")).matchAll(/^(?:use)?[ \t]+"?(\.[^\s"]*)"?[ \t]*(?:\/\/.*)?$/gm)];
+  const listed = used.map((match) => posix.join(match[1] ?? "", "go.mod")).filter((path) => folder.has(path));
+  const manifests = listed.length > 0 ? listed : ["go.mod"];
+  const others = folder
+    .matching(["**/go.mod"], ["**/{testdata,vendor}/**"])
+    .filter((path) => !manifests.includes(path));
+  if (others.length > 0) {
+    const names = others.slice(0, 5).map((path) => code(folder.fromRoot(path)));
+    folder.notes.add(
+      `Go modules that no \`go.work\` lists were left out: ${names.join(", ")}${others.length > 5 ? " and more" : ""}.`,
+    );
+  }
+  return manifests.map((path) => posix.dirname(path));
+}
+
+async function goVersion(folder: Folder, root: Folder): Promise<string> {
+  const manifest = await folder.text(folder.has("go.work") ? "go.work" : "go.mod");
+  const pin =
+    (await pinnedVersion([folder, root], [".go-version"], ["golang", "go"])) ??
+    manifest.match(/^toolchain go(\S+)/m)?.[1];
+  const minor = Number(manifest.match(/^go 1\.(\d+)/m)?.[1] ?? 0);
+  return versionNumber(pin) ?? `1.${Math.max(minor, OLDEST_MINOR)}`;
+}

@@ -1,0 +1,108 @@
+import type { Model, ModelFailure, ModelReply, ModelRequest } from "../../core/ports/model.js";
+import { chatProtocol } from "./chat.js";
+import type { Endpoint } from "./endpoint.js";
+import { exchange } from "./exchange.js";
+import { messagesProtocol } from "./messages.js";
+import { listedWindow, pricingOf } from "./pricing.js";
+import type { Detail, Protocol } from "./protocol.js";
+import { type Api, servedName } from "./providers.js";
+import { failureOf, refusedDetail, statedWindow } from "./refusals.js";
+import { responsesProtocol } from "./responses.js";
+import { textProtocol } from "./text-actions.js";
+import { droppedHistory, fitOutput, overflowBeforeSending } from "./window.js";
+
+const PROTOCOLS: Record<Api, (endpoint: Endpoint) => Protocol> = {
+  chat: chatProtocol,
+  responses: responsesProtocol,
+  messages: messagesProtocol,
+  text: (endpoint) => textProtocol(chatProtocol(endpoint)),
+};
+
+const SEEING_FAMILIES =
+  /(^|\/)(gpt-(4o|4\.\d|4-turbo|[5-9])|o[13](?!-mini)\b|o4|grok-4)|claude|gemini|pixtral|llava|llama-?4|vision|-vl\b/i;
+const LONGEST_MESSAGE = 700;
+
+/** What a server's refusals have shown about one of its models. */
+interface Lessons {
+  refused: Set<Detail>;
+  window?: number;
+}
+
+export function openaiModel(endpoint: Endpoint): Model {
+  const protocol = PROTOCOLS[endpoint.api](endpoint);
+  const learned = new Map<string, Lessons>();
+
+  function abilities(model: string): ReturnType<Model["abilities"]> {
+    const lessons = learned.get(model);
+    return {
+      contextTokens: endpoint.contextTokens ?? listedWindow(endpoint, model) ?? lessons?.window ?? null,
+      seesImages: !lessons?.refused.has("images") && (endpoint.seesImages ?? SEEING_FAMILIES.test(model)),
+    };
+  }
+
+  /** Sends again only after an unbilled refusal of a detail, and only once for each detail. */
+  async function ask(request: ModelRequest, lessons: Lessons, signal: AbortSignal): Promise<ModelReply | ModelFailure> {
+    const refused = new Set(lessons.refused);
+    const lasting: Detail[] = [];
+    for (;;) {
+      const sent = refused.has("images") ? withoutImages(request) : request;
+      const outcome = await exchange(endpoint, protocol, sent, refused, signal);
+      if (outcome.kind === "failure") return outcome;
+      if (outcome.kind === "reply") {
+        // Only a reply shows that giving the detail up was the cure.
+        for (const detail of lasting) lessons.refused.add(detail);
+        return checked(outcome, request, refused, endpoint);
+      }
+      lessons.window = statedWindow(outcome) ?? lessons.window;
+      const next = refusedDetail(outcome, sent, endpoint.api);
+      if (!next || refused.has(next.detail)) return failureOf(outcome, sent, endpoint.api);
+      refused.add(next.detail);
+      if (next.lasting) lasting.push(next.detail);
+    }
+  }
+
+  async function complete(request: ModelRequest, signal: AbortSignal): Promise<ModelReply | ModelFailure> {
+    const lessons = learned.get(request.model) ?? { refused: new Set() };
+    learned.set(request.model, lessons);
+    const model = servedName(endpoint.provider, request.model);
+    const maxOutputTokens = fitOutput(request, abilities(request.model).contextTokens);
+    const outcome =
+      overflowBeforeSending(request, endpoint.contextTokens) ??
+      (await ask({ ...request, model, maxOutputTokens }, lessons, signal));
+    return outcome.kind === "reply" ? outcome : { ...outcome, message: fitToShow(outcome.message, endpoint.apiKey) };
+  }
+
+  return { ...pricingOf(endpoint), abilities, complete };
+}
+
+function withoutImages(request: ModelRequest): ModelRequest {
+  const messages = request.messages.map((message) => (message.role === "user" ? { ...message, images: [] } : message));
+  return { ...request, messages };
+}
+
+function checked(
+  reply: ModelReply,
+  request: ModelRequest,
+  refused: ReadonlySet<Detail>,
+  endpoint: Endpoint,
+): ModelReply {
+  const lostImages =
+    refused.has("images") && request.messages.some((sent) => sent.role === "user" && sent.images?.length);
+  const warning =
+    (endpoint.provider ? undefined : droppedHistory(request, reply.usage)) ??
+    (lostImages ? "The model refused the images, so it was asked without them." : undefined);
+  // Calls that never run get no results, and providers refuse a history that holds such calls.
+  const message = reply.cutOff ? { role: "assistant" as const, text: reply.message.text, calls: [] } : reply.message;
+  return { ...reply, message, ...(warning && { warning }) };
+}
+
+/** Providers quote the key in their errors, whole or with its middle starred out. */
+function fitToShow(message: string, apiKey: string | undefined): string {
+  // A placeholder such as "x" or "ollama" is no secret, and removing it would garble the message.
+  const hidden = apiKey && apiKey.length > 6 ? message.replaceAll(apiKey, "[key]") : message;
+  return hidden
+    .slice(0, LONGEST_MESSAGE)
+    .replace(/\bsk-[\w*.-]{4,}|[\w-]+\*{4,}[\w-]+/g, "[key]")
+    .replace(/\s+/g, " ")
+    .trim();
+}

@@ -1,0 +1,47 @@
+import type { Cache } from "../../core/ports/cache.js";
+import type { PastCommit, Repository } from "../../core/ports/repository.js";
+import type { Clues } from "./clues.js";
+import { eachPaced } from "./pace.js";
+import { credit, rarity, type Signal, saturation } from "./signal.js";
+import { load, store } from "./stored.js";
+import { tally, termsIn } from "./terms.js";
+
+export interface PastChange {
+  terms: string[];
+  paths: string[];
+}
+
+const COMMITS = 3000;
+/** A sweep through many files (formatting, a rename) says nothing about any one of them. */
+const MAX_PATHS = 20;
+const MAX_SUBJECT = 200;
+const SIMILAR_CHANGES = 30;
+
+/** What the commit and its ancestors changed, newest first. */
+export async function pastChanges(repository: Repository, commit: string, cache: Cache): Promise<PastChange[]> {
+  const key = `locate/history/${commit}`;
+  const stored = await load<PastChange[]>(cache, key);
+  if (stored) return stored;
+  const changes: PastChange[] = [];
+  await eachPaced(await repository.history(commit, COMMITS), ({ subject, paths }) => {
+    if (paths.length <= MAX_PATHS) changes.push({ terms: termsIn(subject.slice(0, MAX_SUBJECT)), paths });
+  });
+  await store(cache, key, changes);
+  return changes;
+}
+
+/** Files changed by the commits whose subjects most resemble the issue. */
+export function similarChangesSignal(changes: PastChange[], terms: Clues["terms"], N=SIMILAR_CHANGES): Signal {
+  const frequency = tally(changes.flatMap((change) => change.terms));
+  const averageLength = changes.reduce((sum, change) => sum + change.terms.length, 0) / changes.length;
+  const worthOf = (term: string): number => (terms.get(term) ?? 0) * rarity(frequency.get(term) ?? 0, changes.length);
+  const scored = changes.map((change) => ({
+    paths: change.paths,
+    score: saturation(1, change.terms.length / averageLength) * [...new Set(change.terms)].reduce((sum, term) => sum + worthOf(term), 0),
+  }));
+  const signal: Signal = new Map();
+  for (const { paths, score } of scored.sort((a, b) => b.score - a.score).slice(0, N)) {
+    for (const path of paths) credit(signal, path, score / Math.sqrt(paths.length));
+  }
+  return signal;
+}

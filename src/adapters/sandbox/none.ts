@@ -1,0 +1,54 @@
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { Sandbox, Sandboxes, StartOptions } from "../../core/ports/sandbox.js";
+import { BOOT_COMMAND } from "./channel-program.js";
+import { ChannelSandbox } from "./channel-sandbox.js";
+import { FolderSnapshots } from "./folder-snapshots.js";
+import { createHostFolder, pathsIn } from "./host-folder.js";
+import { runOnHost } from "./host-program.js";
+import { findHostToolchains } from "./host-toolchains.js";
+import { recordMentions, relocate } from "./relocation.js";
+import { proxyVariables } from "./variables.js";
+
+/** No isolation: a temporary folder, and an environment without the operator's secrets. */
+export function unisolatedSandboxes(dataDir: string, env: NodeJS.ProcessEnv): Sandboxes {
+  const store = new FolderSnapshots(join(dataDir, "sandboxes", "none"));
+  const toolchains = findHostToolchains(env);
+
+  async function start({ from, network, signal }: StartOptions): Promise<Sandbox> {
+    signal.throwIfAborted();
+    // Not in the data folder, which may lie in a project whose node_modules and settings tools would find above them.
+    const folder = await createHostFolder(env.TMPDIR || tmpdir(), env);
+    const paths = pathsIn(folder.path);
+    try {
+      if ("image" in from) await toolchains.furnishHome(paths.home);
+      else await store.restore(from.snapshot, folder.path).then(() => relocate(folder.path));
+    } catch (error) {
+      await folder.destroy();
+      throw error;
+    }
+    const variables = {
+      ...toolchains.variables,
+      ...proxyVariables(env, network),
+      GIT_CEILING_DIRECTORIES: folder.path,
+      // Java takes the home folder from the user's account, not from HOME.
+      MAVEN_OPTS: `-Duser.home=${paths.home}`,
+      GRADLE_USER_HOME: join(paths.home, ".gradle"),
+    };
+    const save = (name: string): Promise<void> =>
+      store.save(name, async (copy) => {
+        await runOnHost(["cp", "-a", paths.root, paths.home, copy]);
+        await recordMentions(copy, folder.path);
+      });
+    const streams = folder.launch(["env", `HOME=${paths.home}`, ...BOOT_COMMAND]);
+    return ChannelSandbox.open({ paths, streams, variables, save, destroy: folder.destroy }, signal);
+  }
+
+  return {
+    kind: "none",
+    probe: async () => ["The sandbox is `none`: commands run as you, with your files and your network."],
+    start,
+    snapshots: () => store.list(),
+    removeSnapshot: (name) => store.remove(name),
+  };
+}

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import type { DependencyResolver } from "../../../core/environment-plan.js";
 import { shellWord } from "../../../core/shell.js";
 import { type Ecosystem, NOTHING_TO_RUN, type ProjectPlan } from "./ecosystem.js";
 import { code, type Folder } from "./folder.js";
@@ -22,7 +23,6 @@ async function plan(folder: Folder, root: Folder): Promise<ProjectPlan> {
     .map((pattern) => shellWord(`./${pattern}`))
     .join(" ");
   const vendored = folder.has("vendor/modules.txt");
-  const tidy = modules.map((module) => (module === "." ? "go mod tidy" : `go -C ${shellWord(module)} mod tidy`));
   return {
     ...NOTHING_TO_RUN,
     image: `golang:${await goVersion(folder, root)}`,
@@ -38,16 +38,17 @@ async function plan(folder: Folder, root: Folder): Promise<ProjectPlan> {
     format: [{ command: "gofmt -w {files}", files: ["**/*.go"] }],
     checks: [`go vet ${packages}`],
     env: { GOPATH: "$HOME/go", GOTOOLCHAIN: "auto", GOFLAGS: "-modcacherw -buildvcs=false" },
-    // `go mod tidy` would drop a requirement that only the patch's code imports, and that code is not there yet.
-    resolvers: vendored
-      ? []
-      : [
-          {
-            manifests: inModules("go.mod"),
-            lockfiles: [...inModules("go.mod"), ...inModules("go.sum")],
-            command: tidy.join(" && "),
-          },
-        ],
+    resolvers: vendored ? [] : modules.map(resolverFor),
+  };
+}
+
+/** `go mod tidy` would drop a new requirement, because the code that imports it is not there yet. */
+function resolverFor(module: string): DependencyResolver {
+  const added = String.raw`git diff HEAD -- go.mod | sed -n -E 's/^\+(require)?\s+(\w\S+) (v[0-9]\S+).*/\2@\3/p'`;
+  return {
+    manifests: [posix.join(module, "go.mod")],
+    lockfiles: [posix.join(module, "go.mod"), posix.join(module, "go.sum")],
+    command: `cd ${shellWord(`./${module}`)} && ${added} | xargs -r go get && go mod download`,
   };
 }
 

@@ -79,5 +79,5 @@ function ensureToolchain(channel: string | undefined, commands: string[]): strin
   const present = commands.map((command) => `${command} --version`).join(" && ");
   const download = `rustup toolchain install "$name" --profile minimal -c rustfmt -c clippy --no-self-update >&2`;
   const sysroot = `(export RUSTUP_HOME="$HOME/.rustup"; ${download} && rustc "+$name" --print sysroot) || rustc --print sysroot`;
-  return `{ ${present}; } || (cd && name=${channel ?? "$(rustc -V | cut -d' ' -f2)"} && ln -sfn "$(${sysroot})" "${TOOLCHAIN}")`;
+  return `{ ${present}; } || (cd && name=${channel ?? "$(rustc -V | cut -d' ' -f2)"} && ln -sfn "$( ${sysroot})" "${TOOLCHAIN}")`;
 }

@@ -1,4 +1,3 @@
-import semver from "semver";
 import type { Folder } from "../folder.js";
 import { versionNumber } from "../pinned-version.js";
 import type { Package } from "./package.js";
@@ -7,7 +6,9 @@ export interface PackageManager {
   name: "npm" | "pnpm" | "yarn";
   /** Those that the repository has. */
   lockfiles: string[];
-  setup: string[];
+  /** Gets the manager itself, where it is missing. */
+  bootstrap: string[];
+  install: string;
   /** Installs changed manifests, and runs no script. */
   resolve: string;
   env: Record<string, string>;
@@ -41,15 +42,13 @@ export async function packageManagerOf(folder: Folder, pkg: Package): Promise<Pa
 
 type Commands = Omit<PackageManager, "name" | "lockfiles">;
 
-/** Install scripts often fetch browsers or set up hooks, which tests can do without; so may a stale lockfile be. */
-function firstThatWorks(exact: string, loose: string): string {
-  return `${exact} || ${loose}`;
-}
+// Each installation is tried again without scripts, which often fetch browsers or add hooks that tests can do without.
 
 function npm(locked: boolean): Commands {
   const exact = locked ? "npm ci" : 'npm install --no-save --before="$(git log -1 --format=%cI)"';
   return {
-    setup: [firstThatWorks(exact, "npm install --no-save --legacy-peer-deps --ignore-scripts")],
+    bootstrap: [],
+    install: `${exact} || npm install --no-save --legacy-peer-deps --ignore-scripts`,
     resolve: `npm install --ignore-scripts${locked ? "" : " --no-package-lock"}`,
     env: { npm_config_audit: "false", npm_config_fund: "false", npm_config_update_notifier: "false" },
   };
@@ -58,25 +57,27 @@ function npm(locked: boolean): Commands {
 function pnpm(locked: boolean, version: string): Commands {
   const install = `pnpm install ${locked ? "--no-frozen-lockfile" : "--no-lockfile"}`;
   return {
-    setup: [ensureTool("pnpm", "pnpm", version), firstThatWorks(install, `${install} --ignore-scripts`)],
+    bootstrap: [ensureTool("pnpm", "pnpm", version)],
+    install: `${install} || ${install} --ignore-scripts`,
     resolve: `${install} --ignore-scripts --ignore-pnpmfile`,
     env: {},
   };
 }
 
 function yarnClassic(locked: boolean, version: string): Commands {
-  const install = "yarn install --pure-lockfile --ignore-engines";
   return {
-    setup: [ensureTool("yarn", "yarn", version), firstThatWorks(install, `${install} --ignore-scripts`)],
-    resolve: `yarn install --ignore-engines --ignore-scripts${locked ? "" : " --no-lockfile"}`,
+    bootstrap: [ensureTool("yarn", "yarn", version)],
+    install: "yarn install --pure-lockfile || yarn install --pure-lockfile --ignore-scripts",
+    resolve: `yarn install --ignore-scripts${locked ? "" : " --no-lockfile"}`,
     env: { YARN_IGNORE_ENGINES: "true" },
   };
 }
 
 function yarnBerry(version: string): Commands {
-  const withoutScripts = `yarn install ${semver.coerce(version)?.major === 2 ? "--skip-builds" : "--mode=skip-build"}`;
+  const withoutScripts = `yarn install ${version.startsWith("2") ? "--skip-builds" : "--mode=skip-build"}`;
   return {
-    setup: [ensureTool("yarn", "@yarnpkg/cli-dist", version), firstThatWorks("yarn install", withoutScripts)],
+    bootstrap: [ensureTool("yarn", "@yarnpkg/cli-dist", version)],
+    install: `yarn install || ${withoutScripts}`,
     resolve: withoutScripts,
     // With node_modules in place of Plug'n'Play, plain `node` and the tools on PATH find their packages too.
     env: { YARN_NODE_LINKER: "node-modules", YARN_ENABLE_IMMUTABLE_INSTALLS: "false", YARN_ENABLE_TELEMETRY: "false" },

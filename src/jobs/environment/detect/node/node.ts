@@ -7,7 +7,15 @@ import { pinnedVersion, versionNumber } from "../pinned-version.js";
 import { packageManagerOf, TOOLS } from "./managers.js";
 import { dependenciesOf, type Package, readMembers, readPackage } from "./package.js";
 import { kindOf, stepsOf, withoutWatching } from "./scripts.js";
-import { bareRunner, builtEntryPoints, inPackage, NODE_TEST_FILES, testsLoadBuild, testsOf } from "./tests.js";
+import {
+  bareRunner,
+  builtEntryPoints,
+  everyOne,
+  inPackage,
+  NODE_TEST_FILES,
+  testsLoadBuild,
+  testsOf,
+} from "./tests.js";
 
 /** In order of preference, for a range. */
 const MAJORS = [22, 24, 20, 18, 16, 14, 12, 26];
@@ -43,10 +51,10 @@ async function plan(folder: Folder, root: Folder): Promise<ProjectPlan> {
   const runner = installs ? manager.name : "npm";
   const { test, build } = await testAndBuild(folder, pkg, members, runner);
   const manifests = packages.map(({ path }) => posix.join(path, "package.json")).filter((path) => folder.has(path));
-  const resolve = installs ? manager.resolve : [...manager.setup.slice(0, -1), manager.resolve].join("; ");
+  const resolve = [...manager.bootstrap, manager.resolve].join("; ");
   return {
     image: `node:${await nodeVersion([folder, root], pkg)}`,
-    setup: installs ? manager.setup : [],
+    setup: installs ? [...manager.bootstrap, manager.install] : [],
     manifests: [...manifests, ...manager.lockfiles, ...folder.matching(SETTINGS)],
     refresh: build,
     build,
@@ -101,12 +109,6 @@ async function testAndBuild(
   return { test: tests.length > 0 ? everyOne(tests) : await bareRunner(folder, pkg), build };
 }
 
-/** Runs each command even when an earlier one fails, so that every test is seen by name. */
-function everyOne(commands: string[]): string {
-  if (commands.length === 1) return commands.join("");
-  return `failed=0; ${commands.map((command) => `${command} || failed=1`).join("; ")}; [ $failed = 0 ]`;
-}
-
 function dependenciesFirst(members: Package[]): Package[] {
   const byName = new Map(members.map((member) => [member.name, member]));
   const seen = new Set<Package>();
@@ -142,6 +144,6 @@ function checks(folder: Folder, pkg: Package): string[] {
 
 function withoutWriting(command: string): string {
   return command
-    .replace(/(\bprettier\b.*?) (?:--write|-w)(?= |$)/g, "$1 --list-different")
+    .replace(/(\bprettier\b(?!.* (?:--check|-c|--list-different|-l)\b).*?) (?:--write|-w)(?= |$)/g, "$1 --check")
     .replace(/ --(?:fix|write|unsafe|apply|apply-unsafe)(?= |$)/g, "");
 }

@@ -4,8 +4,8 @@ import type { Package } from "./package.js";
 /** One simple command of a package script. */
 export interface Step {
   command: string;
-  /** The innermost script that holds it. */
-  script: string;
+  /** The names of the scripts that lead to it, outermost first, with spaces between. */
+  trail: string;
 }
 
 const MAX_STEPS = 100;
@@ -19,18 +19,19 @@ const ELSEWHERE = / (?:-w|-ws|-r|--workspaces?|--recursive|--filter|--prefix)\b/
 export function stepsOf(pkg: Package, name: string): Step[] {
   const steps: Step[] = [];
   const visited = new Set<string>();
-  const visit = (script: string, extra: string): void => {
+  const visit = (script: string, extra: string, callers: string): void => {
     if (visited.has(script) || !Object.hasOwn(pkg.scripts, script) || steps.length > MAX_STEPS) return;
     visited.add(script);
-    visit(`pre${script}`, "");
+    const trail = `${callers} ${script}`;
+    visit(`pre${script}`, "", callers);
     for (const command of splitChain(`${pkg.scripts[script]}${extra}`)) {
       const calls = scriptsCalledBy(pkg, command);
-      if (calls.length === 0) steps.push({ command, script });
-      for (const call of calls) visit(call.script, call.extra);
+      if (calls.length === 0) steps.push({ command, trail });
+      for (const call of calls) visit(call.script, call.extra, trail);
     }
-    visit(`post${script}`, "");
+    visit(`post${script}`, "", callers);
   };
-  visit(name, "");
+  visit(name, "", "");
   return steps;
 }
 
@@ -55,7 +56,7 @@ function scriptsCalledBy(pkg: Package, command: string): { script: string; extra
     .map((key) => ({ script: key, extra: "" }));
 }
 
-export type StepKind = "runner" | "browser" | "check" | "build" | "upload" | "other";
+export type StepKind = "runner" | "browser" | "check" | "build" | "report" | "other";
 
 function program(names: string): RegExp {
   return new RegExp(`(?:^|[\\s/])(?:${names})(?:\\.[cm]?js)?(?:\\s|$)`);
@@ -70,13 +71,14 @@ const CHECKER = program(
 );
 const BUILDER = program("tsc|tsup|tsdown|rollup|webpack|esbuild|babel|microbundle|unbuild|swc|vite build");
 
-export function kindOf({ command, script }: Step): StepKind {
-  if (BROWSER.test(command) || /\b(browser|e2e|karma)\b/.test(script)) return "browser";
+export function kindOf({ command, trail }: Step): StepKind {
+  if (BROWSER.test(command) || /\b(browser|e2e|karma)\b/.test(trail.replace(/ \S*build.*/, ""))) return "browser";
   if (RUNNER.test(command)) return "runner";
-  if (/\b(coveralls|codecov|npm audit)\b/.test(command)) return "upload";
-  if (CHECKER.test(command) || /lint|format|\btypes?\b|typecheck|\bts\b/.test(script.replace(/^build.*/, "")))
-    return "check";
-  return BUILDER.test(command) || /^(pre|post)?(build|compile)/.test(script) ? "build" : "other";
+  if (/\b(coveralls|codecov|npm audit)\b/.test(command) || /\b(stats|size|docs|website)\b/.test(trail)) return "report";
+  if (CHECKER.test(command)) return "check";
+  if (/\b(pre|post)?(build|compile)/.test(trail)) return "build";
+  if (/lint|format|check|\b(types?|ts)\b/.test(trail)) return "check";
+  return BUILDER.test(command) ? "build" : "other";
 }
 
 export function withoutWatching(command: string): string {

@@ -25,14 +25,19 @@ export interface PackageTests {
 export function testsOf(folder: Folder, pkg: Package, manager: string): PackageTests | null {
   for (const script of TEST_SCRIPTS) {
     const steps = stepsOf(pkg, script).filter((step) => !/no tests?\b|^exit \d$|^true$/i.test(step.command));
+    // A Gruntfile's tasks cannot be read, and its `test` usually takes in a browser. This plugin's task never does.
+    if (dependenciesOf(pkg).includes("grunt-mocha-test") && steps.some((step) => /^grunt\b/.test(step.command))) {
+      return { command: "grunt mochaTest", build: [] };
+    }
     const kept = testingSteps(steps);
     const browser = steps.find((step) => kindOf(step) === "browser");
     if (browser) folder.notes.add(`Tests that need a browser were left out: ${code(browser.command)}.`);
     if (kept.length === 0) continue;
-    const commands = kept.map((step) => withoutWatching(step.command));
-    const untouched = commands.join() === steps.map((step) => step.command).join();
+    const whole = kept.length === steps.length && steps.every(({ command }) => command === withoutWatching(command));
+    const runs = afterPreparation(kept);
     return {
-      command: untouched ? `${manager} ${script === "test" ? "test" : `run ${script}`}` : commands.join(" && "),
+      command:
+        whole && runs.length === 1 ? `${manager} ${script === "test" ? "test" : `run ${script}`}` : everyOne(runs),
       build: steps.filter((step) => kindOf(step) === "build").map((step) => withoutWatching(step.command)),
     };
   }
@@ -44,6 +49,16 @@ function testingSteps(steps: Step[]): Step[] {
   const lastRunner = kept.findLastIndex((step) => kindOf(step) === "runner");
   if (lastRunner >= 0) return kept.slice(0, lastRunner + 1);
   return kept.every((step) => /^echo /.test(step.command)) ? [] : kept;
+}
+
+/** One command for each runner, with the steps that lead up to it. */
+function afterPreparation(steps: Step[]): string[] {
+  const runs: string[][] = [[]];
+  for (const step of steps) {
+    runs.at(-1)?.push(withoutWatching(step.command));
+    if (kindOf(step) === "runner") runs.push([]);
+  }
+  return runs.filter((run) => run.length > 0).map((run) => run.join(" && "));
 }
 
 /** For test files that no script runs. */
@@ -83,4 +98,10 @@ export async function testsLoadBuild(folder: Folder, pkg: Package): Promise<bool
 export function inPackage(pkg: Package, command: string): string {
   if (pkg.path === ".") return command;
   return `(cd ${shellWord(pkg.path)} && export PATH="$PWD/node_modules/.bin:$PATH" && ${command})`;
+}
+
+/** Runs each command even when an earlier one fails, so that every test is seen by name. */
+export function everyOne(commands: string[]): string {
+  if (commands.length === 1) return commands.join("");
+  return `failed=0; ${commands.map((command) => `${command} || failed=1`).join("; ")}; [ $failed = 0 ]`;
 }

@@ -24,10 +24,12 @@ export async function toolsOf(folder: Folder, root: Folder, project: PythonProje
   const ruffSettings = `${project.metadata}\n${(await folder.sample(["ruff.toml", ".ruff.toml"])).join("\n")}`;
   const ruffFormats = /\bruff[ -]format\b/.test(habits) || /^\[(tool\.ruff\.)?format\]/m.test(ruffSettings);
   const mypyFiles = /^files *=/m.test(`${project.metadata}\n${await folder.text("mypy.ini")}`);
+  const runs = (name: string): boolean =>
+    name in tool || new RegExp(`(id: |psf/)${name}\\b|\\b${name} (--|\\.)`).test(habits);
   const formatters = [
-    /\bisort\b/.test(habits) && "isort --filter-files {files}",
+    runs("isort") && "isort --filter-files {files}",
     ruffFormats && "ruff format --force-exclude {files}",
-    !ruffFormats && ("black" in tool || /\bblack\b/.test(habits)) && "black --quiet {files}",
+    !ruffFormats && runs("black") && "black --quiet {files}",
   ].filter((command) => command !== false);
   const checks = [
     ("ruff" in tool || folder.hasAny("{,.}ruff.toml") || /\bruff check\b|id: ruff(-check)?$/m.test(habits)) &&

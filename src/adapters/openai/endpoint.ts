@@ -52,20 +52,20 @@ const VARIABLES = {
   LLM_TIMEOUT: seconds(86_400),
 };
 
+type Variable = keyof typeof VARIABLES;
+type Value<Name extends Variable> = z.output<(typeof VARIABLES)[Name]>;
+
 function seconds(most: number): z.ZodType<number> {
   return z.coerce.number().positive().max(most).describe(`a number of seconds, above 0 and at most ${most}`);
 }
 
 /** A blank variable counts as unset. A wrong value is not quoted, since it may be a misplaced key. */
-function read<Name extends keyof typeof VARIABLES>(
-  env: Env,
-  name: Name,
-): z.output<(typeof VARIABLES)[Name]> | undefined {
+function read<Name extends Variable>(env: Env, name: Name): Value<Name> | undefined {
   const text = env[name]?.trim();
   if (!text) return undefined;
-  const parsed = z.safeParse<(typeof VARIABLES)[Name]>(VARIABLES[name], text);
+  const parsed = VARIABLES[name].safeParse(text);
   if (!parsed.success) throw new ExplainedError(`${name} is not valid. Set it to ${VARIABLES[name].description}.`);
-  return parsed.data;
+  return parsed.data as Value<Name>;
 }
 
 export function readTariff(env: Env): Tariff {

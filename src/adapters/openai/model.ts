@@ -9,7 +9,7 @@ import { type Api, servedName } from "./providers.js";
 import { failureOf, refusedDetail, statedWindow } from "./refusals.js";
 import { responsesProtocol } from "./responses.js";
 import { textProtocol } from "./text-actions.js";
-import { droppedHistory, fitOutput, overflowBeforeSending } from "./window.js";
+import { droppedHistory, overflowBeforeSending } from "./window.js";
 
 const PROTOCOLS: Record<Api, (endpoint: Endpoint) => Protocol> = {
   chat: chatProtocol,
@@ -51,7 +51,7 @@ export function openaiModel(endpoint: Endpoint): Model {
       if (outcome.kind === "reply") {
         // Only a reply shows that giving the detail up was the cure.
         for (const detail of lasting) lessons.refused.add(detail);
-        return checked(outcome, request, refused, endpoint);
+        return withWarning(outcome, request, refused, endpoint);
       }
       lessons.window = statedWindow(outcome) ?? lessons.window;
       const next = refusedDetail(outcome, sent, endpoint.api);
@@ -65,10 +65,8 @@ export function openaiModel(endpoint: Endpoint): Model {
     const lessons = learned.get(request.model) ?? { refused: new Set() };
     learned.set(request.model, lessons);
     const model = servedName(endpoint.provider, request.model);
-    const maxOutputTokens = fitOutput(request, abilities(request.model).contextTokens);
     const outcome =
-      overflowBeforeSending(request, endpoint.contextTokens) ??
-      (await ask({ ...request, model, maxOutputTokens }, lessons, signal));
+      overflowBeforeSending(request, endpoint.contextTokens) ?? (await ask({ ...request, model }, lessons, signal));
     return outcome.kind === "reply" ? outcome : { ...outcome, message: fitToShow(outcome.message, endpoint.apiKey) };
   }
 
@@ -80,7 +78,7 @@ function withoutImages(request: ModelRequest): ModelRequest {
   return { ...request, messages };
 }
 
-function checked(
+function withWarning(
   reply: ModelReply,
   request: ModelRequest,
   refused: ReadonlySet<Detail>,
@@ -91,15 +89,13 @@ function checked(
   const warning =
     (endpoint.provider ? undefined : droppedHistory(request, reply.usage)) ??
     (lostImages ? "The model refused the images, so it was asked without them." : undefined);
-  // Calls that never run get no results, and providers refuse a history that holds such calls.
-  const message = reply.cutOff ? { role: "assistant" as const, text: reply.message.text, calls: [] } : reply.message;
-  return { ...reply, message, ...(warning && { warning }) };
+  return { ...reply, ...(warning && { warning }) };
 }
 
 /** Providers quote the key in their errors, whole or with its middle starred out. */
 function fitToShow(message: string, apiKey: string | undefined): string {
-  // A placeholder such as "x" or "ollama" is no secret, and removing it would garble the message.
-  const hidden = apiKey && apiKey.length > 6 ? message.replaceAll(apiKey, "[key]") : message;
+  // A placeholder such as "x" is no secret, and removing it would garble the message.
+  const hidden = apiKey && apiKey.length > 3 ? message.replaceAll(apiKey, "[key]") : message;
   return hidden
     .slice(0, LONGEST_MESSAGE)
     .replace(/\bsk-[\w*.-]{4,}|[\w-]+\*{4,}[\w-]+/g, "[key]")

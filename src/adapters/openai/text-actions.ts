@@ -1,13 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
-import Mustache from "mustache";
+import Handlebars from "handlebars";
 import type { Message, ModelRequest, ToolSpec } from "../../core/ports/model.js";
 import { parseActions } from "./action-blocks.js";
 import type { Protocol } from "./protocol.js";
 
 /** Tool calls as fenced blocks in plain chat. The caller still sees tools, calls and results. */
 export function textProtocol(chat: Protocol): Protocol {
-  const template = readFileSync(new URL("../../../prompts/text-actions.md", import.meta.url), "utf8");
+  const source = readFileSync(new URL("../../../prompts/text-actions.md", import.meta.url), "utf8");
+  const template = Handlebars.compile(source, { strict: true, noEscape: true });
   return {
     send: (request, refused, signal) =>
       chat.send({ ...request, tools: [], messages: plainHistory(request, template) }, refused, signal),
@@ -23,8 +24,8 @@ export function textProtocol(chat: Protocol): Protocol {
   };
 }
 
-function instructions(template: string, tools: ToolSpec[]): string {
-  return Mustache.render(template, {
+function instructions(template: HandlebarsTemplateDelegate, tools: ToolSpec[]): string {
+  return template({
     tools: tools.map((tool) => ({ ...tool, schema: JSON.stringify(tool.parameters) })),
     offersBash: tools.some((tool) => tool.name === "bash"),
     offersEdit: tools.some((tool) => tool.name === "edit"),
@@ -32,7 +33,7 @@ function instructions(template: string, tools: ToolSpec[]): string {
 }
 
 /** Many chat templates allow one system message, and then only alternating turns. */
-function plainHistory({ messages, tools }: ModelRequest, template: string): Message[] {
+function plainHistory({ messages, tools }: ModelRequest, template: HandlebarsTemplateDelegate): Message[] {
   const system = messages.flatMap((message) => (message.role === "system" ? message.text : []));
   if (tools.length > 0) system.push(instructions(template, tools));
   const history: Message[] = system.length > 0 ? [{ role: "system", text: system.join("\n\n") }] : [];

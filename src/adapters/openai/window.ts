@@ -1,8 +1,6 @@
 import type { ModelFailure, ModelRequest, Usage } from "../../core/ports/model.js";
 
 const CHARACTERS_PER_TOKEN = 4;
-const ESTIMATE_MARGIN = 1.15;
-const SMALLEST_USEFUL_REPLY = 1024;
 /** Ollama's default, below which no server drops anything. */
 const SMALLEST_WINDOW = 4096;
 
@@ -12,15 +10,6 @@ function estimateTokens({ messages, tools }: ModelRequest): number {
     ...(message.role === "assistant" ? message.calls.map((call) => call.arguments) : []),
   ]);
   return Math.ceil(texts.reduce((sum, text) => sum + text.length, JSON.stringify(tools).length) / CHARACTERS_PER_TOKEN);
-}
-
-/** vLLM refuses a request whose prompt and output allowance together pass the window. */
-export function fitOutput(request: ModelRequest, window: number | null): number {
-  if (window === null) return request.maxOutputTokens;
-  return Math.min(
-    request.maxOutputTokens,
-    Math.max(window - Math.ceil(estimateTokens(request) * ESTIMATE_MARGIN), SMALLEST_USEFUL_REPLY),
-  );
 }
 
 /** Ollama would not refuse such a request: it would silently drop the oldest messages, and the task with them. */

@@ -11,9 +11,23 @@ export const GIT_ENV = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: "/dev/null",
 const PERSON = ["-c", "user.name=Maintainer", "-c", "user.email=maintainer@example.com"];
 
 /** Runs git as a person would, apart from this machine's own settings. */
+export function runGitBytes(
+  dir: string,
+  args: string[],
+  extra: { input?: Buffer | string; env?: object } = {},
+): Buffer {
+  const env = { ...GIT_ENV, ...extra.env };
+  return execFileSync("git", [...PERSON, ...args], {
+    cwd: dir,
+    env,
+    input: extra.input,
+    stdio: "pipe",
+    maxBuffer: 1 << 28,
+  });
+}
+
 export function runGit(dir: string, ...args: string[]): string {
-  const options = { cwd: dir, env: GIT_ENV, encoding: "utf8", stdio: "pipe", maxBuffer: 1 << 28 } as const;
-  return execFileSync("git", [...PERSON, ...args], options).trim();
+  return runGitBytes(dir, args).toString().trim();
 }
 
 export function commitFiles(dir: string, files: Files, message: string): string {

@@ -1,0 +1,14 @@
+# The manifest from which the GitHub App is created.
+name: Fix-Me
+description: Label an issue fix-me; get a pull request with a bug report, a patch, measured proof and the bill.
+public: false
+
+default_events:
+  - issues
+
+# Workflows is left out on purpose, so that no patch can change what runs with the repository's secrets.
+default_permissions:
+  contents: write # fetch the code and push the fix's branch
+  issues: write # read the issue and comment on it
+  metadata: read # check that whoever applied the label may write
+  pull_requests: write # open the pull request and ask for a review

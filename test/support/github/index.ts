@@ -1,0 +1,135 @@
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
+import { serveApi } from "./api.js";
+import { APP, Credentials } from "./credentials.js";
+import { GIT_PATH, serveGit } from "./git-http.js";
+import { found, Refusal, type Reply } from "./http.js";
+import { HostedRepository, type RepositoryOptions } from "./repository.js";
+import { Webhooks } from "./webhooks.js";
+import { TemporaryFolders } from "./work-tree.js";
+
+export { APP } from "./credentials.js";
+export { type HostedComment, type HostedIssue, type HostedPullRequest, MAINTAINER } from "./issue.js";
+export type { HostedRepository } from "./repository.js";
+
+export interface Faults {
+  /** A ruleset shows in the branch's rules; older branch protection shows only when a push is refused. */
+  requireSignatures: "ruleset" | "protection" | null;
+  noDrafts: boolean;
+  /** What every push is refused with. */
+  refusePushes: string | null;
+  bodyLimit: number;
+}
+
+/** Runs before a request is served. A reply from it is sent in place of the usual one. */
+export type Interceptor = (
+  request: string,
+  serve: () => Promise<Reply>,
+) => Promise<Reply | undefined> | Reply | undefined;
+
+/** A GitHub Enterprise Server on loopback, with one installation of the App that covers every repository. */
+export class GitHub {
+  readonly credentials = new Credentials();
+  readonly webhooks = new Webhooks(this.credentials);
+  readonly folders = new TemporaryFolders();
+  readonly repositories = new Map<string, HostedRepository>();
+  readonly faults: Faults = { requireSignatures: null, noDrafts: false, refusePushes: null, bodyLimit: 65_536 };
+  /** Every request, as "POST /repos/acme/shop/pulls" or "POST /acme/shop.git/git-receive-pack". */
+  readonly requests: string[] = [];
+  intercept: Interceptor | null = null;
+  private readonly attachments = new Map<string, Reply>();
+  private readonly server = createServer((request, response) => void this.answer(request, response));
+  private lastId = 100;
+  url = "";
+
+  /** What the App needs in its environment. */
+  get env(): Record<"APP_ID" | "PRIVATE_KEY" | "WEBHOOK_SECRET" | "GHE_HOST" | "GHE_PROTOCOL", string> {
+    return {
+      APP_ID: String(APP.id),
+      PRIVATE_KEY: this.credentials.privateKey,
+      WEBHOOK_SECRET: this.credentials.webhookSecret,
+      GHE_HOST: new URL(this.url).host,
+      GHE_PROTOCOL: "http",
+    };
+  }
+
+  /** The requests that change, or try to change, something in a repository. */
+  get writes(): string[] {
+    return this.requests.filter((request) => !/^GET |\/(access_tokens|git-upload-pack)$/.test(request));
+  }
+
+  /** `name` is owner/name. */
+  addRepository(name: string, options: RepositoryOptions): HostedRepository {
+    const repository = new HostedRepository(this, name, options);
+    this.repositories.set(name, repository);
+    return repository;
+  }
+
+  /** Gives the URL to put in an issue. */
+  attach(content: Buffer, mediaType: string): string {
+    const path = `/user-attachments/assets/${randomUUID()}`;
+    this.attachments.set(path, { status: 200, body: content, headers: { "content-type": mediaType } });
+    return this.url + path;
+  }
+
+  /** `url` is the App's whole webhook address, which ends in /api/github/webhooks. */
+  deliverTo(url: string): void {
+    this.webhooks.url = url;
+  }
+
+  /** Waits for `look` to give something, such as the first pull request. */
+  async until<T>(look: () => T | null | undefined | false, seconds = 90): Promise<T> {
+    const deadline = performance.now() + seconds * 1000;
+    while (performance.now() < deadline) {
+      const seen = look();
+      if (seen) return seen;
+      await sleep(20);
+    }
+    throw new Error(`Waited ${seconds} s for ${look}. The writes were:\n${this.writes.join("\n")}`);
+  }
+
+  nextId(): number {
+    return ++this.lastId;
+  }
+
+  async listen(): Promise<void> {
+    await once(this.server.listen(0, "127.0.0.1"), "listening");
+    this.url = `http://127.0.0.1:${(this.server.address() as AddressInfo).port}`;
+  }
+
+  async close(): Promise<void> {
+    this.server.close().closeAllConnections();
+    await once(this.server, "close");
+    this.folders.remove();
+  }
+
+  private async answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const url = new URL(request.url ?? "/", this.url);
+    const path = url.pathname.replace(/^\/api(\/v3|(?=\/graphql$))/, "");
+    const serve = async (): Promise<Reply> =>
+      path === url.pathname ? found(this.attachments.get(path)) : serveApi(this, url, path, request);
+    try {
+      const line = `${request.method} ${decodeURIComponent(path)}`;
+      this.requests.push(line);
+      const intercepted = await this.intercept?.(line, serve);
+      if (!intercepted && GIT_PATH.test(path)) serveGit(this, url, request, response);
+      else send(response, intercepted ?? (await serve()));
+    } catch (error) {
+      send(response, (error instanceof Refusal ? error : new Refusal(500, String(error))).reply);
+    }
+  }
+}
+
+function send(response: ServerResponse, { status, body, headers }: Reply): void {
+  response.writeHead(status, { "content-type": "application/json", ...headers });
+  response.end(body instanceof Uint8Array ? body : JSON.stringify(body));
+}
+
+export async function startGitHub(): Promise<GitHub> {
+  const github = new GitHub();
+  await github.listen();
+  return github;
+}

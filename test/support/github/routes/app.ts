@@ -1,0 +1,33 @@
+import { APP, type Permissions } from "../credentials.js";
+import { created, found, ok, Refusal, route } from "../http.js";
+import { userJson } from "../issue.js";
+
+interface TokenRequest {
+  repository_ids?: number[];
+  repositories?: string[];
+  permissions?: Permissions;
+}
+
+export const appRoutes = [
+  route("GET /app", "app", () => ok({ id: APP.id, slug: APP.slug, name: "Fix-Me" })),
+
+  route<TokenRequest>("POST /app/installations/:id/access_tokens", "app", ({ github, body, param }) => {
+    if (Number(param("id")) !== APP.installation) throw new Refusal(404, "Not Found");
+    const all = [...github.repositories.values()];
+    const named = body.repositories?.map((short) => found(all.find(({ name }) => name.endsWith(`/${short}`))).id);
+    const grant = github.credentials.installationToken(body.repository_ids ?? named ?? null, body.permissions);
+    return created({
+      token: grant.token,
+      expires_at: new Date(grant.expiresAt).toISOString(),
+      permissions: grant.permissions,
+    });
+  }),
+
+  route("GET /user", null, ({ grant }) => {
+    if (!grant) throw new Refusal(401, "Requires authentication");
+    if (grant.login === APP.login) throw new Refusal(403, "Resource not accessible by integration");
+    return ok(userJson(grant.login));
+  }),
+
+  route("GET /users/:login", null, ({ param }) => ok(userJson(param("login")))),
+];

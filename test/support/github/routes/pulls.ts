@@ -1,0 +1,86 @@
+import { authorize } from "../credentials.js";
+import { type Call, checkLengths, created, found, invalid, ok, page, Refusal, route } from "../http.js";
+import { HostedPullRequest } from "../issue.js";
+
+interface PullFields {
+  title: string;
+  body?: string;
+  head: string;
+  base: string;
+  draft?: boolean;
+}
+
+const NO_DRAFTS = "Draft pull requests are not supported in this repository.";
+
+function pullOf({ repository, param }: Call<unknown>): HostedPullRequest {
+  return found(repository.pullRequests.find(({ number }) => number === Number(param("number"))));
+}
+
+export const pullRoutes = [
+  route("GET /repos/:owner/:repo/pulls", "pull_requests:read", ({ repository, url, param }) => {
+    const { state = "open", head, base } = Object.fromEntries(url.searchParams);
+    const matching = repository.pullRequests
+      .filter((pull) => state === "all" || pull.state === state)
+      // GitHub ignores a `head` that names no owner.
+      .filter((pull) => !head?.includes(":") || head === `${param("owner")}:${pull.head}`)
+      .filter((pull) => !base || pull.base === base);
+    return page(url, matching.map((pull) => pull.json()).reverse());
+  }),
+
+  route("GET /repos/:owner/:repo/pulls/:number", "pull_requests:read", (call) => ok(pullOf(call).json())),
+
+  route<PullFields>("POST /repos/:owner/:repo/pulls", "pull_requests:write", (call) => {
+    const { github, repository, grant } = call;
+    const { title, body, base, draft = false } = call.body;
+    const head = call.body.head.replace(/^.*:/, "");
+    const { branches } = repository;
+    checkLengths(github, call.body);
+    if (!title) throw invalid("title is missing");
+    if (!branches[head] || !branches[base]) throw invalid(`${branches[head] ? "base" : "head"} is invalid`);
+    if (repository.git("rev-list", "-1", `${branches[base]}..${branches[head]}`) === "") {
+      throw invalid(`No commits between ${base} and ${head}`);
+    }
+    if (repository.pullRequests.some((pull) => pull.state === "open" && pull.head === head && pull.base === base)) {
+      throw invalid(`A pull request already exists for ${call.param("owner")}:${head}.`);
+    }
+    if (draft && github.faults.noDrafts) throw invalid(NO_DRAFTS);
+    const pull = repository.add(HostedPullRequest, { title, body, author: grant?.login });
+    return created(Object.assign(pull, { head, base, draft }).json());
+  }),
+
+  route<Partial<PullFields>>("PATCH /repos/:owner/:repo/pulls/:number", "pull_requests:write", (call) => {
+    const pull = pullOf(call);
+    checkLengths(call.github, call.body);
+    const { title = pull.title, body = pull.body, base = pull.base } = call.body;
+    return ok(Object.assign(pull, { title, body, base }).json());
+  }),
+
+  route<{ reviewers: string[] }>(
+    "POST /repos/:owner/:repo/pulls/:number/requested_reviewers",
+    "pull_requests:write",
+    (call) => {
+      const pull = pullOf(call);
+      const { reviewers } = call.body;
+      if (reviewers.includes(pull.author))
+        throw new Refusal(422, "Review cannot be requested from pull request author.");
+      if (!reviewers.every((login) => call.repository.roles.has(login))) {
+        throw new Refusal(422, "Reviews may only be requested from collaborators.");
+      }
+      pull.reviewers.push(...reviewers);
+      return created(pull.json());
+    },
+  ),
+
+  route<{ query: string; variables: { id: string } }>("POST /graphql", null, ({ github, grant, body }) => {
+    const failed = (message: string) => ok({ data: null, errors: [{ message }] });
+    const [mutation] = body.query.match(/markPullRequestReadyForReview|convertPullRequestToDraft/) ?? [];
+    const pulls = [...github.repositories.values()].flatMap((repository) => repository.pullRequests);
+    const pull = pulls.find(({ nodeId }) => nodeId === body.variables.id);
+    if (!mutation || !pull) return failed("The stand-in knows no such operation or node.");
+    authorize(grant, pull.repository, "pull_requests:write");
+    const draft = mutation === "convertPullRequestToDraft";
+    if (draft && github.faults.noDrafts) return failed(NO_DRAFTS);
+    pull.draft = draft;
+    return ok({ data: { [mutation]: { clientMutationId: null } } });
+  }),
+];

@@ -1,0 +1,27 @@
+import { found, ok, Refusal, route } from "../http.js";
+
+const PERMISSION = { read: "read", triage: "read", write: "write", maintain: "write", admin: "admin" };
+
+export const repositoryRoutes = [
+  route("GET /repos/:owner/:repo", "metadata:read", ({ repository }) => ok(repository.json())),
+
+  route("GET /repos/:owner/:repo/collaborators/:login/permission", "metadata:read", ({ repository, grant, param }) => {
+    if (!grant) throw new Refusal(401, "Requires authentication");
+    const role = found(repository.roles.get(param("login")));
+    return ok({ permission: PERMISSION[role], role_name: role });
+  }),
+
+  route("GET /repos/:owner/:repo/contents/*path", "contents:read", ({ repository, url, param }) => {
+    const path = param("path");
+    const content = found(repository.file(url.searchParams.get("ref") ?? repository.defaultBranch, path));
+    const inline = content.length <= 1 << 20;
+    const encoded = inline
+      ? { encoding: "base64", content: content.toString("base64") }
+      : { encoding: "none", content: "" };
+    return ok({ type: "file", path, size: content.length, ...encoded });
+  }),
+
+  route("GET /repos/:owner/:repo/rules/branches/*branch", "metadata:read", ({ github }) =>
+    ok(github.faults.requireSignatures === "ruleset" ? [{ type: "required_signatures" }] : []),
+  ),
+];

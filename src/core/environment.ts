@@ -31,4 +31,12 @@ export interface Environment {
    * the environment's variables on every command, and its services started.
    */
   open(signal: AbortSignal): Promise<Sandbox>;
+  /** Installs the dependencies that a candidate's tree declares, where they differ from the commit's. */
+  withDependencies(tree: string, signal: AbortSignal): Promise<Resolution>;
 }
+
+export type Resolution =
+  | { kind: "unchanged" }
+  /** `tree` has the updated lockfiles. `environment` opens the commit's own tracked files, with the new packages. */
+  | { kind: "resolved"; tree: string; environment: Environment }
+  | { kind: "failed"; step: FailedStep };

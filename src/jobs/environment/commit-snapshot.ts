@@ -1,9 +1,11 @@
 import type { FailedStep } from "../../core/environment.js";
-import type { StartOptions } from "../../core/ports/sandbox.js";
+import type { Sandbox, StartOptions } from "../../core/ports/sandbox.js";
+import { shellWord } from "../../core/shell.js";
 import { inSandbox } from "./chores.js";
 import { configuredStepError, stepRunner } from "./commands.js";
-import { install, type Receipt, type Repair, readReceipt, type Site, setupOf } from "./installation.js";
-import { readsDigest } from "./reads.js";
+import { install, type Repair, type Site, type SnapshotNames, setupOf } from "./installation.js";
+import { readsTheSame } from "./reads.js";
+import { type Receipt, readReceipt, writeReceipt } from "./receipt.js";
 import { hasSnapshot, holdSnapshot, inTurn } from "./snapshots.js";
 import { trackedFiles } from "./sources.js";
 import { placeSources, settleSources } from "./work-tree.js";
@@ -20,67 +22,104 @@ export async function ensureCommitSnapshot(
   site: Site,
   repair: Repair | undefined,
 ): Promise<CommitSnapshot> {
-  const { sandboxes, sources, recipe, signal } = site;
+  const { sandboxes, commit, sources, recipe, signal } = site;
   const { setup, image, variables } = recipe;
   const manifests = new Set(recipe.manifests);
   const installKey = [
     [repository, sandboxes.kind, image, setup.install, setup.custom, variables],
     trackedFiles(sources).filter(({ path }) => manifests.has(path)),
-    sources.slice(1).map(({ folder, commit }) => [folder, commit]),
+    sources.slice(1).map((submodule) => [submodule.folder, submodule.commit]),
   ];
-  const commitKey = [installKey, sources[0]?.commit, setup.compile, setup.refresh];
-  const installation = {
-    whole: holdSnapshot("install", installKey, signal),
-    partial: holdSnapshot("partial", installKey, signal),
-  };
-  // A later run never looks for a partial snapshot, so it tries set-up again.
-  const names = {
-    whole: holdSnapshot("commit", commitKey, signal),
-    partial: holdSnapshot("partial", commitKey, signal),
-  };
+  const installation = holdBoth("install", installKey, signal);
+  const names = holdBoth("commit", [installKey, commit, setup.compile, setup.refresh], signal);
 
   const cached = async (): Promise<CommitSnapshot | null> => {
-    const receipt = await receiptOf(site, names.whole);
-    return receipt && { name: names.whole, receipt, failedSetup: null };
+    if (!(await hasSnapshot(sandboxes, names.whole))) return null;
+    const receipt = await inSandbox(
+      sandboxes,
+      { from: { snapshot: names.whole }, network: false, signal },
+      readReceipt,
+    );
+    return { name: names.whole, receipt, failedSetup: null };
   };
-  const build = async (): Promise<CommitSnapshot> => {
-    if (setup.install.length + setup.custom.length === 0) return addCommit(site, { image }, null, names);
-    const receipt = await receiptOf(site, installation.whole);
-    const fits = receipt && receipt.seen === readsDigest(sources, receipt.reads);
-    const failed = fits ? null : await install(site, installation, receipt?.repaired ?? null, repair);
-    return addCommit(site, { snapshot: failed ? installation.partial : installation.whole }, failed, names);
-  };
-  return (await cached()) ?? inTurn(installation.whole, signal, async () => (await cached()) ?? build());
+  return (
+    (await cached()) ??
+    inTurn(installation.whole, signal, async () => (await cached()) ?? make(site, installation, names, repair))
+  );
 }
 
-async function receiptOf({ sandboxes, signal }: Site, snapshot: string): Promise<Receipt | null> {
-  if (!(await hasSnapshot(sandboxes, snapshot))) return null;
-  return inSandbox(sandboxes, { from: { snapshot }, network: false, signal }, readReceipt);
+function holdBoth(role: "install" | "commit", key: unknown, signal: AbortSignal): SnapshotNames {
+  return { whole: holdSnapshot(role, key, signal), partial: holdSnapshot("partial", key, signal) };
 }
 
-function addCommit(
-  { sandboxes, sources, recipe, access, setupSeconds, signal }: Site,
-  from: StartOptions["from"],
-  failedInstall: FailedStep | null,
-  names: { whole: string; partial: string },
+async function make(
+  site: Site,
+  installation: SnapshotNames,
+  names: SnapshotNames,
+  repair: Repair | undefined,
 ): Promise<CommitSnapshot> {
-  // Configured build steps are part of set-up, and so were promised a network.
-  const network = recipe.setup.compile.length > 0;
-  return inSandbox(sandboxes, { from, network, signal }, async (sandbox) => {
-    const receipt = await readReceipt(sandbox);
-    const setup = setupOf(recipe, receipt.repaired);
-    await placeSources(sandbox, sources);
-    const run = await stepRunner(sandbox, {
-      variables: recipe.variables,
-      seconds: setupSeconds,
-      ...(network ? { access: { ...access, secrets: {} } } : {}),
+  const { setup, image } = site.recipe;
+  if (setup.install.length + setup.custom.length === 0) {
+    return onTopOf(site, { image }, (sandbox, receipt) => finish(site, sandbox, receipt, null, names));
+  }
+  let remembered: Receipt["repaired"];
+  if (await hasSnapshot(site.sandboxes, installation.whole)) {
+    const reused = await onTopOf(site, { snapshot: installation.whole }, async (sandbox, receipt) => {
+      remembered = receipt.repaired;
+      return (await fits(site, sandbox, receipt)) ? finish(site, sandbox, receipt, null, names) : null;
     });
-    const failed = await run(network ? setup.compile : setup.refresh);
-    if (failed && setup.origin === "configured") throw configuredStepError("setup", failed);
-    await settleSources(sandbox, sources);
-    const failedSetup = failedInstall ?? failed;
-    const name = failedSetup ? names.partial : names.whole;
-    await sandbox.snapshot(name);
-    return { name, receipt, failedSetup };
+    if (reused) return reused;
+  }
+  const failed = await install(site, installation, remembered, repair);
+  const snapshot = failed ? installation.partial : installation.whole;
+  return onTopOf(site, { snapshot }, (sandbox, receipt) => finish(site, sandbox, receipt, failed, names));
+}
+
+function onTopOf<T>(
+  { sandboxes, sources, recipe, signal }: Site,
+  from: StartOptions["from"],
+  work: (sandbox: Sandbox, receipt: Receipt) => Promise<T>,
+): Promise<T> {
+  // Configured build steps are part of set-up, and so were promised a network.
+  return inSandbox(sandboxes, { from, network: recipe.setup.compile.length > 0, signal }, async (sandbox) => {
+    await placeSources(sandbox, sources);
+    return work(sandbox, await readReceipt(sandbox));
   });
+}
+
+/** Whether an installation made at another commit holds nothing stale, and nothing from a later commit. */
+async function fits({ sources, recipe }: Site, sandbox: Sandbox, { custom, built }: Receipt): Promise<boolean> {
+  if (custom && !readsTheSame(sources, custom)) return false;
+  if (!built || readsTheSame(sources, built)) return true;
+  if (recipe.setup.refresh.length === 0) return false;
+  const earlier = await sandbox.run(`git merge-base --is-ancestor ${shellWord(built.commit)} HEAD`, {
+    timeoutSeconds: 60,
+  });
+  return earlier.exitCode === 0;
+}
+
+async function finish(
+  { sources, recipe, access, setupSeconds }: Site,
+  sandbox: Sandbox,
+  { repaired, custom }: Receipt,
+  failedInstall: FailedStep | null,
+  names: SnapshotNames,
+): Promise<CommitSnapshot> {
+  const setup = setupOf(recipe, repaired);
+  const run = await stepRunner(sandbox, {
+    variables: recipe.variables,
+    seconds: setupSeconds,
+    access: setup.origin === "configured" && setup.compile.length > 0 ? { ...access, secrets: {} } : undefined,
+  });
+  // A repair's build steps ran with the rest of it.
+  const failed = await run(setup.origin === "configured" ? setup.compile : setup.refresh);
+  if (failed && setup.origin === "configured") throw configuredStepError("setup", failed);
+  await settleSources(sandbox, sources);
+  // `built` is left out, since it may name a later commit.
+  const receipt = { repaired, custom };
+  await writeReceipt(sandbox, receipt);
+  const failedSetup = failedInstall ?? failed;
+  const name = failedSetup ? names.partial : names.whole;
+  await sandbox.snapshot(name);
+  return { name, receipt, failedSetup };
 }

@@ -1,10 +1,10 @@
-import { z } from "zod";
 import type { FailedStep } from "../../core/environment.js";
 import type { Sandbox, Sandboxes } from "../../core/ports/sandbox.js";
-import { inSandbox, readySandbox } from "./chores.js";
+import { inSandbox, listPaths, readySandbox } from "./chores.js";
 import { configuredStepError, stepRunner, withVariables } from "./commands.js";
 import type { SetupAccess } from "./operator.js";
-import { readsDigest, watchReads } from "./reads.js";
+import { type Watched, watchReads } from "./reads.js";
+import { type Receipt, writeReceipt } from "./receipt.js";
 import { type Recipe, type Setup, writtenSetup } from "./recipe.js";
 import { scrub, secretSpellings } from "./secrets.js";
 import type { Source } from "./sources.js";
@@ -24,6 +24,7 @@ export type Repair = (request: {
 /** All that making one commit's environment draws on. */
 export interface Site {
   sandboxes: Sandboxes;
+  commit: string;
   sources: Source[];
   recipe: Recipe;
   access: SetupAccess;
@@ -31,25 +32,16 @@ export interface Site {
   signal: AbortSignal;
 }
 
-const receiptSchema = z.object({
-  repaired: z.object({ setup: z.array(z.string()), test: z.string().optional() }).nullable(),
-  /** What custom commands read, and a digest of what they saw there. */
-  reads: z.array(z.string()),
-  seen: z.string(),
-});
-
-/** How an installation came about. It is kept inside the snapshot, so that the two are evicted together. */
-export type Receipt = z.infer<typeof receiptSchema>;
-
-const RECEIPT = ".fix-me-receipt.json";
-const REPAIR_ROUNDS = 2;
-
-export async function readReceipt(sandbox: Sandbox): Promise<Receipt> {
-  const bytes = await sandbox.readFile(`${sandbox.home}/${RECEIPT}`);
-  return bytes
-    ? receiptSchema.parse(JSON.parse(new TextDecoder().decode(bytes)))
-    : { repaired: null, reads: [], seen: "" };
+/** Where to save set-up that worked, and set-up that failed. No run looks for a partial snapshot of another's. */
+export interface SnapshotNames {
+  whole: string;
+  partial: string;
 }
+
+const REPAIR_ROUNDS = 2;
+/** What installing alone leaves in a work tree. Anything else may have been built from the source. */
+const INSTALLED =
+  /(^|\/)(node_modules|\.yarn|\.husky|\.?venv|\.eggs|__pycache__|[^/]*\.egg-info|_?version\.py|[^/]*[.-]lock(\.json|\.yaml)?)(\/|$)/;
 
 export function setupOf(recipe: Recipe, repaired: Receipt["repaired"]): Setup {
   return repaired ? writtenSetup("repaired", repaired.setup) : recipe.setup;
@@ -61,12 +53,12 @@ export function setupOf(recipe: Recipe, repaired: Receipt["repaired"]): Setup {
  */
 export async function install(
   site: Site,
-  names: { whole: string; partial: string },
+  names: SnapshotNames,
   remembered: Receipt["repaired"],
   repair: Repair | undefined,
 ): Promise<FailedStep | null> {
   if (remembered && !(await attempt(site, remembered, names))) return null;
-  const detectedFailure = await attempt(site, null, names);
+  const detectedFailure = await attempt(site, undefined, names);
   if (!detectedFailure) return null;
 
   let failed = detectedFailure;
@@ -84,41 +76,36 @@ export async function install(
   return detectedFailure;
 }
 
-function attempt(
-  site: Site,
-  repaired: Receipt["repaired"],
-  names: { whole: string; partial: string },
-): Promise<FailedStep | null> {
+function attempt(site: Site, repaired: Receipt["repaired"], names: SnapshotNames): Promise<FailedStep | null> {
   const { sandboxes, sources, recipe, signal } = site;
   const setup = setupOf(recipe, repaired);
   const access = repaired ? { ...site.access, secrets: {} } : site.access;
   return inSandbox(sandboxes, { from: { image: recipe.image }, network: true, signal }, async (sandbox) => {
     await placeSources(sandbox, sources);
     const run = await stepRunner(sandbox, { variables: recipe.variables, seconds: site.setupSeconds, access });
-    let failed: FailedStep | null = null;
-    // One language's failure should not cost a repository the packages of its others.
-    for (const command of setup.install) {
-      const failure = await run([command]);
-      failed ??= failure;
-    }
-    let reads: string[] = [];
-    if (repaired || setup.custom.length > 0) {
-      const listReads = await watchReads(sandbox, sources);
-      // A repair is only remembered once all of it has been seen to work.
-      const failure = await run(repaired ? [...setup.custom, ...setup.compile] : setup.custom);
-      failed ??= failure;
-      reads = await listReads();
-    }
+    const watched = (commands: string[]): Promise<Watched<FailedStep | null>> =>
+      watchReads(sandbox, sources, () => run(commands));
+
+    const detected = setup.install.length > 0 ? await watched(setup.install) : null;
+    const built = detected && (await builtSomething(sandbox)) && { ...detected.reading, commit: site.commit };
+    // A repair is remembered only once all of it has been seen to work.
+    const written = repaired ? [...setup.custom, ...setup.compile] : setup.custom;
+    const custom = written.length > 0 ? await watched(written) : null;
+    const failed = detected?.result ?? custom?.result ?? null;
     if (failed && setup.origin === "configured") throw configuredStepError("setup", failed);
     if (failed && setup.origin === "repaired") return failed;
 
     await removeSources(sandbox, sources);
     await scrub(sandbox, secretSpellings(access.secrets), sandboxes.kind === "docker");
-    const receipt: Receipt = { repaired, reads, seen: readsDigest(sources, reads) };
-    await sandbox.writeFile(`${sandbox.home}/${RECEIPT}`, Buffer.from(JSON.stringify(receipt)));
+    await writeReceipt(sandbox, { repaired, custom: custom?.reading, built: built || undefined });
     await sandbox.snapshot(failed ? names.partial : names.whole);
     return failed;
   });
+}
+
+async function builtSomething(sandbox: Sandbox): Promise<boolean> {
+  const leftovers = await listPaths(sandbox, "git ls-files -z --others --directory --no-empty-directory");
+  return leftovers.some((path) => !INSTALLED.test(path));
 }
 
 function openPlain({ sandboxes, sources, recipe, signal }: Site): Promise<Sandbox> {

@@ -7,12 +7,14 @@ import type { Sandbox, Sandboxes } from "../../core/ports/sandbox.js";
 import { readySandbox } from "./chores.js";
 import { configuredStepError, stepRunner, withVariables } from "./commands.js";
 import { ensureCommitSnapshot } from "./commit-snapshot.js";
+import { resolveDependencies } from "./dependencies/resolve.js";
 import { detectEnvironment } from "./detect/detect.js";
-import { type Receipt, type Repair, type Site, setupOf } from "./installation.js";
+import { type Repair, type Site, setupOf } from "./installation.js";
 import type { OperatorEnvironment } from "./operator.js";
+import type { Receipt } from "./receipt.js";
 import { makeRecipe, OPENHANDS_SETUP } from "./recipe.js";
 import { digest, evictSnapshots } from "./snapshots.js";
-import { findSources, trackedFiles } from "./sources.js";
+import { findSources, namePaths, trackedFiles } from "./sources.js";
 import { settleSources } from "./work-tree.js";
 
 export type { Repair };
@@ -30,6 +32,7 @@ export interface PrepareOptions {
 }
 
 const START_SECONDS = 300;
+const SOURCE_FILE = /\.([cm]?[jt]sx?|pyx?|go|rs|java|kt|rb|php|c|cc|cpp|h)$/;
 
 export async function prepareEnvironment(options: PrepareOptions): Promise<Environment> {
   const { name, checkout, settings, sandboxes, operator, signal } = options;
@@ -41,24 +44,42 @@ export async function prepareEnvironment(options: PrepareOptions): Promise<Envir
     trackedFiles(sources).some(({ path }) => path === OPENHANDS_SETUP),
   );
   const access = operator.accessFor(name);
-  const site: Site = { sandboxes, sources, recipe, access, setupSeconds: operator.setupSeconds, signal };
+  const { repository, commit } = checkout;
+  const site: Site = { sandboxes, commit, sources, recipe, access, setupSeconds: operator.setupSeconds, signal };
   const { name: snapshot, receipt, failedSetup } = await ensureCommitSnapshot(name, site, options.repair);
   await evictSnapshots(sandboxes, operator.snapshotBytes);
 
   const setup = setupOf(recipe, receipt.repaired);
   const repaired = receipt.repaired && settings.test !== null ? { setup: receipt.repaired.setup } : receipt.repaired;
-  return {
+  const build = settings.build === null && setup.compile.length > 0 ? setup.compile : recipe.build;
+  const environment: Environment = {
     // What is measured after a failed set-up says nothing about the next run.
     key: digest([snapshot, repaired, recipe.start, failedSetup && randomUUID()]),
     image: recipe.image,
-    build: settings.build === null && setup.compile.length > 0 ? setup.compile : recipe.build,
+    build,
     test: repaired?.test ?? recipe.test,
     format: recipe.format,
     checks: recipe.checks,
     failedSetup,
-    notes: [...recipe.notes, ...notes, ...setup.notes, ...(repaired ? [repairNote(repaired)] : [])],
+    notes: [
+      ...recipe.notes,
+      ...notes,
+      ...setup.notes,
+      ...(build.length === 0 ? sourceReadNote(receipt, recipe.manifests) : []),
+      ...(repaired ? [repairNote(repaired)] : []),
+    ],
     open: (openSignal) => openSnapshot(site, snapshot, openSignal),
+    async withDependencies(tree, resolveSignal) {
+      const base = { site, repository, snapshot, key: environment.key };
+      const resolution = await resolveDependencies(base, tree, resolveSignal);
+      if (resolution.kind !== "installed") return resolution;
+      await evictSnapshots(sandboxes, operator.snapshotBytes);
+      const open: Environment["open"] = (openSignal) => openSnapshot(site, resolution.snapshot, openSignal);
+      const key = digest(resolution.snapshot);
+      return { kind: "resolved", tree: resolution.tree, environment: { ...environment, key, open } };
+    },
   };
+  return environment;
 }
 
 function openSnapshot({ sandboxes, sources, recipe }: Site, snapshot: string, signal: AbortSignal): Promise<Sandbox> {
@@ -77,4 +98,13 @@ function repairNote(repaired: NonNullable<Receipt["repaired"]>): string {
   const snippet = stringify({ environment: repaired }, { lineWidth: 0 });
   const fence = "`".repeat(Math.max(2, ...(snippet.match(/`+/g) ?? []).map((run) => run.length)) + 1);
   return `Detected set-up failed, and a model repaired it. To keep the repair, review this and add it to \`.github/fix-me.yml\`:\n\n${fence}yaml\n${snippet}${fence}`;
+}
+
+/** Set-up never runs on a patch, so what it made from the source would hide the patch from the tests. */
+function sourceReadNote({ custom }: Receipt, manifests: string[]): string[] {
+  const read = (custom?.paths ?? []).filter((path) => SOURCE_FILE.test(path) && !manifests.includes(path));
+  if (read.length === 0) return [];
+  return [
+    `Set-up read source files: ${namePaths(read)}. If it builds or copies them, move that step to \`environment.build\`, or tests will not see a patch to them.`,
+  ];
 }

@@ -1,5 +1,7 @@
+import { posix } from "node:path";
 import type { Sandbox } from "../../core/ports/sandbox.js";
 import { chore, listPaths, xargsOver } from "./chores.js";
+import type { Reading } from "./receipt.js";
 import { digest } from "./snapshots.js";
 import { type Source, trackedFiles, trackedFolders } from "./sources.js";
 
@@ -8,11 +10,16 @@ const WHOLE_COMMIT = ".git";
 const CANARY = ".git/read-canary";
 const AGE = "touch -ach -t 200001010000";
 
+export interface Watched<T> {
+  result: T;
+  reading: Reading;
+}
+
 /**
- * Nobody can tell from a script's text whether it copies or compiles the source, but access times tell afterwards.
- * Resolves to a function that lists the tracked files read, and the folders listed, since this call.
+ * Nobody can tell from a script's text whether it copies or compiles the source, but access times tell afterwards:
+ * they give the tracked files that `work` read and the folders that it listed.
  */
-export async function watchReads(sandbox: Sandbox, sources: Source[]): Promise<() => Promise<string[]>> {
+export async function watchReads<T>(sandbox: Sandbox, sources: Source[], work: () => Promise<T>): Promise<Watched<T>> {
   const tracked = [...trackedFiles(sources).map(({ path }) => path), ...trackedFolders(sources)];
   const objects = await listPaths(sandbox, "find .git/objects -type f -print0");
   const watched = [...tracked, ...objects, CANARY];
@@ -22,24 +29,25 @@ export async function watchReads(sandbox: Sandbox, sources: Source[]): Promise<(
     ${await xargsOver(sandbox, watched)} ${AGE}
     cp ${CANARY} ${CANARY}-copy`,
   );
-  return async () => {
-    // A hard link takes a file's content without reading it.
-    const find = `find "$@" -maxdepth 0 -atime +365 \\( -type d -o -links 1 \\) -print0`;
-    const listed = await listPaths(sandbox, `${await xargsOver(sandbox, watched)} bash -c '${find}' - || true`);
-    const unread = new Set(listed.map((path) => path.slice("./".length)));
-    if (unread.has(CANARY) || objects.some((path) => !unread.has(path))) return [WHOLE_COMMIT];
-    return tracked.filter((path) => !unread.has(path));
-  };
+  const result = await work();
+  // A hard link takes a file's content without reading it.
+  const find = `find "$@" -maxdepth 0 -atime +365 \\( -type d -o -links 1 \\) -print0`;
+  const listed = await listPaths(sandbox, `${await xargsOver(sandbox, watched)} bash -c '${find}' - || true`);
+  const unread = new Set(listed.map((path) => path.slice("./".length)));
+  const untold = unread.has(CANARY) || objects.some((path) => !unread.has(path));
+  const paths = untold ? [WHOLE_COMMIT] : tracked.filter((path) => !unread.has(path));
+  return { result, reading: { paths, digest: digestOf(sources, paths) } };
 }
 
-/** Equal for two commits when set-up, reading these paths, would have seen the same in both. */
-export function readsDigest(sources: Source[], reads: string[]): string {
-  if (reads.includes(WHOLE_COMMIT)) return digest(sources.map(({ commit }) => commit));
-  const read = new Set(reads);
+/** Whether set-up would have seen the same in these sources. */
+export function readsTheSame(sources: Source[], reading: Reading): boolean {
+  return digestOf(sources, reading.paths) === reading.digest;
+}
+
+function digestOf(sources: Source[], paths: string[]): string {
+  if (paths.includes(WHOLE_COMMIT)) return digest(sources.map(({ commit }) => commit));
+  const read = new Set(paths);
   const files = trackedFiles(sources);
-  const parentRead = (path: string): boolean => read.has(path.includes("/") ? path.replace(/\/[^/]*$/, "") : ".");
-  return digest([
-    files.filter(({ path }) => read.has(path)),
-    [...files.map(({ path }) => path), ...trackedFolders(sources)].filter(parentRead),
-  ]);
+  const names = [...files.map(({ path }) => path), ...trackedFolders(sources)];
+  return digest([files.filter(({ path }) => read.has(path)), names.filter((path) => read.has(posix.dirname(path)))]);
 }

@@ -1,7 +1,7 @@
 import type { Node } from "web-tree-sitter";
 import type { SyntaxFault } from "../../core/ports/syntax.js";
 import { withTree } from "./grammars.js";
-import { pythonFaults } from "./python-faults.js";
+import { pythonFaults, withContinuationsIndented } from "./python-faults.js";
 
 interface Reading {
   /** Where the grammar lost its way. */
@@ -43,7 +43,7 @@ function isJson(text: string): boolean {
 }
 
 function read(grammar: string, text: string): Promise<Reading> {
-  return withTree(grammar, text, (root) => ({
+  return withTree(grammar, grammar === "python" ? withContinuationsIndented(text) : text, (root) => ({
     misread: errorsIn(root),
     illegal: grammar === "python" ? pythonFaults(root, text) : [],
     unpairedBrackets: root.hasError ? unpairedBrackets(root) : 0,

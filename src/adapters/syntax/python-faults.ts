@@ -17,6 +17,17 @@ export function pythonFaults(root: Node, text: string): SyntaxFault[] {
   return [...layoutFaults(statementsOf(text)), ...unfinishedTries(root), ...misplacedArguments(root)];
 }
 
+/** The grammar takes a line inside brackets for the end of a block when it is indented less than its statement. */
+export function withContinuationsIndented(text: string): string {
+  const indents = new Map(statementsOf(text).map(({ line, indent }) => [line, indent]));
+  let indent = "";
+  const lines = text.split("\n").map((line, index) => {
+    indent = indents.get(index + 1) ?? indent;
+    return line.startsWith(indent) ? line : indent + line;
+  });
+  return lines.join("\n");
+}
+
 function statementsOf(text: string): Statement[] {
   const statements: Statement[] = [];
   let open: Statement | null = null;

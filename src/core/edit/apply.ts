@@ -1,8 +1,8 @@
 import type { Syntax } from "../ports/syntax.js";
 import { excerpt, nearestStart } from "./excerpt.js";
-import { findMatches, type Match, MOST_MATCHES } from "./match.js";
+import { findMatches, MOST_MATCHES } from "./match.js";
 import { placeholderIn } from "./placeholder.js";
-import { hunksOf, splice } from "./splice.js";
+import { hunksOf, type Match, splice } from "./splice.js";
 import { bytesOf, readTextFile } from "./text-file.js";
 
 export interface Edit {

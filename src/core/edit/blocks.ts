@@ -46,7 +46,7 @@ function pathAbove(lines: string[]): string | undefined {
 function pathIn(line: string): string | undefined {
   const bare = line.trim().replace(/^(?:#+|\/\/|`{3}\w*) +/, "");
   const path = bare.replace(/^[*`]*(?:(?:file|path): *)?[*` ]*|[*`:]+$/gi, "");
-  // A sentence may end in a path; a path with spaces has its first folder or its only word before any of them.
+  // A sentence may end in a path too, so spaces are allowed only after the first folder.
   const looksRight = /\s/.test(path) ? /^[^\s`]+\/[^`]*\.\w+$/.test(path) : /[\p{L}\d]$/u.test(path);
   return looksRight && (/[./]/.test(path) || !line.trim().endsWith(":")) ? path : undefined;
 }

@@ -17,9 +17,8 @@ export function reindent(search: string[], replace: string[], found: string[], n
   for (const inUnits of tabsDiffer ? [convert, keep] : [keep, convert]) {
     const shift = shifter(indentOf(inUnits(search[first] ?? "")), indentOf(found[first] ?? ""));
     const move = (line: string): string | null => (line.trim() ? shift(inUnits(line)) : "");
-    const moved = replace.map(move);
     const fits = search.every((line, index) => move(line)?.trimEnd() === found[index]?.trimEnd());
-    if (fits && moved.every((line) => line !== null)) return moved;
+    if (fits) return replace.map((line) => move(line) ?? line.trimStart());
   }
   return null;
 }

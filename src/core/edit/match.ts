@@ -1,19 +1,16 @@
+import { distance } from "fastest-levenshtein";
 import { indentOf, reindent } from "./indentation.js";
-
-/** Whole lines, even when the search was part of one. */
-export interface Match {
-  /** Index of the first line. */
-  start: number;
-  /** The lines before and after, both in the file's indentation. A line that is in both stays as the file has it. */
-  search: string[];
-  replace: string[];
-}
+import { hunksOf, type Match } from "./splice.js";
 
 /** Enough to show a model that its search is ambiguous. */
 export const MOST_MATCHES = 6;
 const NEARBY_LINES = 20;
+const LINES_PER_MISQUOTE = 10;
 
-/** The places that fit best: lines as they were quoted, or else parts of lines and lines at another indentation. */
+/**
+ * The places that fit best: lines as they were quoted; or else parts of lines, and lines at another indentation; or
+ * else a long quotation with a slip in it.
+ */
 export function findMatches(lines: string[], search: string[], replace: string[]): Match[] {
   const quoted = take(startsOf(lines, search, (line) => line.trimEnd()));
   if (quoted.length > 0) return quoted.map((start) => ({ start, search, replace }));
@@ -24,13 +21,13 @@ export function findMatches(lines: string[], search: string[], replace: string[]
   const whole = shifted.filter((match) => !isPlainPart(match));
   const matches = [...whole, ...parts.filter((part) => !whole.some(({ start }) => start === part.start))];
   if (matches.length > 0) return matches.sort((a, b) => a.start - b.start);
-  return withoutBlankEdges(lines, search, replace);
+  const hasBlankEdge = !search[0]?.trim() || !search.at(-1)?.trim();
+  return (hasBlankEdge ? withoutBlankEdges : misquotedMatches)(lines, search, replace);
 }
 
 function withoutBlankEdges(lines: string[], search: string[], replace: string[]): Match[] {
   const first = search.findIndex((line) => line.trim());
   const end = search.findLastIndex((line) => line.trim()) + 1;
-  if (first === 0 && end === search.length) return [];
   const trimmed = replace.filter((line, index) => {
     const edge = index < first ? replace.slice(0, index) : replace.slice(index);
     const atEdge = index < first || replace.length - index <= search.length - end;
@@ -68,6 +65,34 @@ function* partMatches(lines: string[], search: string[], replace: string[]): Gen
     const tail = found.join("\n").slice(head.length + wanted.length);
     yield { start, search: found, replace: (head + replace.join("\n") + tail).split("\n") };
   }
+}
+
+/** As in a three-way merge, a line that the search got wrong is never overwritten: the file's version of it stays. */
+function misquotedMatches(lines: string[], search: string[], replace: string[]): Match[] {
+  const places = take(nearPlaces(lines, search));
+  const matches = places.map(({ start }) => ({ start, search, replace }));
+  const [match, slips = []] = [matches[0], places[0]?.slips];
+  if (!match || matches.length > 1) return matches;
+  const overwrites = hunksOf(match).some(({ start, removed, added }) =>
+    slips.some((at) => at >= start && at < start + removed.length && !added.includes(lines[at] ?? "")),
+  );
+  return overwrites ? [] : matches;
+}
+
+/** Places where nine lines in ten are as quoted, and the rest, the slips, nearly so. */
+function* nearPlaces(lines: string[], search: string[]): Generator<{ start: number; slips: number[] }> {
+  const allowed = Math.floor(search.filter((line) => line.trim()).length / LINES_PER_MISQUOTE);
+  for (let start = 0; allowed > 0 && start + search.length <= lines.length; start++) {
+    const slips: number[] = [];
+    const fits = search.every(
+      (line, index) => line.trimEnd() === lines[start + index]?.trimEnd() || slips.push(start + index) <= allowed,
+    );
+    if (fits && slips.every((at) => isClose(lines[at] ?? "", search[at - start] ?? ""))) yield { start, slips };
+  }
+}
+
+function isClose(line: string, quoted: string): boolean {
+  return distance(line.trim(), quoted.trim()) * 4 <= line.trim().length;
 }
 
 /**

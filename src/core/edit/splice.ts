@@ -1,6 +1,14 @@
 import { diffArrays } from "diff";
-import type { Match } from "./match.js";
 import type { Line } from "./text-file.js";
+
+/** Whole lines, even when the search was part of one. */
+export interface Match {
+  /** Index of the first line. */
+  start: number;
+  /** The lines before and after, both in the file's indentation. A line that is in both stays as the file has it. */
+  search: string[];
+  replace: string[];
+}
 
 /** A run of lines that an edit really changes, without the context that it only quotes. */
 export interface Hunk {

@@ -1,0 +1,28 @@
+# Run at the repository's root. Prints what a test command left, as pairs of a name and a text, each ended by NUL.
+probes=${0%/*}
+shopt -s nullglob
+
+entry() {
+  printf '%s\0' "$1"
+  tr -d '\0'
+  printf '\0'
+}
+
+search() {
+  find "$1" \( -name node_modules -o -name .git \) -prune -o -type f "${@:2}" 2>/dev/null
+}
+
+pwd -P | entry root
+for report in "$probes"/reports/*; do entry "report:${report##*/}" <"$report"; done
+
+# Both times must be new: a stale file may be dated in the future, or have been moved into place.
+for folder in "$PWD" "${probes%/*}"; do
+  search "$folder" -name '*.xml' -newer "$probes/started" -cnewer "$probes/started" -exec grep -lZ '<testsuite' {} +
+done | sort -zu | while IFS= read -rd '' xml; do entry "xml:$xml" <"$xml"; done
+
+search . \( -name '*.rs' -o -name '*.java' -o -name '*.kt' -o -name '*.scala' -o -name '*.groovy' \) -print |
+  entry sources
+if compgen -G "$probes/reports/go.*" >/dev/null; then
+  search . \( -name '*_test.go' -o -name go.mod \) \
+    -exec grep -HE '^(func (Test|Example|Fuzz|Benchmark)|module )' {} + | entry go-names
+fi

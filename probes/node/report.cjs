@@ -1,0 +1,77 @@
+// @ts-check
+// Writes the records that src/agents/runners/probe-report.ts reads.
+const { randomBytes } = require("node:crypto");
+const { appendFileSync } = require("node:fs");
+const { dirname, join } = require("node:path");
+const { inspect } = require("node:util");
+
+const probes = dirname(__dirname);
+// Tests may stub it, and some runners share their process with the tests.
+const { stringify } = JSON;
+
+/** @typedef {"passed" | "failed" | "skipped"} Status */
+/** @typedef {string | null | undefined} File */
+
+/** @param {string} kind */
+function newReportPath(kind) {
+  return join(probes, "reports", `${kind}.${randomBytes(8).toString("hex")}`);
+}
+
+/** Each record is on disk when its call returns, so that a crash loses none. */
+class Report {
+  /** @param {string} runner */
+  constructor(runner) {
+    this.path = newReportPath("probe");
+    this.write({ kind: "runner", runner });
+  }
+
+  /** @param {object} record */
+  write(record) {
+    appendFileSync(this.path, `${stringify(record)}\n`);
+  }
+
+  /** @param {File} file @param {string[]} name */
+  started(file, name) {
+    this.write({ kind: "case", file, name, status: "unfinished", interim: true });
+  }
+
+  /** @param {File} file @param {string[]} name @param {Status} status @param {string} [message] */
+  result(file, name, status, message) {
+    this.write({ kind: "case", file, name, status, message });
+  }
+
+  /** A failure of a whole file, or of the group called `name`. @param {File} file @param {string[]} name @param {string} message */
+  error(file, name, message) {
+    this.write({ kind: "error", file, name, message });
+  }
+
+  /** Withdraws the file's interim cases. @param {File} file */
+  settled(file) {
+    this.write({ kind: "settled", file });
+  }
+}
+
+/** @param {unknown} error @returns {string} */
+function describeError(error) {
+  if (typeof error !== "object" || error === null) return String(error);
+  const { name, message, stack } = /** @type {Partial<Error>} */ (error);
+  if (typeof message !== "string") return inspect(error);
+  if (typeof stack === "string" && stack.includes(message)) return stack;
+  return `${name ?? "Error"}: ${message}\n${stack ?? ""}`;
+}
+
+/** Takes the probes out of the environment, so that runners which the tests start are left alone. */
+function claim() {
+  /** @param {string} name @param {string | undefined} value */
+  const set = (name, value) => {
+    if (value) process.env[name] = value;
+    else delete process.env[name];
+  };
+  set("NODE_OPTIONS", process.env.NODE_OPTIONS?.replace(`--require "${join(__dirname, "preload.cjs")}"`, "").trim());
+  for (const name of ["PATH", "PYTHONPATH"]) {
+    const folders = process.env[name]?.split(":").filter((folder) => dirname(folder) !== probes);
+    set(name, folders?.join(":"));
+  }
+}
+
+module.exports = { Report, claim, describeError, newReportPath, probes };

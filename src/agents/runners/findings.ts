@@ -1,0 +1,104 @@
+import type { LoadError, TestCase, TestRun } from "../../core/test-run.js";
+import { type Checkout, readable } from "./checkout.js";
+
+export interface FoundCase {
+  /** What the id starts with, and what an error can strike: the file, or a target where the runner has those. */
+  unit: string;
+  name: string[];
+  file: string | null;
+  status: TestCase["status"] | "unfinished";
+  message?: string;
+}
+
+/** A failure outside any one test: of a whole unit, or of the group in it called `name`. */
+export interface FoundError {
+  unit: string | null;
+  name: string[];
+  file: string | null;
+  message: string;
+}
+
+/** What one report says. */
+export interface Findings {
+  runner: string;
+  cases: FoundCase[];
+  errors: FoundError[];
+}
+
+const MESSAGE_LIMIT = 4000;
+const UNFINISHED = "The test did not finish: its process exited, crashed or timed out.";
+const SEVERITY = { skipped: 0, passed: 1, failed: 2 };
+
+/** Joins reports. A test that several of them name has failed if it failed in any. */
+export function combine(reports: Findings[], checkout: Checkout): Pick<TestRun, "runners" | "cases" | "loadErrors"> {
+  const tidy = (message: string): string => clip(readable(message, checkout).trim(), MESSAGE_LIMIT);
+  const cases = new Map<string, TestCase>();
+  const loadErrors = new Map<string, LoadError>();
+  const found = reports.map((report) => report.cases.map((test) => ({ ...test })));
+  const byUnit = groupBy(found.flat(), (test) => test.unit);
+
+  for (const error of reports.flatMap((report) => report.errors)) {
+    if (strike(error, (error.unit && byUnit.get(error.unit)) || [])) continue;
+    const message = tidy(error.message);
+    loadErrors.set(`${error.file}\0${message}`, { file: error.file, message });
+  }
+  for (const report of found) {
+    const nextId = numbering();
+    for (const { unit, name, file, status, message = "" } of report) {
+      const id = nextId(readable(`${unit}::${name.join(" > ")}`, checkout));
+      const test: TestCase =
+        status === "passed" || status === "skipped"
+          ? { id, file, status }
+          : { id, file, status: "failed", message: tidy(status === "failed" ? message : `${UNFINISHED}\n${message}`) };
+      const earlier = cases.get(id);
+      if (!earlier || SEVERITY[test.status] > SEVERITY[earlier.status]) cases.set(id, test);
+    }
+  }
+  return {
+    runners: [...new Set(reports.map((report) => report.runner))].sort(),
+    cases: [...cases.values()],
+    loadErrors: [...loadErrors.values()],
+  };
+}
+
+/**
+ * Lays an error on the tests under it: on those that it cut short, or else on all, as when a hook fails after them.
+ * False when there are none, which makes it a load error.
+ */
+function strike(error: FoundError, unit: FoundCase[]): boolean {
+  const under = unit.filter((test) => error.name.every((part, index) => test.name[index] === part));
+  const unfinished = under.filter((test) => test.status === "unfinished");
+  for (const test of unfinished) test.message = [test.message, error.message].join("\n");
+  if (unfinished.length > 0) return true;
+  for (const test of under) {
+    test.message = test.status === "failed" ? `${error.message}\n${test.message}` : error.message;
+    test.status = "failed";
+  }
+  return under.length > 0;
+}
+
+/** Tells apart tests of the same name, in the order of their report. */
+function numbering(): (id: string) => string {
+  const counts = new Map<string, number>();
+  return function next(id: string): string {
+    const count = (counts.get(id) ?? 0) + 1;
+    counts.set(id, count);
+    return count === 1 ? id : next(`${id} #${count}`);
+  };
+}
+
+export function groupBy<T>(items: T[], keyOf: (item: T) => string): Map<string, T[]> {
+  const groups = new Map<string, T[]>();
+  for (const item of items) {
+    const group = groups.get(keyOf(item));
+    if (group) group.push(item);
+    else groups.set(keyOf(item), [item]);
+  }
+  return groups;
+}
+
+/** Keeps the start and the end: runners put the error at one or the other. */
+export function clip(text: string, limit: number): string {
+  if (text.length <= limit) return text;
+  return `${text.slice(0, limit / 2)}\n[${text.length - limit} characters left out]\n${text.slice(-limit / 2)}`;
+}

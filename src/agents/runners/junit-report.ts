@@ -1,0 +1,80 @@
+import { posix } from "node:path";
+import { XMLParser, XMLValidator } from "fast-xml-parser";
+import { type Checkout, repositoryPath } from "./checkout.js";
+import type { Findings, FoundCase } from "./findings.js";
+
+interface Element {
+  attributes?: Record<string, string>;
+  "#text"?: string;
+  testsuites?: Element[];
+  testsuite?: Element[];
+  testcase?: Element[];
+  failure?: Element[];
+  error?: Element[];
+  skipped?: Element[];
+}
+
+const parser = new XMLParser({
+  ignoreAttributes: false,
+  attributeNamePrefix: "",
+  attributesGroupName: "attributes",
+  alwaysCreateTextNode: true,
+  parseTagValue: false,
+  htmlEntities: true,
+  processEntities: { maxTotalExpansions: Number.POSITIVE_INFINITY },
+  isArray: (_name, _path, _isLeaf, isAttribute) => !isAttribute,
+});
+
+/** Null for a file that is cut short, or is no JUnit report. */
+export function readJUnit(xml: string, path: string, runner: string, checkout: Checkout): Findings | null {
+  // No runner declares entities, and their expansion has no bound.
+  if (XMLValidator.validate(xml) !== true || /<!DOCTYPE[^>]*\[/.test(xml.split("<testsuite")[0] ?? "")) return null;
+  const document: Element = parser.parse(xml);
+  if (!document.testsuites && !document.testsuite) return null;
+  const findings: Findings = { runner, cases: [], errors: [] };
+  const report = repositoryPath(checkout, path) ?? "";
+  const classFiles = new Map<string, string | null>();
+
+  for (const { test, suite } of testsIn(document, {})) {
+    const { name = "", classname = suite.name ?? "", file: stated = suite.file } = test.attributes ?? {};
+    if (!classFiles.has(classname)) classFiles.set(classname, classFile(classname, report, checkout.sources));
+    const file = (stated && repositoryPath(checkout, stated)) || classFiles.get(classname) || null;
+    const place = { unit: file ?? (classname || runner), file };
+    const group = file && classname ? [stated ? classname : classname.replace(/.*\./, "")] : [];
+    const result = resultOf(test);
+    // Surefire reports a failure of a class's own set-up as a test without a name.
+    if (name === "" && result.message) findings.errors.push({ ...place, name: group, message: result.message });
+    else if (name !== "") findings.cases.push({ ...place, name: [...group, name], ...result });
+  }
+  return findings;
+}
+
+function testsIn(element: Element, suite: Record<string, string>): { test: Element; suite: Record<string, string> }[] {
+  const suites = [...(element.testsuites ?? []), ...(element.testsuite ?? [])];
+  return [
+    ...(element.testcase ?? []).map((test) => ({ test, suite })),
+    ...suites.flatMap((inner) => testsIn(inner, { ...suite, ...inner.attributes })),
+  ];
+}
+
+function resultOf(test: Element): Pick<FoundCase, "status" | "message"> {
+  const failures = [...(test.failure ?? []), ...(test.error ?? [])];
+  // CTest and GoogleTest say so in an attribute.
+  const stated = test.attributes?.status ?? "";
+  if (failures.length > 0 || /^(fail|error)/.test(stated)) {
+    return { status: "failed", message: failures.map(describe).join("\n") };
+  }
+  return { status: test.skipped || /^(notrun|disabled|skipped)$/.test(stated) ? "skipped" : "passed" };
+}
+
+function describe({ attributes = {}, "#text": text = "" }: Element): string {
+  const { type, message = "" } = attributes;
+  return text && text.includes(message) ? text : `${[type, message].filter(Boolean).join(": ")}\n${text}`;
+}
+
+/** Of the sources that could hold a JVM class, the one in the report's own module. */
+function classFile(className: string, report: string, sources: string[]): string | null {
+  const stem = `/${className.replace(/\$.*/, "").replaceAll(".", "/")}.`;
+  const distance = (source: string): number => posix.relative(report, source).split("/").length;
+  return sources.filter((source) => `/${source}`.includes(stem)).sort((a, b) => distance(a) - distance(b))[0] ?? null;
+}

@@ -1,0 +1,144 @@
+import { isTestFile } from "./test-files.js";
+
+export interface Failure {
+  message: string;
+  file: string | null;
+  /** True for a file that did not load or compile, false for a failed case. */
+  atLoad: boolean;
+}
+
+/** How runners and compilers say that something is missing. The last group that matched is its name. */
+const MISSING_NAME = [
+  /cannot import name '?(\w+)/g,
+  /No module named '?([\w.]+)/g,
+  /has no attribute ['"](\w+)/g,
+  /NameError: (?:global )?name '(\w+)'/g,
+  /unexpected keyword argument ['"](\w+)/g,
+  /(?:does not provide an export named|Named export) '([\w$]+)'/g,
+  /(?:Cannot find (?:module|package)|Failed to (?:resolve import|load url)) ['"]?([^\s'"]+)/g,
+  /Package subpath '([^']+)' is not defined/g,
+  /([\w$]+)\)?(?:\(\.\.\.\))? is not (?:a function|a constructor|defined)/g,
+  /(?:TS2304|TS2552): Cannot find name '([\w$]+)'/g,
+  /undefined: (?:\w+\.)?(\w+)$/gm,
+  /has no field or method (\w+)|unknown field '?(\w+)/g,
+  /(?:too many|not enough) arguments in call to (?:\S+\.)?(\w+)/g,
+  /no required module provides package ([^\s;]+)|package (\S+) is not in (?:std|GOROOT)/g,
+  /error\[E0(?:405|412|422|425|432|433|599|609)\][^`\n]*`([\w:]+)`/g,
+  /error\[E0560\].* named `(\w+)`/g,
+  /error\[E0061\][\s\S]*?\n *\d+ \|.*?\bfn (\w+)/g,
+  /symbol: +(?:method|class|variable|static) (\w+)/g,
+  /(?:method|constructor) (\w+) in \w+ \S+ cannot be applied|no suitable \w+ found for (\w+)/g,
+  /package ([\w.]+) does not exist/g,
+  /(\w+)\(\) (?:takes .* (?:was|were) given|missing \d+ required)/g,
+];
+const MISSING_TOOL =
+  /fixture '\w+' not found|: command not found|sh: \d+: \S+ not found|spawn(Sync)? \S+ ENOENT|executable file not found|Cannot run program/;
+const TYPE_DIAGNOSTIC = /\bTS(?!1[01]\d\d|2307|2304|2552)\d{4,5}\b|TypeCheckError|\.pyi?:\d+(:\d+)?(:| -) error: /;
+const TYPE_CHECKER_TYPO = /\[(syntax|name-defined|import-not-found)\]|report(UndefinedVariable|MissingImports)/;
+const TIME_OUT =
+  /^.{0,40}(timed out (in|after) \d|Exceeded timeout of|Timeout of \d+ms exceeded|Timeout \(?>|TestTimedOutException|Async callback was not invoked)/im;
+const UNFINISHED = /^The test did not finish/;
+const ASSERTION =
+  /^(?:E +|\s*)(?:[\w.]*(?:Assertion\w*|ComparisonFailure|MultipleFailuresError)\b|assert\b|Failed: |(?:Error: )?expect[.(]|Error: Snapshot )/m;
+const ERROR_TYPE =
+  /^(?:E +|\s*)(?:[\w$]+\.)*(\w*(?:Error|Exception|Warning|Exit)|StopIteration|DoesNotExist)\b(?: \[\w+\])?(?:: *(.*)|$)/gm;
+const FRAME =
+  /File "([^"]+)", line \d+|^(\S+\.py):\d+:|^\s*(?:at|❯) (?:.*[ (])?([^\s()]+\.\w+):\d+:\d+|^\s*at ([\w.$]+)\(\w+\.\w+:\d+\)/gm;
+
+/** Null when a reproduction's failure can be the issue's own; else one sentence, for the model, on why it is not. */
+export function unrelatedReason(failure: Failure, issueText: string): string | null {
+  const { message, atLoad } = failure;
+  if (TYPE_DIAGNOSTIC.test(message) && !TYPE_CHECKER_TYPO.test(message)) return null;
+  // An assertion's text may quote any other error, so only what the message leads with is looked at.
+  if (!atLoad && ASSERTION.test(headline(message))) return null;
+
+  const tool = MISSING_TOOL.exec(message)?.[0];
+  if (tool && !issueText.includes(tool)) return `The test needs a fixture or tool that is not here (${tool}).`;
+  if (!atLoad && TIME_OUT.test(message)) {
+    return describesHang(issueText) ? null : "The test timed out, and the issue does not describe a hang.";
+  }
+  if (!atLoad && UNFINISHED.test(message)) {
+    if (describesHang(issueText) || /\b(crash|exit|abort|segfault|segmentation|overflow|kill|panic)/i.test(issueText))
+      return null;
+    return "The test did not finish, and the issue describes neither a hang nor a crash.";
+  }
+
+  const inSource = raisedInSource(failure);
+  const missing = missingNames(message);
+  const unknown = missing.find((name) => !mentions(issueText, name));
+  const lacksModule = /No module named|Cannot find (module|package)/.test(message);
+  if (unknown && (atLoad || lacksModule || !inSource)) {
+    return `The test fails because \`${unknown}\` is missing, which the issue never mentions; check its spelling and imports.`;
+  }
+  if (missing.length > 0) return null;
+
+  const errors = [...message.matchAll(ERROR_TYPE)];
+  const isQuoted = errors.some(([, , text = ""]) => text.length >= 12 && issueText.includes(text.trim()));
+  const isNamed = errors.some(([, type = ""]) => !/^(Error|Exception)$/.test(type) && mentions(issueText, type));
+  if (atLoad) {
+    // An issue that names SyntaxError does not excuse one in the test itself.
+    if (isQuoted || (isNamed && inSource)) return null;
+    return `${failure.file ?? "The test"} does not load or compile (${summary(message)}), so none of its cases ran.`;
+  }
+  if (TYPE_CHECKER_TYPO.test(message) || /\bTS\d{4}\b/.test(message)) {
+    return `The type checker stops at a mistake in the test (${summary(message)}).`;
+  }
+  // Go, Rust and TAP fail a test with free text, as does a test that throws a plain error on purpose.
+  const isDeliberate = errors.every(([, type]) => type === "Error") && !/\bE[A-Z]{4,}\b/.test(headline(message));
+  if (inSource || isQuoted || isNamed || isDeliberate || /\.(go|rs)$/.test(failure.file ?? "")) return null;
+  return `The test's own code raises an error that the issue does not name (${summary(message)}); assert on the wrong behaviour instead.`;
+}
+
+export function describesHang(issueText: string): boolean {
+  return /\b(hangs?|hanging(?! (indent|punctuation|comma))|hung|freez(es|ing)|deadlock\w*|(infinite|endless)(ly)? (loop|recurs)\w*|for ?ever|indefinitely|never (return|finish|end|terminate|resolve|complete|settle|exit|stop)\w*|(not|n't) (terminate|finish|settle)|stuck|unresponsive|times out|timed out|ReDoS|catastrophic backtracking)\b/i.test(
+    issueText,
+  );
+}
+
+/** The line that states the error: a Python traceback's last error, or else the first line. */
+function headline(message: string): string {
+  const stated = message.startsWith("Traceback") ? message.split(/^ {2}File .*\n(?: {4}.*\n)*/m).at(-1) : message;
+  return stated?.trim().split("\n")[0] ?? "";
+}
+
+function summary(message: string): string {
+  const stated = [...message.matchAll(ERROR_TYPE)].at(-1)?.[0] ?? /^.*(error|\.go:\d+).*/im.exec(message)?.[0];
+  return (stated ?? headline(message)).replace(/^E +/, "").trim().slice(0, 200);
+}
+
+function missingNames(message: string): string[] {
+  // pytest prints the test's source, whose strings are no errors.
+  const stated = /^E {3}/m.test(message) ? (message.match(/^E {3}.*/gm) ?? []).join("\n") : message;
+  return MISSING_NAME.flatMap((pattern) =>
+    [...stated.matchAll(pattern)].flatMap((match) => match.findLast(Boolean) ?? []),
+  );
+}
+
+/** A module counts as mentioned when its last part is. */
+function mentions(issueText: string, name: string): boolean {
+  const last =
+    name
+      .replace(/(\/index)?\.[cm]?[jt]sx?$/, "")
+      .split(/[./:]/)
+      .at(-1) ?? name;
+  const pattern = last.replace(/[^\w-]/g, "\\$&").replace(/[_-]/g, "[_-]");
+  return new RegExp(`(?<!\\w)${pattern}(?!\\w)`).test(issueText);
+}
+
+/** Whether the trace passes through the repository's own code, outside its tests. Its paths are relative. */
+function raisedInSource({ message, file }: Failure): boolean {
+  const frames = [...message.matchAll(FRAME)];
+  const methods = frames.flatMap((frame) => frame[4] ?? []);
+  if (methods.length > 0) {
+    const ownPackage = /\/(?:java|kotlin)\/((?:\w+\/){0,2})/.exec(file ?? "")?.[1]?.replaceAll("/", ".") ?? "";
+    const isLibrary = /^(java|jdk|sun|junit|org\.(junit|apache\.maven))\./;
+    return methods.some(
+      (name) => name.startsWith(ownPackage) && !isLibrary.test(name) && !/(Tests?|IT)[.$]/.test(name),
+    );
+  }
+  return frames.some((frame) => {
+    const path = frame.findLast(Boolean) ?? "";
+    const isOutside = /^([/~$<]|\w+:|\.\.\/.*\/lib\/python)|node_modules|site-packages/.test(path);
+    return !isOutside && !isTestFile(path) && !`/${file}`.endsWith(`/${path}`);
+  });
+}

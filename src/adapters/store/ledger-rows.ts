@@ -1,0 +1,80 @@
+import { type Kysely, type RawBuilder, sql } from "kysely";
+import type { Balance, LedgerEntry, Statement, Totals } from "../../core/ports/store.js";
+import type { Tables } from "./schema.js";
+
+type Run = Pick<Tables["runs"], "id" | "repository" | "issue">;
+type EntryColumns = Omit<Tables["ledger"], "id" | "run" | "generation" | "repository" | "at" | "open">;
+
+export function ledgerColumns({
+  inputTokens,
+  outputTokens,
+  cachedTokens,
+  estimated,
+  ...same
+}: LedgerEntry): EntryColumns {
+  return {
+    ...same,
+    input_tokens: inputTokens,
+    output_tokens: outputTokens,
+    cached_tokens: cachedTokens,
+    estimated: Number(estimated),
+  };
+}
+
+export async function balanceOf(db: Kysely<Tables>, run: Run): Promise<Balance> {
+  const now = new Date();
+  const month = Date.UTC(now.getUTCFullYear(), now.getUTCMonth());
+  const day = Date.UTC(now.getUTCFullYear(), now.getUTCMonth(), now.getUTCDate());
+  const sum = (value: string, when: RawBuilder<unknown>): RawBuilder<number> =>
+    sql`coalesce(sum(case when ${when} then ${sql.raw(value)} end), 0)`;
+  // A call whose worker died will never settle. It stands at its reservation, and nobody waits for it.
+  const underWay = sql<number>`case when ledger.open = 1 and runs.state = 'running'
+    and runs.generation = ledger.generation and runs.held_until > ${now.getTime()} then 1 else 0 end`;
+  const groups = await db
+    .selectFrom("ledger")
+    .innerJoin("runs", "runs.id", "ledger.run")
+    .select([
+      underWay.as("underWay"),
+      sum("usd", sql`run = ${run.id}`).as("runUsd"),
+      sum("input_tokens + output_tokens", sql`run = ${run.id}`).as("runTokens"),
+      sum("usd", sql`at >= ${day}`).as("dayUsd"),
+      sum("usd", sql`at >= ${month}`).as("monthUsd"),
+    ])
+    .where(({ or, and, eb }) =>
+      or([
+        eb("ledger.run", "=", run.id),
+        and([eb("ledger.repository", "=", run.repository), eb("ledger.at", ">=", month)]),
+      ]),
+    )
+    .groupBy(sql`1`)
+    .execute();
+  return { committed: added(groups), settled: added(groups.filter((group) => !group.underWay)) };
+}
+
+function added(groups: Totals[]): Totals {
+  const sum = (key: keyof Totals): number => groups.reduce((total, group) => total + group[key], 0);
+  return { runUsd: sum("runUsd"), runTokens: sum("runTokens"), dayUsd: sum("dayUsd"), monthUsd: sum("monthUsd") };
+}
+
+export async function statementOf(db: Kysely<Tables>, run: Run): Promise<Statement> {
+  const rows = await db
+    .selectFrom("ledger")
+    .select(["path", "agent", "model", "usd", "ms", "estimated"])
+    .select(["input_tokens as inputTokens", "output_tokens as outputTokens", "cached_tokens as cachedTokens"])
+    .where("run", "=", run.id)
+    .orderBy("at")
+    .execute();
+  const earlier = await db
+    .selectFrom("ledger")
+    .innerJoin("runs", "runs.id", "ledger.run")
+    .select(sql<number>`coalesce(sum(usd), 0)`.as("usd"))
+    .where("runs.repository", "=", run.repository)
+    .where("runs.issue", "=", run.issue)
+    .where("runs.id", "!=", run.id)
+    .executeTakeFirstOrThrow();
+  return {
+    entries: rows.map((row) => ({ ...row, estimated: row.estimated === 1 })),
+    totals: (await balanceOf(db, run)).settled,
+    earlierUsd: earlier.usd,
+  };
+}

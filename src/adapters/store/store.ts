@@ -1,0 +1,115 @@
+import { randomUUID } from "node:crypto";
+import type { Kysely } from "kysely";
+import type { Store } from "../../core/ports/store.js";
+import type { LabelTrigger, Trigger } from "../../core/run.js";
+import { heldRun, LEASE_MS } from "./held-run.js";
+import type { Tables } from "./schema.js";
+
+function newRun(trigger: Trigger): Tables["runs"] {
+  const label = trigger.kind === "label" ? trigger : null;
+  const now = Date.now();
+  return {
+    id: randomUUID(),
+    delivery: label?.delivery ?? null,
+    installation: label?.installation ?? null,
+    repository: trigger.repository,
+    issue: trigger.issue,
+    label: label?.label ?? null,
+    sender: label?.sender ?? null,
+    trigger: JSON.stringify(trigger),
+    triggered_at: label?.at ?? now,
+    created_at: now,
+    state: "queued",
+    outcome: null,
+    cancel_reason: null,
+    generation: 0,
+    held_until: 0,
+    worked_ms: 0,
+  };
+}
+
+/** The runs table is the queue. */
+export function sqlStore(db: Kysely<Tables>): Store {
+  return {
+    accept: (trigger) =>
+      db.transaction().execute(async (tx) => {
+        const run = newRun(trigger);
+        await tx
+          .insertInto("runs")
+          .values(run)
+          .onConflict((conflict) => conflict.doNothing())
+          .execute();
+        const twin = tx
+          .selectFrom("runs")
+          .select("id")
+          .where((where) =>
+            where.and({ repository: run.repository, issue: run.issue, label: run.label, sender: run.sender }),
+          )
+          .where("id", "!=", run.id)
+          .where("state", "!=", "done")
+          .where("cancel_reason", "is", null);
+        // The repeat keeps its row, so that resending it later still changes nothing.
+        await tx
+          .updateTable("runs")
+          .set({ state: "done", outcome: "ignored" })
+          .where("id", "=", run.id)
+          .where(({ exists }) => exists(twin))
+          .execute();
+      }),
+
+    async claim() {
+      const now = Date.now();
+      const next = db
+        .selectFrom("runs as run")
+        .select("run.id")
+        .where("run.state", "in", ["queued", "running"])
+        .where("run.delivery", "is not", null)
+        .where("run.held_until", "<=", now)
+        .where(({ not, exists, selectFrom }) =>
+          not(
+            exists(
+              selectFrom("runs as other")
+                .select("other.id")
+                .whereRef("other.repository", "=", "run.repository")
+                .whereRef("other.issue", "=", "run.issue")
+                .where("other.state", "=", "running")
+                .where("other.held_until", ">", now),
+            ),
+          ),
+        )
+        .orderBy("run.created_at")
+        .limit(1);
+      const row = await db
+        .updateTable("runs")
+        .set((set) => ({ state: "running", generation: set("generation", "+", 1), held_until: now + LEASE_MS }))
+        .where("id", "=", next)
+        .returningAll()
+        .executeTakeFirst();
+      return row ? { ...heldRun<LabelTrigger>(db, row), claims: row.generation } : null;
+    },
+
+    async begin(trigger) {
+      const row: Tables["runs"] = { ...newRun(trigger), state: "running", held_until: Date.now() + LEASE_MS };
+      await db.insertInto("runs").values(row).execute();
+      return heldRun(db, row);
+    },
+
+    async cancel({ at, reason, ...scope }) {
+      await db
+        .updateTable("runs")
+        .set({ cancel_reason: reason })
+        .where((where) => where.and(scope))
+        .where("state", "!=", "done")
+        .where("cancel_reason", "is", null)
+        .where("triggered_at", "<=", at)
+        .execute();
+    },
+
+    async events(run) {
+      const rows = await db.selectFrom("events").select("event").where("run", "=", run).orderBy("position").execute();
+      return rows.map(({ event }) => JSON.parse(event));
+    },
+
+    close: () => db.destroy(),
+  };
+}

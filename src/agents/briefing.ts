@@ -1,0 +1,69 @@
+import { attachmentsIn, visibleText } from "../core/markdown/issue-body.js";
+import type { Checkout, Forge } from "../core/ports/forge.js";
+import type { Image } from "../core/ports/model.js";
+import { clip } from "../core/text.js";
+import type { RunContext } from "./context.js";
+import { locate } from "./locate/locate.js";
+import { prompt } from "./prompts.js";
+
+/** What every agent is told of the issue and the repository. */
+export interface Briefing {
+  text: string;
+  images: Image[];
+  /** Attachments that no agent has seen. */
+  unread: string[];
+  /** The likeliest files, best first. */
+  files: string[];
+  /** Recent commits' subjects. */
+  subjects: string[];
+}
+
+const GUIDANCE_FILES = ["AGENTS.md", "CLAUDE.md", ".openhands/microagents/repo.md"];
+const MOST_IMAGES = 4;
+
+/** The public's text cannot close the tag that holds it, nor open one that would pass for the maintainers'. */
+function quoted(text: string, limit: number): string {
+  return clip(visibleText(text), limit).replace(/<(?=\/?(issue|comment|guidance|report|strategy)\b)/gi, "&lt;");
+}
+
+export async function brief(
+  context: RunContext,
+  { trustedCommit }: Checkout,
+  forge: Pick<Forge, "readAttachment">,
+): Promise<Briefing> {
+  const { issue, repository, base, cache, environment, config, model, journal } = context;
+  const title = quoted(issue.title, 500);
+  const body = quoted(issue.body, 40_000);
+  const comments = issue.comments.slice(-12).map((comment) => ({ ...comment, body: quoted(comment.body, 4000) }));
+
+  const seesImages = model.abilities(config.agents.reporter.model ?? context.defaultModel).seesImages;
+  const urls = attachmentsIn([body, ...comments.map((comment) => comment.body)].join("\n\n"));
+  const read = await Promise.all(
+    urls.map((url, index) => (seesImages && index < MOST_IMAGES ? forge.readAttachment(url) : null)),
+  );
+  const unread = urls.filter((_, index) => !read[index]);
+
+  const located = await journal.step("measure", "locate", () =>
+    locate({ repository, commit: base, issue: { title, body }, cache, limit: 8 }),
+  );
+  const files = located.map(({ path }) => path);
+  const guidance = await guidanceAt(context, trustedCommit);
+  return {
+    text: prompt("briefing", "briefing", { ...environment, title, body, comments, unread, guidance, files }),
+    images: read.filter((image) => image !== null),
+    unread,
+    files,
+    subjects: (await repository.history(base, 30)).map(({ subject }) => subject),
+  };
+}
+
+async function guidanceAt({ repository }: RunContext, commit: string): Promise<{ path: string; text: string }[]> {
+  const byText = new Map<string, string>();
+  for (const path of GUIDANCE_FILES) {
+    const text = new TextDecoder().decode((await repository.readFile(commit, path)) ?? undefined).trim();
+    // One of these files is often a link to another, or only imports it.
+    const isPointer = GUIDANCE_FILES.some((other) => text.replace(/^(@|(\.\.?\/)+)/, "") === other);
+    if (text && !isPointer && !byText.has(text)) byText.set(text, path);
+  }
+  return [...byText].map(([text, path]) => ({ path, text: clip(text, 12_000) }));
+}

@@ -1,0 +1,100 @@
+import { z } from "zod";
+import type { Attempt } from "../core/attempt.js";
+import { isDropping } from "../core/leftovers.js";
+import { clip } from "../core/text.js";
+import { feedbackOn, scoreOf, type Verdict } from "../core/verdict.js";
+import { capture, fromRoot } from "./capture.js";
+import { converse, type Review, type Role } from "./converse.js";
+import type { Assignment, Guidance, Pipeline } from "./pipeline.js";
+import { prompt } from "./prompts.js";
+import { bash, edit } from "./tools.js";
+import { openPatched } from "./trees.js";
+import { Workspace } from "./workspace.js";
+
+const submission = z.object({
+  summary: z.string(),
+  title: z.string().optional(),
+  keep: z.array(z.string()).optional(),
+});
+type Submission = z.infer<typeof submission>;
+type Try = Pick<Attempt, "summary" | "title" | "verdict">;
+
+const fixer: Role<Submission> = {
+  name: "fixer",
+  tools: [bash, edit],
+  submit: { name: "submit_patch", schema: submission },
+};
+
+const MOST_RETURNS = 2;
+
+/** An agent starts from the base and the reproduction. A failing verdict goes back to it a few times. */
+export const attempt: Pipeline["attempt"] = async (context, assignment, guidance) => {
+  const { judge, reproduction, briefing } = assignment;
+  const { number, intention } = guidance;
+  const path = `attempt/${number}/fixer`;
+  const workspace = new Workspace(context.journal, () => openPatched(context, reproduction?.patch ?? ""));
+  const tries: Try[] = [];
+
+  async function judgeWorkspace(at: string, named: string[]): Promise<Verdict> {
+    const leftovers = await judge.leftovers();
+    const captured = await workspace.step("patch", `${at}/patch`, async (sandbox) => {
+      const keep = named.map((each) => fromRoot(sandbox, each));
+      const meant = [...keep, ...(reproduction?.files ?? [])];
+      const take = ({ path, isNew }: { path: string; isNew: boolean }): boolean =>
+        meant.includes(path) || !(leftovers.has(path) || (isNew && isDropping(path)));
+      return { ...(await capture(context, sandbox, { take, evenIfIgnored: meant })), keep };
+    });
+    if (captured.kind === "refused")
+      return judge.rejected({ text: "The patch could not be taken.", output: captured.reason });
+    const verdict = await judge.judge(`${at}/verdict`, captured);
+    return { ...verdict, leftOut: [...verdict.leftOut, ...captured.leftOut] };
+  }
+
+  async function review({ summary, title, keep = [] }: Submission, at: string): Promise<Review<null>> {
+    const verdict = await judgeWorkspace(at, keep);
+    const repeated = tries.at(-1)?.verdict.tree === verdict.tree;
+    tries.push({ summary, title: title?.trim() || null, verdict });
+    if (verdict.result !== "failed" || repeated || tries.length > MOST_RETURNS)
+      return { kind: "accepted", result: null };
+    return {
+      kind: "returned",
+      feedback: prompt("fixer", "returned", { feedback: feedbackOn(verdict, 6000), leftOut: verdict.leftOut }),
+    };
+  }
+
+  try {
+    const settings = context.config.agents.fixer;
+    const task = taskFor(assignment, guidance);
+    const ending = await converse(context, {
+      path,
+      role: fixer,
+      settings,
+      task,
+      images: briefing.images,
+      workspace,
+      review,
+    });
+    const stopped = ending.kind === "accepted" ? null : ending;
+    // Judging is free, and a fixer that was stopped may have had the fix in hand.
+    if (stopped) tries.push({ summary: null, title: null, verdict: await judgeWorkspace(`${path}/unsubmitted`, []) });
+    return { number, intention, stopped, ...tries.reduce(better) };
+  } finally {
+    await workspace.close();
+  }
+};
+
+function better(earlier: Try, later: Try): Try {
+  return later.verdict.result !== "failed" || scoreOf(later.verdict) > scoreOf(earlier.verdict) ? later : earlier;
+}
+
+function taskFor({ briefing, report, reproduction }: Assignment, { intention, history }: Guidance): string {
+  const diff = clip(Buffer.from(reproduction?.patch ?? "", "base64").toString(), 8000);
+  return prompt("fixer", "task", {
+    briefing: briefing.text,
+    subjects: briefing.subjects.slice(0, 6),
+    report,
+    reproduction: reproduction && { ...reproduction, diff },
+    intention,
+    history,
+  });
+}

@@ -1,0 +1,167 @@
+import { createHash } from "node:crypto";
+import { parseJson } from "../../core/json.js";
+import { code } from "../../core/markdown/safe.js";
+import type { Sandbox } from "../../core/ports/sandbox.js";
+import type { TestCase, TestRun } from "../../core/test-run.js";
+import type { SuiteResult } from "../../core/verdict.js";
+import { touchedFiles } from "../capture.js";
+import type { RunContext } from "../context.js";
+import { relatedTests } from "../runners/related.js";
+import { runTests } from "../runners/run-tests.js";
+import { selectTests } from "../runners/select.js";
+import { type CommandRun, inCleanRoom, runEach } from "./clean-room.js";
+
+/** How tests behaved in two runs on the base. */
+export interface NamedBaseline {
+  kind: "named";
+  command: string;
+  runners: string[];
+  cases: { id: string; file: string | null; status: TestCase["status"] | "flaky" }[];
+  unloadable: (string | null)[];
+  exitsCleanly: boolean;
+  timeoutSeconds: number;
+  scope: { ran: number; total: number } | null;
+}
+
+export type SuiteBaseline =
+  | NamedBaseline
+  | { kind: "exit-status"; command: string; passed: boolean; timeoutSeconds: number }
+  | Extract<SuiteResult, { kind: "missing" }>;
+
+type Measured = SuiteBaseline | { kind: "too-slow"; command: string; runners: string[] };
+
+export interface WholeBaseline {
+  /** The builds, then the checks. */
+  checks: CommandRun[];
+  suite: Measured;
+  /** Paths that running all of that writes. */
+  leftovers: string[];
+}
+
+/** Part of each cache key: raise it when what is cached changes shape. */
+const FORMAT = 1;
+/** A suite runs about five times in a run, and should leave most of `budget.minutes` to the agents. */
+const SHARE_OF_MINUTES = 1 / 15;
+const LEAST_SECONDS = 5;
+const RELATED_FILES = [12, 4, 1];
+
+/** What the existing tests and checks do on the base. Each figure is measured once for an environment, and cached. */
+export class Baselines {
+  readonly #pending = new Map<string, Promise<unknown>>();
+  readonly #seconds: number;
+
+  constructor(private readonly context: RunContext) {
+    this.#seconds = Math.max(LEAST_SECONDS, Math.round(context.config.budget.minutes * 60 * SHARE_OF_MINUTES));
+  }
+
+  whole(): Promise<WholeBaseline> {
+    const { environment, base } = this.context;
+    const { build, checks, test } = environment;
+    return this.#once([build, checks, test], () =>
+      inCleanRoom(this.context, "", async (sandbox, builds) => ({
+        checks: [...builds, ...(await runEach(sandbox, checks))],
+        suite: test === null ? NO_COMMAND : await this.#twice(sandbox, test),
+        leftovers: (await touchedFiles(sandbox, base)).map(({ path }) => path),
+      })),
+    );
+  }
+
+  /** The whole suite or, when that is too slow for the budget, as many tests related to these paths as fit. */
+  async suiteFor(changed: string[]): Promise<SuiteBaseline> {
+    const { suite } = await this.whole();
+    if (suite.kind !== "too-slow") return suite;
+    for (const limit of RELATED_FILES) {
+      const { files, total } = await relatedTests(this.context.repository, this.context.base, changed, limit);
+      const part = files.length > 0 ? await this.part(suite, files) : null;
+      if (part?.kind === "named") return { ...part, scope: { ran: files.length, total } };
+    }
+    const reason = `${code(suite.command)} takes over ${this.#seconds} s, and no related part of it could be run. Raise \`budget.minutes\`, or set \`environment.test\` to a quicker command.`;
+    return { kind: "missing", reason, output: "" };
+  }
+
+  /** Only these files of a suite; null when its command cannot be narrowed. */
+  async part(suite: { command: string; runners: string[] }, files: string[]): Promise<Measured | null> {
+    const command = await this.narrowed(suite, files);
+    if (command === null) return null;
+    return this.#once([command], () => inCleanRoom(this.context, "", (sandbox) => this.#twice(sandbox, command)));
+  }
+
+  async narrowed(suite: { command: string; runners: string[] }, files: string[]): Promise<string | null> {
+    const all = await this.context.repository.listFiles(this.context.base);
+    return selectTests(
+      suite,
+      files,
+      all.map(({ path }) => path),
+    );
+  }
+
+  /** Waits until no sandbox of ours is left. The run's signal is what ends them. */
+  async settled(): Promise<void> {
+    await Promise.allSettled(this.#pending.values());
+  }
+
+  #once<Result>(what: unknown[], measure: () => Promise<Result>): Promise<Result> {
+    const { environment, cache, journal } = this.context;
+    const key = createHash("sha256")
+      .update(JSON.stringify([FORMAT, environment.key, this.#seconds, what]))
+      .digest("hex");
+    const recall = async (): Promise<Result> => {
+      const cached = parseJson(new TextDecoder().decode((await cache.get(`baseline/${key}`)) ?? undefined));
+      if (cached && !environment.failedSetup) return cached as Result;
+      const result = await measure();
+      if (!environment.failedSetup) await cache.put(`baseline/${key}`, Buffer.from(JSON.stringify(result)));
+      return result;
+    };
+    if (!this.#pending.has(key))
+      this.#pending.set(key, journal.step("measure", `baseline/${key.slice(0, 12)}`, recall));
+    return this.#pending.get(key) as Promise<Result>;
+  }
+
+  async #twice(sandbox: Sandbox, command: string): Promise<Measured> {
+    const first = await runTests(sandbox, command, this.#seconds);
+    if (first.exitCode === null) return { kind: "too-slow", command, runners: first.runners };
+    // Generous, so that a busy machine is not mistaken for a patch that hangs.
+    const timeoutSeconds = Math.ceil((4 * first.ms) / 1000) + 30;
+    if (first.runners.length === 0 && first.exitCode < 126) {
+      return { kind: "exit-status", command, passed: first.exitCode === 0, timeoutSeconds };
+    }
+    const isEmpty =
+      first.runners.length > 0 &&
+      first.cases.length + first.loadErrors.length === 0 &&
+      [0, 1, 5].includes(first.exitCode);
+    if (!isEmpty && !first.cases.some(({ status }) => status === "passed")) {
+      return {
+        kind: "missing",
+        reason: `No existing test passes on the base with ${code(command)}, so the patch may break something unseen.`,
+        output: first.output,
+      };
+    }
+    const second = isEmpty ? first : await runTests(sandbox, command, timeoutSeconds);
+    return {
+      kind: "named",
+      command,
+      runners: first.runners,
+      cases: agreed(first, second),
+      unloadable: first.loadErrors.map(({ file }) => file),
+      exitsCleanly: first.exitCode === 0 && second.exitCode === 0,
+      timeoutSeconds,
+      scope: null,
+    };
+  }
+}
+
+const NO_COMMAND: SuiteBaseline = {
+  kind: "missing",
+  reason: "No command that runs the existing tests was found. Set `environment.test` in `.github/fix-me.yml`.",
+  output: "",
+};
+
+function agreed(first: TestRun, second: TestRun): NamedBaseline["cases"] {
+  const [one, two] = [first, second].map((run) => new Map(run.cases.map(({ id, status }) => [id, status])));
+  const all = new Map([...first.cases, ...second.cases].map((each) => [each.id, each]));
+  return [...all.values()].map(({ id, file, status }) => ({
+    id,
+    file,
+    status: one?.get(id) === two?.get(id) ? status : "flaky",
+  }));
+}

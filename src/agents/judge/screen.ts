@@ -1,0 +1,55 @@
+import { posix } from "node:path";
+import { issueText } from "../../core/issue.js";
+import { looksLikeScratch } from "../../core/leftovers.js";
+import { code } from "../../core/markdown/safe.js";
+import type { FileChange } from "../../core/ports/repository.js";
+import { isRunnerSettings, isTestFile } from "../../core/test-files.js";
+import type { RunContext } from "../context.js";
+
+const decode = (bytes: Uint8Array | null): string => new TextDecoder().decode(bytes ?? undefined);
+
+/** Why a patch is not worth running, or null. `changes` are the fixer's own, without the reproduction. */
+export async function objectionTo(
+  context: RunContext,
+  tree: string,
+  changes: FileChange[],
+  reproduced: boolean,
+): Promise<string | null> {
+  const { repository, base, syntax } = context;
+  if (changes.length === 0) return "The patch changes nothing but the reproduction, or nothing at all.";
+  if (reproduced && changes.every(({ path }) => isTestFile(path) || isRunnerSettings(path))) {
+    return "The patch changes only tests and their settings, so it mends nothing.";
+  }
+  for (const { path, status, mode, lines } of changes) {
+    if (mode === "160000") return `${code(path)} is a submodule, which a patch may not change.`;
+    const content = status === "deleted" || !lines ? null : await repository.readFile(tree, path);
+    if (!content) continue;
+    if (mode === "120000") {
+      const target = decode(content);
+      const outside = posix.isAbsolute(target) || /^(\.\.|\.git)(\/|$)/.test(posix.join(posix.dirname(path), target));
+      if (outside) return `${code(path)} is a link that leads out of the repository.`;
+    } else if (!isTestFile(path)) {
+      const fault = await syntax.newFault(path, await repository.readFile(base, path), content);
+      if (fault) return `${code(path)} has a syntax error at line ${fault.line}: ${code(fault.text)}`;
+    }
+  }
+  return null;
+}
+
+export async function scratchAmong(
+  { repository, base, issue }: RunContext,
+  tree: string,
+  changes: FileChange[],
+): Promise<string[]> {
+  const added = changes.filter(({ status }) => status === "added").map(({ path }) => path);
+  if (added.length === 0) return [];
+  const files = await repository.listFiles(base);
+  const diff = decode(await repository.diff(base, await repository.overlay(tree, base, added)));
+  const newLines = diff.match(/^\+(?!\+\+).*/gm)?.join("\n") ?? "";
+  const around = {
+    hasFolder: (folder: string): boolean => files.some(({ path }) => path.startsWith(folder)),
+    isUsed: (name: string): boolean => new RegExp(`(?<![\\w-])${name.replace(/\W/g, "\\$&")}(?![\\w-])`).test(newLines),
+    issueText: issueText(issue),
+  };
+  return changes.filter((change) => looksLikeScratch(change, around)).map(({ path }) => path);
+}

@@ -1,0 +1,37 @@
+import type { Attempt, Stop } from "../core/attempt.js";
+import type { Report, Reproduction } from "../core/report.js";
+import type { Briefing } from "./briefing.js";
+import type { RunContext } from "./context.js";
+import type { Baselines } from "./judge/baseline.js";
+import type { Judge } from "./judge/judge.js";
+import type { Refusal } from "./judge/reproduce.js";
+
+/** How the work on the bug report ended. */
+export type Reported =
+  /** With no reproduction, a fix can still be tried, but never proved. */
+  | { kind: "reported"; report: Report; reproduction: Reproduction | null }
+  | { kind: "not_reproduced"; report: Report; refusal: Refusal | null }
+  | { kind: "needs_info"; report: Report }
+  | Stop;
+
+/** What all attempts in a run start from. */
+export interface Assignment {
+  briefing: Briefing;
+  report: Report;
+  reproduction: Reproduction | null;
+  judge: Judge;
+}
+
+/** What sets one attempt apart from the others. */
+export interface Guidance {
+  number: number;
+  intention: string | null;
+  /** What earlier attempts did, and how they failed. */
+  history: string;
+}
+
+/** A way to get from an issue to a report, and from a report to a judged candidate. A search can wrap any of them. */
+export interface Pipeline {
+  report(context: RunContext, briefing: Briefing, baselines: Baselines): Promise<Reported>;
+  attempt(context: RunContext, assignment: Assignment, guidance: Guidance): Promise<Attempt>;
+}

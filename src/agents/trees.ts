@@ -1,0 +1,44 @@
+import { ExplainedError } from "../core/errors.js";
+import type { Sandbox } from "../core/ports/sandbox.js";
+import type { Patch } from "../core/report.js";
+import { shellWord } from "../core/shell.js";
+import type { RunContext } from "./context.js";
+
+type Base = Pick<RunContext, "repository" | "base">;
+
+export async function patchOf({ repository, base }: Base, tree: string): Promise<Patch> {
+  return Buffer.from(await repository.diff(base, tree)).toString("base64");
+}
+
+/** For a patch that the host made, which must apply. */
+export async function treeOf({ repository, base }: Base, patch: Patch): Promise<string> {
+  const applied = await repository.apply(base, Buffer.from(patch, "base64"));
+  if (applied.kind === "refused") throw new Error(`A recorded patch no longer applies: ${applied.reason}`);
+  return applied.tree;
+}
+
+/** A fresh sandbox that holds the base with the patch applied. */
+export async function openPatched(
+  { environment, signal }: Pick<RunContext, "environment" | "signal">,
+  patch: Patch,
+): Promise<Sandbox> {
+  const sandbox = await environment.open(signal);
+  if (!patch) return sandbox;
+  try {
+    const file = `${sandbox.tmp}/fix-me.patch`;
+    await sandbox.writeFile(file, Buffer.from(patch, "base64"));
+    // The index takes the patch first, so that a file left by set-up is overwritten and cannot stand in its way.
+    const apply = `git apply --cached --whitespace=nowarn ${shellWord(file)} && rm ${shellWord(file)}`;
+    const checkOut = "git diff --cached --name-only --no-renames -z --diff-filter=d | git checkout-index -f -z --stdin";
+    const remove = "git diff --cached --name-only --no-renames -z --diff-filter=D | xargs -0 rm -f --";
+    const { exitCode, output } = await sandbox.run(
+      `${apply} && ${remove} && ${checkOut} && git read-tree --reset HEAD`,
+      { timeoutSeconds: 120 },
+    );
+    if (exitCode !== 0) throw new ExplainedError("A patch could not be applied in a clean sandbox.", { output });
+    return sandbox;
+  } catch (error) {
+    await sandbox.close();
+    throw error;
+  }
+}

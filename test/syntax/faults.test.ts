@@ -42,6 +42,13 @@ test.each([
   expect(await fault("a.py", "", code)).toBeNull();
 });
 
+test.each([
+  ["a.jsx", 'x = <label class="a" for={b} />;'],
+  ["a.go", "package a\ntype T struct{}"],
+])("valid code that trips the grammar of %s is no fault", async (path, code) => {
+  expect(await fault(path, null, code)).toBeNull();
+});
+
 test("a file that the grammar misreads can be edited, and still cannot lose a bracket", async () => {
   const flow = "function f(a: string): void {\n  g(a);\n}\n";
   expect(await fault("a.js", flow, `${flow}function h(b: number): void {}\n`)).toBeNull();

@@ -57,7 +57,7 @@ function errorsIn(root: Node): SyntaxFault[] {
   for (const node of pending) {
     const faulty = node.children.filter((child) => child.hasError || child.isError);
     for (const child of faulty) pending.push(child);
-    if (faulty.length > 0 || !(node.isError || node.isMissing)) continue;
+    if (faulty.length > 0) continue;
     faults.push({ line: node.startPosition.row + 1, text: node.isMissing ? `missing ${node.type}` : "invalid syntax" });
   }
   return faults.sort((a, b) => a.line - b.line);

@@ -30,13 +30,23 @@ export function grammarOf(path: string): string | undefined {
 export async function withTree<T>(grammar: string, text: string, read: (root: Node) => T): Promise<T> {
   const parser = parsers.get(grammar) ?? loadParser(grammar);
   parsers.set(grammar, parser);
-  const tree = (await parser).parse(text);
+  const tree = (await parser).parse(digestible(grammar, text));
   if (!tree) throw new Error(`The ${grammar} parser gave no tree.`);
   try {
     return read(tree.rootNode);
   } finally {
     tree.delete();
   }
+}
+
+/** Steers round valid code that a grammar rejects, moving nothing: the tree's positions hold for the real text. */
+function digestible(grammar: string, text: string): string {
+  // Go's wants a newline after the last declaration.
+  if (grammar === "go") return `${text}\n`;
+  // JavaScript's takes the attribute in `<p class="a">` for a keyword.
+  return grammar === "javascript"
+    ? text.replace(/(?<=\s)(?:class|for|default|in)(?==["'{])/g, (word) => word.toUpperCase())
+    : text;
 }
 
 async function loadParser(grammar: string): Promise<Parser> {

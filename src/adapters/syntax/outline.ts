@@ -47,7 +47,7 @@ export function skeletonOf(root: Node, text: string): string {
       skeleton += text.slice(from, body.startIndex) + (text[body.startIndex] === "{" ? "{ ... }" : "...");
       from = body.endIndex;
     } else if (kind === "variable" && !holdsFunctions) {
-      skeleton += text.slice(from, node.startIndex) + shorten(node.text);
+      skeleton += text.slice(from, node.startIndex) + shorten(text.slice(node.startIndex, node.endIndex));
       from = node.endIndex;
     }
   }

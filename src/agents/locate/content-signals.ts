@@ -1,56 +1,52 @@
 import type { IndexedFile } from "./blob-index.js";
-import type { Clues } from "./clues.js";
-import { type FeatureKind, featureKey, PASSAGES, positionOf } from "./digest.js";
+import { countIn, type FeatureKind, featureKey } from "./digest.js";
 import { eachPaced } from "./pace.js";
 import { credit, rarity, type Signal, saturation } from "./signal.js";
 
-interface Match {
-  file: IndexedFile;
-  count: number;
-  passages: number;
-}
-
-function matchesOf(files: IndexedFile[], kind: FeatureKind, text: string): Match[] {
+function matchesOf(files: IndexedFile[], kind: FeatureKind, text: string): { file: IndexedFile; count: number }[] {
   const key = featureKey(kind, text);
-  const matches: Match[] = [];
+  const matches = [];
   for (const file of files) {
-    const at = positionOf(file.digest, key);
-    if (at >= 0) matches.push({ file, count: file.digest.counts[at] ?? 0, passages: file.digest.passages[at] ?? 0 });
+    const count = countIn(file.digest, key);
+    if (count > 0) matches.push({ file, count });
   }
   return matches;
 }
 
-/** BM25 over whole files, and the score of each file's best passage, which a long file's other topics cannot dilute. */
-export async function textSignals(
-  files: IndexedFile[],
-  terms: Clues["terms"],
-): Promise<{ text: Signal; passage: Signal }> {
-  const averageLength = files.reduce((sum, { digest }) => sum + digest.length, 0) / files.length;
-  const text: Signal = new Map();
-  const byPassage = new Map<string, Float32Array>();
+/** BM25. Rarity and length are judged among the sources, which heaps of docs and translations would otherwise skew. */
+export async function textSignal(files: IndexedFile[], terms: Map<string, number>): Promise<Signal> {
+  const hasSources = files.some(({ kind }) => kind === "source");
+  const isNorm = ({ kind }: IndexedFile): boolean => kind === "source" || !hasSources;
+  const norm = files.filter(isNorm);
+  const averageLength = norm.reduce((sum, { digest }) => sum + digest.length, 1) / norm.length;
+  const signal: Signal = new Map();
   await eachPaced(terms, ([term, weight]) => {
     const matches = matchesOf(files, "term", term);
-    const worth = weight * rarity(matches.length, files.length);
-    for (const { file, count, passages } of matches) {
-      credit(text, file.path, worth * saturation(count, file.digest.length / averageLength));
-      const scores = byPassage.get(file.path) ?? new Float32Array(PASSAGES);
-      byPassage.set(file.path, scores);
-      for (let at = 0; at < PASSAGES; at++) if ((passages >>> at) & 1) scores[at] = (scores[at] ?? 0) + worth;
+    const worth = weight * rarity(matches.filter(({ file }) => isNorm(file)).length, norm.length);
+    for (const { file, count } of matches) {
+      credit(signal, file.path, worth * saturation(count, file.digest.length / averageLength));
     }
   });
-  return { text, passage: new Map([...byPassage].map(([path, scores]) => [path, Math.max(...scores)])) };
+  return signal;
 }
 
-/** Files that define a name, or hold a phrase in a string. The files that have it share its weight. */
-export async function sharedSignal(
-  files: IndexedFile[],
-  kind: FeatureKind,
-  weights: Iterable<[string, number]>,
-): Promise<Signal> {
+/** The sources that define a name share its weight. */
+export async function definitionSignal(files: IndexedFile[], names: Map<string, number>): Promise<Signal> {
+  const sources = files.filter(({ kind }) => kind === "source");
   const signal: Signal = new Map();
-  await eachPaced(weights, ([text, weight]) => {
-    const matches = matchesOf(files, kind, text);
+  await eachPaced(names, ([name, weight]) => {
+    const matches = matchesOf(sources, "definition", name);
     for (const { file } of matches) credit(signal, file.path, weight / matches.length);
+  });
+  return signal;
+}
+
+/** Files with a string that the issue quotes, such as an error's message. */
+export async function messageSignal(files: IndexedFile[], phrases: Set<string>): Promise<Signal> {
+  const signal: Signal = new Map();
+  await eachPaced(phrases, (phrase) => {
+    const matches = matchesOf(files, "phrase", phrase);
+    for (const { file } of matches) credit(signal, file.path, 1 / matches.length);
   });
   return signal;
 }

@@ -11,11 +11,12 @@ export interface PastChange {
   paths: string[];
 }
 
-const COMMITS = 3000;
+const COMMITS = 5000;
 /** A sweep through many files (formatting, a rename) says nothing about any one of them. */
 const MAX_PATHS = 20;
 const MAX_SUBJECT = 200;
 const SIMILAR_CHANGES = 30;
+const FIX = /^(?:fix|bug|bugfix|hotfix)$/;
 
 /** What the commit and its ancestors changed, newest first. */
 export async function pastChanges(repository: Repository, commit: string, cache: Cache): Promise<PastChange[]> {
@@ -31,17 +32,25 @@ export async function pastChanges(repository: Repository, commit: string, cache:
 }
 
 /** Files changed by the commits whose subjects most resemble the issue. */
-export function similarChangesSignal(changes: PastChange[], terms: Clues["terms"], N=SIMILAR_CHANGES): Signal {
+export function similarChangesSignal(changes: PastChange[], terms: Clues["terms"]): Signal {
   const frequency = tally(changes.flatMap((change) => change.terms));
   const averageLength = changes.reduce((sum, change) => sum + change.terms.length, 0) / changes.length;
   const worthOf = (term: string): number => (terms.get(term) ?? 0) * rarity(frequency.get(term) ?? 0, changes.length);
   const scored = changes.map((change) => ({
     paths: change.paths,
-    score: saturation(1, change.terms.length / averageLength) * [...new Set(change.terms)].reduce((sum, term) => sum + worthOf(term), 0),
+    score:
+      saturation(1, change.terms.length / averageLength) *
+      [...new Set(change.terms)].reduce((sum, term) => sum + worthOf(term), 0),
   }));
   const signal: Signal = new Map();
-  for (const { paths, score } of scored.sort((a, b) => b.score - a.score).slice(0, N)) {
+  for (const { paths, score } of scored.sort((a, b) => b.score - a.score).slice(0, SIMILAR_CHANGES)) {
     for (const path of paths) credit(signal, path, score / Math.sqrt(paths.length));
   }
   return signal;
+}
+
+/** Files that have been fixed before, whatever the issue says. */
+export function pastFixesSignal(changes: PastChange[]): Signal {
+  const fixes = changes.filter(({ terms }) => terms.some((term) => FIX.test(term)));
+  return new Map([...tally(fixes.flatMap(({ paths }) => paths))].map(([path, count]) => [path, Math.log(1 + count)]));
 }

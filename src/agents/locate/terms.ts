@@ -1,11 +1,15 @@
 import { stemmer } from "stemmer";
 
-/** A word or identifier. Scripts written without spaces give overlapping pairs of characters instead. */
-const WORD =
-  /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}ー]{1,64}|[\w\u00c0-\u0dff\u1e00-\u1fff\uac00-\ud7af]{1,64}/gu;
-const UNSPACED = /^[\u0e00-\u0e7f\u2e80-\u9fff]/;
+/** A word or identifier. The ranges hold the alphabets, and match much faster than `\p{L}`. */
+const WORD = /[\w\u00c0-\u0dff\u1e00-\u1fff]{1,64}|[\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af]{1,64}/g;
+/** Thai, Chinese, Japanese and Korean run words together, so their terms are overlapping pairs of characters. */
+const UNSPACED = /^[\u0e00-\u0eff\u3040-\ud7af]/;
 const PART_BOUNDARY = /_+|(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})/;
 const PHRASE_WORDS = 3;
+
+export function linesIn(text: string): string[] {
+  return text.split(/\r\n?|\n/);
+}
 
 export function wordsIn(text: string): string[] {
   return text.match(WORD) ?? [];

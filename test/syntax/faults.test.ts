@@ -25,6 +25,7 @@ test.each([
   ["if a:\n  b\n else:\n  c\n", 3],
   ["if a:\n\tb\n c\n", 3],
   ["x =\ny = 2\n", 1],
+  ['x = "#24\ny = "a"\n', 1],
   ["try:\n  a\nb\n", 1],
   ["f(a=1, b)\n", 1],
   ["def f(a=1, b): pass\n", 1],

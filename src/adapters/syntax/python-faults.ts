@@ -6,6 +6,7 @@ interface Statement {
   line: number;
   indent: string;
   lastToken: string;
+  unclosedString?: true;
 }
 
 const STRING = /"""(?:\\.|[^\\])*?"""|'''(?:\\.|[^\\])*?'''|"(?:\\.|[^\\"\n])*"|'(?:\\.|[^\\'\n])*'/;
@@ -42,6 +43,7 @@ function statementsOf(text: string): Statement[] {
         statements.push(open);
       }
       open.lastToken = token;
+      if (token === '"' || token === "'") open.unclosedString = true;
       if ("([{".includes(token)) depth++;
       if (")]}".includes(token)) depth--;
     }
@@ -54,7 +56,8 @@ function layoutFaults(statements: Statement[]): SyntaxFault[] {
   const faults: SyntaxFault[] = [];
   let levels = [""];
   let opensBlock = false;
-  for (const { line, indent, lastToken } of statements) {
+  for (const { line, indent, lastToken, unclosedString } of statements) {
+    if (unclosedString) faults.push({ line, text: "a string is not closed" });
     const deeper = indent.length > (levels.at(-1) ?? "").length;
     if (deeper && !opensBlock) faults.push({ line, text: "unexpected indent" });
     else if (opensBlock && !deeper) faults.push({ line, text: "expected an indented block" });

@@ -1,10 +1,16 @@
 import type { RunContext } from "../../agents/context.js";
 import type { Assignment, Pipeline } from "../../agents/pipeline.js";
 import type { Attempt } from "../../core/attempt.js";
+import type { Embedder } from "../../core/ports/embedder.js";
+import type { SoftTokens } from "../../core/ports/soft-tokens.js";
 import type { Cap } from "../../core/run.js";
 
 /** What a search needs beyond the model. Each is loaded on first use. */
-export type SearchAids = object;
+export interface SearchAids {
+  embedder: Embedder;
+  /** Null when the operator has set none up. */
+  softTokens: SoftTokens | null;
+}
 
 export interface FixRequest {
   pipeline: Pipeline;

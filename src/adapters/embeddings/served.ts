@@ -1,0 +1,61 @@
+import OpenAI from "openai";
+import { z } from "zod";
+import type { Embedder, Embeddings } from "../../core/ports/embedder.js";
+import type { ModelFailure } from "../../core/ports/model.js";
+import { createClient, type Endpoint } from "../openai/endpoint.js";
+import { NotConnected } from "../openai/http.js";
+import { servedName } from "../openai/providers.js";
+
+const TIMEOUT_MS = 60_000;
+
+const answerSchema = z.object({
+  data: z.array(z.object({ index: z.int().default(0), embedding: z.array(z.number()).min(1) })),
+  usage: z
+    .object({ prompt_tokens: z.int().min(0) })
+    .nullable()
+    .catch(null),
+});
+
+/** A model behind an OpenAI-compatible `/embeddings`. */
+export function servedEmbedder(endpoint: Endpoint, model: string): Embedder {
+  const client = createClient(endpoint);
+  return {
+    paidModel: model,
+    embed: ({ texts }, signal) =>
+      client.embeddings
+        // Left to itself the SDK asks for base64, and garbles the numbers of a server that ignores the wish.
+        .create(
+          { model: servedName(endpoint.provider, model), input: texts, encoding_format: "float" },
+          { signal: AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]) },
+        )
+        .then(embeddingsIn, failureOf),
+  };
+}
+
+function embeddingsIn(answer: unknown): Embeddings | ModelFailure {
+  const parsed = answerSchema.safeParse(answer);
+  if (!parsed.success) return failure("answered with no embeddings", true);
+  const { data, usage } = parsed.data;
+  return {
+    kind: "embeddings",
+    vectors: data.toSorted((a, b) => a.index - b.index).map(({ embedding }) => Float32Array.from(embedding)),
+    usage: usage && {
+      inputTokens: usage.prompt_tokens,
+      outputTokens: 0,
+      cachedTokens: 0,
+      cacheWriteTokens: 0,
+      reasoningTokens: 0,
+    },
+  };
+}
+
+/** The provider's own words are left out, since they may quote the key. */
+function failureOf(error: Error): ModelFailure {
+  if (error instanceof OpenAI.APIError && error.status) return failure(`answered ${error.status}`, false);
+  return error.cause instanceof NotConnected ? failure("could not be reached", false) : failure("did not answer", true);
+}
+
+function failure(what: string, maybeBilled: boolean): ModelFailure {
+  const message = `The embeddings endpoint ${what}. Check EMBEDDING_MODEL, or unset it to use a local model.`;
+  return { kind: "failure", cause: "final", message, maybeBilled };
+}

@@ -1,0 +1,22 @@
+import { join } from "node:path";
+import { MINILM, miniLm } from "../adapters/embeddings/minilm.js";
+import { filesInFolder, filesOnHub } from "../adapters/embeddings/model-files.js";
+import { servedEmbedder } from "../adapters/embeddings/served.js";
+import { type Env, readEndpoint } from "../adapters/openai/endpoint.js";
+import { fileCache } from "../adapters/store/file-cache.js";
+import type { Embedder } from "../core/ports/embedder.js";
+import type { SearchAids } from "../jobs/search/find-fix.js";
+
+/** Reads no file and sends nothing until a search asks for its first embedding. */
+export function searchAids({ env, dataDir }: { env: Env; dataDir: string }): SearchAids {
+  return { embedder: embedderFor(env, dataDir), softTokens: null };
+}
+
+function embedderFor(env: Env, dataDir: string): Embedder {
+  const paidModel = env.EMBEDDING_MODEL?.trim();
+  // A replay has no endpoint, so it is read only when it is needed.
+  if (paidModel) return { paidModel, embed: (...call) => servedEmbedder(readEndpoint(env), paidModel).embed(...call) };
+  const folder = env.FIX_ME_EMBEDDING_DIR?.trim();
+  const hub = env.HF_ENDPOINT?.trim() || "https://huggingface.co";
+  return miniLm(folder ? filesInFolder(folder) : filesOnHub(hub, MINILM, fileCache(join(dataDir, "embeddings"))));
+}

@@ -19,7 +19,12 @@ export const REMOVE_FOLDER = 'rm -rf "$1" 2>/dev/null || { chmod -R u+rwX "$1"; 
 
 // The tag is the limit on file locks, which Linux no longer applies. Every descendant inherits it and shows it in
 // /proc, even one that left its session, closed its files and wiped its environment.
-const LAUNCHER = 'ulimit -S -x "$1" 2>/dev/null; shift; exec "$@"';
+// Files that this process inherited open are closed first: bwrap would pass them on.
+const LAUNCHER = `
+for fd in $(ls /dev/fd); do [ "$fd" -le 2 ] || eval "exec $fd>&-"; done
+ulimit -S -x "$1" 2>/dev/null
+shift
+exec "$@"`;
 const JANITOR = `
 read -r _
 killed=" " more=yes

@@ -1,12 +1,12 @@
 import { resolve } from "node:path";
 import type { Sandboxes, SandboxKind } from "../../core/ports/sandbox.js";
 import { bubblewrapSandboxes } from "./bubblewrap.js";
+import { dockerSandboxes } from "./docker.js";
 import { unisolatedSandboxes } from "./none.js";
 
-const KINDS = { docker: bubblewrapSandboxes, bubblewrap: bubblewrapSandboxes, none: unisolatedSandboxes };
+const KINDS = { docker: dockerSandboxes, bubblewrap: bubblewrapSandboxes, none: unisolatedSandboxes };
 
 /** Throws an ExplainedError for a wrong setting in `env`. Whether the kind works here is for `probe` to say. */
 export function createSandboxes(kind: SandboxKind, options: { dataDir: string; env: NodeJS.ProcessEnv }): Sandboxes {
-  if (kind === "docker") throw new Error("Docker sandboxes are not built yet.");
   return KINDS[kind](resolve(options.dataDir), options.env);
 }

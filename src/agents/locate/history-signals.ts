@@ -1,5 +1,5 @@
 import type { Cache } from "../../core/ports/cache.js";
-import type { PastCommit, Repository } from "../../core/ports/repository.js";
+import type { Repository } from "../../core/ports/repository.js";
 import type { Clues } from "./clues.js";
 import { eachPaced } from "./pace.js";
 import { credit, rarity, type Signal, saturation } from "./signal.js";

@@ -20,9 +20,12 @@ export class GitError extends Error {
   }
 }
 
+// A repository's own settings get to run no program, so it does not matter who owns its folder.
+const SETTINGS = { "core.hooksPath": "/dev/null", "core.fsmonitor": "false", "safe.directory": "*" };
+
 /** Nothing of the operator's own git set-up or secrets reaches git. */
 function environment({ env, config }: GitOptions): Record<string, string> {
-  const settings = Object.entries({ "core.hooksPath": "/dev/null", "core.fsmonitor": "false", ...config });
+  const settings = Object.entries({ ...SETTINGS, ...config });
   return {
     PATH: process.env.PATH ?? "",
     LC_ALL: "C",
@@ -51,7 +54,7 @@ export async function gitBytes(dir: string, args: string[], options: GitOptions 
     baseDir: dir,
     strict: true,
     allowEnvironment: Object.keys(env),
-    allowConfig: ["core.hooksPath", "core.fsmonitor", ...Object.keys(options.config ?? {})],
+    allowConfig: Object.keys({ ...SETTINGS, ...options.config }),
     abort: options.signal,
     // The default stops reading 50 ms after the exit, which cuts output short on a busy machine.
     completion: { onClose: true, onExit: false },
@@ -81,6 +84,11 @@ export async function git(dir: string, args: string[], options: GitOptions = {})
 export function orNull(error: unknown): null {
   if (error instanceof GitError) return null;
   throw error;
+}
+
+/** The commit that a revision names, or null. */
+export function commitOf(dir: string, revision: string): Promise<string | null> {
+  return git(dir, ["rev-parse", "--verify", "--end-of-options", `${revision}^{commit}`]).catch(orNull);
 }
 
 /**

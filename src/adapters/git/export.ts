@@ -33,7 +33,7 @@ export async function* exportCommit(dir: string, revision: string): AsyncGenerat
     const files = await assemble(dir, revision, scratch.path);
     const tar = pack();
     archive(tar, scratch.path, files).catch((error) => tar.destroy(error));
-    yield* tar;
+    yield* tar as AsyncIterable<Uint8Array>;
   } finally {
     await scratch.remove();
   }

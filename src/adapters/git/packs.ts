@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { type GitOptions, git, lines } from "./command.js";
+import { git, lines } from "./command.js";
 
 export interface Tag {
   ref: string;
@@ -9,8 +9,8 @@ export interface Tag {
 }
 
 /** The folder that holds the objects and refs, which a linked work tree shares with its main one. */
-export function commonDir(dir: string, options?: GitOptions): Promise<string> {
-  return git(dir, ["rev-parse", "--path-format=absolute", "--git-common-dir"], options);
+export function commonDir(dir: string): Promise<string> {
+  return git(dir, ["rev-parse", "--path-format=absolute", "--git-common-dir"]);
 }
 
 /** The commits whose parents a shallow repository lacks. */
@@ -20,9 +20,9 @@ export async function shallowCommits(gitDir: string): Promise<string[]> {
 }
 
 /** The tags of a commit and its ancestors, from which builds work out a version. */
-export async function tagsUpTo(dir: string, commit: string, options?: GitOptions): Promise<Tag[]> {
+export async function tagsUpTo(dir: string, commit: string): Promise<Tag[]> {
   const args = ["for-each-ref", `--merged=${commit}`, "--format=%(objectname) %(refname)", "refs/tags"];
-  return lines(await git(dir, args, options)).map((line) => ({ id: line.slice(0, 40), ref: line.slice(41) }));
+  return lines(await git(dir, args)).map((line) => ({ id: line.slice(0, 40), ref: line.slice(41) }));
 }
 
 /**

@@ -1,0 +1,63 @@
+import type { ConfigFile } from "../../core/config/file.js";
+import { ExplainedError } from "../../core/errors.js";
+import type { Issue } from "../../core/issue.js";
+import type { Checkout, Forge } from "../../core/ports/forge.js";
+import { commitOf, git, orNull } from "./command.js";
+import { CONFIG_PATHS } from "./config-paths.js";
+import { copyCommit, findSubmodule, type LocalSource, mirrorOf, openSource } from "./local-source.js";
+import { gitRepository } from "./repository.js";
+import { unpublished } from "./unpublished.js";
+
+/** A forge over a folder's last commit. It changes nothing in the folder, and publishes nothing. */
+export async function localForge(options: {
+  dir: string;
+  issue: Issue;
+  configFile: ConfigFile | null;
+  dataDir: string;
+}): Promise<{ forge: Forge; name: string }> {
+  const { issue, configFile, dataDir } = options;
+  const source = await openSource(options.dir);
+  const mirror = await mirrorOf(source, dataDir);
+
+  async function checkout(branch: string | null, signal: AbortSignal): Promise<Checkout> {
+    const commit = branch === null ? source.head : await tipOf(source, branch);
+    for (const each of new Set([source.head, commit])) await copyCommit(source, mirror, each, signal);
+    return {
+      repository: gitRepository(mirror),
+      commit,
+      branch: branch ?? (await git(source.dir, ["symbolic-ref", "--short", "HEAD"]).catch(orNull)) ?? "HEAD",
+      trustedCommit: source.head,
+      async submodule(_url, wanted) {
+        const submodule = await findSubmodule(source.dir, wanted);
+        if (!submodule) return null;
+        const own = await mirrorOf(submodule, dataDir);
+        await copyCommit(submodule, own, wanted, signal);
+        return gitRepository(own);
+      },
+    };
+  }
+
+  const forge: Forge = {
+    readIssue: async () => ({ ...issue, open: true, labels: [] }),
+    mayWrite: async () => true,
+    readConfigFiles: async () => (configFile ? [configFile] : committedConfig(source)),
+    readAttachment: async () => null,
+    checkout,
+    ...unpublished(async () => mirror),
+  };
+  return { forge, name: `local/${source.name}` };
+}
+
+async function tipOf({ dir }: LocalSource, branch: string): Promise<string> {
+  const tip = (await commitOf(dir, `refs/heads/${branch}`)) ?? (await commitOf(dir, `refs/remotes/origin/${branch}`));
+  if (!tip) throw new ExplainedError(`${dir} has no branch "${branch}". Fetch it, or correct "base_branch".`);
+  return tip;
+}
+
+async function committedConfig({ dir, head }: LocalSource): Promise<ConfigFile[]> {
+  for (const name of CONFIG_PATHS) {
+    const content = await gitRepository(dir).readFile(head, name);
+    if (content) return [{ name, text: new TextDecoder().decode(content) }];
+  }
+  return [];
+}

@@ -1,0 +1,35 @@
+import { createPrivateKey } from "node:crypto";
+import { getPrivateKey } from "@probot/get-private-key";
+import { ExplainedError } from "../../core/errors.js";
+
+export function appCredentials(env: NodeJS.ProcessEnv): { appId: number; privateKey: string; secret: string } {
+  const { APP_ID = "", WEBHOOK_SECRET: secret = "" } = env;
+  if (!/^[1-9]\d*$/.test(APP_ID.trim())) {
+    throw new ExplainedError(
+      `APP_ID is ${APP_ID ? "not a number" : "not set"}. Set it to the App ID on your GitHub App's settings page.`,
+    );
+  }
+  const privateKey = privateKeyOf(env);
+  // Probot would take "development" for a missing secret, and anyone could then sign a webhook.
+  if (["", "development"].includes(secret.trim())) {
+    throw new ExplainedError(
+      `WEBHOOK_SECRET is ${secret.trim() ? '"development", which anyone can guess' : "not set"}. ` +
+        "Set it to a long random value, and give your GitHub App the same webhook secret.",
+    );
+  }
+  return { appId: Number(APP_ID), privateKey, secret };
+}
+
+function privateKeyOf({ PRIVATE_KEY, PRIVATE_KEY_PATH }: NodeJS.ProcessEnv): string {
+  const advice =
+    "Generate a private key on your GitHub App's settings page, then put the whole .pem file's text in PRIVATE_KEY " +
+    "or its path in PRIVATE_KEY_PATH.";
+  if (!PRIVATE_KEY && !PRIVATE_KEY_PATH) throw new ExplainedError(`PRIVATE_KEY is not set. ${advice}`);
+  try {
+    const key = getPrivateKey({ env: { PRIVATE_KEY, PRIVATE_KEY_PATH } }) ?? "";
+    return createPrivateKey(key).export({ type: "pkcs8", format: "pem" }).toString();
+  } catch {
+    const fault = PRIVATE_KEY ? "PRIVATE_KEY is not a private key" : "PRIVATE_KEY_PATH names no readable private key";
+    throw new ExplainedError(`${fault}. ${advice}`);
+  }
+}

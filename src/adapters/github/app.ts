@@ -1,0 +1,63 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import type { Logger } from "pino";
+import { Probot, ProbotOctokit } from "probot";
+import type { Forge } from "../../core/ports/forge.js";
+import type { Account } from "./account.js";
+import { appCredentials } from "./app-credentials.js";
+import { boundedBody } from "./bounded-body.js";
+import { boundRequests } from "./client.js";
+import { githubForge } from "./forge.js";
+import { hostOf } from "./host.js";
+import { installationAccount } from "./installation.js";
+import { openProject } from "./project.js";
+
+export interface GitHubApp {
+  probot: Probot;
+  /** False, with the response untouched, when the path is not the webhook's. */
+  handleWebhook(request: IncomingMessage, response: ServerResponse): Promise<boolean>;
+  /** `repository` is owner/name. Take a new forge for each run. */
+  forge(target: { installation: number; repository: string; issue: number }): Forge;
+}
+
+/** Many times the largest event that the App subscribes to. */
+export const MAX_WEBHOOK_BYTES = 5 * 1024 * 1024;
+
+// Waiting and trying again is done for whole steps, by `persist`.
+const PlainOctokit = ProbotOctokit.defaults((options: object) => ({
+  ...options,
+  throttle: { enabled: false },
+  retry: { enabled: false },
+}));
+
+export async function githubApp(env: NodeJS.ProcessEnv, options: { dataDir: string; log: Logger }): Promise<GitHubApp> {
+  const credentials = appCredentials(env);
+  const host = hostOf(env);
+  const probot = new Probot({ ...credentials, baseUrl: host.api, log: options.log, Octokit: PlainOctokit });
+  const middleware = await probot.getNodeMiddleware();
+  const app = { id: credentials.appId, host, api: await probot.auth() };
+  boundRequests(app.api);
+  // Runs of one installation share its token and its pace of writing.
+  const accounts = new Map<number, Account>();
+
+  return {
+    probot,
+    async handleWebhook(request, response) {
+      if (request.url?.replace(/\/*(\?.*)?$/, "") !== probot.webhookPath) return false;
+      const body = await readWebhook(request);
+      if (body) await middleware(Object.assign(request, { body: body.toString() }), response);
+      else response.writeHead(413, { connection: "close" }).end(`A webhook may have ${MAX_WEBHOOK_BYTES} bytes.\n`);
+      return true;
+    },
+    forge({ installation, repository, issue }) {
+      const account = accounts.get(installation) ?? installationAccount(app, installation);
+      accounts.set(installation, account);
+      return githubForge(openProject(account, repository, options.dataDir), issue);
+    },
+  };
+}
+
+/** Null when it is too large, or its sender hung up. Probot would buffer any amount before checking the signature. */
+async function readWebhook(request: IncomingMessage): Promise<Buffer | null> {
+  if (Number(request.headers["content-length"]) > MAX_WEBHOOK_BYTES) return null;
+  return boundedBody(request.iterator({ destroyOnReturn: false }), MAX_WEBHOOK_BYTES).catch(() => null);
+}

@@ -1,0 +1,55 @@
+import type { RestEndpointMethodTypes } from "@octokit/rest";
+import type { Identity } from "./account.js";
+import { unlessMissing } from "./faults.js";
+import type { Project } from "./project.js";
+
+export type Comment = RestEndpointMethodTypes["issues"]["listComments"]["response"]["data"][number];
+
+/** What this run last wrote, by thread and key, which saves listing the comments before each edit. */
+export type KnownComments = Map<string, Pick<Comment, "id" | "body">>;
+
+// It comes first, where neither quoted text nor an unclosed code fence can fake or hide it.
+const MARKER = "<!-- fix-me:";
+
+export async function listComments({ account: { api }, name }: Project, thread: number): Promise<Comment[]> {
+  const query = { ...name, issue_number: thread, per_page: 100 };
+  return (await api.paginate(api.rest.issues.listComments, query).catch(unlessMissing)) ?? [];
+}
+
+export function isBot({ user }: Comment): boolean {
+  return user?.type === "Bot" || Boolean(user?.login.endsWith("[bot]"));
+}
+
+/** Anyone can copy the marker, so the author counts too. */
+export function isOwn(comment: Comment, { login, appId }: Identity): boolean {
+  if (!comment.body?.startsWith(MARKER)) return false;
+  if (login) return comment.user?.login === login;
+  const app = comment.performed_via_github_app?.id;
+  return isBot(comment) && (!app || !appId || app === appId);
+}
+
+export async function ensureComment(
+  project: Project,
+  { key, body: text, thread }: { key: string; body: string; thread: number },
+  known: KnownComments,
+): Promise<void> {
+  const { name, account } = project;
+  const marker = `${MARKER}${encodeURIComponent(key)} -->`;
+  const body = `${marker}\n${text}`;
+  const slot = `${thread} ${key}`;
+  const existing = known.get(slot) ?? (await findComment(project, thread, marker));
+  // After a failure, only GitHub knows what the comment says.
+  known.delete(slot);
+  const { issues } = account.api.rest;
+  const stands =
+    existing &&
+    (existing.body?.trimEnd() === body.trimEnd() ||
+      (await issues.updateComment({ ...name, comment_id: existing.id, body }).catch(unlessMissing)));
+  const { id } = stands ? existing : (await issues.createComment({ ...name, issue_number: thread, body })).data;
+  known.set(slot, { id, body });
+}
+
+async function findComment(project: Project, thread: number, marker: string): Promise<Comment | undefined> {
+  const [comments, identity] = await Promise.all([listComments(project, thread), project.account.identity()]);
+  return comments.find((comment) => comment.body?.startsWith(marker) && isOwn(comment, identity));
+}

@@ -1,0 +1,41 @@
+import pLimit from "p-limit";
+import type { Forge } from "../../core/ports/forge.js";
+import { readAttachment } from "./attachments.js";
+import { ensureBranch, foreignCommits } from "./branch.js";
+import { checkout } from "./checkout.js";
+import { ensureComment, type KnownComments } from "./comments.js";
+import { readConfigFiles } from "./config-files.js";
+import { persist } from "./faults.js";
+import { mayWrite, readIssue } from "./issue.js";
+import type { Project } from "./project.js";
+import { ensurePullRequest, requestReview } from "./pull-request.js";
+
+export function githubForge(project: Project, issue: number): Forge {
+  const { account, fullName } = project;
+  const known: KnownComments = new Map();
+  // Overlapping calls for one key would each find no comment, or land out of order.
+  const inTurn = pLimit(1);
+  let base: string | null = null;
+
+  return {
+    readIssue: () => persist(account, `read ${fullName}#${issue}`, () => readIssue(project, issue)),
+    mayWrite: (login) => persist(account, `check a permission on ${fullName}`, () => mayWrite(project, login)),
+    readConfigFiles: () => persist(account, `read the settings of ${fullName}`, () => readConfigFiles(project)),
+    readAttachment: (url) => readAttachment(project, url),
+    checkout(branch, signal) {
+      base = branch;
+      return persist(account, `fetch ${fullName}`, () => checkout(project, branch, signal), signal);
+    },
+    foreignCommits: (branch, from) => persist(account, `fetch ${branch}`, () => foreignCommits(project, branch, from)),
+    ensureBranch: (request) => persist(account, `push ${request.name}`, () => ensureBranch(project, request, base)),
+    async ensurePullRequest(request) {
+      const pull = await persist(account, "open the pull request", () => ensurePullRequest(project, request));
+      if (request.reviewer) await requestReview(project, pull, request.reviewer);
+      return { number: pull.number, url: pull.html_url };
+    },
+    ensureComment({ key, body, on }) {
+      const comment = { key, body, thread: on?.number ?? issue };
+      return inTurn(() => persist(account, "write a comment", () => ensureComment(project, comment, known)));
+    },
+  };
+}

@@ -1,0 +1,60 @@
+import type { RestEndpointMethodTypes } from "@octokit/rest";
+import type { PullRequestRequest } from "../../core/ports/forge.js";
+import { hasStatus, Overtaken, persist, unlessRefused } from "./faults.js";
+import type { Project } from "./project.js";
+
+type Pulls = RestEndpointMethodTypes["pulls"];
+type Pull = Pulls["list"]["response"]["data"][number] | Pulls["create"]["response"]["data"];
+
+const MAX_TITLE = 256;
+
+// REST cannot change whether a pull request is a draft.
+const TO_DRAFT = "mutation($id: ID!) { convertPullRequestToDraft(input: { pullRequestId: $id }) { clientMutationId } }";
+const TO_READY =
+  "mutation($id: ID!) { markPullRequestReadyForReview(input: { pullRequestId: $id }) { clientMutationId } }";
+
+export async function ensurePullRequest(project: Project, wanted: PullRequestRequest): Promise<Pull> {
+  const request = { ...wanted, title: [...wanted.title].slice(0, MAX_TITLE).join("") };
+  const owner = (await project.details()).owner?.login ?? project.name.owner;
+  const query = { ...project.name, head: `${owner}:${request.branch}`, state: "open" } as const;
+  const { data } = await project.account.api.rest.pulls.list(query);
+  const open = data.filter(({ head }) => (head?.ref ?? request.branch) === request.branch);
+  const existing = open.find(({ base }) => base?.ref === request.base) ?? open[0];
+  if (!existing) return create(project, request);
+  await update(project, existing, request);
+  return existing;
+}
+
+/** The pull request stands without a reviewer, so no failure here fails the run. */
+export async function requestReview({ account, name }: Project, pull: Pull, reviewer: string): Promise<void> {
+  if (pull.requested_reviewers?.some(({ login }) => login === reviewer)) return;
+  await persist(account, "ask for a review", () =>
+    account.api.rest.pulls.requestReviewers({ ...name, pull_number: pull.number, reviewers: [reviewer] }),
+  ).catch(() => {});
+}
+
+async function create(project: Project, request: PullRequestRequest): Promise<Pull> {
+  const { branch, base, title, body, draft } = request;
+  try {
+    return (await project.account.api.rest.pulls.create({ ...project.name, head: branch, base, title, body, draft }))
+      .data;
+  } catch (error) {
+    if (!hasStatus(error, 422)) throw error;
+    if (/already exists/i.test(error.message)) throw new Overtaken(error.message);
+    if (draft && /draft/i.test(error.message)) return create(project, { ...request, draft: false });
+    throw error;
+  }
+}
+
+async function update({ account: { api }, name }: Project, pull: Pull, request: PullRequestRequest): Promise<void> {
+  const { title, body, base, draft } = request;
+  const retarget = pull.base?.ref !== base;
+  if (retarget || pull.title !== title || (pull.body ?? "") !== body) {
+    await api.rest.pulls.update({ ...name, pull_number: pull.number, title, body, ...(retarget && { base }) });
+  }
+  if (Boolean(pull.draft) === draft) return;
+  // Not every plan has drafts, and the body already says what was not verified.
+  await api
+    .graphql(draft ? TO_DRAFT : TO_READY, { id: pull.node_id })
+    .catch((error) => error.name === "GraphqlResponseError" || unlessRefused(error));
+}

@@ -1,0 +1,90 @@
+import { ExplainedError } from "../../core/errors.js";
+import type { Forge } from "../../core/ports/forge.js";
+import { FIX_ME, unpublished } from "../git/unpublished.js";
+import { type Account, noReplyAuthor, remembered } from "./account.js";
+import { apiClient } from "./client.js";
+import { persist, unlessRefused } from "./faults.js";
+import { githubForge } from "./forge.js";
+import { type Host, hostOf } from "./host.js";
+import { openProject } from "./project.js";
+
+const ISSUE_PATH = /^\/(?<repository>[\w.-]+\/[\w.-]+)\/issues\/(?<number>[1-9]\d{0,9})\/?$/;
+
+/** A forge for the command line, which acts as the holder of GITHUB_TOKEN. Without `publish` it writes nothing. */
+export async function tokenForge(options: {
+  issueUrl: string;
+  env: NodeJS.ProcessEnv;
+  dataDir: string;
+  publish: boolean;
+}): Promise<{ forge: Forge; name: string }> {
+  const { issueUrl, env, dataDir, publish } = options;
+  const host = hostOf(env);
+  const { repository, number, site } = parseIssueUrl(issueUrl, host);
+  const account = tokenAccount(host, tokenOf(env, publish));
+  const project = openProject(account, repository, dataDir);
+
+  const {
+    full_name = repository,
+    html_url,
+    permissions,
+  } = await persist(account, `read ${repository}`, project.details);
+  // GHE_HOST may be a proxy for github.com, but it may also have a repository of its own under the same name.
+  if (site !== host.web.host && !html_url?.startsWith(`https://${site}/`)) throw wrongHost(site, host);
+  if (publish && permissions?.push === false && (await persist(account, "check the token", account.identity)).login) {
+    throw new ExplainedError(`GITHUB_TOKEN may not push to ${repository}. Use one that may, or leave out --pr.`);
+  }
+  const forge = githubForge(project, number);
+  return { forge: publish ? forge : { ...forge, ...unpublished(project.mirror) }, name: full_name };
+}
+
+function parseIssueUrl(issueUrl: string, host: Host): { repository: string; number: number; site: string } {
+  const url = URL.canParse(issueUrl) ? new URL(issueUrl) : null;
+  const { repository, number } = ISSUE_PATH.exec(url?.pathname ?? "")?.groups ?? {};
+  if (!url || !repository) {
+    throw new ExplainedError(`That is not an issue's URL. Give one like ${host.web.origin}/OWNER/NAME/issues/12.`);
+  }
+  const site = url.host.replace(/^www\.(?=github\.com$)/, "");
+  if (site !== host.web.host && site !== "github.com") throw wrongHost(site, host);
+  return { repository, number: Number(number), site };
+}
+
+function wrongHost(site: string, { web }: Host): ExplainedError {
+  const advice = site === "github.com" ? "Unset GHE_HOST" : `If that is your Enterprise Server, set GHE_HOST=${site}`;
+  return new ExplainedError(`The issue is on ${site}, but Fix-Me is set to talk to ${web.host} alone. ${advice}.`);
+}
+
+function tokenOf(env: NodeJS.ProcessEnv, publish: boolean): string | null {
+  const token = env.GITHUB_TOKEN?.trim() || null;
+  if (publish && !token) {
+    throw new ExplainedError("GITHUB_TOKEN is not set. Set it to a token that may write there, or leave out --pr.");
+  }
+  // fetch would refuse it as a header, and quote it in doing so.
+  if (token && !/^[!-~]+$/.test(token)) {
+    throw new ExplainedError("GITHUB_TOKEN has a space or another character that no token has. Copy it again.");
+  }
+  return token;
+}
+
+function tokenAccount(host: Host, token: string | null): Account {
+  const api = apiClient(host, { get: async () => token, discard: () => false });
+  return {
+    host,
+    api,
+    // The token of a GitHub Actions job belongs to no user.
+    identity: remembered(async () => {
+      const user = token ? (await api.rest.users.getAuthenticated().catch(unlessRefused))?.data : undefined;
+      return {
+        login: user?.login ?? null,
+        appId: null,
+        author: user?.login ? noReplyAuthor(host, user.login, user.id) : FIX_ME,
+      };
+    }),
+    gitToken: async () => token,
+    mayEditWorkflows: true,
+    // Someone is waiting at a terminal.
+    patienceMs: 120_000,
+    accessAdvice:
+      "Check the URL, and that GITHUB_TOKEN is set to a live token for this repository; " +
+      "--pr needs write access to its contents, issues and pull requests.",
+  };
+}

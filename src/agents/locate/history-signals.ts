@@ -25,7 +25,8 @@ export async function pastChanges(repository: Repository, commit: string, cache:
   if (stored) return stored;
   const changes: PastChange[] = [];
   await eachPaced(await repository.history(commit, COMMITS), ({ subject, paths }) => {
-    if (paths.length <= MAX_PATHS) changes.push({ terms: termsIn(subject.slice(0, MAX_SUBJECT)), paths });
+    if (paths.length > MAX_PATHS) return;
+    changes.push({ terms: [...new Set(termsIn(subject.slice(0, MAX_SUBJECT)))], paths });
   });
   await store(cache, key, changes);
   return changes;
@@ -33,15 +34,14 @@ export async function pastChanges(repository: Repository, commit: string, cache:
 
 /** Files changed by the commits whose subjects most resemble the issue. */
 export function similarChangesSignal(changes: PastChange[], terms: Clues["terms"]): Signal {
-  const frequency = tally(changes.flatMap((change) => change.terms));
-  const averageLength = changes.reduce((sum, change) => sum + change.terms.length, 0) / changes.length;
+  const shared = changes.map((change) => change.terms.filter((term) => terms.has(term)));
+  const frequency = tally(shared.flat());
+  const averageLength = changes.reduce((sum, change) => sum + change.terms.length, 1) / changes.length;
   const worthOf = (term: string): number => (terms.get(term) ?? 0) * rarity(frequency.get(term) ?? 0, changes.length);
-  const scored = changes.map((change) => ({
-    paths: change.paths,
-    score:
-      saturation(1, change.terms.length / averageLength) *
-      [...new Set(change.terms)].reduce((sum, term) => sum + worthOf(term), 0),
-  }));
+  const scored = changes.map((change, at) => {
+    const worth = (shared[at] ?? []).reduce((sum, term) => sum + worthOf(term), 0);
+    return { paths: change.paths, score: worth * saturation(1, change.terms.length / averageLength) };
+  });
   const signal: Signal = new Map();
   for (const { paths, score } of scored.sort((a, b) => b.score - a.score).slice(0, SIMILAR_CHANGES)) {
     for (const path of paths) credit(signal, path, score / Math.sqrt(paths.length));

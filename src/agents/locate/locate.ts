@@ -40,7 +40,7 @@ export async function locate(options: {
     .slice(0, limit);
 }
 
-export async function signalsFor(clues: Clues, files: IndexedFile[], changes: PastChange[]): Promise<WeightedSignal[]> {
+async function signalsFor(clues: Clues, files: IndexedFile[], changes: PastChange[]): Promise<WeightedSignal[]> {
   const find = await pathFinder(files.map(({ path }) => path));
   const text = await textSignal(files, clues.terms);
   return [

@@ -12,9 +12,15 @@ const LENDING_TESTS = 10;
 /** Files whose folders and name have the issue's words. */
 export async function pathWordsSignal(files: IndexedFile[], terms: Map<string, number>): Promise<Signal> {
   const pathsByTerm = new Map([...terms.keys()].map((term): [string, string[]] => [term, []]));
+  const termsByName = new Map<string, string[]>();
+  const termsOfName = (name: string): string[] => {
+    const found = termsByName.get(name) ?? termsIn(name);
+    termsByName.set(name, found);
+    return found;
+  };
   await eachPaced(files, ({ path }) => {
     const { dir, name } = posix.parse(path);
-    for (const term of new Set(termsIn(`${dir} ${name}`))) pathsByTerm.get(term)?.push(path);
+    for (const term of new Set([dir, name].flatMap(termsOfName))) pathsByTerm.get(term)?.push(path);
   });
   const signal: Signal = new Map();
   for (const [term, paths] of pathsByTerm) {

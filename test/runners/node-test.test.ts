@@ -3,7 +3,7 @@ import { selectTests } from "../../src/agents/runners/select.js";
 import { unrelatedReason } from "../../src/core/failure-reason.js";
 import { needs } from "../support/needs.js";
 import { needsSandbox } from "../support/sandboxes.js";
-import { failureOf, loadFailureOf, project, statuses } from "./project.js";
+import { failureOf, loadFailureOf, project, RUNNERS, statuses } from "./project.js";
 
 const HEAD = `import { after, describe, test } from "node:test"; import assert from "node:assert";\n`;
 const CART = `${HEAD}
@@ -30,7 +30,7 @@ describe("however a maintainer starts node:test, the results are the same", () =
     "node --test --test-reporter=spec test/cart.test.mjs | tail -1",
     "cd test && NODE_OPTIONS=--no-warnings node --test cart.test.mjs || true",
     "node --test; node --test # twice",
-    `node -e 'require("node:test").run({ files: ["test/cart.test.mjs"] }).resume()'`,
+    `echo 'require("node:test").run({ files: ["test/cart.test.mjs"] }).resume()' > run.cjs; node run.cjs`,
   ])("%s", async (command) => {
     const { run } = await project({ "package.json": '{"scripts":{"test":"node --test"}}', "test/cart.test.mjs": CART });
     const result = await run(command);
@@ -42,14 +42,14 @@ describe("however a maintainer starts node:test, the results are the same", () =
 describe("in bubblewrap", () => {
   needsSandbox("bubblewrap");
   test("the results are the same", async () => {
-    const { run } = await project({ "test/cart.test.mjs": CART }, "bubblewrap");
+    const { run } = await project({ "test/cart.test.mjs": CART }, { kind: "bubblewrap" });
     expect(statuses(await run("node --test"))).toEqual(CART_RESULTS);
   });
 });
 
 describe.each([
   ["this Node", "node"],
-  ...["18", "22", "24"].map((major) => [`Node ${major}`, `${process.env.FIX_ME_TEST_RUNNERS}/node${major}/bin/node`]),
+  ...["18", "22", "24"].map((major) => [`Node ${major}`, `${RUNNERS}/node${major}/bin/node`]),
 ])("with %s", (name, node) => {
   needs(`${name} (.ci/install/runners.sh)`, `${node} --version`);
 

@@ -5,15 +5,21 @@ import { shellWord } from "../../src/core/shell.js";
 import type { TestRun } from "../../src/core/test-run.js";
 import { startSandbox, testSandboxes } from "../support/sandboxes.js";
 
-const NODE_MODULES = fileURLToPath(new URL("../../node_modules", import.meta.url));
+export const NODE_MODULES = fileURLToPath(new URL("../../node_modules", import.meta.url));
+
+/** Where .ci/install/runners.sh puts other releases of the runners. */
+export const RUNNERS = process.env.FIX_ME_TEST_RUNNERS ?? "/opt/fix-me-runners";
 
 /** A tiny project in a real sandbox, which can use this package's Jest, Mocha, Vitest and TypeScript. */
-export async function project(files: Record<string, string>, kind: SandboxKind = "none") {
+export async function project(
+  files: Record<string, string>,
+  { kind = "none" as SandboxKind, modules = NODE_MODULES } = {},
+) {
   const sandbox = await startSandbox(testSandboxes(kind));
   const write = (path: string, text: string) => sandbox.writeFile(path, Buffer.from(text));
   for (const [path, text] of Object.entries(files)) await write(path, text);
   if ("package.json" in files) {
-    const link = `mkdir node_modules && ln -s ${shellWord(NODE_MODULES)}/{.bin,vitest} node_modules/`;
+    const link = `mkdir node_modules && ln -s ${shellWord(modules)}/{.bin,vitest} node_modules/`;
     await sandbox.run(link, { timeoutSeconds: 10 });
   }
   return {

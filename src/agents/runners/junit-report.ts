@@ -69,7 +69,7 @@ function resultOf(test: Element): Pick<FoundCase, "status" | "message"> {
 
 function describe({ attributes = {}, "#text": text = "" }: Element): string {
   const { type, message = "" } = attributes;
-  return text && text.includes(message) ? text : `${[type, message].filter(Boolean).join(": ")}\n${text}`;
+  return text !== "" && text.includes(message) ? text : `${[type, message].filter(Boolean).join(": ")}\n${text}`;
 }
 
 /** Of the sources that could hold a JVM class, the one in the report's own module. */

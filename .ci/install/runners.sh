@@ -1,0 +1,21 @@
+# Old and new releases of the test runners that test/runners drives, and a Maven repository that works offline.
+export FIX_ME_TEST_RUNNERS=${FIX_ME_TEST_RUNNERS:-/opt/fix-me-runners}
+(
+  set -e
+  sample=$(cd "$(dirname "${BASH_SOURCE[0]}")/../../test/runners/maven-project" && pwd)
+  mkdir -p "$FIX_ME_TEST_RUNNERS"
+  cd "$FIX_ME_TEST_RUNNERS"
+  for major in 18 22 24; do
+    [ -x "node$major/bin/node" ] || micromamba create -qy -p "$PWD/node$major" -c conda-forge "nodejs=$major"
+  done
+  [ -x python-old/bin/python ] || micromamba create -qy -p "$PWD/python-old" -c conda-forge python=3.7 pip
+  [ -x python-old/bin/pytest ] || python-old/bin/python -m pip install -q pytest==4.6.11
+  [ -x python-new/bin/python ] || python3 -m venv python-new
+  [ -x python-new/bin/mypy ] || python-new/bin/python -m pip install -q pytest pytest-xdist syrupy mypy
+  [ -x js/node_modules/.bin/pyright ] ||
+    npm install --silent --ignore-scripts --prefix js jest@26 mocha@8 vitest@1 pyright@1 tape@5
+  if [ ! -d maven-project/target/surefire-reports ]; then
+    cp -r "$sample" .
+    mvn -B -q -f maven-project/pom.xml -Dmaven.repo.local="$PWD/maven" test
+  fi
+)

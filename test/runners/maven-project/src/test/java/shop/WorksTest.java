@@ -1,0 +1,6 @@
+package shop;
+
+class WorksTest {
+  @org.junit.jupiter.api.Test
+  void works() {}
+}

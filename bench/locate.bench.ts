@@ -1,12 +1,12 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { parsePatch } from "diff";
 import { gitRepository } from "../src/adapters/git/repository.js";
 import { fileCache } from "../src/adapters/store/file-cache.js";
 import { locate } from "../src/agents/locate/locate.js";
-import { type Benchmark, type BenchmarkOptions, readRows, subjectFolder } from "./benchmark.js";
+import { type Benchmark, readRows, subjectFolder } from "./benchmark.js";
 import { plainBm25 } from "./locate/bm25.js";
 
 interface Instance {
@@ -22,11 +22,6 @@ interface Result {
   files: string[];
   bm25: string[];
   treeBytes: number;
-}
-
-function gitDirOf(options: BenchmarkOptions, repo: string): string {
-  const folder = resolve(subjectFolder(options, repo));
-  return existsSync(join(folder, ".git")) ? join(folder, ".git") : folder;
 }
 
 function issueOf({ problem_statement }: Instance): { title: string; body: string } {
@@ -83,7 +78,7 @@ function speed(instance: Instance, gitDir: string, cacheFolder: string): object 
 
 const benchmark: Benchmark = async (options, print) => {
   const instances = readRows<Instance>(options, "instances.jsonl");
-  const gitDirs = new Map(instances.map(({ repo }) => [repo, gitDirOf(options, repo)]));
+  const gitDirs = new Map(instances.map(({ repo }) => [repo, subjectFolder(options, repo)]));
   const scratch = mkdtempSync(join(tmpdir(), "fix-me-locate-"));
   try {
     const results: Result[] = [];
@@ -100,7 +95,7 @@ const benchmark: Benchmark = async (options, print) => {
     return {
       ...accuracy(results),
       repositories,
-      largest: largest && speed(largest, gitDirOf(options, largest.repo), join(scratch, "speed")),
+      largest: largest && speed(largest, subjectFolder(options, largest.repo), join(scratch, "speed")),
     };
   } finally {
     rmSync(scratch, { recursive: true, force: true });

@@ -21,6 +21,7 @@ OVERRIDES = {
     "force_regen": False,
     "regen_all": False,
 }
+UPDATE_OPTIONS = ("--snapshot-update", "--force-regen", "--regen-all")
 
 
 def patch(config_module: "ModuleType") -> None:
@@ -69,6 +70,12 @@ class Probe:
         for option, value in OVERRIDES.items():
             if hasattr(config.option, option):
                 setattr(config.option, option, value)
+        if getattr(config.option, "dist", "no") != "no" and hasattr(config, "invocation_params"):
+            # xdist's workers parse the command line afresh.
+            kept = [word for word in config.invocation_params.args if word not in UPDATE_OPTIONS]
+            end = kept.index("--") if "--" in kept else len(kept)
+            kept[end:end] = ["--maxfail=0", "--continue-on-collection-errors"]
+            object.__setattr__(config.invocation_params, "args", tuple(kept))
 
     def pytest_itemcollected(self, item: "pytest.Item") -> None:
         self.files[item.nodeid] = str(getattr(item, "path", None) or item.fspath)

@@ -19,6 +19,7 @@ const MISSING_NAME = [
   /Package subpath '([^']+)' is not defined/g,
   /([\w$]+)\)?(?:\(\.\.\.\))? is not (?:a function|a constructor|defined)/g,
   /(?:TS2304|TS2552): Cannot find name '([\w$]+)'/g,
+  /has no exported member (?:named )?'([\w$]+)'|TS2551: Property '([\w$]+)'/g,
   /undefined: (?:\w+\.)?(\w+)$/gm,
   /has no field or method (\w+)|unknown field '?(\w+)/g,
   /(?:too many|not enough) arguments in call to (?:\S+\.)?(\w+)/g,
@@ -33,13 +34,15 @@ const MISSING_NAME = [
 ];
 const MISSING_TOOL =
   /fixture '\w+' not found|: command not found|sh: \d+: \S+ not found|spawn(Sync)? \S+ ENOENT|executable file not found|Cannot run program/;
-const TYPE_DIAGNOSTIC = /\bTS(?!1[01]\d\d|2307|2304|2552)\d{4,5}\b|TypeCheckError|\.pyi?:\d+(:\d+)?(:| -) error: /;
-const TYPE_CHECKER_TYPO = /\[(syntax|name-defined|import-not-found)\]|report(UndefinedVariable|MissingImports)/;
+const TYPE_DIAGNOSTIC =
+  /\bTS(?!1[01]\d\d|230[457]|255[12]|2724)\d{4,5}\b|TypeCheckError|\.pyi?:\d+(:\d+)?(:| -) error: /;
+const TYPE_CHECKER_TYPO =
+  /\[(syntax|name-defined|import-not-found)\]|Module \S+ has no attribute|report(UndefinedVariable|MissingImports)/;
 const TIME_OUT =
-  /^.{0,40}(timed out (in|after) \d|Exceeded timeout of|Timeout of \d+ms exceeded|Timeout \(?>|TestTimedOutException|Async callback was not invoked)/im;
-const UNFINISHED = /^The test did not finish/;
+  /^.{0,40}(timed out (in|after) \d|Exceeded timeout of|Timeout of \d+ms exceeded|Timeout \(?>|TestTimedOutException|Async callback was not invoked|Promise resolution is still pending)/im;
+const UNFINISHED = /^(The )?test did not finish/;
 const ASSERTION =
-  /^(?:E +|\s*)(?:[\w.]*(?:Assertion\w*|ComparisonFailure|MultipleFailuresError)\b|assert\b|Failed: |(?:Error: )?expect[.(]|Error: Snapshot )/m;
+  /^(?:E +|\s*)(?:[\w.]*(?:Assertion\w*|ComparisonFailure|MultipleFailuresError)\b|assert\b|Failed: (?!Timeout)|(?:Error: )?expect[.(]|Error: Snapshot )/m;
 const ERROR_TYPE =
   /^(?:E +|\s*)(?:[\w$]+\.)*(\w*(?:Error|Exception|Warning|Exit)|StopIteration|DoesNotExist)\b(?: \[\w+\])?(?:: *(.*)|$)/gm;
 const FRAME =

@@ -8,7 +8,7 @@ const JVM = String.raw`\.(java|kt|scala|groovy)`;
 const TEST_NAME = new RegExp(
   `^(${[
     String.raw`test_.*\.py|.*_tests?\.py|tests\.py|conftest\.py`,
-    `.*[._-](test|test-d|spec-d|tst)${SCRIPT}|.*[._](spec|cy|e2e-spec)${SCRIPT}|test${SCRIPT}`,
+    `(.*[._](test|spec|test-d|spec-d|tst|cy|e2e-spec)|test)${SCRIPT}`,
     String.raw`.*_test\.go|tests\.rs|.*_tests?\.rs`,
     String.raw`.*\.bats|test[_-].*\.sh|.*[._-]test\.sh`,
   ].join("|")})$`,
@@ -50,7 +50,7 @@ export function isRunnableTest(path: string): boolean {
   if (/(^|\/)tests\/([^/]+|[^/]+\/main)\.rs$/.test(path) || /^unittest_.*\.py$/.test(name)) return true;
   // Mocha, node:test and Jest take any script in their folder.
   const isHelper = /(^|\/)_?(helpers?|utils?|support|common|setup)[./]|\.d\.ts$/.test(path);
-  return !isHelper && new RegExp(`(^|/)(test|__tests__)/.*${SCRIPT}$`).test(path);
+  return !isHelper && new RegExp(`(^|/)(test|__tests__)/.*${SCRIPT}$|-(test|spec)${SCRIPT}$`).test(path);
 }
 
 export function isSnapshotFile(path: string): boolean {

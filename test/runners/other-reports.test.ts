@@ -87,7 +87,11 @@ const STREAMS = {
   },
   go: (tests: Results, cut: (text: string) => string) => {
     const events = tests.flatMap(({ name, status }) =>
-      ["run", status.slice(0, 4)].map((Action) => ({ Action, Package: "p", Test: name })),
+      [
+        { Action: "run" },
+        { Action: "output", Output: `--- ${status.slice(0, 4).toUpperCase()}: ${name} (0.00s)` },
+        { Action: status.slice(0, 4) },
+      ].map((event) => ({ ...event, Package: "p", Test: name })),
     );
     return readGoReport(cut(`/work\n./...\n${jsonLines(events)}`), "", checkout);
   },

@@ -18,7 +18,9 @@ interface Result {
 
 /** `text` is the folder, the workspace's manifest, then what Cargo printed. Stable Rust reports tests only as text. */
 export function readCargoReport(text: string, checkout: Checkout): Findings {
-  const [folder = "", manifest = "", ...lines] = stripVTControlCharacters(text).split("\n");
+  // A test program that dies leaves its last line open, and Cargo announces the next one on it.
+  const log = stripVTControlCharacters(text).replace(/(?<=\S) ?( {5}Running | {3}Doc-tests )/g, "\n$1");
+  const [folder = "", manifest = "", ...lines] = log.split("\n");
   const workspace = manifest ? posix.dirname(manifest) : folder;
   const locate = (path: string): string | null => repositoryPath(checkout, path, workspace);
   const targets = new Map(

@@ -12,7 +12,7 @@ const event = z.object({
 });
 type Event = z.infer<typeof event>;
 
-const STATUS: Record<string, FoundCase["status"]> = { pass: "passed", fail: "failed", skip: "skipped" };
+const STATUS: Record<string, FoundCase["status"]> = { pass: "passed", skip: "skipped" };
 const NOT_BUILT = /^FAIL\s+(\S+) \[(?:build|setup) failed\]/gm;
 
 /**
@@ -63,9 +63,14 @@ export function readGoReport(text: string, names: string, checkout: Checkout): F
 
 /** With -count a test runs several times, and passes only if each run does. */
 function statusOf(steps: Event[]): FoundCase["status"] {
-  const ends = steps.flatMap(({ Action }) => STATUS[Action] ?? []);
-  if (ends.includes("failed")) return "failed";
-  return (ends.length >= steps.filter(({ Action }) => Action === "run").length && ends.at(-1)) || "unfinished";
+  if (steps.some(({ Action }) => Action === "fail")) return "failed";
+  // When a test exits with 0, Go gives it the package's "pass" event. Only one that ended has its own closing line.
+  const closings = steps.filter(
+    ({ Output, Test }) => Output.includes(`: ${Test} (`) && /^\s*--- (PASS|SKIP)/.test(Output),
+  );
+  const runs = steps.filter(({ Action }) => Action === "run");
+  const last = steps.flatMap(({ Action }) => STATUS[Action] ?? []).at(-1);
+  return last && closings.length >= runs.length ? last : "unfinished";
 }
 
 function printed(steps: Event[]): string {

@@ -23,9 +23,9 @@ export function invocationIn(command: string, program: RegExp): Invocation | nul
     if (words[0] === "cd") folder = posix.join(folder, (words[1] ?? "").replace(/["']/g, ""));
     if (words.some((word) => /^(install|add|echo)$/.test(word)) && !/mvn/.test(words[0] ?? "")) continue;
     const names = (length: number): boolean => program.test(words.slice(0, length).join(" "));
-    const length =
-      words.findIndex((_, index) => names(index + 1) && !names(index + 2)) + 1 ||
-      (names(words.length) ? words.length : 0);
+    const first = words.findIndex((_, index) => names(index + 1)) + 1;
+    // `vitest run` is one program, though `vitest` alone would do.
+    const length = first > 0 && first < words.length && names(first + 1) ? first + 1 : first;
     if (length === 0) continue;
     const end = words.includes("--", length) ? words.indexOf("--", length) : words.length;
     found.push({

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { readdir, readFile } from "node:fs/promises";
-import { join, relative } from "node:path";
+import { readdir, readFile, stat } from "node:fs/promises";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { ExplainedError } from "../../core/errors.js";
 import type { Sandbox } from "../../core/ports/sandbox.js";
@@ -44,12 +44,16 @@ export async function runTests(sandbox: Sandbox, command: string, timeoutSeconds
   };
 }
 
+/** As one script, since each call into a sandbox costs more than all these files do. */
 async function installProbes(sandbox: Sandbox, folder: string): Promise<void> {
-  for (const entry of await readdir(PROBES, { recursive: true, withFileTypes: true })) {
-    const path = join(entry.parentPath, entry.name);
-    if (entry.isFile()) await sandbox.writeFile(`${folder}/${relative(PROBES, path)}`, await readFile(path));
+  const script = ["set -e", `cd ${shellWord(folder)}`];
+  for (const name of (await readdir(PROBES, { recursive: true })).sort()) {
+    const path = join(PROBES, name);
+    if ((await stat(path)).isDirectory()) script.push(`mkdir ${shellWord(name)}`);
+    else script.push(`printf %s ${shellWord(await readFile(path, "utf8"))} > ${shellWord(name)}`);
   }
-  await chore(sandbox, `bash ${shellWord(`${folder}/prepare.sh`)}`);
+  await sandbox.writeFile(`${folder}/install.sh`, Buffer.from([...script, "source prepare.sh"].join("\n")));
+  await chore(sandbox, `bash ${shellWord(`${folder}/install.sh`)}`);
 }
 
 /** Such as `.venv/bin/python` and `./mvnw`, which a folder on PATH cannot stand in front of. */

@@ -156,9 +156,9 @@ describe("files that are not sources", () => {
   });
 });
 
-test("an earlier commit that resembles the issue points to its files, and a later one does not", async () => {
+test("an earlier commit that resembles the issue points to its sources, and a later one does not", async () => {
   const shop = makeRepository({ "a.py": "1", "b.py": "1", "c.py": "1" });
-  const base = shop.commit({ "b.py": "2" }, "Handle leap years");
+  const base = shop.commit({ "b.py": "2", CHANGES: "2" }, "Handle leap years");
   shop.commit({ "c.py": "2" }, "Fix birthdays in leap years");
   const ranking = await ranked(shop, "Birthdays in leap years", "", base);
   expect(ranking.filter(({ score }) => score > 0).map(({ path }) => path)).toEqual(["b.py"]);

@@ -43,6 +43,9 @@ export async function locate(options: {
 async function signalsFor(clues: Clues, files: IndexedFile[], changes: PastChange[]): Promise<WeightedSignal[]> {
   const find = await pathFinder(files.map(({ path }) => path));
   const text = await textSignal(files, clues.terms);
+  // A changelog rides along with every commit, so history speaks for sources alone.
+  const sources = new Set(files.filter(({ kind }) => kind === "source").map(({ path }) => path));
+  const ofSources = (signal: Signal): Signal => new Map([...signal].filter(([path]) => sources.has(path)));
   return [
     [2, await tracebackSignal(find, clues.frames)],
     [2, await mentionSignal(find, clues.references)],
@@ -51,9 +54,9 @@ async function signalsFor(clues: Clues, files: IndexedFile[], changes: PastChang
     [1, await pathWordsSignal(files, clues.terms)],
     [1, await definitionSignal(files, clues.names)],
     [1, await messageSignal(files, clues.phrases)],
-    [1, similarChangesSignal(changes, clues.terms)],
+    [1, ofSources(similarChangesSignal(changes, clues.terms))],
     [0.5, await testedBySignal(files, find, text)],
-    [0.25, pastFixesSignal(changes)],
+    [0.25, ofSources(pastFixesSignal(changes))],
   ];
 }
 

@@ -1,0 +1,20 @@
+import type { JournalEvent } from "../../core/journal.js";
+import type { Model, ModelReply } from "../../core/ports/model.js";
+
+/** Answers each request with the reply that a journal holds at the same path. Commands and tests still really run. */
+export function replayModel(
+  events: JournalEvent[],
+  prices: Pick<Model, "price" | "worstPrice">,
+): Model & { name: string | null } {
+  const replies = events.filter(({ kind }) => kind === "model");
+  const byPath = new Map(replies.map(({ path, data }) => [path, data as ModelReply & { model: string }]));
+  return {
+    ...prices,
+    name: [...byPath.values()][0]?.model ?? null,
+    abilities: () => ({ contextTokens: null, seesImages: false }),
+    async complete({ path }) {
+      const message = `The journal has no reply for \`${path}\`, so this run has gone differently from the recorded one. Replay it with the same commit, issue and settings.`;
+      return byPath.get(path) ?? { kind: "failure", cause: "final", message, maybeBilled: false };
+    },
+  };
+}

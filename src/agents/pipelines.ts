@@ -1,0 +1,9 @@
+import type { Config } from "../core/config/schema.js";
+import { attempt } from "./fixer.js";
+import type { Pipeline } from "./pipeline.js";
+import { report } from "./reporter.js";
+
+export const PIPELINES: Record<Config["pipeline"], Pipeline> = {
+  "two-agent": { report, attempt },
+  agentless: { report, attempt },
+};

@@ -1,0 +1,25 @@
+import { createHash } from "node:crypto";
+import { mkdirSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { fileCache } from "../adapters/store/file-cache.js";
+import { ExplainedError, messageOf } from "../core/errors.js";
+import type { Cache } from "../core/ports/cache.js";
+
+/** The folder for the database, mirrors and caches. It holds private code, so only its owner may read it. */
+export function dataFolder(env: NodeJS.ProcessEnv): string {
+  const folder = resolve(env.FIX_ME_DATA || join(env.XDG_DATA_HOME || join(homedir(), ".local", "share"), "fix-me"));
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+  } catch (cause) {
+    throw new ExplainedError(
+      `The data folder cannot be made (${messageOf(cause)}). Set FIX_ME_DATA to a folder that you can write to.`,
+      { cause },
+    );
+  }
+  return folder;
+}
+
+export function cacheFor(dataDir: string, repository: string): Cache {
+  return fileCache(join(dataDir, "cache", createHash("sha256").update(repository).digest("hex").slice(0, 16)));
+}

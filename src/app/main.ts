@@ -1,0 +1,62 @@
+#!/usr/bin/env node
+import { createRequire } from "node:module";
+import { CommanderError, program } from "commander";
+import { ExplainedError } from "../core/errors.js";
+
+const CANNOT_START = 2;
+const { version }: { version: string } = createRequire(import.meta.url)("../../package.json");
+
+// Each command loads its own code, so that asking for help costs none of it.
+program
+  .name("fix-me")
+  .description("Turns an issue into a pull request with measured proof.")
+  .version(version)
+  .exitOverride();
+
+program
+  .command("serve")
+  .description("run the GitHub App, with a worker inside")
+  .action(async () => (await import("./cli/serve.js")).serveCommand());
+
+program
+  .command("fix")
+  .description("fix one issue; exits 0 for fixed, 1 for any other outcome, 2 when it cannot start")
+  .argument("<target>", "a git repository's folder, whose HEAD is used and left untouched, or an issue's URL")
+  .option("--issue <file>", "for a folder: Markdown whose first line is the title")
+  .option("--config <file>", "settings to use in place of .github/fix-me.yml")
+  .option("--out <dir>", "write report.md, cost.md, journal.jsonl and patch.diff here")
+  .option("--pr", "for a URL: push the branch, open the pull request and comment")
+  .option("--replay <journal>", "take the model's replies from a journal.jsonl")
+  .option("--json", "print the result as one JSON object")
+  .action(async (target, options) => (await import("./cli/fix.js")).fixCommand(target, options));
+
+program
+  .command("config")
+  .description("check a settings file and print the effective settings")
+  .argument("[file]", "default: .github/fix-me.yml, if there is one")
+  .option("--json", "print JSON instead of YAML")
+  .action(async (file, options) => (await import("./cli/config.js")).configCommand(file, options));
+
+program
+  .command("locate")
+  .description("rank the files that an issue is likely about, with no model")
+  .argument("<dir>", "a git repository's folder")
+  .requiredOption("--issue <file>", "Markdown whose first line is the title")
+  .option("--json", "print the ranking as one JSON object")
+  .action(async (dir, options) => (await import("./cli/locate.js")).locateCommand(dir, options));
+
+program
+  .command("export")
+  .description("write a finished run's report, cost, journal and patch to a folder")
+  .argument("<run>", "the run's id")
+  .requiredOption("--out <dir>", "the folder")
+  .action(async (run, options) => (await import("./cli/export.js")).exportCommand(run, options));
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof ExplainedError)
+    console.error(["fix-me:", error.message, error.output && `\n${error.output}`].filter(Boolean).join(" "));
+  else if (!(error instanceof CommanderError)) console.error(error);
+  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : CANNOT_START;
+}

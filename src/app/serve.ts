@@ -1,0 +1,61 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { pino } from "pino";
+import { githubApp } from "../adapters/github/app.js";
+import { ExplainedError, messageOf } from "../core/errors.js";
+import { startWorker } from "../jobs/worker.js";
+import { dataFolder } from "./data-folder.js";
+import { handleWebhooks } from "./webhooks.js";
+import { createServices, openStore, sandboxKind } from "./wiring.js";
+
+export interface Service {
+  url: string;
+  stop(): Promise<void>;
+}
+
+function wholeNumber(env: NodeJS.ProcessEnv, name: string, fallback: number, least: number): number {
+  const value = Number(env[name] || fallback);
+  if (Number.isInteger(value) && value >= least) return value;
+  throw new ExplainedError(
+    `${name} is "${env[name]}". Set it to a whole number of ${least} or more, or unset it for ${fallback}.`,
+  );
+}
+
+/** The App, with a worker inside. */
+export async function serve(env: NodeJS.ProcessEnv): Promise<Service> {
+  if (sandboxKind(env) === "none") {
+    throw new ExplainedError(
+      "FIX_ME_SANDBOX is none, which would run strangers' code on this machine. Set it to docker or bubblewrap.",
+    );
+  }
+  const address = { port: wholeNumber(env, "PORT", 3000, 0), host: env.HOST || "localhost" };
+  const concurrency = wholeNumber(env, "FIX_ME_CONCURRENCY", 2, 1);
+  const log = pino({ level: env.LOG_LEVEL || "info" });
+  const app = await githubApp(env, { dataDir: dataFolder(env), log });
+  const services = await createServices(env, log);
+  const store = await openStore(env);
+  handleWebhooks(app.probot, store, () => worker.wake());
+
+  const server = createServer(async (request, response) => {
+    if (request.url === "/healthz") response.end("ok\n");
+    else if (!(await app.handleWebhook(request, response))) response.writeHead(404).end();
+  });
+  await once(server.listen(address), "listening").catch(async (cause: unknown) => {
+    await store.close();
+    throw new ExplainedError(`The App cannot listen (${messageOf(cause)}). Set HOST and PORT to a free address.`, {
+      cause,
+    });
+  });
+  const worker = startWorker({ store, services, forgeFor: app.forge, concurrency });
+  const url = `http://${address.host}:${(server.address() as AddressInfo).port}`;
+  log.info({ url, sandbox: services.sandboxes.kind }, `Listening for webhooks at ${url}/api/github/webhooks`);
+
+  return {
+    url,
+    async stop(): Promise<void> {
+      await Promise.all([once(server.close(), "close"), worker.stop()]);
+      await store.close();
+    },
+  };
+}

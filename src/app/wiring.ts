@@ -1,0 +1,50 @@
+import { join } from "node:path";
+import { readEndpoint } from "../adapters/openai/endpoint.js";
+import { openaiModel } from "../adapters/openai/model.js";
+import { pricing } from "../adapters/openai/pricing.js";
+import { replayModel } from "../adapters/replay/model.js";
+import { createSandboxes } from "../adapters/sandbox/sandboxes.js";
+import { sqliteStore } from "../adapters/store/sqlite.js";
+import { treeSitterSyntax } from "../adapters/syntax/tree-sitter.js";
+import { ExplainedError } from "../core/errors.js";
+import type { JournalEvent } from "../core/journal.js";
+import type { SandboxKind } from "../core/ports/sandbox.js";
+import type { Store } from "../core/ports/store.js";
+import { readOperatorEnvironment } from "../jobs/environment/operator.js";
+import type { Log, Services } from "../jobs/services.js";
+import { cacheFor, dataFolder } from "./data-folder.js";
+import { searchAids } from "./search-aids.js";
+
+const SANDBOX_KINDS: SandboxKind[] = ["docker", "bubblewrap", "none"];
+
+export function sandboxKind(env: NodeJS.ProcessEnv): SandboxKind {
+  const wanted = env.FIX_ME_SANDBOX?.trim().toLowerCase() || "docker";
+  const kind = SANDBOX_KINDS.find((each) => each === wanted);
+  if (!kind) throw new ExplainedError(`FIX_ME_SANDBOX is "${wanted}". Set it to one of ${SANDBOX_KINDS.join(", ")}.`);
+  return kind;
+}
+
+export function openStore(env: NodeJS.ProcessEnv): Promise<Store> {
+  return sqliteStore(join(dataFolder(env), "fix-me.db"));
+}
+
+/** Picks the adapters, and proves that the sandbox works before anything is accepted or spent. */
+export async function createServices(env: NodeJS.ProcessEnv, log: Log, recording?: JournalEvent[]): Promise<Services> {
+  const dataDir = dataFolder(env);
+  const replay = recording && replayModel(recording, pricing(env));
+  const model = replay ?? openaiModel(readEndpoint(env));
+  const operator = readOperatorEnvironment(env);
+  const sandboxes = createSandboxes(sandboxKind(env), { dataDir, env });
+  for (const warning of await sandboxes.probe()) log.warn({}, warning);
+  return {
+    model,
+    defaultModel: replay?.name ?? (env.LLM_MODEL?.trim() || null),
+    replayed: replay !== undefined,
+    sandboxes,
+    operator,
+    syntax: treeSitterSyntax(),
+    aids: searchAids({ env, dataDir }),
+    cacheFor: (repository) => cacheFor(dataDir, repository),
+    log,
+  };
+}

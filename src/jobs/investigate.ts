@@ -1,0 +1,108 @@
+import { brief } from "../agents/briefing.js";
+import type { RunContext } from "../agents/context.js";
+import { Baselines } from "../agents/judge/baseline.js";
+import { Judge } from "../agents/judge/judge.js";
+import type { Reported } from "../agents/pipeline.js";
+import { PIPELINES } from "../agents/pipelines.js";
+import type { Attempt } from "../core/attempt.js";
+import { inHouseStyle, subjectForFault } from "../core/conventions.js";
+import { code } from "../core/markdown/safe.js";
+import type { Checkout, Forge } from "../core/ports/forge.js";
+import type { Cap } from "../core/run.js";
+import { some } from "../core/text.js";
+import { findFix, type SearchAids } from "./search/find-fix.js";
+import type { Conclusion, Story } from "./story.js";
+
+export interface Investigation {
+  checkout: Checkout;
+  forge: Pick<Forge, "readAttachment">;
+  aids: SearchAids;
+  story: Story;
+  /** Records progress in the story, and shows it. */
+  tell(news: Partial<Story>): void;
+}
+
+/** From a ready environment to a conclusion: report, reproduce, fix, judge. It publishes nothing. */
+export async function investigate(outer: RunContext, investigation: Investigation): Promise<Conclusion> {
+  const done = new AbortController();
+  const context = { ...outer, signal: AbortSignal.any([outer.signal, done.signal]) };
+  const baselines = new Baselines(context);
+  // The baseline is taken while the reporter works. Whoever comes to need it meets its failure.
+  baselines.whole().catch(() => {});
+  try {
+    return await reportAndFix(context, baselines, investigation);
+  } finally {
+    done.abort();
+    await baselines.settled();
+  }
+}
+
+async function reportAndFix(
+  context: RunContext,
+  baselines: Baselines,
+  { checkout, forge, aids, story, tell }: Investigation,
+): Promise<Conclusion> {
+  const pipeline = PIPELINES[context.config.pipeline];
+  const onNote = (note: string): void => tell({ notes: [...story.notes, note] });
+  const briefing = await brief(context, checkout, forge);
+  if (briefing.unread.length > 0) {
+    const names = some(
+      briefing.unread.map((url) => code(url)),
+      4,
+    );
+    onNote(`An attachment was not read: ${names}. If it matters, please add what it shows to the issue as text.`);
+  }
+
+  const reported = await pipeline.report(context, briefing, baselines);
+  if ("report" in reported) tell({ report: reported.report });
+  if (reported.kind !== "reported") return withoutReport(context, reported);
+
+  const { report, reproduction } = reported;
+  tell({ stage: "fix", reproduction });
+  const { best, cap } = await findFix(context, {
+    pipeline,
+    assignment: {
+      briefing,
+      report,
+      reproduction,
+      judge: new Judge(context, baselines, reproduction, subjectForFault(report.title)),
+    },
+    aids,
+    earlier: [],
+    onAttempt: (attempt) => tell({ attempts: [...story.attempts, attempt] }),
+    onNote,
+  });
+  tell({ best });
+  if (best.verdict.result === "failed") return withoutFix(context, story.attempts, cap);
+  const title = inHouseStyle(best.title ?? subjectForFault(report.title), briefing.subjects);
+  return { outcome: best.verdict.result, attempt: best, title, pullRequest: null };
+}
+
+function outOfSteps({ config }: RunContext, agent: "reporter" | "fixer"): Conclusion {
+  return { outcome: "over_budget", cap: { key: `agents.${agent}.steps`, limit: config.agents[agent].steps } };
+}
+
+function withoutReport(context: RunContext, reported: Exclude<Reported, { kind: "reported" }>): Conclusion {
+  switch (reported.kind) {
+    case "needs_info":
+      return { outcome: "needs_info" };
+    case "not_reproduced":
+      return { outcome: "not_reproduced", refusal: reported.refusal };
+    case "stuck":
+      return {
+        outcome: "not_reproduced",
+        refusal: { reason: `The reporter was stopped: ${reported.reason}.`, output: "" },
+      };
+    case "capped":
+      return { outcome: "over_budget", cap: reported.cap };
+    case "out-of-steps":
+      return outOfSteps(context, "reporter");
+  }
+}
+
+function withoutFix(context: RunContext, attempts: Attempt[], cap: Cap | null): Conclusion {
+  if (cap) return { outcome: "over_budget", cap };
+  return attempts.every(({ stopped }) => stopped?.kind === "out-of-steps")
+    ? outOfSteps(context, "fixer")
+    : { outcome: "not_fixed" };
+}

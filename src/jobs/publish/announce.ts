@@ -1,0 +1,50 @@
+import { type Spend, spendOf } from "../../core/ledger.js";
+import { paragraphs } from "../../core/markdown/layout.js";
+import type { PullRequest } from "../../core/ports/forge.js";
+import type { Patch } from "../../core/report.js";
+import type { Outcome } from "../../core/run.js";
+import type { Job } from "../resolve.js";
+import { branchFor, type Conclusion, type Story } from "../story.js";
+import { renderComment, renderOpened } from "./comment.js";
+import { renderCost } from "./cost.js";
+import { renderPullRequest } from "./pull-request.js";
+import { STATUS_KEY } from "./status.js";
+
+/** The data of a journal's `end` event. */
+export interface RunResult {
+  outcome: Outcome;
+  attempts: number;
+  spend: Spend;
+  /** All that the pull request or the comment says. */
+  report: string;
+  cost: string;
+  /** A patch that passed the judge, also when it could not be delivered. */
+  patch: Patch | null;
+  pullRequest: PullRequest | null;
+}
+
+/** Says how the run ended and what it cost: on the pull request if there is one, and always on the issue. */
+export async function announce(
+  { forge, lease, config }: Job,
+  story: Story,
+  conclusion: Conclusion,
+  replayed: boolean,
+): Promise<RunResult> {
+  const statement = await lease.run.statement();
+  const spend = spendOf(statement.entries);
+  const cost = renderCost({ statement, config, workedMs: lease.workedMs, replayed });
+  const patch = story.best && story.best.verdict.result !== "failed" ? story.best.verdict.patch : null;
+  const result = { outcome: conclusion.outcome, attempts: story.attempts.length, spend, cost, patch };
+
+  if (!("attempt" in conclusion)) {
+    await forge.ensureComment({ key: STATUS_KEY, body: renderComment(story, conclusion, cost) });
+    return { ...result, report: renderComment(story, conclusion, null), pullRequest: null };
+  }
+  const { attempt, title, pullRequest } = conclusion;
+  if (pullRequest) {
+    await forge.ensureComment({ key: "cost", body: cost, on: pullRequest });
+    await forge.ensureComment({ key: STATUS_KEY, body: renderOpened(attempt.verdict, pullRequest, spend) });
+  }
+  const body = renderPullRequest(story, attempt, pullRequest && branchFor(story.issue));
+  return { ...result, report: paragraphs(`# ${title.replaceAll("<", "&lt;")}`, body), pullRequest };
+}

@@ -1,0 +1,127 @@
+import type { Attempt } from "../../core/attempt.js";
+import type { Spend } from "../../core/ledger.js";
+import { bullets, fitted, folded, paragraphs } from "../../core/markdown/layout.js";
+import { block, code, prose, verbatim } from "../../core/markdown/safe.js";
+import type { PullRequest } from "../../core/ports/forge.js";
+import type { Patch, Reproduction } from "../../core/report.js";
+import type { Cap } from "../../core/run.js";
+import { count, dollars } from "../../core/text.js";
+import type { Verdict } from "../../core/verdict.js";
+import { type Conclusion, STAGES, type Story } from "../story.js";
+import { attemptsTable } from "./attempts.js";
+import { headline } from "./pull-request.js";
+import { bugReport, describeChange, findingList, noteList, output } from "./sections.js";
+
+type Unpatched = Exclude<Conclusion, { attempt: unknown }>;
+
+const AGAIN = "remove the label and add it again";
+const LONGEST_INLINE_PATCH = 24_000;
+
+export function renderOpened(verdict: Verdict, { number }: PullRequest, { usd }: Spend): string {
+  const kind = verdict.result === "fixed" ? "a fix" : "an unverified patch";
+  return paragraphs(
+    `**Fix-Me opened #${number}** with ${kind}${usd === null ? "" : `, for ${dollars(usd)}`}.`,
+    headline(verdict),
+  );
+}
+
+/** The issue's comment for a run that ends without a pull request: the stage, the cause, what was tried and what next. */
+export function renderComment(story: Story, conclusion: Unpatched, cost: string | null): string {
+  const { report, reproduction, best } = story;
+  const reportIsTheMessage = conclusion.outcome === "needs_info" || conclusion.outcome === "not_reproduced";
+  const last = best ?? story.attempts.at(-1);
+  return fitted(
+    opening(story, conclusion),
+    [
+      ...noteList(story.notes),
+      report && !reportIsTheMessage && paragraphs("### What it found", bugReport(report)),
+      last && tried(story, last),
+      attemptsTable(story.attempts),
+      reproduction && last?.verdict.result !== "fixed" && offerReproduction(reproduction),
+    ],
+    [cost],
+  );
+}
+
+function opening({ stage, report }: Story, conclusion: Unpatched): (string | null | undefined)[] {
+  const said = report && prose(report.summary, 5000);
+  switch (conclusion.outcome) {
+    case "needs_info":
+      return [
+        "**Fix-Me needs more information** to reproduce this.",
+        said,
+        `**Next:** answer in a comment or in the issue, then ${AGAIN}.`,
+      ];
+    case "not_reproduced": {
+      const { refusal } = conclusion;
+      return [
+        "**Fix-Me could not reproduce this,** so it tried no fix.",
+        ...(refusal
+          ? [
+              report ? `The reporter's last test did not count. ${refusal.reason}` : refusal.reason,
+              output(refusal.output),
+            ]
+          : []),
+        said && paragraphs(refusal ? "What it took the issue to be:" : "What it tried:", said),
+        `**Next:** add the exact input, the result and the result that you expected, then ${AGAIN}.`,
+      ];
+    }
+    case "not_fixed":
+      return [
+        `**Fix-Me could not fix this.** It got as far as ${STAGES[stage]}, and no patch passed.`,
+        `**Next:** take it from here with what is below, or leave a hint in a comment and ${AGAIN}.`,
+      ];
+    case "over_budget":
+      return [
+        `**Fix-Me stopped at a budget cap** while ${STAGES[stage]}: ${describeCap(conclusion.cap)}.`,
+        `**Next:** raise ${code(conclusion.cap.key)} in \`.github/fix-me.yml\` on the default branch${WAITS[conclusion.cap.key] ?? ""}, then ${AGAIN}.`,
+      ];
+    case "cancelled":
+      return [`**Fix-Me was cancelled** while ${STAGES[stage]}, because ${conclusion.reason}. Nothing was pushed.`];
+    case "error":
+      return [
+        `**Fix-Me stopped with an error** while ${STAGES[stage]}.`,
+        prose(conclusion.message, 3000),
+        conclusion.output?.trim() && block(conclusion.output, 4000),
+        `**Next:** once that is mended, ${AGAIN}.`,
+      ];
+  }
+}
+
+const WAITS: Record<string, string> = {
+  "budget.usd_per_day": " or wait for the next UTC day",
+  "budget.usd_per_month": " or wait for the next UTC month",
+};
+
+function describeCap({ key, limit }: Cap): string {
+  const unit = key.split(".").at(-1) ?? "";
+  const amount = unit.startsWith("usd") ? dollars(limit) : count(limit, unit.replace(/s$/, ""));
+  return `${code(key)} is ${amount}, and going on could have passed it`;
+}
+
+function tried({ run }: Story, { summary, stopped, verdict }: Attempt): string {
+  const passed = verdict.result !== "failed";
+  return paragraphs(
+    passed ? "### The patch that was not delivered" : "### What it tried",
+    summary && prose(summary, 2500),
+    stopped?.kind === "stuck" && `The fixer was stopped: ${stopped.reason}.`,
+    stopped?.kind === "out-of-steps" && "The fixer reached its step limit, `agents.fixer.steps`.",
+    bullets(verdict.changes.map(describeChange), 10),
+    passed && headline(verdict),
+    findingList(verdict.findings),
+    passed &&
+      (offer("The patch, for <code>git apply</code>", verdict.patch) ??
+        `It cannot be shown here. Whoever operates Fix-Me can get it with \`fix-me export ${run} --out DIR\`.`),
+  );
+}
+
+function offerReproduction({ patch, command }: Reproduction): string | undefined {
+  return offer("A test that reproduces it", patch, `Run it with ${code(command, 500)}.`);
+}
+
+/** Nothing for a patch that would not survive being pasted. */
+function offer(label: string, patch: Patch, advice?: string): string | undefined {
+  const text = Buffer.from(patch, "base64").toString();
+  if (!text || text.length > LONGEST_INLINE_PATCH || /[\r\0\uFFFD]/.test(text)) return undefined;
+  return folded(label, paragraphs(advice, verbatim(text, "diff")));
+}

@@ -1,0 +1,67 @@
+import { bullets, paragraphs, table } from "../../core/markdown/layout.js";
+import { code } from "../../core/markdown/safe.js";
+import { count } from "../../core/text.js";
+import type { CaseResult, Evidence, NamedSuiteResult, SuiteResult } from "../../core/verdict.js";
+import { codeList, describeChange } from "./sections.js";
+
+const MOST_CASES = 12;
+const STATES: Record<CaseResult["before"] | CaseResult["after"], string> = {
+  passed: "✅ passes",
+  failed: "❌ fails",
+  skipped: "skipped",
+  "could not run": "❌ cannot run",
+  "did not run": "❌ did not run",
+};
+
+const state = (passed: boolean | null): string => (passed === null ? "not run" : STATES[passed ? "passed" : "failed"]);
+
+function caseRows(cases: CaseResult[]): string[][] {
+  const rows = cases.slice(0, MOST_CASES).map(({ id, before, after }) => [code(id), STATES[before], STATES[after]]);
+  const rest = cases.slice(MOST_CASES);
+  const passing = (when: "before" | "after"): string => `${rest.filter((each) => each[when] === "passed").length} pass`;
+  return rest.length > 0
+    ? [...rows, [`${count(rest.length, "more case")} of the reproduction`, passing("before"), passing("after")]]
+    : rows;
+}
+
+function suiteRow(suite: SuiteResult): string[] {
+  if (suite.kind === "missing") return ["Existing tests", "could not run", "could not run"];
+  if (suite.kind === "exit-status")
+    return [`${code(suite.command)} (exit status only)`, state(suite.before), state(suite.after)];
+  const { counts, scope, regressions, retired } = suite;
+  const broken = regressions.filter(({ before }) => before === "passed").length;
+  const pass = (tests: number): string => `${tests.toLocaleString("en-US")} pass`;
+  const after = `${broken > 0 ? "❌" : "✅"} ${pass(counts.passed - broken - retired.length)}`;
+  return [
+    scope ? `Existing tests, in ${scope.ran} of ${count(scope.total, "file")}` : "Existing tests",
+    `✅ ${pass(counts.passed)}`,
+    retired.length > 0 ? `${after}, ⚠️ ${retired.length} no longer run` : after,
+  ];
+}
+
+function caveats({ scope, counts, flaky, retired }: NamedSuiteResult): string[] {
+  return [
+    scope &&
+      `The whole suite is too slow for the time budget, so the ${scope.ran} of its ${count(scope.total, "test file")} most related to this change ran.`,
+    counts.failed > 0 && `Not counted: ${count(counts.failed, "test")} that failed on the base already.`,
+    counts.unloadableFiles > 0 &&
+      `Not counted: ${count(counts.unloadableFiles, "test file")} that could not run on the base.`,
+    flaky.length > 0 && `Flaky, and not counted: ${codeList(flaky, 8)}.`,
+    retired.length > 0 && `The patch removes or skips ${codeList(retired, 8)}. The old versions pass with it.`,
+  ].filter((line) => typeof line === "string");
+}
+
+/** What was measured before and after, and whatever qualifies it. */
+export function proof({ reproduction, suite, checks, testChanges }: Evidence, baseCommit: string): string {
+  const rows = [
+    ...caseRows(reproduction?.cases ?? []),
+    suiteRow(suite),
+    ...checks.slice(0, 10).map(({ command, before, after }) => [code(command), state(before), state(after)]),
+  ];
+  const changes = testChanges.map((change) => `${describeChange(change)}, by the ${change.by}`);
+  return paragraphs(
+    table(["Test", `Before (${baseCommit.slice(0, 7)})`, "After"], rows),
+    suite.kind === "named" && bullets(caveats(suite)),
+    changes.length > 0 && `**Changes to existing tests and their settings**\n\n${bullets(changes, 40)}`,
+  );
+}

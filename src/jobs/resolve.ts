@@ -1,0 +1,156 @@
+import type { RecordedReply } from "../agents/ask.js";
+import type { ModelContext } from "../agents/context.js";
+import { repairSetup } from "../agents/setup.js";
+import type { Config } from "../core/config/schema.js";
+import { ExplainedError, messageOf } from "../core/errors.js";
+import type { Issue } from "../core/issue.js";
+import { Journal, type JournalEvent } from "../core/journal.js";
+import { capPassed, Ledger } from "../core/ledger.js";
+import { prose } from "../core/markdown/safe.js";
+import type { Forge } from "../core/ports/forge.js";
+import { Interrupted } from "../core/run.js";
+import { prepareEnvironment } from "./environment/prepare.js";
+import { investigate } from "./investigate.js";
+import type { Lease } from "./lease.js";
+import { announce, type RunResult } from "./publish/announce.js";
+import { deliver, refuseForeignCommits } from "./publish/deliver.js";
+import { statusComment } from "./publish/status.js";
+import { NO_MODEL, type Services } from "./services.js";
+import type { Conclusion, Story } from "./story.js";
+
+export interface Job {
+  lease: Lease;
+  /** What the run's journal already holds, when it is resumed. */
+  past: JournalEvent[];
+  forge: Forge;
+  config: Config;
+  issue: Issue;
+  watch?: { story(story: Story): void; event(event: JournalEvent): void };
+}
+
+/** One run, from a trigger that has been admitted to its published outcome. It throws only if it cannot say how it ended. */
+export async function resolve(services: Services, job: Job): Promise<RunResult> {
+  const { lease, forge, issue, watch } = job;
+  const { run } = lease;
+  const journal = new Journal(job.past, async (event) => {
+    await run.append(event);
+    watch?.event(event);
+  });
+  const story: Story = {
+    run: run.id,
+    issue,
+    stage: "checkout",
+    base: null,
+    report: null,
+    reproduction: null,
+    attempts: [],
+    best: null,
+    notes: [],
+  };
+  const status = statusComment(forge, story, services.log);
+  const tell = (news: Partial<Story>): void => {
+    Object.assign(story, news);
+    status.update();
+    watch?.story(story);
+  };
+
+  return journal.step("end", "end", async () => {
+    tell({
+      notes: services.replayed
+        ? ["The model's replies were replayed from a recording. Git, the tests and the judge were real."]
+        : [],
+    });
+    lease.limitMinutes(job.config.budget.minutes);
+    const conclusion = await work(services, job, journal, story, tell)
+      .catch((error: unknown) => concludeFrom(lease.signal.aborted ? lease.signal.reason : error, services, story))
+      .finally(status.close);
+    story.notes.push(...warningsIn(journal));
+    await lease.renew();
+    return announce(job, story, conclusion, services.replayed);
+  });
+}
+
+async function work(
+  services: Services,
+  job: Job,
+  journal: Journal,
+  story: Story,
+  tell: (news: Partial<Story>) => void,
+): Promise<Conclusion> {
+  const { lease, forge, config, issue } = job;
+  const { run, signal } = lease;
+  const { model, syntax, sandboxes, operator, aids } = services;
+  signal.throwIfAborted();
+  const defaultModel = config.model ?? services.defaultModel;
+  if (!defaultModel) throw new ExplainedError(NO_MODEL);
+  const spent =
+    job.past.length === 0 && capPassed(config.budget, (await run.statement()).totals, { usd: null, tokens: 1 });
+  if (spent) return { outcome: "over_budget", cap: spent };
+
+  // A resumed run stays on the commit, settings and text that it began with.
+  const latest = await forge.checkout(config.base_branch, signal);
+  const { base } = await journal.step("start", "start", async () => ({
+    base: { branch: latest.branch, commit: latest.commit },
+    config,
+    issue,
+  }));
+  const checkout = { ...latest, ...base };
+  await refuseForeignCommits(forge, issue, base.commit);
+
+  tell({ stage: "environment", base });
+  const talk: ModelContext = {
+    config,
+    model,
+    defaultModel,
+    journal,
+    ledger: new Ledger(run, config.budget, model),
+    syntax,
+    signal,
+  };
+  const name = run.trigger.repository;
+  const environment = await prepareEnvironment({
+    name,
+    checkout,
+    settings: config.environment,
+    sandboxes,
+    operator,
+    repair: (request) => repairSetup(talk, request),
+    signal,
+  });
+
+  tell({ stage: "report", notes: [...story.notes, ...environment.notes] });
+  const context = {
+    ...talk,
+    issue,
+    repository: checkout.repository,
+    base: base.commit,
+    environment,
+    cache: services.cacheFor(name),
+  };
+  const conclusion = await investigate(context, { checkout, forge, aids, story, tell });
+  if (conclusion.outcome !== "fixed" && conclusion.outcome !== "unverified") return conclusion;
+
+  tell({ stage: "publish" });
+  return deliver(job, context, story, conclusion);
+}
+
+function concludeFrom(error: unknown, { log }: Services, story: Story): Conclusion {
+  if (error instanceof ExplainedError) return { outcome: "error", message: error.message, output: error.output };
+  if (error instanceof Interrupted) {
+    const { interruption } = error;
+    if (interruption.kind === "handed-over") throw error;
+    return interruption.kind === "capped"
+      ? { outcome: "over_budget", cap: interruption.cap }
+      : { outcome: "cancelled", reason: interruption.reason };
+  }
+  log.error({ err: error, run: story.run }, "A run failed unexpectedly");
+  const message = `Fix-Me met a fault of its own. Whoever operates it will find the details in its log, under run \`${story.run}\`.`;
+  return { outcome: "error", message, output: messageOf(error) };
+}
+
+function warningsIn(journal: Journal): string[] {
+  const warnings = journal.events.flatMap(
+    ({ kind, data }) => (kind === "model" && (data as RecordedReply).warning) || [],
+  );
+  return warnings.slice(0, 1).map((warning) => prose(warning, 600));
+}

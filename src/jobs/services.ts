@@ -1,0 +1,29 @@
+import type { Cache } from "../core/ports/cache.js";
+import type { Model } from "../core/ports/model.js";
+import type { Sandboxes } from "../core/ports/sandbox.js";
+import type { Syntax } from "../core/ports/syntax.js";
+import type { OperatorEnvironment } from "./environment/operator.js";
+import type { SearchAids } from "./search/find-fix.js";
+
+export interface Log {
+  info(fields: object, message: string): void;
+  warn(fields: object, message: string): void;
+  error(fields: object, message: string): void;
+}
+
+/** What an installation offers every run. */
+export interface Services {
+  model: Model;
+  /** The operator's `LLM_MODEL`. */
+  defaultModel: string | null;
+  /** The model's replies come from a recording, so nothing is really spent. */
+  replayed: boolean;
+  sandboxes: Sandboxes;
+  operator: OperatorEnvironment;
+  syntax: Syntax;
+  aids: SearchAids;
+  cacheFor(repository: string): Cache;
+  log: Log;
+}
+
+export const NO_MODEL = "No model is named. Set `LLM_MODEL` where Fix-Me runs, or `model` in `.github/fix-me.yml`.";

@@ -19,6 +19,8 @@ export interface Grant {
 
 export const APP = { id: 4242, slug: "fix-me", login: "fix-me[bot]", userId: 9001, installation: 77 };
 
+// One pair serves every stand-in of a process, since making it is slow.
+const KEYS = generateKeyPairSync("rsa", { modulusLength: 2048 });
 const HOUR = 3_600_000;
 const MANIFEST = parse(readFileSync(new URL("../../../app.yml", import.meta.url), "utf8"));
 
@@ -28,13 +30,12 @@ export class Credentials {
   readonly events: string[] = [...MANIFEST.default_events];
   readonly grants: Grant[] = [];
   readonly webhookSecret = randomBytes(16).toString("hex");
-  private readonly keys = generateKeyPairSync("rsa", { modulusLength: 2048 });
-  readonly privateKey = this.keys.privateKey.export({ type: "pkcs1", format: "pem" }).toString();
+  readonly privateKey = KEYS.privateKey.export({ type: "pkcs1", format: "pem" }).toString();
 
   checkJwt(authorization = ""): void {
     const [header, claims = "", signature = ""] = authorization.replace(/^bearer /i, "").split(".");
     const signed = Buffer.from(`${header}.${claims}`);
-    if (!verify("RSA-SHA256", signed, this.keys.publicKey, Buffer.from(signature, "base64url"))) {
+    if (!verify("RSA-SHA256", signed, KEYS.publicKey, Buffer.from(signature, "base64url"))) {
       throw new Refusal(401, "A JSON web token could not be decoded");
     }
     const { iss, exp } = JSON.parse(Buffer.from(claims, "base64url").toString());

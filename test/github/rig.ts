@@ -1,0 +1,43 @@
+import { pino } from "pino";
+import { expect, onTestFinished } from "vitest";
+import { githubApp } from "../../src/adapters/github/app.js";
+import { ExplainedError } from "../../src/core/errors.js";
+import type { Forge } from "../../src/core/ports/forge.js";
+import { APP, startGitHub } from "../support/github/index.js";
+import type { Files } from "../support/github/work-tree.js";
+
+export const BRANCH = "fix-me/issue-1";
+export const log = pino({ level: "silent" });
+export const { signal } = new AbortController();
+export const PULL = { branch: BRANCH, base: "trunk", title: "Fix it", body: "Fixes #1", draft: false, reviewer: null };
+
+/** The App, installed on a repository that has one issue. */
+export async function installed({ isPrivate = true } = {}) {
+  const github = await startGitHub();
+  onTestFinished(() => github.close());
+  const files = { "cart.js": "bug\n", old: "old\n" };
+  const repo = github.addRepository("acme/shop", { files, defaultBranch: "trunk", private: isPrivate });
+  const issue = await repo.openIssue({ title: "The cart crashes", author: "reporter" });
+  const dataDir = github.folders.make();
+  const app = await githubApp(github.env, { dataDir, log });
+  const newRun = () => app.forge({ installation: APP.installation, repository: repo.name, issue: issue.number });
+  return { github, repo, issue, dataDir, app, newRun, forge: newRun() };
+}
+
+/** Checks out, and gives the request that would publish these changes. */
+export async function fixOn(forge: Forge, files: Files = { "cart.js": "fixed\n" }) {
+  const { repository, commit } = await forge.checkout(null, signal);
+  const contents = Object.entries(files).map(
+    ([path, text]) => [path, text === null ? null : Buffer.from(text)] as const,
+  );
+  const tree = await repository.write(commit, new Map(contents));
+  return { name: BRANCH, parent: commit, tree, message: "Fix the cart\n\nIt was empty.", signOff: false };
+}
+
+/** All that a user would be shown of a failure. */
+export async function explanation(failing: Promise<unknown>) {
+  const error = await failing.catch((thrown) => thrown);
+  expect(error).toBeInstanceOf(ExplainedError);
+  const { message, output = "" } = error as ExplainedError;
+  return `${message}\n${output}`;
+}

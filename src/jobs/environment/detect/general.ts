@@ -1,6 +1,12 @@
 import { NOTHING_TO_RUN, type ProjectPlan } from "./ecosystem.js";
 import type { Folder } from "./folder.js";
 
+/** Of languages whose set-up is not detected. */
+export const OTHER_MANIFESTS = [
+  "{Gemfile,build.gradle,build.gradle.kts,build.sbt,composer.json,mix.exs,Package.swift,*.sln}",
+];
+export const OTHER_SOURCES = ["**/*.{c,cc,cpp,cs,rb,php,swift,ex,hs,lua,pl,sh,zig}"];
+
 const TEST_SCRIPTS = [
   "{,script/,scripts/,bin/,test/,tests/}{test,run-tests,run_tests,runtests}.sh",
   "{script,scripts}/test",

@@ -66,6 +66,7 @@ export async function bareRunner(folder: Folder, pkg: Package): Promise<string |
   if (!folder.hasAny(...TEST_FILES)) return null;
   const installed = Object.entries(BARE_RUNNERS).find(([name]) => dependenciesOf(pkg).includes(name));
   if (installed) return installed[1];
+  if (dependenciesOf(pkg).length === 0 && folder.hasAny("**/*.test.{,c,m}js")) return "node --test";
   const texts = await folder.sample(folder.matching(NODE_TEST_FILES));
   return texts.some((text) => /["'](node:test|(node:)?assert(\/strict)?)["']/.test(text)) ? "node --test" : null;
 }

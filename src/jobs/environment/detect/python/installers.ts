@@ -44,7 +44,7 @@ export function installAsOfCommit(words: string[]): string {
   const backendDay = `$(printf '%s\\n' $day ${EDITABLE_SINCE} | sort | tail -1)`;
   const backends = `--exclude-newer-package={setuptools,wheel,flit-core,poetry-core}=${backendDay}`;
   const dated = `day=${AS_OF} && uv pip install --quiet --exclude-newer=$day ${backends} ${wanted}`;
-  return `{ ! ${PYTHON} -m pip config list | grep -q index && ${ensureTool("uv")} && ${dated}; } || ${PIP_INSTALL} ${wanted}`;
+  return `{ ! ${PYTHON} -m pip config list | grep index >/dev/null && ${ensureTool("uv")} && ${dated}; } || ${PIP_INSTALL} ${wanted}`;
 }
 
 export function installerOf(folder: Folder, project: PythonProject, wanted: Requirements): Installer {
@@ -119,6 +119,7 @@ function withPip(folder: Folder, wanted: Requirements): Installer {
 /** Prints what the manifests named as its arguments require, without running the project's build backend. */
 const LIST_REQUIREMENTS = `import configparser, sys
 from pip._vendor import tomli
+wanted = sys.argv[1].split(",")
 for path in sys.argv[2:]:
     text = open(path, encoding="utf-8-sig").read()
     if path.endswith(".toml"):
@@ -126,11 +127,12 @@ for path in sys.argv[2:]:
         project = file.get("project", {})
         lists = [*project.get("optional-dependencies", {}).items(), *file.get("dependency-groups", {}).items()]
         print(*project.get("dependencies", []), sep="\\n")
-        print(*(item for name, items in lists if name in sys.argv[1].split(",") for item in items), sep="\\n")
+        print(*(item for name, items in lists if name in wanted for item in items), sep="\\n")
     elif path.endswith(".cfg"):
         file = configparser.RawConfigParser()
         file.read_string(text)
         print(file.get("options", "install_requires", fallback=""))
+        print(*(file.get("options.extras_require", name, fallback="") for name in wanted), sep="\\n")
     else:
         print(*(line.split(" #")[0].strip(" \\\\") for line in text.splitlines()), sep="\\n")`;
 

@@ -3,20 +3,26 @@ import type { Folder } from "../folder.js";
 import { pinnedVersion, versionNumber } from "../pinned-version.js";
 import type { PythonProject } from "./project.js";
 
-export const DEFAULT_VERSION = "3.12";
-/** In order of preference. Today's installers need 3.8. */
-const VERSIONS = [DEFAULT_VERSION, "3.13", "3.11", "3.10", "3.9", "3.8", "3.14"];
+/** Of Python 3. Today's installers need 3.8. */
+const MINORS = [8, 9, 10, 11, 12, 13, 14];
+const NEWEST_DEFAULT = 12;
 
-/** The pinned version, or else one that the project allows and is no newer than any that its classifiers name. */
+/** The pinned version, or else one that the project allows and that was well established in its day. */
 export async function pythonVersion(folders: Folder[], project: PythonProject): Promise<string> {
   const pin = versionNumber(await pinnedVersion(folders, [".python-version"], ["python"]));
   if (pin) return pin;
   const range = semver.validRange(asSemver(requiredPython(project))) ?? "*";
-  const allowed = VERSIONS.filter((version) => semver.satisfies(`${version}.99`, range));
+  const lowest = semver.minVersion(range);
+  const allowed = MINORS.filter((minor) => semver.satisfies(`3.${minor}.99`, range));
   const named = [...project.metadata.matchAll(/Python :: 3\.(\d+)/g)].map((match) => Number(match[1]));
-  const newest = named.length > 0 ? Math.max(8, ...named) : Number.POSITIVE_INFINITY;
-  const known = allowed.find((version) => Number(version.split(".")[1]) <= newest);
-  return known ?? allowed[0] ?? semver.minVersion(range)?.version ?? DEFAULT_VERSION;
+  // Classifiers often name a version before its release, and a project supports about four versions at a time.
+  const ceiling = Math.min(
+    NEWEST_DEFAULT,
+    named.length > 0 ? Math.max(...named) - 1 : NEWEST_DEFAULT,
+    lowest?.major === 3 ? lowest.minor + 3 : NEWEST_DEFAULT,
+  );
+  const minor = allowed.findLast((candidate) => candidate <= ceiling) ?? allowed[0];
+  return minor === undefined ? (lowest?.version ?? `3.${NEWEST_DEFAULT}`) : `3.${minor}`;
 }
 
 function requiredPython({ pyproject, metadata }: PythonProject): string {

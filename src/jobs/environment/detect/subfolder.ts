@@ -1,0 +1,31 @@
+import { shellWord } from "../../../core/shell.js";
+import type { ProjectPlan } from "./ecosystem.js";
+import type { Folder } from "./folder.js";
+
+/** The plan of a project in `folder`, with its paths and commands starting from the repository's root. */
+export function fromRoot(plan: ProjectPlan, folder: Folder): ProjectPlan {
+  if (folder.path === ".") return plan;
+  const enter = `cd ${shellWord(`./${folder.path}`)}`;
+  const run = (command: string): string =>
+    /[;|\n]/.test(command) ? `${enter} && { ${command}; }` : `${enter} && ${command}`;
+  const paths = (list: string[]): string[] => list.map((path) => folder.fromRoot(path));
+  const globPrefix = folder.path.replace(/[^\w/.-]/g, "\\$&");
+  return {
+    ...plan,
+    setup: plan.setup.map(run),
+    manifests: paths(plan.manifests),
+    refresh: plan.refresh.map(run),
+    build: plan.build.map(run),
+    test: plan.test && run(plan.test),
+    format: plan.format.map(({ command, files }) => ({
+      command: command.includes("{files}") ? command : run(command),
+      files: files.map((glob) => `${globPrefix}/${glob}`),
+    })),
+    checks: plan.checks.map(run),
+    resolvers: plan.resolvers.map((resolver) => ({
+      manifests: paths(resolver.manifests),
+      lockfiles: paths(resolver.lockfiles),
+      command: run(resolver.command),
+    })),
+  };
+}

@@ -1,0 +1,108 @@
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { runTests } from "../../../src/agents/runners/run-tests.js";
+import { configSchema } from "../../../src/core/config/schema.js";
+import { readOperatorEnvironment } from "../../../src/jobs/environment/operator.js";
+import { prepareEnvironment } from "../../../src/jobs/environment/prepare.js";
+import { makeRepository, type TestRepository } from "../../support/git.js";
+import { needs } from "../../support/needs.js";
+import { testSandboxes } from "../../support/sandboxes.js";
+import { asFiles, type Fixture } from "./plan.js";
+
+const sandboxes = testSandboxes("none");
+const asked: string[] = [];
+const emptyIndex = createServer((request, response) => {
+  asked.push(request.url ?? "");
+  response.writeHead(404).end();
+});
+beforeAll(() => new Promise<void>((resolve) => emptyIndex.listen(0, "127.0.0.1", resolve)));
+afterAll(() => emptyIndex.close());
+
+/** Sets the repository's last commit up with no settings, and runs its tests. */
+async function baseline({ repository, head, dir }: TestRepository) {
+  asked.length = 0;
+  const index = `http://127.0.0.1:${(emptyIndex.address() as AddressInfo).port}/`;
+  const run = new AbortController();
+  onTestFinished(() => run.abort());
+  const environment = await prepareEnvironment({
+    name: dir,
+    checkout: { repository, commit: head, branch: "main", trustedCommit: head, submodule: async () => null },
+    settings: configSchema.parse({}).environment,
+    sandboxes,
+    operator: readOperatorEnvironment({ PIP_INDEX_URL: index, NPM_CONFIG_REGISTRY: index }),
+    signal: run.signal,
+  });
+  const { cases } = await runTests(await environment.open(run.signal), environment.test ?? "false", 100);
+  return { failedSetup: environment.failedSetup, statuses: cases.map(({ status }) => status), asked };
+}
+
+const repositoryOf = (fixture: Fixture) => makeRepository(asFiles(fixture));
+const PASSES_OFFLINE = { failedSetup: null, statuses: ["passed"], asked: [] };
+const nodeTest = (check: string) => `require("node:test")("works", () => require("node:assert").ok(${check}));`;
+
+test.each([
+  { "package.json": { scripts: { test: "node --test" } }, "test/a.js": nodeTest("true") },
+  { "a.test.js": nodeTest("true") },
+])("a Node project without dependencies asks no registry (%#)", async (files) => {
+  expect(await baseline(repositoryOf(files))).toEqual(PASSES_OFFLINE);
+});
+
+test("a workspace's tests all run, against the sibling's build of each new commit", async () => {
+  const project = repositoryOf({
+    "package.json": { workspaces: ["packages/*"], scripts: { test: "npm test --workspaces" } },
+    "packages/app/package.json": { name: "app", dependencies: { lib: "*" }, scripts: { test: "node --test" } },
+    "packages/app/a.test.js": nodeTest('require("lib") === 2'),
+    "packages/lib/package.json": {
+      name: "lib",
+      version: "1.0.0",
+      main: "dist/index.js",
+      scripts: { build: "mkdir -p dist && cp source.js dist/index.js", test: "node --test" },
+    },
+    "packages/lib/source.js": "module.exports = 1;",
+    "packages/lib/a.test.js": nodeTest('require("./source.js") === 2'),
+  });
+  expect((await baseline(project)).statuses).toEqual(["failed", "failed"]);
+  project.commit({ "packages/lib/source.js": "module.exports = 2;" });
+  expect(await baseline(project)).toMatchObject({ failedSetup: null, statuses: ["passed", "passed"] });
+});
+
+describe("a Python project", () => {
+  needs("Python with pytest and venv", "python3 -c 'import pytest, ensurepip'");
+  const pytestTest = "import lib\ndef test_one(): assert lib.ONE == 1\n";
+  const unittestTest = "import unittest, lib\nclass T(unittest.TestCase):\n  def test_one(self): assert lib.ONE\n";
+  const pyproject = '[project]\nname = "lib"\nversion = "1"\n';
+
+  test.each([
+    { "lib.py": "ONE = 1", "tests/test_lib.py": pytestTest },
+    { "lib.py": "ONE = 1", "tests/test_lib.py": unittestTest },
+    { "lib.py": "ONE = 1", "tests.py": unittestTest },
+    { "pyproject.toml": pyproject, "src/lib/__init__.py": "ONE = 1", "tests/test_lib.py": pytestTest },
+  ])("without dependencies asks no index (%#)", async (files) => {
+    expect(await baseline(repositoryOf(files))).toEqual(PASSES_OFFLINE);
+  });
+
+  test("whose index has nothing is tested with the packages that are there, until one is missing", async () => {
+    const project = repositoryOf({
+      "requirements.txt": "pluggy",
+      "lib.py": "import pluggy\nONE = 1",
+      "test_lib.py": pytestTest,
+    });
+    expect(await baseline(project)).toMatchObject({ failedSetup: null, statuses: ["passed"] });
+    project.commit({ "requirements.txt": "absent-package", "lib.py": "import absent_package" });
+    expect((await baseline(project)).failedSetup?.output).toContain("No matching distribution");
+  });
+});
+
+describe("a crate", () => {
+  needs("cargo", "cargo --version");
+
+  test("is tested with each new commit's code, not the one compiled in set-up", async () => {
+    const source = (value: boolean) => `#[test] fn works() { assert!(${value}); }`;
+    const manifest = '[package]\nname = "a"\nversion = "0.1.0"\nedition = "2021"\n[lib]\ndoctest = false';
+    const project = repositoryOf({ "Cargo.toml": manifest, "src/lib.rs": source(false) });
+    expect((await baseline(project)).statuses).toEqual(["failed"]);
+    project.commit({ "src/lib.rs": source(true) });
+    expect(await baseline(project)).toEqual(PASSES_OFFLINE);
+  });
+});

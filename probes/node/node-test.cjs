@@ -117,8 +117,8 @@ function watchCases(stream, isOwn) {
   stream.on("test:plan", (/** @type {TestEvent} */ { nesting }) => {
     if (nesting === 0) for (const file of files) report().settled(file);
   });
-  // With `node --test`, the coordinator sees this in the file's exit code.
-  if (entry && !isChild) {
+  // An error thrown after its test has passed is reported only as a remark.
+  if (entry) {
     stream.on("test:diagnostic", (/** @type {TestEvent} */ { message = "" }) => {
       if (files.size > 0 && /asynchronous activity after the test ended/.test(message))
         report().error(entry, [], message);

@@ -61,6 +61,7 @@ describe("cargo test", () => {
       "crates/shop/src/lib.rs": library,
       "crates/shop/src/cart.rs": `#[cfg(test)] mod tests {
         #[test] fn adds() { println!("test printed ... ok"); assert_eq!(1, 2); }
+        #[test] fn noisy() { std::process::Command::new("echo").arg("ok").status().unwrap(); panic!(); }
         #[test] #[should_panic] fn panics() { panic!(); }
         #[test] #[ignore = "slow"] fn skipped() {}
       }`,
@@ -71,6 +72,7 @@ describe("cargo test", () => {
     const whole = await run(command);
     expect(statuses(whole)).toEqual({
       "crates/shop/src/lib.rs::cart::tests::adds": "failed",
+      "crates/shop/src/lib.rs::cart::tests::noisy": "failed",
       "crates/shop/src/lib.rs::cart::tests::panics": "passed",
       "crates/shop/src/lib.rs::cart::tests::skipped": "skipped",
       "crates/shop/tests/api.rs::adds": "passed",
@@ -87,6 +89,12 @@ describe("cargo test", () => {
       message: expect.stringContaining("left: 1"),
     });
     expect(unrelatedReason(failureOf(whole, "tests::adds"), "Wrong sum")).toBeNull();
+
+    await write("crates/shop/src/lib.rs", `\n\n${library}`);
+    const { "crates/shop/tests/exit.rs::exits": _, ...finished } = statuses(whole);
+    const threaded = await run("cargo test --offline -- --test-threads=2");
+    expect(statuses(threaded)).toEqual(finished);
+    expect(loadFailureOf(threaded, "crates/shop/tests/exit.rs").message).toContain("ended before its tests did");
 
     const narrowed = selectTests({ command, runners: ["cargo"] }, ["crates/shop/tests/api.rs"], paths) ?? "";
     expect(statuses(await run(narrowed))).toEqual({ "crates/shop/tests/api.rs::adds": "passed" });

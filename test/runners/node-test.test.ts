@@ -59,6 +59,7 @@ describe.each([
       "test/empty.test.mjs": "",
       "test/exit.test.mjs": `${HEAD} describe("s", () => { test("first", () => {}); test("exits", () => process.exit(0)); });`,
       "test/hook.test.mjs": `${HEAD} describe("s", () => { after(() => { throw new Error("leak"); }); test("t", () => {}); });`,
+      "test/late.test.mjs": `${HEAD} test("t", () => { setTimeout(() => { throw new Error("late"); }, 20); });`,
       "test/broken.test.mjs": `${HEAD} import { total } from "../cart.mjs";`,
       "test/nested.test.mjs": `${HEAD} import { execSync } from "node:child_process";
         test("runs another", () => {
@@ -74,6 +75,7 @@ describe.each([
       "test/exit.test.mjs::s > first": "passed",
       "test/exit.test.mjs::s > exits": "failed",
       "test/hook.test.mjs::s > t": "failed",
+      "test/late.test.mjs::t": "failed",
       "test/nested.test.mjs::runs another": "passed",
     });
     expect(result.loadErrors).toHaveLength(1);

@@ -78,9 +78,9 @@ function readLibtest(lines: string[]): { results: Result[]; isComplete: boolean 
   };
 
   for (const line of lines) {
-    if (/(^|\.\.\. )running \d+ tests?$/.test(line) && stage !== "details") {
-      if (stage === "results") innerRuns++;
-      stage = "results";
+    if (/(^|\.\.\. )running \d+ tests?$/.test(line)) {
+      if (stage === "outside") stage = "results";
+      else innerRuns++;
     } else if (/^test result: (ok|FAILED)\. \d+ passed/.test(line)) {
       if (innerRuns > 0) innerRuns--;
       else [stage, current] = ["outside", undefined];
@@ -99,6 +99,14 @@ function readLibtest(lines: string[]): { results: Result[]; isComplete: boolean 
       if (current && status) [current.status, current] = [current.status === "failed" ? "failed" : status, undefined];
       if (/^(failures|successes):$/.test(line)) [stage, current] = ["details", undefined];
     }
+  }
+  // Uncaptured output can put an "ok" where a result belongs, so the closing list of failures has the last word.
+  for (const name of lines
+    .join("\n")
+    .match(/^failures:\n( {4}.+\n)+/gm)
+    ?.flatMap((list) => list.split("\n")) ?? []) {
+    const listed = results.get(name.trim());
+    if (listed) listed.status = "failed";
   }
   return { results: [...results.values()], isComplete: stage === "outside" };
 }

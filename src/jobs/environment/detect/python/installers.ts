@@ -9,7 +9,8 @@ export const VENV = "$HOME/.venv";
 export const TOOLS = "$HOME/.python-tools";
 
 const PYTHON = `"${VENV}/bin/python"`;
-export const PIP_INSTALL = `${PYTHON} -m pip install --quiet --retries 2`;
+const PIP = "-m pip install --quiet --retries 2";
+export const PIP_INSTALL = `${PYTHON} ${PIP}`;
 
 export interface Installer {
   /** Installs the project and what its tests need into the virtual environment. */
@@ -25,10 +26,8 @@ export function createVenv(version: string): string {
   return `(cd && for python in ${pythons} python3; do "$python" -V &>/dev/null && break; done; "$python" -m venv "${VENV}")`;
 }
 
-function ensureTool(name: "uv" | "poetry"): string {
-  const install = `${PYTHON} -m venv "${TOOLS}" && "${TOOLS}/bin/python" -m pip install --quiet --retries 2 ${name}`;
-  return `{ ${name} --version &>/dev/null || { ${install}; }; }`;
-}
+const ENSURE_UV = `{ uv --version &>/dev/null || ${PIP_INSTALL} --target "${TOOLS}" uv; }`;
+const ENSURE_POETRY = `{ poetry --version &>/dev/null || { ${PYTHON} -m venv "${TOOLS}" && "${TOOLS}/bin/python" ${PIP} poetry; }; }`;
 
 /** The commit's date, but not before the year by which packages had caught up with this version of Python. */
 const AS_OF = `$({ git log -1 --format=%cs; ${PYTHON} -c 'import sys; print(f"{2012 + sys.version_info[1]}-01-01")'; } | sort | tail -1)`;
@@ -44,7 +43,7 @@ export function installAsOfCommit(words: string[]): string {
   const backendDay = `$(printf '%s\\n' $day ${EDITABLE_SINCE} | sort | tail -1)`;
   const backends = `--exclude-newer-package={setuptools,wheel,flit-core,poetry-core}=${backendDay}`;
   const dated = `day=${AS_OF} && uv pip install --quiet --exclude-newer=$day ${backends} ${wanted}`;
-  return `{ ! ${PYTHON} -m pip config list | grep index >/dev/null && ${ensureTool("uv")} && ${dated}; } || ${PIP_INSTALL} ${wanted}`;
+  return `{ ! ${PYTHON} -m pip config list | grep index >/dev/null && ${ENSURE_UV} && ${dated}; } || ${PIP_INSTALL} ${wanted}`;
 }
 
 export function installerOf(folder: Folder, project: PythonProject, wanted: Requirements): Installer {
@@ -70,7 +69,7 @@ function withoutNewLockfile(folder: Folder, lockfile: string, command: string): 
 
 function withUv(folder: Folder, project: PythonProject): Installer {
   const sync = [
-    `${ensureTool("uv")} && uv sync --quiet --inexact --all-packages --python ${PYTHON}`,
+    `${ENSURE_UV} && uv sync --quiet --inexact --all-packages --python ${PYTHON}`,
     ...flags("--extra", namedForTests(extrasOf(project), String)),
     ...flags("--group", namedForTests(Object.keys(project.pyproject["dependency-groups"]), String)),
   ].join(" ");
@@ -95,15 +94,11 @@ function withPoetry(folder: Folder, project: PythonProject): Installer {
   const resolve = `${poetry} lock && POETRY_INSTALLER_ONLY_BINARY=:all: ${install} --no-root`;
   return {
     // An application is often no package that could be installed.
-    install: withoutNewLockfile(
-      folder,
-      "poetry.lock",
-      `${ensureTool("poetry")} && { ${install} || ${install} --no-root; }`,
-    ),
+    install: withoutNewLockfile(folder, "poetry.lock", `${ENSURE_POETRY} && { ${install} || ${install} --no-root; }`),
     resolver: {
       manifests: ["pyproject.toml"],
       lockfiles: folder.matching(["poetry.lock"]),
-      command: withoutNewLockfile(folder, "poetry.lock", `${ensureTool("poetry")} && ${resolve}`),
+      command: withoutNewLockfile(folder, "poetry.lock", `${ENSURE_POETRY} && ${resolve}`),
     },
   };
 }

@@ -1,5 +1,12 @@
 import { defineConfig } from "vitest/config";
+import SkipReporter from "./test/support/skip-reporter.js";
 
 export default defineConfig({
-  test: { include: ["test/**/*.test.ts"], testTimeout: 120_000, hookTimeout: 120_000 },
+  test: {
+    include: ["test/**/*.test.ts"],
+    setupFiles: ["test/support/loopback-only.ts"],
+    reporters: ["default", new SkipReporter()],
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+  },
 });

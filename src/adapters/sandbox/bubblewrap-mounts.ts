@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync, statSync } from "node:fs";
+import { existsSync, lstatSync, opendirSync, readdirSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { listOnHost } from "./host-program.js";
 import type { HostToolchains } from "./host-toolchains.js";
@@ -21,8 +21,11 @@ const CREDENTIALS = [".env", ".env.*", "*npmrc", ".condarc", ".netrc", ".pypirc"
 
 /** The host's paths that a sandbox may read: the system, and the toolchains on the operator's PATH. */
 export function visiblePaths({ operatorHome, pathFolders, otherPaths }: HostToolchains, dataDir: string): string[] {
-  const folders = pathFolders.filter((folder) => existsSync(folder) && statSync(folder).isDirectory());
-  const reached = [...folders.flatMap(toolchainAround), ...folders.flatMap(linkedToolchains), ...otherPaths];
+  const folders = [
+    ...new Set(pathFolders.filter(canList).flatMap((folder) => [resolve(folder), realpathSync(folder)])),
+  ];
+  const linking = folders.filter((folder) => folder === realpathSync(folder));
+  const reached = [...folders.flatMap(toolchainAround), ...linking.flatMap(linkedToolchains), ...otherPaths];
   const [home, data] = [realOrSame(operatorHome), realOrSame(dataDir)];
   const isSafe = (real: string): boolean =>
     ![home, "/tmp", "/etc", "/run", "/var"].some((path) => contains(real, path)) && !contains(data, real);
@@ -79,6 +82,15 @@ function linkedToolchains(folder: string): string[] {
     .flatMap(follow);
 }
 
+function canList(folder: string): boolean {
+  try {
+    opendirSync(folder).closeSync();
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 function isProgram(path: string): boolean {
   const stats = existsSync(path) ? statSync(path) : undefined;
   return stats?.isFile() === true && (stats.mode & 0o111) !== 0;
@@ -89,5 +101,5 @@ function realOrSame(path: string): string {
 }
 
 function contains(folder: string, path: string): boolean {
-  return join(path, "/").startsWith(join(folder, "/"));
+  return folder === "/" || `${path}/`.startsWith(`${folder}/`);
 }

@@ -60,6 +60,7 @@ export async function createHostFolder(parent: string, env: NodeJS.ProcessEnv): 
     launch(command: string[]): ChannelStreams {
       const child = spawn("bash", ["--norc", "-c", LAUNCHER, "bash", tag, ...command], options);
       child.on("error", () => {}); // Its streams close, which the channel reports.
+      child.on("exit", () => janitor.stdin.destroy()); // What it left running would hold them open.
       return child;
     },
     async destroy(): Promise<void> {

@@ -1,0 +1,108 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { explainDockerFailure } from "../../src/adapters/sandbox/docker-engine.js";
+import { scratchFolder, startSandbox, testSandboxes } from "../support/sandboxes.js";
+
+/** A status, then JSON records. Null never answers. */
+type Reply = [number, ...unknown[]] | null;
+
+const image = { from: { image: "node:22" } };
+
+/** An engine with no images, on a socket of its own. A route is a method and a path. */
+async function fakeEngine(routes: Record<string, (query: URLSearchParams) => Reply>) {
+  const requests: string[] = [];
+  const all: typeof routes = {
+    "GET /info": () => [200, { NCPU: 2, CpuCfsQuota: true, Warnings: ["WARNING: No swap limit support"] }],
+    "GET /networks/host": () => [200, {}],
+    "GET /containers/json": () => [200, []],
+    "POST /images/prune": () => [200, {}],
+    ...routes,
+  };
+  const socket = join(scratchFolder(), "engine.sock");
+  const server = createServer((request, response) => {
+    const { pathname, searchParams } = new URL(request.url ?? "", "http://localhost");
+    const route = `${request.method} ${pathname}`;
+    requests.push(route);
+    const reply = all[route] ? all[route](searchParams) : [404, { message: "not found" }];
+    if (!reply) return;
+    const [status, ...records] = reply;
+    response.writeHead(Number(status)).end(records.map((record) => `${JSON.stringify(record)}\r\n`).join(""));
+  }).listen(socket);
+  onTestFinished(() => server.close().closeAllConnections());
+  await once(server, "listening");
+  return { sandboxes: testSandboxes("docker", { DOCKER_HOST: `unix://${socket}` }), requests };
+}
+
+test("a missing image is pulled before its container is made", async () => {
+  let pulled = "";
+  const { sandboxes } = await fakeEngine({
+    "GET /images/node:22/json": () => (pulled ? [200, { Size: 1 }] : [404, {}]),
+    "POST /images/create": (query) => {
+      pulled = `${query.get("fromImage")} ${query.get("tag")}`;
+      return [200, { status: "Downloaded" }];
+    },
+    "POST /containers/create": () => [500, { message: "disk full" }],
+  });
+  await expect(startSandbox(sandboxes, image)).rejects.toThrow(/Docker refused.*disk full/);
+  expect(pulled).toBe("node 22");
+});
+
+test.each<[string, Reply]>([
+  ["at once", [404, { message: "access denied" }]],
+  ["half-way", [200, { status: "Downloading" }, { error: "access denied" }]],
+])("a pull that fails %s is explained", async (_, reply) => {
+  const { sandboxes } = await fakeEngine({ "POST /images/create": () => reply });
+  await expect(startSandbox(sandboxes, image)).rejects.toThrow(/node:22 could not be pulled.*access denied/);
+});
+
+test("cancelling a run stops its pull", async () => {
+  const cancel = new AbortController();
+  const { sandboxes } = await fakeEngine({
+    "POST /images/create": () => {
+      cancel.abort(new Error("The issue was closed."));
+      return null;
+    },
+  });
+  await expect(startSandbox(sandboxes, { ...image, signal: cancel.signal })).rejects.toThrow("The issue was closed.");
+});
+
+test("a repository cannot make a request of the engine through its image's name", async () => {
+  const { sandboxes } = await fakeEngine({});
+  for (const name of ["a/../../containers/b", "a?b", "a b", ""]) {
+    await expect(startSandbox(sandboxes, { from: { image: name } })).rejects.toThrow("is not an image's name");
+  }
+});
+
+test("containers that a crash left are removed, and those of a live worker are not", async () => {
+  const aged = (Id: string, State: string, hours: number) => ({ Id, State, Created: Date.now() / 1000 - hours * 3600 });
+  const containers = [
+    aged("a", "created", 0),
+    aged("b", "created", 2),
+    aged("c", "running", 2),
+    aged("d", "running", 50),
+  ];
+  const { sandboxes, requests } = await fakeEngine({
+    "GET /containers/json": (query) => [200, query.get("filters")?.includes("fix-me.owner") ? containers : []],
+  });
+  await expect(startSandbox(sandboxes, image)).rejects.toThrow("could not be pulled");
+  expect(requests.filter((route) => route.startsWith("DELETE"))).toEqual([
+    "DELETE /containers/b",
+    "DELETE /containers/d",
+  ]);
+});
+
+test("the engine's warnings reach the operator, whatever DOCKER_HOST the process itself has", async () => {
+  vi.stubEnv("DOCKER_HOST", "tcp://127.0.0.1:9");
+  onTestFinished(() => void vi.unstubAllEnvs());
+  expect(await (await fakeEngine({})).sandboxes.probe()).toEqual(["Docker: No swap limit support"]);
+});
+
+test("no Docker, no permission and a wrong address each come with the next step", async () => {
+  const probe = (DOCKER_HOST: string) => testSandboxes("docker", { DOCKER_HOST }).probe();
+  await expect(probe(`unix://${scratchFolder()}/absent.sock`)).rejects.toThrow(/does not answer at unix:.*Install/);
+  await expect(probe("engine")).rejects.toThrow("Set it to unix:///PATH or tcp://HOST:PORT");
+  const denied = Object.assign(new Error("connect EACCES"), { code: "EACCES" });
+  expect(String(explainDockerFailure(denied, "unix:///a.sock"))).toContain("Add it to the docker group");
+});

@@ -6,6 +6,7 @@ import { failureOf, loadFailureOf, project, RUNNERS, statuses } from "./project.
 
 const NEW = `${RUNNERS}/python-new/bin`;
 const OLD = `${RUNNERS}/python-old/bin`;
+const PYRIGHT = `${RUNNERS}/js/node_modules/.bin/pyright`;
 const CART = "def total(items):\n    return len(items)\n";
 const FILES = {
   "src/cart.py": CART,
@@ -47,7 +48,7 @@ const RESULTS = Object.fromEntries(
 );
 
 describe("pytest", () => {
-  needs("pytest, old and new (.ci/install/runners.sh)", `test -x ${NEW}/mypy -a -x ${OLD}/pytest`);
+  needs("pytest, old and new (.ci/install/runners.sh)", `test -x ${NEW}/mypy -a -x ${OLD}/pytest -a -x ${PYRIGHT}`);
 
   test.each([
     ["from PATH", `export PATH=${NEW}:$PATH; PYTHONPATH=src pytest -x -q --tb=no`],
@@ -96,7 +97,7 @@ describe("pytest", () => {
 
   test.each([
     ["mypy", `${NEW}/mypy .`],
-    ["pyright", `${RUNNERS}/js/node_modules/.bin/pyright`],
+    ["pyright", PYRIGHT],
   ])("%s gives a case for each test file", async (checker, command) => {
     const { run } = await project({ "cart.py": CART, "test_good.py": "a: int = 1\n", "test_bad.py": 'a: int = ""\n' });
     const result = await run(command);

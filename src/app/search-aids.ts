@@ -4,12 +4,21 @@ import { filesInFolder, filesOnHub } from "../adapters/embeddings/model-files.js
 import { servedEmbedder } from "../adapters/embeddings/served.js";
 import { type Env, readEndpoint } from "../adapters/openai/endpoint.js";
 import { fileCache } from "../adapters/store/file-cache.js";
+import type { JournalEvent } from "../core/journal.js";
 import type { Embedder } from "../core/ports/embedder.js";
+import { recordedEmbedder } from "../jobs/search/embeddings.js";
 import type { SearchAids } from "../jobs/search/find-fix.js";
 
+interface Setting {
+  env: Env;
+  dataDir: string;
+  /** The journal that is being replayed. */
+  recording?: JournalEvent[];
+}
+
 /** Reads no file and sends nothing until a search asks for its first embedding. */
-export function searchAids({ env, dataDir }: { env: Env; dataDir: string }): SearchAids {
-  return { embedder: embedderFor(env, dataDir), softTokens: null };
+export function searchAids({ env, dataDir, recording }: Setting): SearchAids {
+  return { embedder: recording ? recordedEmbedder(recording) : embedderFor(env, dataDir), softTokens: null };
 }
 
 function embedderFor(env: Env, dataDir: string): Embedder {

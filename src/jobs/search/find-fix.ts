@@ -1,15 +1,33 @@
 import type { RunContext } from "../../agents/context.js";
 import type { Assignment, Pipeline } from "../../agents/pipeline.js";
+import { historyOf } from "../../agents/strategist.js";
+import { treeOf } from "../../agents/trees.js";
 import type { Attempt } from "../../core/attempt.js";
+import { spendOf } from "../../core/ledger.js";
+import { prose } from "../../core/markdown/safe.js";
 import type { Embedder } from "../../core/ports/embedder.js";
 import type { SoftTokens } from "../../core/ports/soft-tokens.js";
 import type { Cap } from "../../core/run.js";
+import { scoreOf, sharesOf } from "../../core/verdict.js";
+import { patchKey } from "../../core/vote.js";
+import { searchIntentions } from "../../search/intention.js";
+import { seeded } from "../../search/random.js";
+import { resample } from "../../search/resample.js";
+import { select } from "../../search/select.js";
+import type { Objective, Trial } from "../../search/trials.js";
+import { Allowance, entriesOf } from "./allowance.js";
+import { decoderFor } from "./decoders.js";
 
 /** What a search needs beyond the model. Each is loaded on first use. */
 export interface SearchAids {
   embedder: Embedder;
   /** Null when the operator has set none up. */
   softTokens: SoftTokens | null;
+}
+
+export interface CostedAttempt extends Attempt {
+  /** Null when the price is unknown. */
+  usd: number | null;
 }
 
 export interface FixRequest {
@@ -19,7 +37,7 @@ export interface FixRequest {
   /** Intentions that earlier runs on this issue tried in vain. */
   earlier: string[];
   /** Told at once, so that a run which is cut short can still say what it tried. */
-  onAttempt(attempt: Attempt): void;
+  onAttempt(attempt: CostedAttempt): void;
   /** Something that the maintainer should know, as Markdown. */
   onNote(note: string): void;
 }
@@ -30,8 +48,87 @@ export interface FoundFix {
   cap: Cap | null;
 }
 
-export async function findFix(context: RunContext, { pipeline, assignment, onAttempt }: FixRequest): Promise<FoundFix> {
-  const best = await pipeline.attempt(context, assignment, { number: 1, intention: null, history: "" });
-  onAttempt(best);
-  return { best, cap: best.stopped?.kind === "capped" ? best.stopped.cap : null };
+type Tried = Attempt & Trial;
+
+/** For an unguided attempt after the first, which at temperature 0 would only repeat it. */
+const RESAMPLING_TEMPERATURE = 0.8;
+
+/** Makes attempts until one passes or the search is over, and chooses among them. */
+export async function findFix(context: RunContext, request: FixRequest): Promise<FoundFix> {
+  const allowance = new Allowance(context);
+  const tried = await search(context, request, allowance);
+  context.signal.throwIfAborted();
+  const best = select(tried);
+  // A patch that passes needed nothing more, unless the cap cut its own attempt short.
+  return { best, cap: best.verdict.result === "failed" ? allowance.cap : capOf(best) };
+}
+
+function search(context: RunContext, request: FixRequest, allowance: Allowance): Promise<Tried[]> {
+  const { config, base, issue } = context;
+  const { assignment, aids, earlier, onNote } = request;
+  const objective = objectiveOf(context, request, allowance);
+  // With no reproduction there is nothing to climb.
+  if (config.search.method === "none" || !assignment.reproduction)
+    return resample(objective, { ...config.search, bootstrap: 1, rounds: 0 });
+  if (config.search.method === "resample") return resample(objective, config.search);
+
+  if (config.search.decoder === "soft-token" && !aids.softTokens)
+    onNote("`search.decoder` is `soft-token`, but the operator has set none up, so a search uses the pool.");
+  return searchIntentions<Tried>(objective, config.search, {
+    decoder: decoderFor(context, request, allowance),
+    random: seeded(`${base}\n${issue.title}\n${issue.body}`),
+    earlier,
+    onLost(reason) {
+      if (!allowance.cap) onNote(`The search went on by resampling, with no intentions. ${prose(reason, 1000)}`);
+    },
+  });
+}
+
+function objectiveOf(context: RunContext, request: FixRequest, allowance: Allowance): Objective<Tried> {
+  const { pipeline, assignment, onAttempt } = request;
+  const { rootCause, summary, title } = assignment.report;
+  return {
+    affordable: (wanted, earlier) => allowance.affordable(wanted, earlier),
+    async attempt(number, intention, earlier) {
+      const guidance = { number, intention, history: intention ? historyOf(earlier) : "" };
+      const attempt = await pipeline.attempt(
+        number > 1 && !intention ? varied(context) : context,
+        assignment,
+        guidance,
+      );
+      const { entries } = await context.ledger.book.statement();
+      onAttempt({ ...attempt, usd: spendOf(entriesOf(attempt, entries)).usd });
+      allowance.cap ??= capOf(attempt);
+      const final = attempt.verdict.result !== "failed";
+      return {
+        ...attempt,
+        // An unguided attempt that gave no account of itself will have followed the report.
+        approach: intention ?? (attempt.summary?.trim() || rootCause || `${title}\n${summary}`),
+        score: scoreOf(attempt.verdict),
+        progress: sharesOf(attempt.verdict).f2p > 0,
+        patchKey: final && number === 1 ? null : await keyOf(context, attempt),
+        final,
+      };
+    },
+  };
+}
+
+function capOf({ stopped }: Attempt): Cap | null {
+  return stopped?.kind === "capped" ? stopped.cap : null;
+}
+
+async function keyOf(context: RunContext, { number, verdict }: Attempt): Promise<string | null> {
+  if (!verdict.evidence) return null;
+  const { journal, repository, base, syntax } = context;
+  // The tree is made again, since the judge may have written it on another machine.
+  return journal.step("choice", `search/${number}/key`, async () =>
+    patchKey(repository, base, await treeOf(context, verdict.patch), syntax),
+  );
+}
+
+function varied(context: RunContext): RunContext {
+  const { config } = context;
+  if (config.agents.fixer.temperature !== 0) return context;
+  const fixer = { ...config.agents.fixer, temperature: RESAMPLING_TEMPERATURE };
+  return { ...context, config: { ...config, agents: { ...config.agents, fixer } } };
 }

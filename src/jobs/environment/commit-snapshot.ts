@@ -31,7 +31,7 @@ export async function ensureCommitSnapshot(
     sources.slice(1).map((submodule) => [submodule.folder, submodule.commit]),
   ];
   const installation = holdBoth("install", installKey, signal);
-  const names = holdBoth("commit", [installKey, commit, setup.compile, setup.refresh], signal);
+  const names = holdBoth("commit", [installKey, commit, setup.compile, setup.refresh, recipe.buildIsDetected], signal);
 
   const cached = async (): Promise<CommitSnapshot | null> => {
     if (!(await hasSnapshot(sandboxes, names.whole))) return null;
@@ -88,10 +88,10 @@ function onTopOf<T>(
 }
 
 /** Whether an installation made at another commit holds nothing stale, and nothing from a later commit. */
-async function fits({ sources, recipe }: Site, sandbox: Sandbox, { custom, built }: Receipt): Promise<boolean> {
+async function fits({ sources }: Site, sandbox: Sandbox, { custom, built }: Receipt): Promise<boolean> {
   if (custom && !readsTheSame(sources, custom)) return false;
   if (!built || readsTheSame(sources, built)) return true;
-  if (recipe.setup.refresh.length === 0) return false;
+  if (!built.renewed) return false;
   const earlier = await sandbox.run(`git merge-base --is-ancestor ${shellWord(built.commit)} HEAD`, {
     timeoutSeconds: 60,
   });
@@ -114,9 +114,11 @@ async function finish(
   // A repair's build steps ran with the rest of it.
   const failed = await run(setup.origin === "configured" ? setup.compile : setup.refresh);
   if (failed && setup.origin === "configured") throw configuredStepError("setup", failed);
+  const buildOnTrial = setup.origin !== "detected" && setup.compile.length === 0 && recipe.buildIsDetected;
+  const buildFails = buildOnTrial && (await run(recipe.build)) !== null;
   await settleSources(sandbox, sources);
   // `built` is left out, since it may name a later commit.
-  const receipt = { repaired, custom };
+  const receipt = { repaired, custom, buildFails };
   await writeReceipt(sandbox, receipt);
   const failedSetup = failedInstall ?? failed;
   const name = failedSetup ? names.partial : names.whole;

@@ -4,7 +4,7 @@ import { inSandbox, listPaths, readySandbox } from "./chores.js";
 import { configuredStepError, stepRunner, withVariables } from "./commands.js";
 import type { SetupAccess } from "./operator.js";
 import { type Watched, watchReads } from "./reads.js";
-import { type Receipt, writeReceipt } from "./receipt.js";
+import { type Reading, type Receipt, writeReceipt } from "./receipt.js";
 import { type Recipe, type Setup, writtenSetup } from "./recipe.js";
 import { scrub, secretSpellings } from "./secrets.js";
 import type { Source } from "./sources.js";
@@ -41,7 +41,10 @@ export interface SnapshotNames {
 const REPAIR_ROUNDS = 2;
 /** What installing alone leaves in a work tree. Anything else may have been built from the source. */
 const INSTALLED =
-  /(^|\/)(node_modules|\.yarn|\.husky|\.?venv|\.eggs|__pycache__|[^/]*\.egg-info|_?version\.py|[^/]*[.-]lock(\.json|\.yaml)?)(\/|$)/;
+  /(^|\/)(node_modules|\.yarn|\.husky|\.?venv|\.eggs|__pycache__|\.\w+_cache|[^/]*\.egg-info|_?version\.py|[^/]*[.-]lock(\.json|\.yaml)?)(\/|$)/;
+
+/** Outputs that the compiler itself brings up to date whenever tests run. */
+const COMPILER_CACHE = /(^|\/)(target|go-build)\/$/;
 
 export function setupOf(recipe: Recipe, repaired: Receipt["repaired"]): Setup {
   return repaired ? writtenSetup("repaired", repaired.setup) : recipe.setup;
@@ -87,7 +90,7 @@ function attempt(site: Site, repaired: Receipt["repaired"], names: SnapshotNames
       watchReads(sandbox, sources, () => run(commands));
 
     const detected = setup.install.length > 0 ? await watched(setup.install) : null;
-    const built = detected && (await builtSomething(sandbox)) && { ...detected.reading, commit: site.commit };
+    const built = detected ? await describeBuilt(site, sandbox, detected.reading) : undefined;
     // A repair is remembered only once all of it has been seen to work.
     const written = repaired ? [...setup.custom, ...setup.compile] : setup.custom;
     const custom = written.length > 0 ? await watched(written) : null;
@@ -97,15 +100,22 @@ function attempt(site: Site, repaired: Receipt["repaired"], names: SnapshotNames
 
     await removeSources(sandbox, sources);
     await scrub(sandbox, secretSpellings(access.secrets), sandboxes.kind === "docker");
-    await writeReceipt(sandbox, { repaired, custom: custom?.reading, built: built || undefined });
+    await writeReceipt(sandbox, { repaired, custom: custom?.reading, built });
     await sandbox.snapshot(failed ? names.partial : names.whole);
     return failed;
   });
 }
 
-async function builtSomething(sandbox: Sandbox): Promise<boolean> {
-  const leftovers = await listPaths(sandbox, "git ls-files -z --others --directory --no-empty-directory");
-  return leftovers.some((path) => !INSTALLED.test(path));
+async function describeBuilt({ commit, recipe }: Site, sandbox: Sandbox, reading: Reading): Promise<Receipt["built"]> {
+  const leftovers = await listPaths(
+    sandbox,
+    `git ls-files -z --others --directory --no-empty-directory
+    if [ -d "$HOME/.cache/go-build" ]; then printf 'go-build/\\0'; fi`,
+  );
+  const outputs = leftovers.filter((path) => !INSTALLED.test(path));
+  if (outputs.length === 0) return undefined;
+  const renewed = recipe.setup.refresh.length > 0 || outputs.every((path) => COMPILER_CACHE.test(path));
+  return { ...reading, commit, renewed };
 }
 
 function openPlain({ sandboxes, sources, recipe, signal }: Site): Promise<Sandbox> {

@@ -32,6 +32,8 @@ export interface PrepareOptions {
 }
 
 const START_SECONDS = 300;
+const BUILD_LEFT_OUT =
+  "The detected build fails after this set-up, so it was left out. If tests need a build, set `environment.build`.";
 const SOURCE_FILE = /\.([cm]?[jt]sx?|pyx?|go|rs|java|kt|rb|php|c|cc|cpp|h)$/;
 
 export async function prepareEnvironment(options: PrepareOptions): Promise<Environment> {
@@ -51,7 +53,8 @@ export async function prepareEnvironment(options: PrepareOptions): Promise<Envir
 
   const setup = setupOf(recipe, receipt.repaired);
   const repaired = receipt.repaired && settings.test !== null ? { setup: receipt.repaired.setup } : receipt.repaired;
-  const build = settings.build === null && setup.compile.length > 0 ? setup.compile : recipe.build;
+  const otherBuild = receipt.buildFails ? [] : recipe.build;
+  const build = recipe.buildIsDetected && setup.compile.length > 0 ? setup.compile : otherBuild;
   const environment: Environment = {
     // What is measured after a failed set-up says nothing about the next run.
     key: digest([snapshot, repaired, recipe.start, failedSetup && randomUUID()]),
@@ -65,6 +68,7 @@ export async function prepareEnvironment(options: PrepareOptions): Promise<Envir
       ...recipe.notes,
       ...notes,
       ...setup.notes,
+      ...(receipt.buildFails ? [BUILD_LEFT_OUT] : []),
       ...(build.length === 0 ? sourceReadNote(receipt, recipe.manifests) : []),
       ...(repaired ? [repairNote(repaired)] : []),
     ],

@@ -6,8 +6,10 @@ const receiptSchema = z.object({
   repaired: z.object({ setup: z.array(z.string()), test: z.string().optional() }).optional(),
   /** What commands that a person or a model wrote read. */
   custom: readingSchema.optional(),
-  /** What detected commands read, where they also built something in the work tree. */
-  built: readingSchema.extend({ commit: z.string() }).optional(),
+  /** What detected commands read, where they also built something; and whether a later commit builds that again. */
+  built: readingSchema.extend({ commit: z.string(), renewed: z.boolean() }).optional(),
+  /** The detected build fails after set-up that it was not written for. */
+  buildFails: z.boolean().optional(),
 });
 
 /** Tracked paths that set-up read, and a digest of what it saw there. */

@@ -24,6 +24,7 @@ export interface Recipe {
   variables: Variables;
   start: string[];
   build: string[];
+  buildIsDetected: boolean;
   test: string | null;
   format: Formatter[];
   checks: string[];
@@ -56,11 +57,12 @@ export function makeRecipe(plan: EnvironmentPlan, settings: Config["environment"
         },
     manifests: plan.manifests,
     variables: [
-      ...(configured ? detectedVariables.filter(standsAlone) : detectedVariables),
+      ...(configured ? withoutVirtualenv(detectedVariables) : detectedVariables),
       ...Object.entries(settings.env),
     ],
     start: listOf(settings.start) ?? [],
     build: listOf(settings.build) ?? plan.build,
+    buildIsDetected: settings.build === null,
     test: tests ? allOf(tests) : plan.test,
     format: listOf(settings.format)?.map((command) => ({ command, files: ["**"] })) ?? plan.format,
     checks: listOf(settings.checks) ?? plan.checks,
@@ -87,9 +89,13 @@ function plainSteps(command: string): string[] {
   return plain ? steps : [command];
 }
 
-/** A missing folder on the PATH does no harm, but a variable that names a missing virtualenv does. */
-function standsAlone([name, value]: Variables[number]): boolean {
-  return name === "PATH" || !(name === "VIRTUAL_ENV" || value.includes("$HOME"));
+/**
+ * A missing folder on the PATH does no harm, but a variable that names a missing virtualenv does. Configured set-up
+ * that makes one most likely makes `.venv`.
+ */
+function withoutVirtualenv(variables: Variables): Variables {
+  const kept = variables.filter(([name]) => !["VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"].includes(name));
+  return kept.length === variables.length ? kept : [["PATH", "$ROOT/.venv/bin:$PATH"], ...kept];
 }
 
 function listOf(commands: string | string[] | null): string[] | null {

@@ -26,7 +26,7 @@ export async function removeSources(sandbox: Sandbox, sources: Source[]): Promis
   const paths = [
     ...trackedFiles(sources).map(({ path }) => path),
     ...sources.map(({ folder }) => `${folder}/.git`),
-    ...folders.map((folder) => `${folder}/__pycache__`),
+    ...folders.flatMap((folder) => [`${folder}/__pycache__`, `${folder}/.pytest_cache`]),
   ];
   await chore(sandbox, `${await xargsOver(sandbox, paths)} rm -rf`);
   // A folder that holds something of set-up's stays.

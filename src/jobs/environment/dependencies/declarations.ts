@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { goMod, requirementsTxt } from "./lists.js";
-import { cargoToml, packageJson, pyprojectToml } from "./tables.js";
+import { cargoToml, packageJson, pyprojectToml, setupCfg } from "./manifests.js";
+import { pomXml } from "./pom.js";
 
 export type Declarations =
   | { kind: "unchanged" }
@@ -18,6 +19,8 @@ export function formatOf(path: string): ManifestFormat | null {
   if (name === "package.json") return packageJson;
   if (name === "pyproject.toml") return pyprojectToml;
   if (name === "Cargo.toml") return cargoToml;
+  if (name === "setup.cfg") return setupCfg;
+  if (name === "pom.xml") return pomXml;
   if (name === "go.mod") return goMod;
   return /\.(txt|in)$/.test(name) ? requirementsTxt : null;
 }

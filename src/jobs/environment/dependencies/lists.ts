@@ -10,19 +10,29 @@ export function isNamedRequirement(text: string): boolean {
   return name !== undefined && !/ -/.test(text) && !/\.(whl|zip|tar|tgz|tbz|txz|tlz|gz|bz2|xz|lz|lzma)$/i.test(name);
 }
 
+/** Only lines that name a package may come or go. Any other line of the base's, such as its index, stays. */
 export function requirementsTxt(base: string, candidate: string): Declarations {
   const lines = (text: string): string[] => statements(text.replace(/\\\r?\n/g, " "), /(^|\s)#.*/);
-  return mergeLines(lines(base), lines(candidate), (line) =>
-    isNamedRequirement(line.replace(/ --hash[= ]\w+:[\da-f]+/g, "")),
-  );
+  const isNamed = (line: string): boolean => isNamedRequirement(line.replace(/ --hash[= ]\w+:[\da-f]+/g, ""));
+  const [before, after] = [lines(base), lines(candidate)];
+  const added = after.filter((line) => !before.includes(line));
+  const refused = added.find((line) => !isNamed(line));
+  if (refused !== undefined) return { kind: "refused", what: refused };
+  const kept = before.filter((line) => after.includes(line) || !isNamed(line));
+  if (added.length === 0 && kept.length === before.length) return { kind: "unchanged" };
+  return { kind: "changed", text: `${[...kept, ...added].join("\n")}\n` };
 }
 
+/** Go rewrites go.mod, which then joins the patch. So the candidate's is taken whole, if only its requirements differ. */
 export function goMod(base: string, candidate: string): Declarations {
-  const isSetting = (line: string): boolean => !/^(require|replace) /.test(line);
   const [before, after] = [goDirectives(base), goDirectives(candidate)];
-  return mergeLines(before, [...before.filter(isSetting), ...after.filter((line) => !isSetting(line))], (line) =>
-    GO_REQUIREMENT.test(line),
-  );
+  const differing = [
+    ...after.filter((line) => !before.includes(line)),
+    ...before.filter((line) => !after.includes(line)),
+  ];
+  if (!differing.some((line) => /^(require|replace) /.test(line))) return { kind: "unchanged" };
+  const refused = differing.find((line) => !GO_REQUIREMENT.test(line));
+  return refused === undefined ? { kind: "changed", text: candidate } : { kind: "refused", what: refused };
 }
 
 /** One directive a line, with blocks unfolded. */
@@ -40,14 +50,4 @@ function statements(text: string, comment: RegExp): string[] {
     .split(/\r\n?|\n/)
     .map((line) => line.replace(comment, "").replace(/\s+/g, " ").trim())
     .filter(Boolean);
-}
-
-/** Only lines that name a package may come or go. A base's other line, such as its index, stays. */
-function mergeLines(before: string[], after: string[], isNamed: (line: string) => boolean): Declarations {
-  const added = after.filter((line) => !before.includes(line));
-  const refused = added.find((line) => !isNamed(line));
-  if (refused !== undefined) return { kind: "refused", what: refused };
-  const kept = before.filter((line) => after.includes(line) || !isNamed(line));
-  if (added.length === 0 && kept.length === before.length) return { kind: "unchanged" };
-  return { kind: "changed", text: `${[...kept, ...added].join("\n")}\n` };
 }

@@ -34,7 +34,7 @@ export async function resolveDependencies(base: Base, tree: string, signal: Abor
     if (!site.recipe.resolvers.some((resolver) => resolver.manifests.includes(path))) continue;
     const declared = await declarationsIn(base, tree, path);
     if (declared.kind === "failed") return declared;
-    if (declared.kind === "refused") return refusal(path, `It adds ${declared.what}.`);
+    if (declared.kind === "refused") return refusal(path, `It changes ${declared.what}.`);
     if (declared.kind === "changed") manifests.set(path, declared.text);
   }
   if (manifests.size === 0) return { kind: "unchanged" };

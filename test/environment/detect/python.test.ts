@@ -58,8 +58,13 @@ describe("test dependencies come from where the project declares them", () => {
       " --requirement=ci.txt 'mock<5' pytest",
     ],
   ])("%j", async (files, wanted) => {
-    expect((await python(files)).setup[0]).toContain(`${wanted};`);
+    expect((await python(files)).setup[0]).toContain(`${wanted}; }`);
   });
+});
+
+test("an application that cannot be built still gets its dependencies", async () => {
+  const plan = await python({ "pyproject.toml": `${PROJECT}[project.optional-dependencies]\ntest = ["mock"]` });
+  expect(plan.setup[0]).toMatch(/-e '\.\[test\]' pytest \|\| .* attrs mock pytest;/);
 });
 
 test("a uv workspace is synced from its lockfile, and every member is imported from the work tree", async () => {

@@ -50,7 +50,7 @@ export function installerOf(folder: Folder, project: PythonProject, wanted: Requ
   const { poetry, uv } = project.pyproject.tool;
   if (folder.has("uv.lock") || uv?.workspace || uv?.sources) return withUv(folder, project);
   if (folder.has("poetry.lock") || poetry) return withPoetry(folder, project);
-  return withPip(folder, wanted);
+  return withPip(folder, project, wanted);
 }
 
 function flags(flag: string, values: string[]): string[] {
@@ -103,12 +103,17 @@ function withPoetry(folder: Folder, project: PythonProject): Installer {
   };
 }
 
-function withPip(folder: Folder, wanted: Requirements): Installer {
+function withPip(folder: Folder, { pyproject, setupPy }: PythonProject, wanted: Requirements): Installer {
   const files = [...wanted.runtimeFiles, ...wanted.testFiles];
   const extras = wanted.extras.length > 0 ? `[${wanted.extras.join(",")}]` : "";
   const rest = [...flags("--requirement", files), ...wanted.specifiers.map(shellWord), "pytest"];
   const everything = installAsOfCommit([...(wanted.isPackage ? [`-e ${shellWord(`.${extras}`)}`] : []), ...rest]);
-  return { install: everything, resolver: pipResolver(folder, wanted) };
+  const resolver = pipResolver(folder, wanted);
+  if (!pyproject.project || pyproject["build-system"] || setupPy !== "") return { install: everything, resolver };
+  // An application may list its dependencies in pyproject.toml and yet be no package that could be built.
+  const { dependencies, "optional-dependencies": optional } = pyproject.project;
+  const declared = [...dependencies, ...wanted.extras.flatMap((extra) => optional[extra] ?? [])].map(shellWord);
+  return { install: `${everything} || ${installAsOfCommit([...declared, ...rest])}`, resolver };
 }
 
 /** Prints what the manifests named as its arguments require, without running the project's build backend. */

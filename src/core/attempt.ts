@@ -11,6 +11,18 @@ export interface Attempt {
   verdict: Verdict;
   /** Why it stopped short, if it did. Whatever it had changed by then was still judged. */
   stopped: Stop | null;
+  /** Present when its patch was chosen among samples. */
+  votes?: Votes;
+}
+
+/** What can drop a sampled patch, in the order that they are met. */
+export type Filter = "edits" | "syntax" | "regression" | "reproduction";
+
+export interface Votes {
+  samples: number;
+  dropped: Record<Filter, number>;
+  /** Samples that mean the same as the winner, itself included; 0 when none passed. Any others were outvoted. */
+  agreed: number;
 }
 
 export type Stop =

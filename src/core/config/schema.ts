@@ -1,11 +1,14 @@
 import { z } from "zod";
+import { agentlessSchema } from "./agentless.js";
 import { searchSchema } from "./search.js";
 
 const text = z.string().trim().min(1);
 const optionalText = (description: string) => text.nullable().default(null).describe(description);
+// YAML reads the shell's `true`, a common way to say "nothing", as a boolean.
+const command = z.union([text, z.literal(true).transform(String)]);
 const commands = (description: string) =>
   z
-    .union([text, z.array(text)], { error: "expected a shell command or a list of them" })
+    .union([command, z.array(command)], { error: "expected a shell command or a list of them" })
     .nullable()
     .default(null)
     .describe(description);
@@ -84,6 +87,7 @@ export const configSchema = z.strictObject({
   budget: budget.prefault({}),
   environment: environment.prefault({}),
   agents: z.strictObject({ reporter: agent(40), fixer: agent(60) }).prefault({}),
+  agentless: agentlessSchema.prefault({}),
   search: searchSchema.prefault({}),
   pull_request: pullRequest.prefault({}),
   tuning: tuning.prefault({}),

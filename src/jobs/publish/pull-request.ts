@@ -7,6 +7,7 @@ import type { Story } from "../story.js";
 import { attemptsTable } from "./attempts.js";
 import { proof } from "./proof.js";
 import { bugReport, describeChange, findingList, noteList } from "./sections.js";
+import { votesTable } from "./votes.js";
 
 /** One line on what was proved. */
 export function headline({ result, evidence }: Verdict): string {
@@ -31,7 +32,7 @@ function howToRun({ reproduction, suite }: Evidence, branch: string | null): str
 }
 
 /** `branch` is null when the patch is handed over as a file. */
-export function renderPullRequest(story: Story, { summary, verdict }: Attempt, branch: string | null): string {
+export function renderPullRequest(story: Story, { summary, verdict, votes }: Attempt, branch: string | null): string {
   const { issue, report, base } = story;
   const { evidence, leftOut } = verdict;
   return fitted(
@@ -48,6 +49,7 @@ export function renderPullRequest(story: Story, { summary, verdict }: Attempt, b
       evidence && paragraphs("## Proof", proof(evidence, base?.commit ?? "")),
       evidence && howToRun(evidence, branch),
       leftOut.length > 0 && `Left out as scratch or build output: ${count(leftOut.length, "file")}.`,
+      votesTable(votes),
       attemptsTable(story.attempts),
       ...noteList(story.notes),
     ],

@@ -10,8 +10,13 @@ interface Document {
   length: number;
 }
 
+/** Identifiers count split and whole. */
 function tokensOf(text: string): string[] {
-  return (text.match(/[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+/g) ?? []).map((token) => token.toLowerCase());
+  const tokens = (text.match(/\w+/g) ?? []).flatMap((word) => {
+    const parts = word.match(/[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+/g) ?? [];
+    return parts.length > 1 ? [...parts, word] : parts;
+  });
+  return tokens.map((token) => token.toLowerCase());
 }
 
 function documentOf(text: string): Document {
@@ -42,7 +47,7 @@ export function plainBm25(repository: Repository): (commit: string, query: strin
   return async (commit, query) => {
     const documents = (await documentsAt(commit)).map((document) => ({ ...document, score: 0 }));
     const averageLength = documents.reduce((sum, { length }) => sum + length, 0) / documents.length;
-    for (const token of new Set(tokensOf(query))) {
+    for (const token of tokensOf(query)) {
       const matching = documents.filter(({ counts }) => counts.has(token));
       const idf = Math.log(1 + (documents.length - matching.length + 0.5) / (matching.length + 0.5));
       for (const document of matching) {

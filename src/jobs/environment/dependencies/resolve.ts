@@ -6,6 +6,7 @@ import type { Sandbox } from "../../../core/ports/sandbox.js";
 import { shellWord } from "../../../core/shell.js";
 import { chore, inSandbox } from "../chores.js";
 import { stepRunner, type Variables } from "../commands.js";
+import { VENV } from "../detect/python/installers.js";
 import type { Site } from "../installation.js";
 import { hasSnapshot, holdSnapshot, inTurn } from "../snapshots.js";
 import { settleSources } from "../work-tree.js";
@@ -22,6 +23,11 @@ interface Base {
 type Installed = { kind: "installed"; tree: string; snapshot: string } | Exclude<Resolution, { kind: "resolved" }>;
 
 const REGISTRY_SETTINGS = /(^|\/)(\.npmrc|\.yarnrc(\.yml)?|pip\.conf|uv\.toml|poetry\.toml|\.cargo\/config(\.toml)?)$/;
+/** Python's resolvers install into VENV. Where set-up made none, an empty one would hide the packages that it did get. */
+const ADOPT_PYTHON = `[ -d "${VENV}" ] || {
+  own=$(python3 -c 'import sys; print(sys.prefix if sys.prefix != sys.base_prefix else "")')
+  case $own in "$PWD"/* | "$HOME"/*) ln -s "$own" "${VENV}" ;; *) python3 -m venv --system-site-packages "${VENV}" ;; esac
+}`;
 const KEPT_LOCKFILES = ".fix-me-lockfiles";
 const NPM_REGISTRY = "https://registry.npmjs.org/";
 
@@ -88,7 +94,9 @@ function installAs(
       seconds: setupSeconds,
       access: { ...access, secrets: {} },
     });
-    const failed = await run(resolvers.map(({ command }) => command));
+    const failed = await run(
+      resolvers.flatMap(({ command }) => (command.includes(VENV) ? [ADOPT_PYTHON, command] : [command])),
+    );
     if (failed) return failed;
     for (const path of resolvers.flatMap(({ lockfiles }) => lockfiles)) await keepLockfile(sandbox, path);
     await settleSources(sandbox, sources);

@@ -1,8 +1,11 @@
+import { posix } from "node:path";
 import { z } from "zod";
 import { applyEdit } from "../core/edit/apply.js";
+import { repositoryPath } from "../core/edit/blocks.js";
 import { ExplainedError } from "../core/errors.js";
 import type { ToolSpec } from "../core/ports/model.js";
 import type { Sandbox } from "../core/ports/sandbox.js";
+import { fromRoot } from "./capture.js";
 import type { ModelContext } from "./context.js";
 import { prompt } from "./prompts.js";
 
@@ -45,6 +48,10 @@ export const edit: Tool<{ path: string; search: string; replace: string }> = {
   name: "edit",
   schema: z.object({ path: z.string().min(1), search: z.string(), replace: z.string() }),
   async run(change, sandbox, { syntax }) {
+    const isScratch = posix.normalize(change.path).startsWith(`${sandbox.tmp}/`);
+    if (!isScratch && !repositoryPath(fromRoot(sandbox, change.path))) {
+      return { text: `Not edited. Give a path from the repository's root, outside .git, or one under ${sandbox.tmp}.` };
+    }
     try {
       const result = await applyEdit(change, await sandbox.readFile(change.path, LARGEST_EDITED_FILE), syntax);
       if (result.kind === "refused") return { text: `Not edited. ${result.reason}` };

@@ -1,9 +1,10 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { pino } from "pino";
+import { type Logger, pino } from "pino";
 import { githubApp } from "../adapters/github/app.js";
 import { ExplainedError, messageOf } from "../core/errors.js";
+import type { Services } from "../jobs/services.js";
 import { startWorker } from "../jobs/worker.js";
 import { dataFolder } from "./data-folder.js";
 import { handleWebhooks } from "./webhooks.js";
@@ -29,11 +30,14 @@ export async function serve(env: NodeJS.ProcessEnv): Promise<Service> {
       "FIX_ME_SANDBOX is none, which would run strangers' code on this machine. Set it to docker or bubblewrap.",
     );
   }
+  const log = pino({ level: env.LOG_LEVEL || "info" });
+  return startService(env, log, await createServices(env, log));
+}
+
+export async function startService(env: NodeJS.ProcessEnv, log: Logger, services: Services): Promise<Service> {
   const address = { port: wholeNumber(env, "PORT", 3000, 0), host: env.HOST || "localhost" };
   const concurrency = wholeNumber(env, "FIX_ME_CONCURRENCY", 2, 1);
-  const log = pino({ level: env.LOG_LEVEL || "info" });
   const app = await githubApp(env, { dataDir: dataFolder(env), log });
-  const services = await createServices(env, log);
   const store = await openStore(env);
   handleWebhooks(app.probot, store, () => worker.wake());
 

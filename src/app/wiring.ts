@@ -43,7 +43,7 @@ export async function createServices(env: NodeJS.ProcessEnv, log: Log, recording
     sandboxes,
     operator,
     syntax: treeSitterSyntax(),
-    aids: searchAids({ env, dataDir }),
+    aids: searchAids({ env, dataDir, recording }),
     cacheFor: (repository) => cacheFor(dataDir, repository),
     log,
   };

@@ -9,6 +9,7 @@ import type { RunContext } from "../context.js";
 import { relatedTests } from "../runners/related.js";
 import { runTests } from "../runners/run-tests.js";
 import { selectTests } from "../runners/select.js";
+import { TYPE_CHECKERS } from "../runners/type-report.js";
 import { type CommandRun, inCleanRoom, runEach } from "./clean-room.js";
 
 /** How tests behaved in two runs on the base. */
@@ -122,7 +123,8 @@ export class Baselines {
     if (first.exitCode === null) return { kind: "too-slow", command, runners: first.runners };
     // Generous, so that a busy machine is not mistaken for a patch that hangs.
     const timeoutSeconds = Math.ceil((4 * first.ms) / 1000) + 30;
-    if (first.runners.length === 0 && first.exitCode < 126) {
+    // A type checker ahead of a script says nothing of the tests that the script runs.
+    if (first.runners.every((runner) => TYPE_CHECKERS.some((checker) => checker === runner)) && first.exitCode < 126) {
       return { kind: "exit-status", command, passed: first.exitCode === 0, timeoutSeconds };
     }
     const isEmpty =

@@ -47,7 +47,7 @@ export function prose(markdown: string, limit: number): string {
     const probe = `${text}\n\nend`;
     const codeSpans = spansOf(probe, ["code", "inlineCode"], ["htmlFlow", "htmlText", "autolink"]);
     const last = codeSpans.at(-1);
-    const openFence = last?.end === probe.length ? /[`~]{3,}/.exec(probe.slice(last.start))?.[0] : undefined;
+    const openFence = last?.end === probe.length ? /`{3,}|~{3,}/.exec(probe.slice(last.start))?.[0] : undefined;
     const safe = rewrite(text, codeSpans, { outside: withoutMarkup }) + (openFence ? `\n${openFence}` : "");
     if (safe.length <= limit || kept === 0) return safe;
   }

@@ -1,0 +1,45 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join, posix } from "node:path";
+import ts from "typescript";
+import { expect, test } from "vitest";
+
+const source = join(import.meta.dirname, "../../src");
+const MAY_IMPORT = {
+  core: [],
+  search: ["core"],
+  agents: ["core"],
+  jobs: ["core", "agents", "search"],
+  adapters: ["core"],
+  app: ["core", "agents", "search", "jobs", "adapters"],
+};
+const ADAPTERS_ONLY =
+  /^(dockerode|openai|@anthropic-ai|@octokit|simple-git|kysely|libsql|web-tree-sitter|onnxruntime|node:child_process)/;
+const INPUT_OUTPUT = /^node:(fs|net|http|https|os|process)/;
+
+const imports = readdirSync(source, { recursive: true, encoding: "utf8" })
+  .filter((file) => file.endsWith(".ts"))
+  .flatMap((file) =>
+    ts.preProcessFile(readFileSync(join(source, file), "utf8")).importedFiles.map(({ fileName: name }) => ({
+      file,
+      name,
+      from: file.split("/")[0],
+      to: name.startsWith(".") ? posix.join(posix.dirname(file), name).split("/")[0] : null,
+    })),
+  );
+
+test("imports point one way", () => {
+  expect(new Set(imports.map(({ from }) => from))).toEqual(new Set(Object.keys(MAY_IMPORT)));
+  expect(imports.filter(({ from, to }) => to && to !== from && !MAY_IMPORT[from].includes(to))).toEqual([]);
+});
+
+test("only adapters use the libraries that reach outside", () => {
+  expect(imports.filter(({ from, name }) => from !== "adapters" && ADAPTERS_ONLY.test(name))).toEqual([]);
+});
+
+test("the core does no input or output", () => {
+  expect(imports.filter(({ from, name }) => from === "core" && INPUT_OUTPUT.test(name))).toEqual([]);
+});
+
+test("the lockfile names no download address", () => {
+  expect(readFileSync(join(source, "../package-lock.json"), "utf8")).not.toContain('"resolved"');
+});

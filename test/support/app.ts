@@ -1,0 +1,63 @@
+import { onTestFinished } from "vitest";
+import { serve } from "../../src/app/serve.js";
+import { startGitHub } from "./github/index.js";
+import type { RepositoryOptions } from "./github/repository.js";
+import { type FakeReply, type SeenRequest, startProvider } from "./provider.js";
+import { CART, CART_ISSUE, CART_SCRIPT } from "./samples.js";
+import { scratchFolder, testDockerEnv } from "./sandboxes.js";
+import { type Script, scripted } from "./script.js";
+
+export interface AppOptions {
+  repository?: Partial<RepositoryOptions>;
+  /** The text of .github/fix-me.yml. */
+  config?: string;
+  issue?: { title: string; body: string | null; author?: string };
+  script?: Script;
+  /** Answers first; what it leaves undefined goes to the script. */
+  respond?(request: SeenRequest): FakeReply | undefined | Promise<FakeReply | undefined>;
+  env?: NodeJS.ProcessEnv;
+}
+
+/** The real App, in bubblewrap, between the GitHub stand-in and a scripted model, with one open issue. */
+export async function startApp(options: AppOptions = {}) {
+  const github = await startGitHub();
+  const script = scripted({ ...CART_SCRIPT, ...options.script });
+  const provider = await startProvider(async (request) => (await options.respond?.(request)) ?? script(request));
+  const settings = { ".github/fix-me.yml": options.config ?? "search:\n  method: none\n" };
+  const repository = github.addRepository("acme/cart", { files: { ...CART, ...settings }, ...options.repository });
+  const local = {
+    HOST: "127.0.0.1",
+    PORT: "0",
+    LOG_LEVEL: "silent",
+    FIX_ME_SANDBOX: "bubblewrap",
+    FIX_ME_DATA: scratchFolder(),
+  };
+  const env = { ...process.env, ...testDockerEnv(), ...github.env, ...provider.env, ...local, ...options.env };
+
+  const start = async () => {
+    const started = await serve(env);
+    github.deliverTo(`${started.url}/api/github/webhooks`);
+    return started;
+  };
+  let service = await start();
+  onTestFinished(async () => {
+    await service.stop();
+    await Promise.all([github.close(), provider.close()]);
+  });
+
+  const issue = await repository.openIssue(options.issue ?? CART_ISSUE);
+  return {
+    github,
+    provider,
+    repository,
+    issue,
+    env,
+    url: () => service.url,
+    async restart() {
+      await service.stop();
+      service = await start();
+    },
+    /** Waits for Fix-Me's comment on the issue to say this, and gives its text. */
+    says: (words: RegExp, on = issue) => github.until(() => on.comments.find(({ body }) => words.test(body))?.body),
+  };
+}

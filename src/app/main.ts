@@ -46,6 +46,19 @@ program
   .action(async (dir, options) => (await import("./cli/locate.js")).locateCommand(dir, options));
 
 program
+  .command("eval")
+  .description("run and grade a file of issues in SWE-bench's format; run it again to go on where it stopped")
+  .argument("<file>", "JSON Lines or JSON")
+  .requiredOption("--out <dir>", "write predictions.jsonl and a folder for each instance here")
+  .option("--repos <dir>", "holds each git repository at owner+name; default: fetch them from GitHub")
+  .option("--config <file>", "settings to use in place of each repository's .github/fix-me.yml")
+  .option("--only <id...>", "run only these instances")
+  .option("--jobs <n>", "how many instances run at once", "1")
+  .option("--no-grade", "do not run the hidden tests")
+  .option("--json", "print the summary as one JSON object")
+  .action(async (file, options) => (await import("./cli/eval.js")).evalCommand(file, options));
+
+program
   .command("export")
   .description("write a finished run's report, cost, journal and patch to a folder")
   .argument("<run>", "the run's id")

@@ -3,8 +3,8 @@ import { ExplainedError } from "../../core/errors.js";
 import type { Issue } from "../../core/issue.js";
 import type { Checkout, Forge } from "../../core/ports/forge.js";
 import { commitOf, git, orNull } from "./command.js";
-import { CONFIG_PATHS } from "./config-paths.js";
-import { copyCommit, findSubmodule, type LocalSource, mirrorOf, openSource } from "./local-source.js";
+import { committedConfig } from "./config-paths.js";
+import { copyCommit, type LocalSource, localSubmodule, mirrorOf, openSource } from "./local-source.js";
 import { gitRepository } from "./repository.js";
 import { unpublished } from "./unpublished.js";
 
@@ -27,20 +27,14 @@ export async function localForge(options: {
       commit,
       branch: branch ?? (await git(source.dir, ["symbolic-ref", "--short", "HEAD"]).catch(orNull)) ?? "HEAD",
       trustedCommit: source.head,
-      async submodule(_url, wanted) {
-        const submodule = await findSubmodule(source.dir, wanted);
-        if (!submodule) return null;
-        const own = await mirrorOf(submodule, dataDir);
-        await copyCommit(submodule, own, wanted, signal);
-        return gitRepository(own);
-      },
+      submodule: (_url, wanted) => localSubmodule(source, wanted, dataDir, signal),
     };
   }
 
   const forge: Forge = {
     readIssue: async () => ({ ...issue, open: true, labels: [] }),
     mayWrite: async () => true,
-    readConfigFiles: async () => (configFile ? [configFile] : committedConfig(source)),
+    readConfigFiles: async () => (configFile ? [configFile] : committedConfig(source.dir, source.head)),
     readAttachment: async () => null,
     checkout,
     ...unpublished(async () => mirror),
@@ -52,12 +46,4 @@ async function tipOf({ dir }: LocalSource, branch: string): Promise<string> {
   const tip = (await commitOf(dir, `refs/heads/${branch}`)) ?? (await commitOf(dir, `refs/remotes/origin/${branch}`));
   if (!tip) throw new ExplainedError(`${dir} has no branch "${branch}". Fetch it, or correct "base_branch".`);
   return tip;
-}
-
-async function committedConfig({ dir, head }: LocalSource): Promise<ConfigFile[]> {
-  for (const name of CONFIG_PATHS) {
-    const content = await gitRepository(dir).readFile(head, name);
-    if (content) return [{ name, text: new TextDecoder().decode(content) }];
-  }
-  return [];
 }

@@ -2,9 +2,11 @@ import { existsSync, statSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
 import { ExplainedError, messageOf } from "../../core/errors.js";
+import type { Repository } from "../../core/ports/repository.js";
 import { commitOf, GitError, git, lines } from "./command.js";
 import { ensureMirror, folderName, HELD, SHARED } from "./mirror.js";
 import { commonDir, copyObjects, shallowCommits, tagsUpTo } from "./packs.js";
+import { gitRepository } from "./repository.js";
 import { listFiles } from "./trees.js";
 
 /** A repository on this machine, which is only ever read. */
@@ -69,8 +71,22 @@ export async function copyCommit(
   await git(mirror, ["update-ref", "--stdin"], { input, config: SHARED });
 }
 
+/** A mirror that holds `commit` of one of the source's submodules. */
+export async function localSubmodule(
+  source: LocalSource,
+  commit: string,
+  dataDir: string,
+  signal: AbortSignal,
+): Promise<Repository | null> {
+  const submodule = await findSubmodule(source.dir, commit);
+  if (!submodule) return null;
+  const mirror = await mirrorOf(submodule, dataDir);
+  await copyCommit(submodule, mirror, commit, signal);
+  return gitRepository(mirror);
+}
+
 /** The initialised submodule of a work tree, at any depth, that holds `commit`. */
-export async function findSubmodule(workTree: string, commit: string): Promise<LocalSource | null> {
+async function findSubmodule(workTree: string, commit: string): Promise<LocalSource | null> {
   for (const { mode, path } of await listFiles(workTree, "HEAD")) {
     const dir = join(workTree, path);
     if (mode !== "160000" || !existsSync(join(dir, ".git")) || !(await commitOf(dir, "HEAD"))) continue;

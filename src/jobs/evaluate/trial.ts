@@ -1,0 +1,124 @@
+import type { Config } from "../../core/config/schema.js";
+import type { Issue } from "../../core/issue.js";
+import { Journal, type JournalEvent } from "../../core/journal.js";
+import { capPassed, Ledger } from "../../core/ledger.js";
+import type { Checkout, Forge } from "../../core/ports/forge.js";
+import type { HeldRun } from "../../core/ports/store.js";
+import { type Cap, Interrupted } from "../../core/run.js";
+import { prepareEnvironment } from "../environment/prepare.js";
+import { Lease } from "../lease.js";
+import type { RunResult } from "../publish/announce.js";
+import { resolve } from "../resolve.js";
+import type { Services } from "../services.js";
+import { type Grade, grade, type HiddenTests } from "./grade.js";
+
+export interface Trial {
+  /** Finished by the trial, however it ends. */
+  run: HeldRun;
+  past: JournalEvent[];
+  /** Offers the task's base commit and nothing later, and publishes nothing. */
+  forge: Forge;
+  config: Config;
+  issue: Issue;
+  /** Null leaves the result ungraded. */
+  hidden: HiddenTests | null;
+  /** The trial then rejects, and leaves a journal that can be resumed. */
+  signal: AbortSignal;
+}
+
+export type TrialResult =
+  /** A run that ends in `error` is not graded. */
+  | { kind: "ran"; result: RunResult; grade: Grade | null }
+  /** The day's or the month's budget ran out, which says nothing about the task. It can be resumed. */
+  | { kind: "postponed"; cap: Cap };
+
+const SHARED_CAPS = ["budget.usd_per_day", "budget.usd_per_month"];
+
+/** Runs one task as any issue is run, and then grades its patch with the hidden tests. */
+export async function runTrial(shared: Services, trial: Trial): Promise<TrialResult> {
+  const checkout = await trial.forge.checkout(null, trial.signal);
+  // Snapshots go by the repository's name, and one installed at a later commit may hold traces of the fix.
+  const { repository } = trial.run.trigger;
+  const run = { ...trial.run, trigger: { ...trial.run.trigger, repository: `${repository}@${checkout.commit}` } };
+  const services: Services = {
+    ...shared,
+    operator: { ...shared.operator, accessFor: () => shared.operator.accessFor(repository) },
+    cacheFor: () => shared.cacheFor(repository),
+  };
+
+  const result = await resolveOrPostpone(services, { ...trial, run });
+  if ("key" in result) return { kind: "postponed", cap: result };
+  if (!trial.hidden || result.outcome === "error") return { kind: "ran", result, grade: null };
+  return { kind: "ran", result, grade: await gradeRun(services, { ...trial, run }, checkout, trial.hidden, result) };
+}
+
+async function resolveOrPostpone(services: Services, trial: Trial): Promise<RunResult | Cap> {
+  const { run, past, forge, config, issue, signal } = trial;
+  const stop = (): void => lease.interrupt({ kind: "handed-over" });
+  let postponedBy: Cap | undefined;
+  // Stops before the journal can record the cap as the end of a conversation.
+  const postponeAt = (cap: Cap | null | undefined): void => {
+    if (!cap || !SHARED_CAPS.includes(cap.key)) return;
+    postponedBy = cap;
+    stop();
+    throw new Interrupted({ kind: "handed-over" });
+  };
+  const lease = new Lease({
+    ...run,
+    async reserve(decide) {
+      const decision = await run.reserve(decide);
+      postponeAt((decision as { cap?: Cap | null }).cap);
+      return decision;
+    },
+  });
+
+  signal.addEventListener("abort", stop);
+  try {
+    signal.throwIfAborted();
+    if (past.length === 0)
+      postponeAt(capPassed(config.budget, (await run.statement()).totals, { usd: null, tokens: 1 }));
+    const result = await resolve(services, { lease, past, forge, config, issue });
+    await run.finish(result.outcome);
+    return result;
+  } catch (error) {
+    await run.finish("cancelled");
+    if (postponedBy) return postponedBy;
+    throw error;
+  } finally {
+    signal.removeEventListener("abort", stop);
+    lease.end();
+  }
+}
+
+async function gradeRun(
+  { model, syntax, sandboxes, operator, cacheFor, defaultModel }: Services,
+  { run, config, issue, signal: outer }: Trial,
+  checkout: Checkout,
+  hidden: HiddenTests,
+  { patch }: RunResult,
+): Promise<Grade> {
+  const done = new AbortController();
+  const signal = AbortSignal.any([outer, done.signal]);
+  const name = run.trigger.repository;
+  try {
+    // The run has left its snapshot and its baseline in the caches, so neither is made again.
+    const settings = config.environment;
+    const context = {
+      config,
+      issue,
+      model,
+      defaultModel: config.model ?? defaultModel ?? "",
+      syntax,
+      signal,
+      journal: new Journal([], async () => {}),
+      ledger: new Ledger(run, config.budget, model),
+      repository: checkout.repository,
+      base: checkout.commit,
+      environment: await prepareEnvironment({ name, checkout, settings, sandboxes, operator, signal }),
+      cache: cacheFor(name),
+    };
+    return await grade(context, hidden, patch);
+  } finally {
+    done.abort();
+  }
+}

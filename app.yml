@@ -5,6 +5,7 @@ public: false
 
 default_events:
   - issues
+  - issue_comment
 
 # Workflows is left out on purpose, so that no patch can change what runs with the repository's secrets.
 default_permissions:

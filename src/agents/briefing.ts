@@ -46,7 +46,7 @@ export async function brief(
   const located = await journal.step("measure", "locate", () =>
     locate({ repository, commit: base, issue: { title, body }, cache, limit: 8 }),
   );
-  const files = located.map(({ path }) => path);
+  const files = located.filter(({ score }) => score > 0).map(({ path }) => path);
   const guidance = await guidanceAt(context, trustedCommit);
   return {
     text: prompt("briefing", "briefing", { ...environment, title, body, comments, unread, guidance, files }),

@@ -1,23 +1,33 @@
-import type { Probot } from "probot";
+import type { Context, Probot } from "probot";
+import { commandLineOf } from "../core/command.js";
 import type { Store } from "../core/ports/store.js";
 
 /** Each handler only writes to the store, so that GitHub gets its answer at once. The worker does the rest. */
 export function handleWebhooks(probot: Probot, store: Store, onQueued: () => void): void {
-  probot.on("issues.labeled", async ({ id, payload: { installation, label, issue, repository, sender } }) => {
-    if (!installation || !label || sender.type === "Bot") return;
+  async function queue(
+    { installation, issue, repository, sender }: Context<"issues.labeled" | "issue_comment.created">["payload"],
+    cause: { delivery: string } & ({ kind: "label"; label: string } | { kind: "comment"; command: string }),
+  ): Promise<void> {
+    if (!installation || issue.pull_request || sender.type === "Bot") return;
+    const where = { installation: installation.id, repository: repository.full_name, issue: issue.number };
     await store.accept({
-      kind: "label",
-      delivery: id,
-      installation: installation.id,
-      repository: repository.full_name,
-      issue: issue.number,
+      ...cause,
+      ...where,
       sender: sender.login,
-      label: label.name,
       at: timeOf(issue),
       title: issue.title,
       body: issue.body ?? "",
     });
     onQueued();
+  }
+
+  probot.on("issues.labeled", async ({ id, payload }) => {
+    if (payload.label) await queue(payload, { kind: "label", delivery: id, label: payload.label.name });
+  });
+
+  probot.on("issue_comment.created", async ({ payload }) => {
+    const command = commandLineOf(payload.comment.body);
+    if (command) await queue(payload, { kind: "comment", delivery: `comment-${payload.comment.id}`, command });
   });
 
   probot.on(["issues.unlabeled", "issues.closed", "issues.deleted", "issues.transferred"], async ({ payload }) => {

@@ -16,6 +16,11 @@ export interface Issue {
   comments: IssueComment[];
 }
 
+export interface IssueState extends Issue {
+  open: boolean;
+  labels: string[];
+}
+
 export function issueText({ title, body, comments }: Issue): string {
   return [title, body, ...comments.map((comment) => comment.body)].join("\n\n");
 }

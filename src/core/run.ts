@@ -1,22 +1,25 @@
+import type { Issue, IssueState } from "./issue.js";
+
 export type Outcome =
   "fixed" | "unverified" | "not_reproduced" | "needs_info" | "not_fixed" | "over_budget" | "cancelled" | "error";
 
-/** Somebody put a label on an issue. Whether it is Fix-Me's label, and whether they may, is checked later. */
-export interface LabelTrigger {
-  kind: "label";
-  /** GitHub's id for the delivery, which a resend keeps. */
+/** Something that happened on an issue. Whether its sender may start a run is checked later. */
+interface IssueEvent {
+  /** Stays the same when GitHub sends the event again. */
   delivery: string;
   installation: number;
   repository: string;
   issue: number;
   sender: string;
-  label: string;
   /** When GitHub says it happened, in milliseconds since the epoch. Events can arrive out of order. */
   at: number;
-  /** The text that the labeller saw. Its author can edit the issue afterwards. */
+  /** The text that the sender saw. The issue's author can edit it afterwards. */
   title: string;
   body: string;
 }
+
+/** Any label, since only the repository's settings say which is Fix-Me's; or a comment's `/fix-me` line. */
+export type GitHubTrigger = IssueEvent & ({ kind: "label"; label: string } | { kind: "comment"; command: string });
 
 export interface CommandLineTrigger {
   kind: "command-line";
@@ -24,7 +27,7 @@ export interface CommandLineTrigger {
   issue: number | null;
 }
 
-export type Trigger = LabelTrigger | CommandLineTrigger;
+export type Trigger = GitHubTrigger | CommandLineTrigger;
 
 /** A limit that was reached, by the setting that changes it. */
 export interface Cap {
@@ -43,4 +46,17 @@ export class Interrupted extends Error {
   constructor(readonly interruption: Interruption) {
     super(`The run was interrupted (${interruption.kind}).`);
   }
+}
+
+/** A fix for a branch that a command names has a branch of its own, so that it can stand beside the main one. */
+export function branchFor({ number }: Issue, base: string | null = null): string {
+  return `fix-me/issue-${number ?? "local"}${base ? `-${base.replace(/\W+/g, "-")}` : ""}`;
+}
+
+/** Why a run is no longer wanted, going by the issue as it stands now. A webhook that says so may be late or lost. */
+export function withdrawal(issue: IssueState | null, trigger: Trigger): string | null {
+  if (trigger.kind === "command-line") return null;
+  if (!issue) return "the issue was deleted or moved";
+  if (!issue.open) return "the issue was closed";
+  return trigger.kind === "label" && !issue.labels.includes(trigger.label) ? "the label was removed" : null;
 }

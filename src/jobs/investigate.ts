@@ -17,6 +17,8 @@ export interface Investigation {
   checkout: Checkout;
   forge: Pick<Forge, "readAttachment">;
   aids: SearchAids;
+  /** Intentions that earlier runs on this issue tried in vain. */
+  earlier: string[];
   story: Story;
   /** Records progress in the story, and shows it. */
   tell(news: Partial<Story>): void;
@@ -40,7 +42,7 @@ export async function investigate(outer: RunContext, investigation: Investigatio
 async function reportAndFix(
   context: RunContext,
   baselines: Baselines,
-  { checkout, forge, aids, story, tell }: Investigation,
+  { checkout, forge, aids, earlier, story, tell }: Investigation,
 ): Promise<Conclusion> {
   const pipeline = PIPELINES[context.config.pipeline];
   const onNote = (note: string): void => tell({ notes: [...story.notes, note] });
@@ -68,7 +70,7 @@ async function reportAndFix(
       judge: new Judge(context, baselines, reproduction, subjectForFault(report.title)),
     },
     aids,
-    earlier: [],
+    earlier,
     onAttempt: (attempt) => tell({ attempts: [...story.attempts, attempt] }),
     onNote,
   });

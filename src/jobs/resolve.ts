@@ -18,13 +18,18 @@ import { statusComment } from "./publish/status.js";
 import { NO_MODEL, type Services } from "./services.js";
 import type { Conclusion, Story } from "./story.js";
 
-export interface Job {
+/** What a run is asked to do. With its base, it is the data of the journal's `start` event. */
+export interface Terms {
+  config: Config;
+  issue: Issue;
+  branch: string;
+}
+
+export interface Job extends Terms {
   lease: Lease;
   /** What the run's journal already holds, when it is resumed. */
   past: JournalEvent[];
   forge: Forge;
-  config: Config;
-  issue: Issue;
   watch?: { story(story: Story): void; event(event: JournalEvent): void };
 }
 
@@ -39,6 +44,7 @@ export async function resolve(services: Services, job: Job): Promise<RunResult> 
   const story: Story = {
     run: run.id,
     issue,
+    branch: job.branch,
     stage: "checkout",
     base: null,
     report: null,
@@ -77,7 +83,7 @@ async function work(
   story: Story,
   tell: (news: Partial<Story>) => void,
 ): Promise<Conclusion> {
-  const { lease, forge, config, issue } = job;
+  const { lease, forge, config, issue, branch } = job;
   const { run, signal } = lease;
   const { model, syntax, sandboxes, operator, aids } = services;
   signal.throwIfAborted();
@@ -87,15 +93,16 @@ async function work(
     job.past.length === 0 && capPassed(config.budget, (await run.statement()).totals, { usd: null, tokens: 1 });
   if (spent) return { outcome: "over_budget", cap: spent };
 
-  // A resumed run stays on the commit, settings and text that it began with.
+  // A resumed run stays on the commit that it began with.
   const latest = await forge.checkout(config.base_branch, signal);
   const { base } = await journal.step("start", "start", async () => ({
     base: { branch: latest.branch, commit: latest.commit },
     config,
     issue,
+    branch,
   }));
   const checkout = { ...latest, ...base };
-  await refuseForeignCommits(forge, issue, base.commit);
+  await refuseForeignCommits(forge, branch, base.commit);
 
   tell({ stage: "environment", base });
   const talk: ModelContext = {
@@ -127,7 +134,8 @@ async function work(
     environment,
     cache: services.cacheFor(name),
   };
-  const conclusion = await investigate(context, { checkout, forge, aids, story, tell });
+  const earlier = (await run.earlierEnds()).flatMap(({ data }) => (data as RunResult).failedIntentions);
+  const conclusion = await investigate(context, { checkout, forge, aids, earlier, story, tell });
   if (conclusion.outcome !== "fixed" && conclusion.outcome !== "unverified") return conclusion;
 
   tell({ stage: "publish" });

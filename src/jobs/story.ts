@@ -17,6 +17,8 @@ export const STAGES = {
 export interface Story {
   run: string;
   issue: Issue;
+  /** Where a fix would be pushed. */
+  branch: string;
   stage: keyof typeof STAGES;
   base: { branch: string; commit: string } | null;
   report: Report | null;
@@ -36,7 +38,3 @@ export type Conclusion =
   | { outcome: "over_budget"; cap: Cap }
   | { outcome: "cancelled"; reason: string }
   | { outcome: "error"; message: string; output?: string };
-
-export function branchFor({ number }: Issue): string {
-  return `fix-me/issue-${number ?? "local"}`;
-}

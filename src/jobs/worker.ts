@@ -1,6 +1,6 @@
 import type { Forge } from "../core/ports/forge.js";
 import type { Store } from "../core/ports/store.js";
-import { Interrupted, type LabelTrigger, type Outcome } from "../core/run.js";
+import { type GitHubTrigger, Interrupted, type Outcome } from "../core/run.js";
 import { admit } from "./admit.js";
 import { Lease } from "./lease.js";
 import { resolve } from "./resolve.js";
@@ -9,7 +9,7 @@ import type { Services } from "./services.js";
 export interface WorkerOptions {
   store: Store;
   services: Services;
-  forgeFor(trigger: LabelTrigger): Forge;
+  forgeFor(trigger: GitHubTrigger): Forge;
   /** How many runs it works on at once. */
   concurrency: number;
 }
@@ -38,9 +38,10 @@ export function startWorker({ store, services, forgeFor, concurrency }: WorkerOp
     const past = await store.events(run.id);
     const admission = await admit(forge, run.trigger, past);
     if (admission.kind !== "admitted") return admission.kind === "ignored" ? "ignored" : "error";
+    if (run.trigger.kind === "comment") await run.follow(admission.terms.config.label);
     await lease.renew();
     if (admission.withdrawn) lease.interrupt({ kind: "cancelled", reason: admission.withdrawn });
-    return (await resolve(services, { ...admission, lease, past, forge })).outcome;
+    return (await resolve(services, { ...admission.terms, lease, past, forge })).outcome;
   }
 
   async function work(run: Claimed, lease: Lease): Promise<void> {

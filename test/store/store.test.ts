@@ -6,7 +6,7 @@ import { sqliteStore } from "../../src/adapters/store/sqlite.js";
 import { resolveConfig } from "../../src/core/config/file.js";
 import { Ledger } from "../../src/core/ledger.js";
 import type { Store } from "../../src/core/ports/store.js";
-import { Interrupted, type LabelTrigger } from "../../src/core/run.js";
+import { type GitHubTrigger, Interrupted } from "../../src/core/run.js";
 import { scratchFolder } from "../support/sandboxes.js";
 
 afterEach(() => void vi.useRealTimers());
@@ -19,7 +19,7 @@ async function open(file = newFile()) {
   return store;
 }
 
-function labelled(delivery: string, more: Partial<LabelTrigger> = {}): LabelTrigger {
+function labelled(delivery: string, more: Partial<GitHubTrigger> = {}): GitHubTrigger {
   return {
     kind: "label",
     delivery,

@@ -63,6 +63,23 @@ export function heldRun<Cause extends Trigger>(db: Kysely<Tables>, run: Tables["
     statement: () => statementOf(db, run),
     renew: (workedMs) => update(db, { worked_ms: Math.round(workedMs) }),
 
+    async earlierEnds() {
+      const rows = await db
+        .selectFrom("runs")
+        .innerJoin("events", "events.run", "runs.id")
+        .select("event")
+        .where("repository", "=", repository)
+        .where("issue", "=", run.issue)
+        .where("path", "=", "end")
+        .orderBy("created_at")
+        .execute();
+      return rows.map(({ event }) => JSON.parse(event));
+    },
+
+    async follow(label) {
+      await update(db, { label });
+    },
+
     async finish(outcome) {
       await update(db, { state: "done", outcome });
     },

@@ -1,23 +1,23 @@
 import { randomUUID } from "node:crypto";
 import type { Kysely } from "kysely";
 import type { Store } from "../../core/ports/store.js";
-import type { LabelTrigger, Trigger } from "../../core/run.js";
+import type { GitHubTrigger, Trigger } from "../../core/run.js";
 import { heldRun, LEASE_MS } from "./held-run.js";
 import type { Tables } from "./schema.js";
 
 function newRun(trigger: Trigger): Tables["runs"] {
-  const label = trigger.kind === "label" ? trigger : null;
+  const event = trigger.kind === "command-line" ? null : trigger;
   const now = Date.now();
   return {
     id: randomUUID(),
-    delivery: label?.delivery ?? null,
-    installation: label?.installation ?? null,
+    delivery: event?.delivery ?? null,
+    installation: event?.installation ?? null,
     repository: trigger.repository,
     issue: trigger.issue,
-    label: label?.label ?? null,
-    sender: label?.sender ?? null,
+    label: event?.kind === "label" ? event.label : null,
+    sender: event?.sender ?? null,
     trigger: JSON.stringify(trigger),
-    triggered_at: label?.at ?? now,
+    triggered_at: event?.at ?? now,
     created_at: now,
     state: "queued",
     outcome: null,
@@ -39,6 +39,7 @@ export function sqlStore(db: Kysely<Tables>): Store {
           .values(run)
           .onConflict((conflict) => conflict.doNothing())
           .execute();
+        if (trigger.kind !== "label") return;
         const twin = tx
           .selectFrom("runs")
           .select("id")
@@ -85,7 +86,7 @@ export function sqlStore(db: Kysely<Tables>): Store {
         .where("id", "=", next)
         .returningAll()
         .executeTakeFirst();
-      return row ? { ...heldRun<LabelTrigger>(db, row), claims: row.generation } : null;
+      return row ? { ...heldRun<GitHubTrigger>(db, row), claims: row.generation } : null;
     },
 
     async begin(trigger) {

@@ -1,5 +1,5 @@
 import type { ConfigFile } from "../config/file.js";
-import type { Issue } from "../issue.js";
+import type { IssueState } from "../issue.js";
 import type { Image } from "./model.js";
 import type { Repository } from "./repository.js";
 
@@ -39,7 +39,7 @@ export interface PullRequest {
 /** One issue on a code host. Failures that a user can act on are thrown as ExplainedError. */
 export interface Forge {
   /** The issue as it stands now; null when it was deleted or moved. */
-  readIssue(): Promise<(Issue & { open: boolean; labels: string[] }) | null>;
+  readIssue(): Promise<IssueState | null>;
   mayWrite(login: string): Promise<boolean>;
   /** The settings files that exist, lowest precedence first. */
   readConfigFiles(): Promise<ConfigFile[]>;

@@ -1,5 +1,5 @@
 import type { JournalEvent } from "../journal.js";
-import type { CommandLineTrigger, LabelTrigger, Outcome, Trigger } from "../run.js";
+import type { CommandLineTrigger, GitHubTrigger, Outcome, Trigger } from "../run.js";
 
 /** One model call. While it is open, its figures are the worst case that was reserved. */
 export interface LedgerEntry {
@@ -53,6 +53,10 @@ export interface HeldRun<Cause extends Trigger = Trigger> extends LedgerBook {
   /** Working time used before this lease. */
   workedMs: number;
   append(event: JournalEvent): Promise<void>;
+  /** How the issue's earlier runs ended: their journals' `end` events, oldest first. */
+  earlierEnds(): Promise<JournalEvent[]>;
+  /** From now on, removing this label cancels the run. */
+  follow(label: string): Promise<void>;
   /** Extends the lease. Resolves to why the run should be cancelled, if it should. */
   renew(workedMs: number): Promise<string | null>;
   /** `ignored`: the trigger was not for Fix-Me, or not from someone who may write. */
@@ -72,10 +76,10 @@ export interface Cancellation {
 }
 
 export interface Store {
-  /** Queues a run. A delivery seen before, or a repeat of a run that has not ended, changes nothing. */
-  accept(trigger: LabelTrigger): Promise<void>;
+  /** Queues a run. A delivery seen before, or a label whose run has not ended, changes nothing. */
+  accept(trigger: GitHubTrigger): Promise<void>;
   /** The oldest run that waits or whose worker died, and whose issue has no other run under way. */
-  claim(): Promise<(HeldRun<LabelTrigger> & { claims: number }) | null>;
+  claim(): Promise<(HeldRun<GitHubTrigger> & { claims: number }) | null>;
   /** A run that no worker will ever take. */
   begin(trigger: CommandLineTrigger): Promise<HeldRun>;
   cancel(cancellation: Cancellation): Promise<void>;

@@ -4,7 +4,7 @@ import type { PullRequest } from "../../core/ports/forge.js";
 import type { Patch } from "../../core/report.js";
 import type { Outcome } from "../../core/run.js";
 import type { Job } from "../resolve.js";
-import { branchFor, type Conclusion, type Story } from "../story.js";
+import type { Conclusion, Story } from "../story.js";
 import { renderComment, renderOpened } from "./comment.js";
 import { renderCost } from "./cost.js";
 import { renderPullRequest } from "./pull-request.js";
@@ -14,6 +14,8 @@ import { STATUS_KEY } from "./status.js";
 export interface RunResult {
   outcome: Outcome;
   attempts: number;
+  /** For a later run on the issue not to repeat. */
+  failedIntentions: string[];
   spend: Spend;
   /** All that the pull request or the comment says. */
   report: string;
@@ -34,7 +36,11 @@ export async function announce(
   const spend = spendOf(statement.entries);
   const cost = renderCost({ statement, config, workedMs: lease.workedMs, replayed });
   const patch = story.best && story.best.verdict.result !== "failed" ? story.best.verdict.patch : null;
-  const result = { outcome: conclusion.outcome, attempts: story.attempts.length, spend, cost, patch };
+  // An attempt that a cap cut short has not shown its intention to be wrong.
+  const failedIntentions = story.attempts.flatMap(
+    ({ intention, verdict, stopped }) => (verdict.result === "failed" && stopped?.kind !== "capped" && intention) || [],
+  );
+  const result = { outcome: conclusion.outcome, attempts: story.attempts.length, failedIntentions, spend, cost, patch };
 
   if (!("attempt" in conclusion)) {
     await forge.ensureComment({ key: STATUS_KEY, body: renderComment(story, conclusion, cost) });
@@ -45,6 +51,6 @@ export async function announce(
     await forge.ensureComment({ key: "cost", body: cost, on: pullRequest });
     await forge.ensureComment({ key: STATUS_KEY, body: renderOpened(attempt.verdict, pullRequest, spend) });
   }
-  const body = renderPullRequest(story, attempt, pullRequest && branchFor(story.issue));
+  const body = renderPullRequest(story, attempt, pullRequest && story.branch);
   return { ...result, report: paragraphs(`# ${title.replaceAll("<", "&lt;")}`, body), pullRequest };
 }

@@ -1,34 +1,25 @@
 import type { RunContext } from "../../agents/context.js";
 import { treeOf } from "../../agents/trees.js";
 import { ExplainedError } from "../../core/errors.js";
-import type { Issue } from "../../core/issue.js";
 import { paragraphs } from "../../core/markdown/layout.js";
 import { code, plain } from "../../core/markdown/safe.js";
 import type { Forge } from "../../core/ports/forge.js";
-import { Interrupted, type Trigger } from "../../core/run.js";
+import { Interrupted, withdrawal } from "../../core/run.js";
 import { clip } from "../../core/text.js";
 import type { Job } from "../resolve.js";
-import { branchFor, type Conclusion, type Story } from "../story.js";
+import type { Conclusion, Story } from "../story.js";
 import { renderPullRequest } from "./pull-request.js";
 import { codeList } from "./sections.js";
 
 type Patched = Extract<Conclusion, { attempt: unknown }>;
 
-export async function refuseForeignCommits(forge: Forge, issue: Issue, base: string): Promise<void> {
-  const subjects = await forge.foreignCommits(branchFor(issue), base);
+export async function refuseForeignCommits(forge: Forge, branch: string, base: string): Promise<void> {
+  const subjects = await forge.foreignCommits(branch, base);
   if (subjects.length === 0) return;
   const which = codeList(subjects, 3);
   throw new ExplainedError(
-    `${code(branchFor(issue))} holds somebody else's commits (${which}), which Fix-Me will not overwrite. Merge that work, or rename or delete the branch.`,
+    `${code(branch)} holds somebody else's commits (${which}), which Fix-Me will not overwrite. Merge that work, or rename or delete the branch.`,
   );
-}
-
-/** Why the run is no longer wanted, going by the issue as it stands now. A webhook that says so may be late or lost. */
-export function withdrawal(issue: Awaited<ReturnType<Forge["readIssue"]>>, trigger: Trigger): string | null {
-  if (trigger.kind !== "label") return null;
-  if (!issue) return "the issue was deleted or moved";
-  if (!issue.open) return "the issue was closed";
-  return issue.labels.includes(trigger.label) ? null : "the label was removed";
 }
 
 /** Pushes the very tree that was judged, and opens or updates its pull request. */
@@ -48,7 +39,7 @@ export async function deliver(
   const reason = withdrawal(await forge.readIssue(), trigger);
   if (reason) return { outcome: "cancelled", reason };
 
-  const branch = branchFor(issue);
+  const { branch } = story;
   const message = paragraphs(
     title,
     plain(clip(attempt.summary ?? "", 2000).trim()),
@@ -63,7 +54,7 @@ export async function deliver(
     title,
     body: renderPullRequest(story, attempt, branch),
     draft: conclusion.outcome === "unverified" ? draft !== false : draft === true,
-    reviewer: trigger.kind === "label" ? trigger.sender : null,
+    reviewer: trigger.kind === "command-line" ? null : trigger.sender,
   });
   return { ...conclusion, pullRequest };
 }

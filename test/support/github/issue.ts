@@ -70,9 +70,14 @@ export class HostedIssue {
     return comment;
   }
 
-  announce(action: string, by: string, extra: object = {}): Promise<Delivery> {
+  /** A comment, with its webhook. */
+  say(body: string, by = MAINTAINER): Promise<Delivery> {
+    return this.announce("created", by, { comment: commentJson(this.comment(body, by)) }, "issue_comment");
+  }
+
+  announce(action: string, by: string, extra: object = {}, event = "issues"): Promise<Delivery> {
     const payload = { action, issue: this.json(), repository: this.repository.json(), sender: userJson(by), ...extra };
-    return this.repository.github.webhooks.deliver("issues", payload);
+    return this.repository.github.webhooks.deliver(event, payload);
   }
 
   json(): object {

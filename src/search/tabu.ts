@@ -28,8 +28,9 @@ export class Tabu {
   forbids({ text, vector }: Point): boolean {
     const { tenure, tabu_similarity } = this.settings;
     const recent = this.#tried.slice(Math.max(0, this.#tried.length - tenure));
+    const wording = wordingOf(text);
     return [...this.earlier, ...recent].some(
-      (tried) => wordingOf(tried.text) === wordingOf(text) || cosine(tried.vector, vector) >= tabu_similarity,
+      (tried) => cosine(tried.vector, vector) >= tabu_similarity || wordingOf(tried.text) === wording,
     );
   }
 

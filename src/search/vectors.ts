@@ -1,13 +1,18 @@
 import type { Vector } from "../core/ports/embedder.js";
 
+/** No vector is ever changed, and each is measured many times. */
+const lengths = new WeakMap<Vector, number>();
+
 function dot(a: Vector, b: Vector): number {
   let sum = 0;
-  for (let at = 0; at < a.length; at++) sum += (a[at] ?? 0) * (b[at] ?? 0);
+  for (let at = 0; at < a.length; at++) sum += (a[at] as number) * (b[at] as number);
   return sum;
 }
 
 export function lengthOf(vector: Vector): number {
-  return Math.sqrt(dot(vector, vector));
+  const length = lengths.get(vector) ?? Math.sqrt(dot(vector, vector));
+  lengths.set(vector, length);
+  return length;
 }
 
 export function cosine(a: Vector, b: Vector): number {

@@ -19,7 +19,7 @@ export const searchSchema = z.strictObject({
     .default("pool")
     .describe("What turns a vector into an intention; `soft-token` needs the operator's own server."),
   pool_size: whole(1, 50, 12, "Intentions that the strategist is asked for at a time."),
-  tabu_similarity: share(0.8, "An intention whose cosine to a tried one reaches this is tabu."),
+  tabu_similarity: share(0.63, "An intention whose cosine to a tried one reaches this is tabu."),
   tenure: whole(0, 10_000, 50, "Attempts for which a tried intention stays tabu."),
   kick_probability: share(0.25, "The chance of a long jump, which grows by 0.02 with each round without a new best."),
   stagnation: whole(1, 1000, 5, "Rounds without a new best after which every move is a long jump."),

@@ -8,7 +8,7 @@ import { Journal, type JournalEvent } from "../core/journal.js";
 import { capPassed, Ledger } from "../core/ledger.js";
 import { prose } from "../core/markdown/safe.js";
 import type { Forge } from "../core/ports/forge.js";
-import { Interrupted } from "../core/run.js";
+import { branchFor, Interrupted } from "../core/run.js";
 import { prepareEnvironment } from "./environment/prepare.js";
 import { investigate } from "./investigate.js";
 import type { Lease } from "./lease.js";
@@ -22,7 +22,8 @@ import type { Conclusion, Story } from "./story.js";
 export interface Terms {
   config: Config;
   issue: Issue;
-  branch: string;
+  /** Where a fix is pushed, when it is not the issue's usual branch. */
+  branch?: string;
 }
 
 export interface Job extends Terms {
@@ -44,7 +45,7 @@ export async function resolve(services: Services, job: Job): Promise<RunResult> 
   const story: Story = {
     run: run.id,
     issue,
-    branch: job.branch,
+    branch: job.branch ?? branchFor(issue),
     stage: "checkout",
     base: null,
     report: null,
@@ -83,7 +84,8 @@ async function work(
   story: Story,
   tell: (news: Partial<Story>) => void,
 ): Promise<Conclusion> {
-  const { lease, forge, config, issue, branch } = job;
+  const { lease, forge, config, issue } = job;
+  const { branch } = story;
   const { run, signal } = lease;
   const { model, syntax, sandboxes, operator, aids } = services;
   signal.throwIfAborted();

@@ -4,7 +4,6 @@ import { localForge } from "../../src/adapters/git/local-forge.js";
 import { createServices, openStore } from "../../src/app/wiring.js";
 import { parseConfigFile, resolveConfig } from "../../src/core/config/file.js";
 import type { JournalEvent } from "../../src/core/journal.js";
-import { branchFor } from "../../src/core/run.js";
 import { Lease } from "../../src/jobs/lease.js";
 import { resolve } from "../../src/jobs/resolve.js";
 import type { Services } from "../../src/jobs/services.js";
@@ -61,14 +60,7 @@ export async function runFix(options: RunOptions = {}) {
   const run = await store.begin({ kind: "command-line", repository: name, issue: null });
   const lease = new Lease(run);
   try {
-    const result = await resolve(services, {
-      lease,
-      past: options.past ?? [],
-      forge,
-      config,
-      issue,
-      branch: branchFor(issue),
-    });
+    const result = await resolve(services, { lease, past: options.past ?? [], forge, config, issue });
     await run.finish(result.outcome);
     const diff = Buffer.from(result.patch ?? "", "base64");
     return {

@@ -3,7 +3,6 @@ import { sqliteStore } from "../../adapters/store/sqlite.js";
 import { parseConfigFile, resolveConfig } from "../../core/config/file.js";
 import { ExplainedError } from "../../core/errors.js";
 import type { Forge } from "../../core/ports/forge.js";
-import { branchFor } from "../../core/run.js";
 import { count, dollars } from "../../core/text.js";
 import { Lease } from "../../jobs/lease.js";
 import type { RunResult } from "../../jobs/publish/announce.js";
@@ -82,15 +81,7 @@ async function fix(
     lease.interrupt({ kind: "cancelled", reason: "it was interrupted at the command line" });
   });
   try {
-    const result = await resolve(services, {
-      lease,
-      past: [],
-      forge,
-      config,
-      issue,
-      branch: branchFor(issue),
-      watch: progress,
-    });
+    const result = await resolve(services, { lease, past: [], forge, config, issue, watch: progress });
     await run.finish(result.outcome);
     if (options.out) await writeOutputs(options.out, result, await store.events(run.id));
     return { run: run.id, result };

@@ -1,9 +1,10 @@
-import type { Syntax } from "../ports/syntax.js";
+import type { Syntax, SyntaxFault } from "../ports/syntax.js";
 import { excerpt, nearestStart } from "./excerpt.js";
 import { findMatches, MOST_MATCHES } from "./match.js";
 import { placeholderIn } from "./placeholder.js";
 import { hunksOf, type Match, splice } from "./splice.js";
 import { bytesOf, readTextFile } from "./text-file.js";
+import { masked, type Window } from "./windows.js";
 
 export interface Edit {
   path: string;
@@ -16,6 +17,8 @@ export interface Refusal {
   kind: "refused";
   /** The cause and the next step, for a model to read. */
   reason: string;
+  /** Present when the edit found its place, but the result would not parse. */
+  fault?: SyntaxFault;
 }
 
 /** `line` is the first that changed, counted from 1. */
@@ -31,8 +34,11 @@ export async function applyEdit(edit: Edit, content: Uint8Array | null, syntax: 
   return (await checkSyntax(edit.path, content, result.content, syntax)) ?? result;
 }
 
-/** One step of an edit or a set of them: the result may not parse yet, or may equal `content`. */
-export function replaceOnce(edit: Edit, content: Uint8Array | null): EditResult {
+/**
+ * One step of an edit or a set of them: the result may not parse yet, or may equal `content`.
+ * Given windows, the search is looked for inside them alone.
+ */
+export function replaceOnce(edit: Edit, content: Uint8Array | null, windows?: Window[]): EditResult {
   const { path } = edit;
   if (edit.search === "" && !content?.length) return { kind: "applied", content: Buffer.from(edit.replace), line: 1 };
   if (!content) return refuse(`${path} does not exist. Check the path, or leave the search empty to create the file.`);
@@ -42,8 +48,12 @@ export function replaceOnce(edit: Edit, content: Uint8Array | null): EditResult 
   const file = readTextFile(content);
   const lines = file.lines.map((line) => line.text);
   const { search, replace } = linesOf(edit);
-  const matches = findMatches(lines, search, replace);
+  const matches = findMatches(windows ? masked(lines, windows) : lines, search, replace);
   const [match] = matches;
+  if (!match && windows && findMatches(lines, search, replace).length > 0)
+    return refuse(
+      `The search lies outside the lines of ${path} that you were shown. Quote only lines that you have seen.`,
+    );
   if (!match) return refuseMiss(path, lines, search);
   if (matches.length > 1) return refuseSeveral(path, lines, matches);
 
@@ -69,9 +79,8 @@ export async function checkSyntax(
   const fault = await syntax.newFault(path, before, after);
   if (!fault) return null;
   const lines = readTextFile(after).lines.map((line) => line.text);
-  return refuse(
-    `This would break the syntax of ${path} (line ${fault.line}: ${fault.text}), so nothing was changed. Correct the replacement. The file would have read:\n${excerpt(lines, fault.line - 1, 1)}`,
-  );
+  const reason = `This would break the syntax of ${path} (line ${fault.line}: ${fault.text}), so nothing was changed. Correct the replacement. The file would have read:\n${excerpt(lines, fault.line - 1, 1)}`;
+  return { ...refuse(reason), fault };
 }
 
 export function refuse(reason: string): Refusal {

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import type { Syntax } from "../ports/syntax.js";
 import { checkSyntax, type Edit, type Refusal, refuse, replaceOnce } from "./apply.js";
+import { afterEdit, type Window } from "./windows.js";
 
 const SEARCH = /^\s*<{5,9} ?SEARCH\s*$/;
 const DIVIDER = /^={7}\s*$/;
@@ -51,15 +52,20 @@ function pathIn(line: string): string | undefined {
   return looksRight && (/[./]/.test(path) || !line.trim().endsWith(":")) ? path : undefined;
 }
 
-/** All of the edits, in order, or none. Only the end result must parse. `files` holds the files that changed. */
+/**
+ * All of the edits, in order, or none. Only the end result must parse. `files` holds the files that changed.
+ * Given `shown`, each search must lie in one of those windows, or in a file that an earlier edit made.
+ */
 export async function applyEdits(
   edits: Edit[],
   read: (path: string) => Promise<Uint8Array | null>,
   syntax: Syntax,
+  shown?: Window[],
 ): Promise<{ kind: "applied"; files: Map<string, Uint8Array> } | Refusal> {
   const originals = new Map<string, Uint8Array | null>();
   const files = new Map<string, Uint8Array>();
   const seen = new Set<string>();
+  let windows = shown;
   for (const edit of edits) {
     const path = repositoryPath(edit.path);
     if (!path)
@@ -69,8 +75,14 @@ export async function applyEdits(
     if (seen.has(identity)) continue;
     seen.add(identity);
     if (!originals.has(path)) originals.set(path, await read(path));
-    const result = replaceOnce({ ...edit, path }, files.get(path) ?? originals.get(path) ?? null);
+    const before = files.get(path) ?? originals.get(path) ?? null;
+    const result = replaceOnce(
+      { ...edit, path },
+      before,
+      windows?.filter((window) => window.path === path),
+    );
     if (result.kind === "refused") return result;
+    windows &&= afterEdit(windows, { path, line: result.line, before, after: result.content });
     files.set(path, result.content);
   }
   for (const [path, content] of files) {

@@ -1,0 +1,54 @@
+import { type Edit, type Refusal, refuse } from "../../core/edit/apply.js";
+import { applyEdits } from "../../core/edit/blocks.js";
+import type { Window } from "../../core/edit/windows.js";
+import type { Patch } from "../../core/report.js";
+import { type Capture, capture } from "../capture.js";
+import type { RunContext } from "../context.js";
+import { openPatched, patchOf } from "../trees.js";
+
+/** A sample's edits, applied to the base on the host. Nothing has run yet. */
+export interface Draft {
+  kind: "drafted";
+  tree: string;
+  patch: Patch;
+  paths: string[];
+}
+
+export async function draft(
+  context: Pick<RunContext, "repository" | "base" | "syntax">,
+  edits: Edit[],
+  shown: Window[],
+): Promise<Draft | Refusal> {
+  const { repository, base, syntax } = context;
+  const applied = await applyEdits(edits, (path) => repository.readFile(base, path), syntax, shown);
+  if (applied.kind === "refused") return applied;
+
+  const paths = [...applied.files.keys()];
+  const entries = await repository.listFiles(base);
+  // git would make room for such a file by deleting whatever is in its way.
+  const taken = [...paths, ...entries.map(({ path }) => path)];
+  const clash = paths.find(
+    (path) =>
+      taken.some((other) => other.startsWith(`${path}/`) || path.startsWith(`${other}/`)) ||
+      entries.some((entry) => entry.path === path && !entry.mode.startsWith("100")),
+  );
+  if (clash)
+    return refuse(`${clash} cannot be written: a folder, a link or another file is in its way. Check the path.`);
+
+  const tree = await repository.write(base, applied.files);
+  return { kind: "drafted", tree, patch: await patchOf(context, tree), paths };
+}
+
+/** The draft's patch, once the repository's own formatters have been over its files. */
+export async function formatted(
+  context: RunContext,
+  { patch, paths }: Pick<Draft, "patch" | "paths">,
+): Promise<Capture> {
+  if (context.environment.format.length === 0) return { kind: "captured", patch, leftOut: [] };
+  const sandbox = await openPatched(context, patch);
+  try {
+    return await capture(context, sandbox, { take: ({ path }) => paths.includes(path), evenIfIgnored: paths });
+  } finally {
+    await sandbox.close();
+  }
+}

@@ -1,0 +1,152 @@
+import { z } from "zod";
+import { type Edit, replaceOnce } from "../../core/edit/apply.js";
+import { parseBlocks, repositoryPath } from "../../core/edit/blocks.js";
+import type { Window } from "../../core/edit/windows.js";
+import { clip } from "../../core/text.js";
+import type { Verdict } from "../../core/verdict.js";
+import { patchKey } from "../../core/vote.js";
+import type { RunContext } from "../context.js";
+import type { Role } from "../converse.js";
+import type { Assignment, Guidance, Pipeline } from "../pipeline.js";
+import { prompt } from "../prompts.js";
+import { type Draft, draft, formatted } from "./drafts.js";
+import { type Dropped, elect, type Standing } from "./election.js";
+import { findLocationSets } from "./location-sets.js";
+import { angle, type Question, sample, type Weighed } from "./sampling.js";
+import { roomFor, type View, viewOf, widened } from "./view.js";
+
+const edit = z.object({
+  path: z.string().describe("The file's path."),
+  search: z.string().describe("The exact lines to replace; empty to create the file."),
+  replace: z.string().describe("The lines that take their place."),
+});
+
+const submission = z.object({
+  edits: z.preprocess(fromBlocks, z.array(edit)),
+  summary: z.string().optional().describe("What the patch changes, and why."),
+  title: z.string().optional().describe("The commit's subject."),
+});
+type Submission = z.infer<typeof submission>;
+
+const patchWriter: Role<Submission> = {
+  name: "agentless-patches",
+  tools: [],
+  submit: { name: "submit_edits", schema: submission },
+};
+
+interface Proposal extends Standing, Pick<Draft, "patch" | "paths">, Omit<Submission, "edits"> {
+  /** Its place in the journal. */
+  at: string;
+}
+
+/** Samples patches for each location set, and submits the commonest of those that pass. */
+export const attempt: Pipeline["attempt"] = async (context, assignment, guidance) => {
+  const { config } = context;
+  const { number, intention } = guidance;
+  const settings = config.agents.fixer;
+  const sets = await findLocationSets(context, assignment);
+  const room = roomFor(context, settings);
+  const views = await Promise.all(sets.map((set) => viewOf(context, set, { room, numbered: false })));
+
+  const { answers, capped, failure } = await sample(context, {
+    path: `attempt/${number}/patches`,
+    role: patchWriter,
+    settings,
+    images: assignment.briefing.images,
+    questions: Array.from({ length: config.agentless.patch_samples }, (_, index) => {
+      const view = views[index % views.length] as View;
+      // A later attempt starts at another angle, so that an unguided one does not repeat the first.
+      const task = taskFor(assignment, guidance, view, angle(patchWriter, index + number - 1));
+      return { task, weigh: weigherOf(context, assignment, view) };
+    }),
+  });
+  const { winner, votes } = await elect<Proposal>(answers, (proposal) => verdictOn(context, assignment, proposal));
+  if (failure && votes.agreed === 0) throw failure;
+
+  const refusal = answers.find((answer) => answer?.kind === "dropped")?.reason;
+  return {
+    number,
+    intention,
+    summary: winner ? (winner.sample.summary ?? "") : null,
+    title: winner?.sample.title?.trim() || null,
+    verdict: winner?.verdict ?? assignment.judge.rejected({ text: "No sample gave a usable patch.", output: refusal }),
+    stopped: capped,
+    votes,
+  };
+};
+
+/** Some models write their edits as SEARCH/REPLACE blocks, whatever the schema asks for. */
+function fromBlocks(edits: unknown): unknown {
+  const blocks = typeof edits === "string" ? parseBlocks(edits) : null;
+  return blocks?.kind === "parsed" ? blocks.edits : edits;
+}
+
+function taskFor(
+  { briefing, report, reproduction }: Assignment,
+  guidance: Guidance,
+  view: View,
+  angle: string,
+): string {
+  const diff = clip(Buffer.from(reproduction?.patch ?? "", "base64").toString(), 6000);
+  return prompt(patchWriter.name, "task", {
+    briefing: briefing.text,
+    subjects: briefing.subjects.slice(0, 6),
+    report,
+    reproduction: reproduction && { ...reproduction, diff },
+    ...view,
+    ...guidance,
+    angle,
+  });
+}
+
+/** The edit and syntax filters, for one conversation. They cost no sandbox, so a sample is told and may try again. */
+function weigherOf(
+  context: RunContext,
+  { reproduction }: Assignment,
+  view: View,
+): Question<Submission, Proposal | Dropped>["weigh"] {
+  const { repository, base, syntax } = context;
+  const shown = [...view.windows];
+  const drop = (filter: Dropped["filter"], reason: string, files: View["files"] = []): Weighed<Dropped> => ({
+    answer: { kind: "dropped", filter, reason },
+    feedback: prompt(patchWriter.name, "refused", { reason, files }),
+  });
+
+  return async ({ edits, ...words }, at) => {
+    const drafted = await draft(context, edits, shown);
+    if (drafted.kind === "refused") {
+      const room = roomFor(context, context.config.agents.fixer) / 4;
+      const more = await viewOf(context, await unseenPlaces(context, edits, shown), { room, numbered: false });
+      shown.push(...more.windows);
+      return drop(drafted.fault ? "syntax" : "edits", drafted.reason, more.files);
+    }
+    const { tree, patch, paths } = drafted;
+    // Where no test shows the issue, a comment may be the very thing to mend.
+    const key = (await patchKey(repository, base, tree, syntax)) ?? (reproduction ? null : tree);
+    if (key === null) return drop("syntax", "These edits change only comments or layout, so they mend nothing.");
+    return { answer: { kind: "standing", key, patch, paths, at, ...words } };
+  };
+}
+
+/** The places that these edits would have found in lines that were not shown. The model may see them, and think again. */
+async function unseenPlaces({ repository, base }: RunContext, edits: Edit[], shown: Window[]): Promise<Window[]> {
+  const places: Window[] = [];
+  for (const edit of edits) {
+    const path = repositoryPath(edit.path);
+    const content = path && (await repository.readFile(base, path));
+    if (!path || !content) continue;
+    const anywhere = replaceOnce(edit, content);
+    const own = shown.filter((window) => window.path === path);
+    if (anywhere.kind === "refused" || replaceOnce(edit, content, own).kind === "applied") continue;
+    const { length } = edit.search.split("\n");
+    places.push(widened({ path, first: anywhere.line - length, last: anywhere.line + length }));
+  }
+  return places;
+}
+
+async function verdictOn(context: RunContext, { judge }: Assignment, proposal: Proposal): Promise<Verdict> {
+  const captured = await context.journal.step("patch", `${proposal.at}/patch`, () => formatted(context, proposal));
+  if (captured.kind === "refused")
+    return judge.rejected({ text: "The patch could not be taken.", output: captured.reason });
+  return judge.judge(`${proposal.at}/verdict`, { patch: captured.patch, keep: [] });
+}

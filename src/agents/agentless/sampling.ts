@@ -1,0 +1,85 @@
+import pLimit from "p-limit";
+import type { AgentSettings } from "../../core/config/schema.js";
+import { ExplainedError } from "../../core/errors.js";
+import type { Capped } from "../../core/ledger.js";
+import type { Image } from "../../core/ports/model.js";
+import type { ModelContext } from "../context.js";
+import { converse, type Role } from "../converse.js";
+import { prompt } from "../prompts.js";
+
+/** What a submission is worth. With feedback the model may try again, and the answer stands unless it does. */
+export interface Weighed<Answer> {
+  answer: Answer | null;
+  feedback?: string;
+}
+
+export interface Question<Submission, Answer> {
+  task: string;
+  /** `path` is a place in the journal, and `earlier` the answer that stands so far. */
+  weigh(submission: Submission, path: string, earlier: Answer | null): Promise<Weighed<Answer>>;
+}
+
+export interface Sampling<Submission, Answer> {
+  /** Sample N is journalled under `PATH/N`. */
+  path: string;
+  role: Role<Submission>;
+  settings: AgentSettings;
+  images: Image[];
+  questions: Question<Submission, Answer>[];
+}
+
+export interface Samples<Answer> {
+  /** In the order asked. Null for a model that had its say and gave nothing; absent for one that never had it. */
+  answers: (Answer | null)[];
+  capped: Capped | null;
+  /** What ended the sampling early, such as a provider that is down. */
+  failure: ExplainedError | null;
+}
+
+const MOST_STEPS = 3;
+const AT_ONCE = 3;
+
+/** Puts each question in a conversation of its own. Whatever stops it, the answers in hand are kept. */
+export async function sample<Submission, Answer>(
+  context: ModelContext,
+  { path, role, settings, images, questions }: Sampling<Submission, Answer>,
+): Promise<Samples<Answer>> {
+  const answers: (Answer | null | undefined)[] = [];
+  const errors: unknown[] = [];
+  let capped: Capped | null = null;
+
+  async function draw({ task, weigh }: Question<Submission, Answer>, index: number): Promise<void> {
+    const ending = await converse(context, {
+      path: `${path}/${index + 1}`,
+      role,
+      settings: { ...settings, steps: Math.min(settings.steps, MOST_STEPS) },
+      task,
+      images,
+      async review(submission, at) {
+        const { answer, feedback } = await weigh(submission, at, answers[index] ?? null);
+        answers[index] = answer;
+        return feedback ? { kind: "returned", feedback } : { kind: "accepted", result: null };
+      },
+    });
+    if (ending.kind === "capped") capped = ending;
+    else answers[index] ??= null;
+  }
+
+  const draws = questions.map((question, index) => async () => {
+    if (errors.length === 0) await draw(question, index).catch((error: unknown) => errors.push(error));
+  });
+  // The first goes alone, so that the others find the start of their prompts in the provider's cache.
+  await draws.shift()?.();
+  const limit = pLimit(AT_ONCE);
+  await Promise.all(draws.map((each) => limit(each)));
+  context.signal.throwIfAborted();
+  for (const error of errors) if (!(error instanceof ExplainedError)) throw error;
+  const failure = errors.find((error) => error instanceof ExplainedError) ?? null;
+  return { answers: answers.filter((answer) => answer !== undefined), capped, failure };
+}
+
+/** One line from the role's `angles`, in turn. Many models refuse a temperature, so this is what varies the samples. */
+export function angle({ name }: Pick<Role<unknown>, "name">, index: number): string {
+  const angles = prompt(name, "angles").split(/\n+/);
+  return angles[index % angles.length] ?? "";
+}

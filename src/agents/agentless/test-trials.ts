@@ -1,0 +1,59 @@
+import pLimit from "p-limit";
+import { repositoryPath } from "../../core/edit/blocks.js";
+import { isDropping } from "../../core/leftovers.js";
+import { isRunnerSettings, isTestFile } from "../../core/test-files.js";
+import type { RunContext } from "../context.js";
+import type { Baselines } from "../judge/baseline.js";
+import { type Reproduced, reproduce } from "../judge/reproduce.js";
+import { prompt } from "../prompts.js";
+import { selectTests } from "../runners/select.js";
+import { type Draft, draft, formatted } from "./drafts.js";
+
+export interface TestFile {
+  path?: string;
+  content?: string;
+  command?: string;
+}
+
+export type Trial =
+  /** `key` is the same for tests that differ only in their file's name, comments or layout. */
+  { kind: "ran"; key: string; result: Reproduced } | { kind: "unusable"; reason: string };
+
+/** Gives a function that tries a sampled test on the base. Tests run one at a time, and equivalent ones only once. */
+export function testTrials(context: RunContext, baselines: Baselines): (test: TestFile) => Promise<Trial> {
+  const { repository, base, syntax } = context;
+  const inTurn = pLimit(1);
+  const runs = new Map<string, Promise<Reproduced>>();
+  const unusable = (section: string): Trial => ({ kind: "unusable", reason: prompt("agentless-tests", section) });
+
+  async function run(drafted: Draft, command: string): Promise<Reproduced> {
+    const captured = await formatted(context, drafted);
+    if (captured.kind === "refused") return { ...captured, output: "" };
+    return reproduce(context, baselines, { patch: captured.patch, files: drafted.paths, command });
+  }
+
+  return async ({ content, ...given }) => {
+    const path = repositoryPath(given.path ?? "");
+    if (!path || !content?.trim()) return unusable("no-test");
+    if (!isTestFile(path) || isRunnerSettings(path) || isDropping(path)) return unusable("not-a-test");
+    if (await repository.readFile(base, path)) return unusable("exists");
+    const drafted = await draft(context, [{ path, search: "", replace: content }], []);
+    if (drafted.kind === "refused") return { kind: "unusable", reason: drafted.reason };
+    const command = given.command?.trim() || (await commandFor(context, baselines, drafted));
+    if (!command) return unusable("no-command");
+
+    const key = await syntax.normalise(path, Buffer.from(content));
+    const identity = JSON.stringify([path, command, key]);
+    const result = runs.get(identity) ?? inTurn(() => run(drafted, command));
+    runs.set(identity, result);
+    return { kind: "ran", key, result: await result };
+  };
+}
+
+/** The suite's own command, narrowed to the new file. A model that can run nothing could only guess at one. */
+async function commandFor({ repository }: RunContext, baselines: Baselines, drafted: Draft): Promise<string | null> {
+  const { suite } = await baselines.whole();
+  if (!("runners" in suite)) return null;
+  const allFiles = (await repository.listFiles(drafted.tree)).map(({ path }) => path);
+  return selectTests(suite, drafted.paths, allFiles);
+}

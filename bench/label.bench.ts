@@ -1,0 +1,31 @@
+import { recording, setStage } from "../demo/stage.js";
+import { sandboxKind } from "../src/app/wiring.js";
+import { ExplainedError } from "../src/core/errors.js";
+import type { Benchmark } from "./benchmark.js";
+
+const WARM_RUNS = 5;
+
+/** From the label to the last comment on the demo's sample, with recorded replies. The cold first run is the baseline. */
+const benchmark: Benchmark = async (_, print) => {
+  const { FIX_ME_BENCH_IMAGE } = process.env;
+  const env = { ...process.env, ...(FIX_ME_BENCH_IMAGE && { FIX_ME_IMAGES: `*=${FIX_ME_BENCH_IMAGE}` }) };
+  const sandbox = sandboxKind(env);
+  const stage = await setStage(env, recording());
+  const seconds: number[] = [];
+  try {
+    for (let run = 0; run <= WARM_RUNS; run++) {
+      const began = performance.now();
+      const { issue, pullRequest } = await stage.label();
+      if (!pullRequest || pullRequest.draft)
+        throw new ExplainedError(`The sample was not fixed:\n${issue.comments[0]?.body}`);
+      seconds.push(Math.round((performance.now() - began) / 10) / 100);
+      print({ environment: run === 0 ? "cold" : "warm", seconds: seconds.at(-1) });
+    }
+  } finally {
+    await stage.close();
+  }
+  const warm = seconds.slice(1).sort((a, b) => a - b);
+  return { sandbox, cold_s: seconds[0], warm_median_s: warm[Math.floor(WARM_RUNS / 2)], warm_max_s: warm.at(-1) };
+};
+
+export default benchmark;

@@ -21,6 +21,7 @@ const openings = ({ requestsOf }: Awaited<ReturnType<typeof runFix>>) =>
 async function search(settings: object, options: RunOptions = {}) {
   return runFix({
     services: { aids: (await servedAids()).aids },
+    env: { LLM_INPUT_PRICE: "2", LLM_OUTPUT_PRICE: "8" },
     ...options,
     config: { search: { method: "intention", ...settings }, ...options.config },
     script: {
@@ -37,7 +38,7 @@ test("the search finds the one intention that works, and a replay makes the same
   expect(run.report).toMatch(/\| 1 \| unguided \| failed \| 0\.017 \| \$0\.0\d+ \|/);
   expect(run.report).toContain(`| ${RIGHT} | fixed | 1.017 | $0.0`);
   expect(run.cost).toMatch(/strategist[\s\S]*The search after the first attempt/);
-  expect(run.cost).toMatch(/\| embedder \|.*\$0\.0000/);
+  expect(run.cost).toMatch(/\| embedder \|.*\$0\.001/);
   expect(run.requestsOf("intentions").map(({ tools }) => tools)).toEqual([["submit_intentions"]]);
 
   const guided = openings(run).filter(strategyOf);

@@ -57,7 +57,6 @@ const RESAMPLING_TEMPERATURE = 0.8;
 export async function findFix(context: RunContext, request: FixRequest): Promise<FoundFix> {
   const allowance = new Allowance(context);
   const tried = await search(context, request, allowance);
-  context.signal.throwIfAborted();
   const best = select(tried);
   // A patch that passes needed nothing more, unless the cap cut its own attempt short.
   return { best, cap: best.verdict.result === "failed" ? allowance.cap : capOf(best) };

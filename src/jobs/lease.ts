@@ -43,7 +43,9 @@ export class Lease {
     this.#deadline = setTimeout(expire, Math.max(0, limit * 60_000 - this.workedMs));
   }
 
+  /** Whatever still hangs on the signal, such as a hold on a snapshot, is let go. */
   end(): void {
+    this.interrupt({ kind: "handed-over" });
     clearInterval(this.#heartbeat);
     clearTimeout(this.#deadline);
   }

@@ -3,7 +3,7 @@ import { parse } from "yaml";
 import type { Repair } from "../../src/jobs/environment/prepare.js";
 import { writtenSetup } from "../../src/jobs/environment/recipe.js";
 import { makeRepository } from "../support/git.js";
-import { testSandboxes } from "../support/sandboxes.js";
+import { needsSandbox, TEST_IMAGE, testSandboxes } from "../support/sandboxes.js";
 import { npmRegistry } from "./registries.js";
 import { counter, prepare, printed } from "./rig.js";
 
@@ -104,7 +104,27 @@ describe("installations", () => {
     ["pip install --find-links . six", "pip install --find-links . six"],
     ["pip install -r ./requirements.txt", "pip install -r ./requirements.txt"],
   ])("`%s` is run as `%s`, so that a patch is what tests import", (written, run) => {
-    expect(writtenSetup("configured", [written]).custom).toEqual([run]);
+    const { install, custom } = writtenSetup("configured", [written]);
+    expect([...install, ...custom]).toEqual([run]);
+  });
+});
+
+describe("in Docker, which does not tell what set-up read,", () => {
+  needsSandbox("docker");
+
+  test("a configured call of the package manager still installs only when a manifest changes", async () => {
+    const sandboxes = testSandboxes("docker");
+    const registry = await npmRegistry();
+    const options = {
+      env: { npm_config_registry: registry.address },
+      settings: { image: TEST_IMAGE, setup: "npm install --no-audit" },
+    };
+    const project = makeRepository({ "package.json": '{"dependencies":{"left":"1"}}', "a.js": "" });
+    await prepare(sandboxes, project, options);
+    expect(registry.requests.splice(0)).not.toEqual([]);
+    project.commit({ "a.js": 'console.log(require("left"))' });
+    expect(await printed(await prepare(sandboxes, project, options), "node a.js")).toBe("left");
+    expect(registry.requests).toEqual([]);
   });
 });
 

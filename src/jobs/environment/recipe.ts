@@ -5,7 +5,7 @@ import type { Variables } from "./commands.js";
 
 export interface Setup {
   origin: "detected" | "configured" | "repaired";
-  /** Detected commands, whose result the manifests decide. */
+  /** Detected commands, and written ones that only call a package manager. The manifests decide their result. */
   install: string[];
   /** Commands that a person or a model wrote, which may read anything. */
   custom: string[];
@@ -34,6 +34,11 @@ export interface Recipe {
 
 export const OPENHANDS_SETUP = ".openhands/setup.sh";
 
+const INSTALLS =
+  /^(npm (ci|install)|pnpm install|yarn( install)?|uv sync|poetry install|go mod download|cargo fetch|(python3? -m )?pip3? install( -q)? -e ["']?\.(\[[\w,-]+\])?["']?)( --[\w-]+)*$/;
+/** What those commands read at the root, whichever ecosystem was detected. */
+const ROOT_MANIFESTS =
+  "package.json package-lock.json npm-shrinkwrap.json .npmrc pnpm-lock.yaml yarn.lock pyproject.toml setup.py setup.cfg uv.lock poetry.lock go.mod go.sum Cargo.toml Cargo.lock";
 const COMPILES =
   /^((npm|pnpm|yarn)( -r)?( run)? (build|compile)[\w:-]*|(npx )?tsc( [\w./ -]+)?|make( -j ?\d*| all| build)*|python3? setup\.py build_ext[\w -]*)$/;
 const COPYING_PIP =
@@ -55,7 +60,7 @@ export function makeRecipe(plan: EnvironmentPlan, settings: Config["environment"
           refresh: plan.refresh,
           notes: [],
         },
-    manifests: plan.manifests,
+    manifests: configured ? [...plan.manifests, ...ROOT_MANIFESTS.split(" ")] : plan.manifests,
     variables: [
       ...(configured ? withoutVirtualenv(detectedVariables) : detectedVariables),
       ...Object.entries(settings.env),
@@ -76,10 +81,12 @@ export function writtenSetup(origin: "configured" | "repaired", written: string[
   const custom = editable.flatMap(plainSteps);
   const compile: string[] = [];
   while (COMPILES.test(custom.at(-1) ?? "")) compile.unshift(...custom.splice(-1));
+  const install: string[] = [];
+  while (INSTALLS.test(custom[0] ?? "")) install.push(...custom.splice(0, 1));
   const notes = editable.some((command, index) => command !== written[index])
     ? ["Set-up's `pip install .` was run with `-e`, so that tests import the work tree and not a copy of it."]
     : [];
-  return { origin, install: [], custom, compile, refresh: [], notes };
+  return { origin, install, custom, compile, refresh: [], notes };
 }
 
 /** Parts `a && b` where no step can change the shell for the next. */

@@ -63,7 +63,7 @@ export async function reproduce(context: RunContext, baselines: Baselines, propo
       ...failure,
       passing,
       timeoutSeconds,
-      output: clip(first.output, 4000),
+      output: gistOf(first, failure),
       leftovers,
     };
     return { kind: "reproduced", reproduction, blemish: await blemishOf(baselines, reproduction, checks, issue) };
@@ -72,6 +72,16 @@ export async function reproduce(context: RunContext, baselines: Baselines, propo
 
 const signature = ({ failing, unfinished }: Failure): string =>
   JSON.stringify([failing.toSorted(), unfinished.toSorted()]);
+
+/** The failures' own messages, which say more in less room than a runner's whole output. */
+function gistOf(run: TestRun, { failing }: Failure): string {
+  const cases = run.cases.filter(({ id }) => failing.includes(id)).slice(0, 8);
+  const messages = [
+    ...run.loadErrors.slice(0, 2).map(({ message }) => message),
+    ...cases.map(({ id, message = "" }) => `${id}\n${message}`),
+  ];
+  return messages.map((message) => clip(message, 4000 / messages.length)).join("\n\n") || clip(run.output, 4000);
+}
 
 /** Where the test joins an existing file, that file's own cases must be told from the new ones. */
 async function casesWithoutIt(

@@ -16,7 +16,12 @@ const STATES: Record<CaseResult["before"] | CaseResult["after"], string> = {
 const state = (passed: boolean | null): string => (passed === null ? "not run" : STATES[passed ? "passed" : "failed"]);
 
 function caseRows(cases: CaseResult[]): string[][] {
-  const rows = cases.slice(0, MOST_CASES).map(({ id, before, after }) => [code(id), STATES[before], STATES[after]]);
+  // The file is named in the list of changes, and would only crowd each row.
+  const file = /^.*?::/.exec(cases[0]?.id ?? "")?.[0] ?? "";
+  const shared = cases.length > 1 && cases.every(({ id }) => id.startsWith(file)) ? file.length : 0;
+  const rows = cases
+    .slice(0, MOST_CASES)
+    .map(({ id, before, after }) => [code(id.slice(shared)), STATES[before], STATES[after]]);
   const rest = cases.slice(MOST_CASES);
   const passing = (when: "before" | "after"): string => `${rest.filter((each) => each[when] === "passed").length} pass`;
   return rest.length > 0

@@ -62,8 +62,10 @@ export class InstanceFolder implements RunRecord {
     await writeOutputs(this.#path, result, await this.#events());
   }
 
-  saveResult(result: InstanceResult): Promise<void> {
-    return this.#write("result.json", result);
+  /** A prediction stays when only a later try at grading it fails. */
+  async saveResult(result: InstanceResult): Promise<void> {
+    const earlier = (await this.standing()).result;
+    if ("patch" in result || !earlier || !("patch" in earlier)) await this.#write("result.json", result);
   }
 
   async #events(): Promise<JournalEvent[]> {

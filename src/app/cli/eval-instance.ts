@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { type Origin, pastForge } from "../../adapters/git/past-forge.js";
 import { type ConfigLayer, parseConfigFile, resolveConfig } from "../../core/config/file.js";
 import { ExplainedError, messageOf } from "../../core/errors.js";
@@ -37,8 +36,8 @@ export async function evaluateInstance(evaluation: Evaluation, instance: Instanc
 }
 
 async function runInstance(
-  { services, store, dataDir, out, originOf, settings, grade, signal }: Evaluation,
-  { id, repo, commit, issue, hidden }: Instance,
+  { services, store, dataDir, originOf, settings, grade, signal }: Evaluation,
+  { repo, commit, issue, hidden }: Instance,
   folder: InstanceFolder,
 ): Promise<InstanceResult> {
   const forge = await pastForge({ origin: originOf(repo), commit, issue, dataDir, signal });
@@ -54,7 +53,8 @@ async function runInstance(
   }
   await folder.saveOutputs(trial.result);
   const { outcome, report, patch } = trial.result;
-  if (outcome === "error") return { outcome, reason: `${report.split("\n")[0]} See ${join(out, id, "report.md")}.` };
+  // An error's report opens with the stage, and then the cause.
+  if (outcome === "error") return { outcome, reason: report.split("\n\n")[1] ?? report };
   const model = config.model ?? services.defaultModel ?? "";
   return { outcome, model, patch: Buffer.from(patch ?? "", "base64").toString(), grade: trial.grade };
 }

@@ -86,16 +86,16 @@ export async function evaluateFile(file: string, options: EvalOptions, surroundi
       grade,
       signal,
     };
-    await pLimit(Number(options.jobs))
-      .map(waiting, async (instance) => {
-        if (signal.aborted) return;
-        progress.started(instance.id);
-        const result = await evaluateInstance(evaluation, instance);
-        await look(instance.id);
-        await writePredictions();
-        if (result) progress.ended(instance.id, result);
-      })
-      .finally(() => store.close());
+    const evaluate = async (instance: Instance): Promise<void> => {
+      if (signal.aborted) return;
+      progress.started(instance.id);
+      const result = await evaluateInstance(evaluation, instance);
+      await look(instance.id);
+      await writePredictions();
+      if (result) progress.ended(instance.id, result);
+    };
+    const inTurn = pLimit(Number(options.jobs));
+    await Promise.all(waiting.map((instance) => inTurn(evaluate, instance))).finally(() => store.close());
   } finally {
     signal.removeEventListener("abort", sayStopping);
     progress.end();

@@ -2,8 +2,8 @@ import { getNodeValue, type Node, type ParseError, parseTree } from "jsonc-parse
 import { z } from "zod";
 import { ExplainedError } from "../../core/errors.js";
 import type { Issue } from "../../core/issue.js";
-import { parseIssueFile } from "../../core/issue-file.js";
 import { parseJson } from "../../core/json.js";
+import { oneLine } from "../../core/text.js";
 import type { HiddenTests } from "./grade.js";
 
 /** One task of a file in SWE-bench's format. Any other field, such as `hints_text`, is dropped as it is read. */
@@ -26,6 +26,8 @@ interface Entry {
 
 type Refuse = (offset: number, why: string) => ExplainedError;
 
+const TITLE_LIMIT = 256;
+
 const shaped = (shape: RegExp, error: string): z.ZodString => z.string({ error }).regex(shape, { error });
 const optionalText = z.string({ error: "text" }).nullish();
 const NAMES = { error: "a list of test names, or a JSON string that holds one" };
@@ -41,7 +43,7 @@ const rowSchema = z.object({
   ),
   repo: shaped(/^[\w-]+\/(?!\.+$)[\w.-]+$/, "owner/name"),
   base_commit: shaped(/^[0-9a-f]{40}$/i, "a commit's whole hash, of 40 characters"),
-  problem_statement: shaped(/[^\s\0#]/, "the issue's text"),
+  problem_statement: shaped(/\S/, "the issue's text"),
   patch: optionalText,
   test_patch: optionalText,
   test_cmd: optionalText,
@@ -113,9 +115,16 @@ function toInstance({ value, offset, key }: Entry, refuse: Refuse): Instance {
     id: row.instance_id,
     repo: row.repo,
     commit: row.base_commit.toLowerCase(),
-    issue: parseIssueFile(row.instance_id, row.problem_statement.replaceAll("\0", "").replace(/^[\s#]+/, "")),
+    issue: issueOf(row.problem_statement),
     hidden: hiddenTestsOf(row),
   };
+}
+
+/** The first line is the title. One that is too long for a title stays whole in the body. */
+function issueOf(statement: string): Issue {
+  const [first = "", ...rest] = statement.trim().split(/\r\n?|\n/);
+  const body = (first.length > TITLE_LIMIT ? [first, ...rest] : rest).join("\n");
+  return { number: null, title: oneLine(first, TITLE_LIMIT), body, author: null, comments: [] };
 }
 
 function hiddenTestsOf(row: z.infer<typeof rowSchema>): HiddenTests | null {

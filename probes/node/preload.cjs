@@ -76,7 +76,8 @@ function attach() {
     setOptions(/^(-u|--(bail|update|run))(=|$)/, ["--run", ...reporters("--reporter", "vitest.mjs")]);
   } else if (/\/(typescript\/(bin\/tsc|lib\/tsc\.js)|vue-tsc\/bin\/vue-tsc\.js)$/.test(entry)) {
     const isBuild = /^(-b|--build)$/.test(process.argv[2] ?? "");
-    recordTypeChecker("tsc", ["--listFiles", "--pretty", "false", ...(isBuild ? ["--force"] : [])], /^\/.*\n/gm);
+    const listing = /^(?!\s|.*error TS\d).*\.([cm]?[jt]sx?|json|vue)\n/gm;
+    recordTypeChecker("tsc", ["--listFiles", "--pretty", "false", ...(isBuild ? ["--force"] : [])], listing);
   } else if (/\/(based)?pyright\/(dist\/)?index\.js$/.test(entry)) {
     recordTypeChecker("pyright", ["--stats", "--verbose"], /^(?!\/|.* - (error|warning)|\s*\u00a0|\d+ errors?,).*\n/gm);
   } else {

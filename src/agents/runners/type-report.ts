@@ -9,8 +9,9 @@ type Checker = (typeof TYPE_CHECKERS)[number];
 /** `listed` and `diagnostic` capture a path. `gaveUp` matches when the checker stopped before it checked types. */
 const FORMATS: Record<Checker, { listed: RegExp; diagnostic: RegExp; gaveUp: RegExp }> = {
   tsc: {
-    // JavaScript and declaration files are listed even where the settings leave them unchecked.
-    listed: /^(\/.*(?<!\.d)\.[cm]?tsx?)$/gm,
+    // JavaScript and declaration files are listed even where the settings leave them unchecked. A file named on
+    // the command line is listed as it was written there.
+    listed: /^(?!\s|.*error TS\d)(.*(?<!\.d)\.[cm]?tsx?)$/gm,
     diagnostic: /^(\S.*?)\(\d+,\d+\): error TS\d+.*(?:\n .*)*/gm,
     gaveUp: /^error TS|\.json\(\d+,\d+\): error|: error TS(1[01]\d\d|1[34]\d\d(?<!1360|148\d|147\d|137\d)|170\d\d):/m,
   },

@@ -47,11 +47,7 @@ function opening({ stage, report }: Story, conclusion: Unpatched): (string | nul
   const said = report && prose(report.summary, 5000);
   switch (conclusion.outcome) {
     case "needs_info":
-      return [
-        "**Fix-Me needs more information** to reproduce this.",
-        said,
-        `**Next:** answer in a comment or in the issue, then ${AGAIN}.`,
-      ];
+      return ["**Fix-Me needs more information** to reproduce this.", said, `**Next:** answer here, then ${AGAIN}.`];
     case "not_reproduced": {
       const { refusal } = conclusion;
       return [
@@ -69,7 +65,7 @@ function opening({ stage, report }: Story, conclusion: Unpatched): (string | nul
     case "not_fixed":
       return [
         `**Fix-Me could not fix this.** It got as far as ${STAGES[stage]}, and no patch passed.`,
-        `**Next:** take it from here with what is below, or leave a hint in a comment and ${AGAIN}.`,
+        `**Next:** take it from here with what is below, or ${AGAIN} with a hint on the lines below it.`,
       ];
     case "over_budget":
       return [

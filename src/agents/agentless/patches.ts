@@ -123,7 +123,7 @@ function weigherOf(
     const { tree, patch, paths } = drafted;
     // Where no test shows the issue, a comment may be the very thing to mend.
     const key = (await patchKey(repository, base, tree, syntax)) ?? (reproduction ? null : tree);
-    if (key === null) return drop("syntax", "These edits change only comments or layout, so they mend nothing.");
+    if (key === null) return drop("syntax", prompt(patchWriter.name, "no-code"));
     return { answer: { kind: "standing", key, patch, paths, at, ...words } };
   };
 }

@@ -85,7 +85,7 @@ function entriesIn(text: string, refuse: Refuse): Entry[] {
 
 function entriesInDocument(text: string, refuse: Refuse): Entry[] {
   const errors: ParseError[] = [];
-  const root = parseTree(text, errors, { allowTrailingComma: true });
+  const root = parseTree(text, errors, { disallowComments: true });
   if (!root || errors[0])
     throw refuse(errors[0]?.offset ?? 0, "this is not valid JSON. Give JSON Lines, an array or an object by id.");
   const entry = (node: Node): Entry => ({ value: getNodeValue(node), offset: node.offset });

@@ -3,9 +3,12 @@ import { MINILM, miniLm } from "../adapters/embeddings/minilm.js";
 import { filesInFolder, filesOnHub } from "../adapters/embeddings/model-files.js";
 import { servedEmbedder } from "../adapters/embeddings/served.js";
 import { type Env, readEndpoint } from "../adapters/openai/endpoint.js";
+import { replayModel } from "../adapters/replay/model.js";
+import { UNBILLED, xragSoftTokens } from "../adapters/soft-token/xrag.js";
 import { fileCache } from "../adapters/store/file-cache.js";
 import type { JournalEvent } from "../core/journal.js";
 import type { Embedder } from "../core/ports/embedder.js";
+import type { SoftTokens } from "../core/ports/soft-tokens.js";
 import { recordedEmbedder } from "../jobs/search/embeddings.js";
 import type { SearchAids } from "../jobs/search/find-fix.js";
 
@@ -18,7 +21,15 @@ interface Setting {
 
 /** Reads no file and sends nothing until a search asks for its first embedding. */
 export function searchAids({ env, dataDir, recording }: Setting): SearchAids {
-  return { embedder: recording ? recordedEmbedder(recording) : embedderFor(env, dataDir), softTokens: null };
+  if (recording) return { embedder: recordedEmbedder(recording), softTokens: recordedSoftTokens(recording) };
+  return { embedder: embedderFor(env, dataDir), softTokens: xragSoftTokens(env) };
+}
+
+function recordedSoftTokens(recording: JournalEvent[]): SoftTokens | null {
+  const calls = recording.filter(({ path }) => path.endsWith("/decoder"));
+  const decoder = replayModel(calls, UNBILLED);
+  if (!decoder.name) return null;
+  return { encoder: recordedEmbedder(recording), model: decoder.name, primedWith: () => decoder };
 }
 
 function embedderFor(env: Env, dataDir: string): Embedder {

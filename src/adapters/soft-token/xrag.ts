@@ -1,6 +1,6 @@
 import { ExplainedError } from "../../core/errors.js";
 import type { EmbeddingRequest, Embeddings, Vector } from "../../core/ports/embedder.js";
-import type { ModelFailure } from "../../core/ports/model.js";
+import type { Model, ModelFailure } from "../../core/ports/model.js";
 import type { SoftTokens } from "../../core/ports/soft-tokens.js";
 import { servedEmbedder } from "../embeddings/served.js";
 import type { Env } from "../openai/endpoint.js";
@@ -10,6 +10,9 @@ import { endpointOf, modelOf } from "./servers.js";
 
 /** Half-precision rounding moves a unit vector's length by less than this. */
 const ROUNDING = 0.01;
+
+/** Nobody bills the operator for a token of their own server. */
+export const UNBILLED: Pick<Model, "price" | "worstPrice"> = { price: () => 0, worstPrice: () => 0 };
 
 /**
  * An xRAG projector between two servers of the operator's own, or null when none is set. Nothing is read or checked
@@ -59,9 +62,7 @@ export function xragSoftTokens(env: Env): SoftTokens | null {
         tokenFor(vector)
           .then((token) => completeAfter(token, endpointOf(env, "FIX_ME_DECODER"), request, signal))
           .catch(asFailure),
-      // Nobody bills the operator for a token of their own server.
-      price: () => 0,
-      worstPrice: () => 0,
+      ...UNBILLED,
       abilities: () => ({ contextTokens: null, seesImages: false }),
     }),
   };
@@ -75,7 +76,7 @@ function requireWidth(vector: Vector, width: number): void {
   );
 }
 
-/** Servers normalise by default, and the decoder would then write fluent text that the vector hardly steers. */
+/** Servers normalise by default, and nothing later would fail on such a vector, though the projector never saw one. */
 function requireRaw(vector: Vector): void {
   if (Math.abs(Math.hypot(...vector) - 1) > ROUNDING) return;
   throw new ExplainedError(

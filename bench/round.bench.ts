@@ -18,7 +18,8 @@ import { ISSUE, sympyModel } from "./search/sympy-model.js";
 const BASE = "e11d3fed782146eebbffdc9ced0364b223b84b6c";
 const config = configSchema.parse({
   environment: { test: "python -m pytest sympy/core/tests/test_truediv.py", checks: [], format: [] },
-  search: { rounds: 6 },
+  search: { rounds: 5 },
+  budget: { minutes: 240 },
 });
 
 interface Span {

@@ -1,0 +1,73 @@
+import type { Configuration } from "./configuration.js";
+import type { Measure, Task } from "./problem.js";
+import type { Standing } from "./result.js";
+
+/** A configuration, and what it has done so far. */
+export interface Entrant {
+  configuration: Configuration;
+  measures: Map<Task, Measure>;
+}
+
+/** One entrant against another, task by task. */
+export interface Comparison {
+  /** Tasks that only it resolved, and only the other. */
+  wins: number;
+  losses: number;
+  /** Tasks on which it cost less, and more. */
+  cheaper: number;
+  dearer: number;
+  /** The share of the other's total cost that it saved. */
+  saving: number;
+}
+
+export function compare(entrant: Entrant, other: Entrant, tasks: Task[]): Comparison {
+  const tally = { wins: 0, losses: 0, cheaper: 0, dearer: 0 };
+  let [usd, otherUsd] = [0, 0];
+  for (const task of tasks) {
+    const [ours, theirs] = [measureOf(entrant, task), measureOf(other, task)];
+    if (ours.resolved !== theirs.resolved) tally[ours.resolved ? "wins" : "losses"]++;
+    if (ours.usd !== theirs.usd) tally[ours.usd < theirs.usd ? "cheaper" : "dearer"]++;
+    usd += ours.usd;
+    otherUsd += theirs.usd;
+  }
+  return { ...tally, saving: otherUsd > 0 ? (otherUsd - usd) / otherUsd : 0 };
+}
+
+export function standingOf(entrant: Entrant, tasks: Task[]): Standing {
+  const standing = { configuration: entrant.configuration, tasks: tasks.length, resolved: 0, usd: 0, seconds: 0 };
+  for (const task of tasks) {
+    const { resolved, usd, seconds } = measureOf(entrant, task);
+    standing.resolved += Number(resolved);
+    standing.usd += usd;
+    standing.seconds += seconds;
+  }
+  return standing;
+}
+
+/** The most resolved first, and the cheapest on a tie. */
+export function ranked<Ranked extends Entrant>(entrants: Ranked[], tasks: Task[]): Ranked[] {
+  return table(entrants, tasks).map(({ entrant }) => entrant);
+}
+
+/** The best few, ranked. Places go to the two ends of the Pareto front, then to the rest of it, then by rank. */
+export function shortlist<Ranked extends Entrant>(entrants: Ranked[], tasks: Task[], places: number): Ranked[] {
+  const rows = table(entrants, tasks);
+  const front = rows.filter((row) => !rows.some((other) => matches(other, row) && !matches(row, other)));
+  const cheapest = front.toSorted((a, b) => a.usd - b.usd).slice(0, 1);
+  const chosen = [...new Set([...rows.slice(0, 1), ...cheapest, ...front, ...rows])].slice(0, places);
+  return rows.filter((row) => chosen.includes(row)).map(({ entrant }) => entrant);
+}
+
+function table<Ranked extends Entrant>(entrants: Ranked[], tasks: Task[]): (Standing & { entrant: Ranked })[] {
+  return entrants
+    .map((entrant) => ({ entrant, ...standingOf(entrant, tasks) }))
+    .sort((a, b) => b.resolved - a.resolved || a.usd - b.usd);
+}
+
+function matches(one: Standing, other: Standing): boolean {
+  return one.resolved >= other.resolved && one.usd <= other.usd && one.seconds <= other.seconds;
+}
+
+function measureOf({ measures }: Entrant, task: Task): Measure {
+  return measures.get(task) as Measure;
+}

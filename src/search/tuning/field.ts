@@ -1,0 +1,82 @@
+import type { Random } from "../random.js";
+import type { Entrant } from "./entrant.js";
+import type { Parameter, Space } from "./space.js";
+
+export interface Runner extends Entrant {
+  /** Which option it takes of each parameter. */
+  picks: number[];
+}
+
+const MOST_PARAMETERS = 5;
+const DRAWS_FOR_EACH = 20;
+
+/** The few parameters that one tuning can learn about. Heavy ones come up most, and in time every one does. */
+export function narrowed(space: Space, random: Random): Space {
+  const chosen = space
+    .map((parameter) => ({ parameter, lot: random.uniform() ** (1 / parameter.weight) }))
+    .sort((a, b) => b.lot - a.lot)
+    .slice(0, MOST_PARAMETERS);
+  return space.filter((each) => chosen.some(({ parameter }) => parameter === each));
+}
+
+/** Draws configurations, none of them twice. */
+export class Field {
+  readonly incumbent: Runner;
+  readonly #entered = new Set<string>();
+  /** As a share of each ordered parameter's range. */
+  #spread = 0.5;
+
+  constructor(
+    readonly space: Space,
+    private readonly random: Random,
+  ) {
+    this.incumbent = this.#enter(
+      space.map(({ options }) => options.findIndex((option) => Object.keys(option).length === 0)),
+    );
+  }
+
+  get size(): number {
+    return this.#entered.size;
+  }
+
+  anywhere(count: number): Runner[] {
+    return this.#draw(count, () => this.space.map((parameter) => this.#anyOption(parameter)));
+  }
+
+  /** Near the elites, which come best first. `loyalty` is the chance of keeping a parent's unordered choice. */
+  near(elites: Runner[], count: number, loyalty: number): Runner[] {
+    this.#spread *= (1 / Math.max(1, count)) ** (1 / this.space.length);
+    const lots = elites.flatMap((elite, rank) => Array<Runner>(elites.length - rank).fill(elite));
+    const children = this.#draw(count, () => {
+      const parent = lots[Math.floor(this.random.uniform() * lots.length)] as Runner;
+      return this.space.map((parameter, at) => this.#optionNear(parameter, parent.picks[at] as number, loyalty));
+    });
+    return [...children, ...this.anywhere(count - children.length)];
+  }
+
+  #anyOption({ options }: Parameter): number {
+    return Math.floor(this.random.uniform() * options.length);
+  }
+
+  #optionNear(parameter: Parameter, parent: number, loyalty: number): number {
+    if (!parameter.ordered) return this.random.uniform() < loyalty ? parent : this.#anyOption(parameter);
+    const last = parameter.options.length - 1;
+    return Math.max(0, Math.min(last, Math.round(parent + this.random.normal() * this.#spread * last)));
+  }
+
+  /** Fewer than `count` when the draws keep landing on those already entered. */
+  #draw(count: number, pick: () => number[]): Runner[] {
+    const drawn: Runner[] = [];
+    for (let draws = 0; drawn.length < count && draws < count * DRAWS_FOR_EACH; draws++) {
+      const picks = pick();
+      if (!this.#entered.has(picks.join())) drawn.push(this.#enter(picks));
+    }
+    return drawn;
+  }
+
+  #enter(picks: number[]): Runner {
+    this.#entered.add(picks.join());
+    const configuration = Object.assign({}, ...this.space.map(({ options }, at) => options[picks[at] as number]));
+    return { picks, configuration, measures: new Map() };
+  }
+}

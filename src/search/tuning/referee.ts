@@ -1,0 +1,45 @@
+import type { Entrant } from "./entrant.js";
+import type { Problem, Task } from "./problem.js";
+
+/** Runs every trial, and keeps the books. */
+export class Referee<Mined extends Task> {
+  trials = 0;
+  usd = 0;
+  outOfMoney = false;
+  readonly dropped = new Set<Task>();
+
+  constructor(private readonly problem: Pick<Problem<Mined>, "budget" | "trial">) {}
+
+  /** How many more trials can be expected to fit beside these; below 0 when they themselves do not. */
+  room(aside: { trials: number; usd: number }): number {
+    const { budget } = this.problem;
+    const spare = budget.usd - budget.mostUsdPerTrial - this.usd - aside.usd;
+    if (spare < 0) return -1;
+    const paidFor = this.usd > 0 ? Math.floor(spare / (this.usd / this.trials)) : budget.trials;
+    return Math.min(budget.trials - this.trials - aside.trials, paidFor);
+  }
+
+  /** Runs the task for each entrant that has not run it. True if all of them now have a measure of it. */
+  async run(task: Mined, entrants: Entrant[], phase: "race" | "holdout"): Promise<boolean> {
+    const { budget, trial } = this.problem;
+    for (const { configuration, measures } of entrants) {
+      if (measures.has(task)) continue;
+      this.outOfMoney ||= this.trials >= budget.trials || this.usd + budget.mostUsdPerTrial > budget.usd;
+      if (this.outOfMoney) return false;
+
+      const result = await trial(task, configuration, phase);
+      if (result.kind === "out-of-money") {
+        this.outOfMoney = true;
+        return false;
+      }
+      this.trials++;
+      this.usd += result.usd;
+      if (result.kind === "dropped") {
+        this.dropped.add(task);
+        return false;
+      }
+      measures.set(task, result);
+    }
+    return true;
+  }
+}

@@ -88,7 +88,7 @@ function modelParameter(tunable: Tunable, agent: Agent, weight: number): Paramet
   // An agent's tuned model would override the one that maintainers chose for all agents.
   const models = tunable.models.filter(({ name }) => name === inForce || !isWritten(written, "model"));
   const settings = models.flatMap((model) =>
-    samplings(model, current).map(({ temperature, reasoning_effort }) => ({
+    samplings(model).map(({ temperature, reasoning_effort }) => ({
       [`agents.${agent}.model`]: model.name === inForce ? current.model : model.name,
       [`agents.${agent}.temperature`]: temperature,
       [`agents.${agent}.reasoning_effort`]: reasoning_effort,
@@ -99,10 +99,9 @@ function modelParameter(tunable: Tunable, agent: Agent, weight: number): Paramet
 
 type Sampling = Pick<AgentSettings, "temperature" | "reasoning_effort">;
 
-function samplings({ temperatures, efforts }: AllowedModel, current: Sampling): Sampling[] {
-  const own = temperatures.length > 0 ? [current.temperature] : [];
+function samplings({ temperatures, efforts }: AllowedModel): Sampling[] {
   return [
-    ...[null, ...own, ...temperatures].map((temperature) => ({ temperature, reasoning_effort: null })),
+    ...[null, ...temperatures].map((temperature) => ({ temperature, reasoning_effort: null })),
     ...efforts.map((reasoning_effort) => ({ temperature: null, reasoning_effort })),
   ];
 }

@@ -15,7 +15,7 @@ const dollarEach = {
   script: Object.fromEntries(
     Object.entries({ report: reproducesCart, patch: fixesCart }).map(([role, replies]) => [
       role,
-      replies.map((reply) => ({ ...reply, usage: { input: 0, output: 1_000_000 } })),
+      replies.map((reply) => ({ ...reply, usage: { input: 10_000, output: 990_000 } })),
     ]),
   ),
 };

@@ -9,7 +9,7 @@ import { tenPoints } from "./tune/ten-points.js";
 const HISTORIES = 200;
 const GAIN = 0.2;
 /** The best for random search of 20, 30 and 45, on other seeds. */
-const TASKS_EACH = 30;
+const TASKS_EACH = 45;
 /** How often the exact test finds a 10-point gain, by tasks mined. A tuner that does better has seen the holdout. */
 const CEILINGS = [
   [60, 0.08],

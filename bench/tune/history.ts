@@ -31,7 +31,7 @@ export const WHOLE_SPACE = spaceOf({
     { name: "plain", temperatures: [0, 0.3, 0.7, 1], efforts: [] },
     { name: "reasoning", temperatures: [], efforts: ["minimal", "low", "medium", "high"] },
   ],
-  prompts: [],
+  prompts: ["default", "methodical"],
   written: [],
 });
 const FIVE = ["agents.fixer.model", "agents.fixer.steps", "search.rounds", "search.method", "pipeline"];

@@ -29,7 +29,7 @@ export interface Tunable {
   /** The model in force keeps its temperature and effort unless it is listed. */
   models: AllowedModel[];
   /** Every value that `agents.NAME.prompt` may take, the default included. */
-  prompts: (string | null)[];
+  prompts: readonly string[];
   /** The maintainers' own files. A key that one of them sets is not tuned. */
   written: ConfigLayer[];
 }
@@ -44,7 +44,7 @@ const AGENT_WEIGHTS: [Agent, number][] = [
 
 export function spaceOf(tunable: Tunable): Space {
   const { config, prompts } = tunable;
-  const choice = (key: string, weight: number, values: Value[]): Parameter =>
+  const choice = (key: string, weight: number, values: readonly Value[]): Parameter =>
     parameter(tunable, key, weight, false, [valueAt(config, key) as Value, ...values]);
   const amount = (key: string, weight: number, values: number[]): Parameter => {
     const sorted = [valueAt(config, key) as number, ...values].sort((a, b) => a - b);

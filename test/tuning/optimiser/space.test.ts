@@ -10,7 +10,8 @@ const models: AllowedModel[] = [
   { name: "reasoning", temperatures: [], efforts: ["low", "high"] },
   { name: "either", temperatures: [0], efforts: ["low"] },
 ];
-const spaceFor = (file = {}, tuned = {}, prompts: string[] = []) =>
+const prompts = ["default", "methodical"];
+const spaceFor = (file = {}, tuned = {}) =>
   spaceOf({ config: resolveConfig(tuned, file), defaultModel: "plain", models, prompts, written: [file] });
 const optionsIn = (space: Space) => space.flatMap(({ options }) => options);
 const keysIn = (space: Space) => optionsIn(space).flatMap(Object.keys);
@@ -70,8 +71,8 @@ test("what maintainers wrote is not tuned, and their model holds for every agent
 });
 
 test("prompt variants are tried, and the settings of a search that is off are not", () => {
-  const space = spaceFor({ search: { method: "none" } }, {}, ["brief"]);
-  expect(optionsIn(space)).toContainEqual({ "agents.fixer.prompt": "brief" });
+  const space = spaceFor({ search: { method: "none" } });
+  expect(optionsIn(space)).toContainEqual({ "agents.fixer.prompt": "methodical" });
   expect(keysIn(space).filter((key) => key.startsWith("search."))).toEqual([]);
 });
 

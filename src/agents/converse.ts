@@ -8,7 +8,7 @@ import type { Image, ToolCall } from "../core/ports/model.js";
 import { ask, type RecordedReply } from "./ask.js";
 import type { ModelContext } from "./context.js";
 import { History } from "./history.js";
-import { prompt } from "./prompts.js";
+import { prompt, systemPrompt } from "./prompts.js";
 import { type Step, stuckWatch } from "./stuck.js";
 import { type Signature, specOf, type Tool } from "./tools.js";
 import type { Workspace } from "./workspace.js";
@@ -48,7 +48,7 @@ export async function converse<Submission, Result>(
 ): Promise<Ending<Result>> {
   const { path, role, settings, task, images } = conversation;
   const opening = await context.journal.step("prompt", `${path}/prompt`, async () => ({
-    system: prompt(role.name, "system"),
+    system: systemPrompt(role.name, settings.prompt),
     task,
   }));
   const history = new History([

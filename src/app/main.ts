@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
-import { CommanderError, program } from "commander";
+import { CommanderError, Option, program } from "commander";
 import { ExplainedError } from "../core/errors.js";
 
 const CANNOT_START = 2;
@@ -34,6 +34,7 @@ program
   .command("config")
   .description("check a settings file and print the effective settings")
   .argument("[file]", "default: .github/fix-me.yml, if there is one")
+  .option("--repo <owner/name>", "whose tuned values to include; default: the clone's that holds the file")
   .option("--json", "print JSON instead of YAML")
   .action(async (file, options) => (await import("./cli/config.js")).configCommand(file, options));
 
@@ -57,6 +58,18 @@ program
   .option("--no-grade", "do not run the hidden tests")
   .option("--json", "print the summary as one JSON object")
   .action(async (file, options) => (await import("./cli/eval.js")).evalCommand(file, options));
+
+program
+  .command("tune")
+  .description("tune a repository's settings now; exits 0 with or without a change, 1 when it stops short")
+  .argument("<target>", "OWNER/NAME, a repository's URL, or a git repository's folder")
+  .option("--tasks <file>", "for a folder: its past issues, in the format that eval takes")
+  .option("--config <file>", "settings to use in place of .github/fix-me.yml")
+  .option("--dry-run", "show the tasks and the estimated cost; spend and change nothing")
+  .addOption(new Option("--report", "write the report to its issue on GitHub").conflicts("dryRun"))
+  .addOption(new Option("--revert", "go back to the previous tuned values").conflicts(["dryRun", "report", "config"]))
+  .option("--json", "print the result as one JSON object")
+  .action(async (target, options) => (await import("./cli/tune.js")).tuneCommand(target, options));
 
 program
   .command("export")

@@ -5,6 +5,9 @@ import { type Logger, pino } from "pino";
 import { githubApp } from "../adapters/github/app.js";
 import { ExplainedError, messageOf } from "../core/errors.js";
 import type { Services } from "../jobs/services.js";
+import { readAllowedModels } from "../jobs/tune/allowed-models.js";
+import { startScheduler } from "../jobs/tune/scheduler.js";
+import { openWorkshop } from "../jobs/tune/workshop.js";
 import { startWorker } from "../jobs/worker.js";
 import { dataFolder } from "./data-folder.js";
 import { handleWebhooks } from "./webhooks.js";
@@ -37,6 +40,7 @@ export async function serve(env: NodeJS.ProcessEnv): Promise<Service> {
 export async function startService(env: NodeJS.ProcessEnv, log: Logger, services: Services): Promise<Service> {
   const address = { port: wholeNumber(env, "PORT", 3000, 0), host: env.HOST || "localhost" };
   const concurrency = wholeNumber(env, "FIX_ME_CONCURRENCY", 2, 1);
+  const models = readAllowedModels(env);
   const app = await githubApp(env, { dataDir: dataFolder(env), log });
   const store = await openStore(env);
   handleWebhooks(app.probot, store, () => worker.wake());
@@ -52,13 +56,19 @@ export async function startService(env: NodeJS.ProcessEnv, log: Logger, services
     });
   });
   const worker = startWorker({ store, services, forgeFor: app.forge, concurrency });
+  const scheduler = startScheduler({
+    store: store.tuning,
+    log,
+    archiveFor: app.archive,
+    workshopFor: (occasion) => openWorkshop({ ...occasion, services, store, models }),
+  });
   const url = `http://${address.host}:${(server.address() as AddressInfo).port}`;
   log.info({ url, sandbox: services.sandboxes.kind }, `Listening for webhooks at ${url}/api/github/webhooks`);
 
   return {
     url,
     async stop(): Promise<void> {
-      await Promise.all([once(server.close(), "close"), worker.stop()]);
+      await Promise.all([once(server.close(), "close"), worker.stop(), scheduler.stop()]);
       await store.close();
     },
   };

@@ -1,15 +1,16 @@
 import { type Command, parseCommand, USAGE } from "../core/command.js";
 import { ConfigError, type ConfigFile, type ConfigLayer, parseConfigFile, resolveConfig } from "../core/config/file.js";
-import type { Config } from "../core/config/schema.js";
 import type { Issue } from "../core/issue.js";
 import type { JournalEvent } from "../core/journal.js";
 import { paragraphs } from "../core/markdown/layout.js";
 import { block, code } from "../core/markdown/safe.js";
 import type { Forge } from "../core/ports/forge.js";
 import { branchFor, type GitHubTrigger, withdrawal } from "../core/run.js";
+import type { TunedVersion } from "../core/tuned.js";
 import { AGAIN } from "./publish/comment.js";
 import { STATUS_KEY } from "./publish/status.js";
 import type { Terms } from "./resolve.js";
+import { type Settings, settingsOf, UNTUNED } from "./tune/tuned.js";
 
 export type Admission =
   /** `withdrawn` says why the run is already unwanted, if it is. */
@@ -18,11 +19,16 @@ export type Admission =
 const PLAIN_RUN: Command = { kind: "retry", base: null, settings: {} };
 
 /** Decides whether a trigger starts a run. Nothing is posted, and nothing spent, for a stranger or for another label. */
-export async function admit(forge: Forge, trigger: GitHubTrigger, past: JournalEvent[]): Promise<Admission> {
+export async function admit(
+  forge: Forge,
+  trigger: GitHubTrigger,
+  past: JournalEvent[],
+  tuned: TunedVersion,
+): Promise<Admission> {
   // A resumed run keeps the settings and the text that it began with.
   const begun = past.find(({ kind }) => kind === "start")?.data as Terms | undefined;
   if (begun) {
-    const terms = { config: resolveConfig(begun.config), issue: begun.issue, branch: begun.branch };
+    const terms = { config: resolveConfig(begun.config), tuned: begun.tuned, issue: begun.issue, branch: begun.branch };
     return { kind: "admitted", terms, withdrawn: withdrawal(await forge.readIssue(), trigger) };
   }
 
@@ -37,12 +43,12 @@ export async function admit(forge: Forge, trigger: GitHubTrigger, past: JournalE
     await forge.ensureComment({ key: `reply-${trigger.delivery}`, body });
     return { kind: "ignored" };
   }
-  const config = configIn(files, command.settings);
-  if (config instanceof ConfigError) {
+  const settings = settingsIn(files, tuned, command.settings);
+  if (settings instanceof ConfigError) {
     const next = `**Next:** mend it on the default branch (\`fix-me config FILE\` checks it), then ${AGAIN}. Nothing was spent.`;
     const body = paragraphs(
       "**Fix-Me did not start,** because its settings have an error.",
-      block(config.message, 8000),
+      block(settings.message, 8000),
       next,
     );
     await forge.ensureComment({ key: STATUS_KEY, body });
@@ -60,14 +66,14 @@ export async function admit(forge: Forge, trigger: GitHubTrigger, past: JournalE
   };
   return {
     kind: "admitted",
-    terms: { config, issue, branch: branchFor(issue, command.base) },
+    terms: { ...settings, issue, branch: branchFor(issue, command.base) },
     withdrawn: withdrawal(now, trigger),
   };
 }
 
-function configIn(files: ConfigFile[], options: ConfigLayer = {}): Config | ConfigError {
+function settingsIn(files: ConfigFile[], tuned = UNTUNED, options: ConfigLayer = {}): Settings | ConfigError {
   try {
-    return resolveConfig(...files.map(parseConfigFile), options);
+    return settingsOf(tuned, [...files.map(parseConfigFile), options]);
   } catch (error) {
     if (error instanceof ConfigError) return error;
     throw error;
@@ -77,8 +83,8 @@ function configIn(files: ConfigFile[], options: ConfigLayer = {}): Config | Conf
 /** A file with an error elsewhere still says which label should be told of it. */
 function labelIn(files: ConfigFile[]): string {
   const labelLines = files.map((file) => ({ ...file, text: /^\uFEFF?label:.*/m.exec(file.text)?.[0] ?? "" }));
-  const readable = [configIn(files), configIn(labelLines)].find(
-    (config): config is Config => !(config instanceof ConfigError),
+  const readable = [settingsIn(files), settingsIn(labelLines)].find(
+    (settings): settings is Settings => !(settings instanceof ConfigError),
   );
-  return (readable ?? resolveConfig()).label;
+  return (readable?.config ?? resolveConfig()).label;
 }

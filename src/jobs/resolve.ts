@@ -9,6 +9,7 @@ import { capPassed, Ledger } from "../core/ledger.js";
 import { prose } from "../core/markdown/safe.js";
 import type { Forge } from "../core/ports/forge.js";
 import { branchFor, Interrupted } from "../core/run.js";
+import type { TunedInForce } from "../core/tuned.js";
 import { prepareEnvironment } from "./environment/prepare.js";
 import { investigate } from "./investigate.js";
 import type { Lease } from "./lease.js";
@@ -21,6 +22,8 @@ import type { Conclusion, Story } from "./story.js";
 /** What a run is asked to do. With its base, it is the data of the journal's `start` event. */
 export interface Terms {
   config: Config;
+  /** Those of the settings that tuning chose. */
+  tuned?: TunedInForce;
   issue: Issue;
   /** Where a fix is pushed, when it is not the issue's usual branch. */
   branch?: string;
@@ -100,6 +103,7 @@ async function work(
   const { base } = await journal.step("start", "start", async () => ({
     base: { branch: latest.branch, commit: latest.commit },
     config,
+    tuned: job.tuned,
     issue,
     branch,
   }));

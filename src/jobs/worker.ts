@@ -1,10 +1,12 @@
 import type { Forge } from "../core/ports/forge.js";
 import type { Store } from "../core/ports/store.js";
 import { type GitHubTrigger, Interrupted, type Outcome } from "../core/run.js";
+import { nextDue } from "../core/schedule.js";
 import { admit } from "./admit.js";
 import { Lease } from "./lease.js";
 import { resolve } from "./resolve.js";
 import type { Services } from "./services.js";
+import { currentVersion } from "./tune/tuned.js";
 
 export interface WorkerOptions {
   store: Store;
@@ -36,9 +38,12 @@ export function startWorker({ store, services, forgeFor, concurrency }: WorkerOp
   async function outcomeOf(run: Claimed, lease: Lease): Promise<Outcome | "ignored"> {
     const forge = forgeFor(run.trigger);
     const past = await store.events(run.id);
-    const admission = await admit(forge, run.trigger, past);
+    const { repository } = run.trigger;
+    const admission = await admit(forge, run.trigger, past, await currentVersion(store.tuning, repository));
     if (admission.kind !== "admitted") return admission.kind === "ignored" ? "ignored" : "error";
     if (run.trigger.kind === "comment") await run.follow(admission.terms.config.label);
+    const { schedule } = admission.terms.config.tuning;
+    await store.tuning.appoint(run.trigger, { schedule, dueAt: nextDue(schedule, repository, Date.now()) });
     await lease.renew();
     if (admission.withdrawn) lease.interrupt({ kind: "cancelled", reason: admission.withdrawn });
     return (await resolve(services, { ...admission.terms, lease, past, forge })).outcome;

@@ -1,9 +1,11 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Logger } from "pino";
 import { Probot, ProbotOctokit } from "probot";
+import type { Archive } from "../../core/ports/archive.js";
 import type { Forge } from "../../core/ports/forge.js";
 import type { Account } from "./account.js";
 import { appCredentials } from "./app-credentials.js";
+import { githubArchive } from "./archive.js";
 import { boundedBody } from "./bounded-body.js";
 import { boundRequests } from "./client.js";
 import { githubForge } from "./forge.js";
@@ -17,6 +19,7 @@ export interface GitHubApp {
   handleWebhook(request: IncomingMessage, response: ServerResponse): Promise<boolean>;
   /** `repository` is owner/name. Take a new forge for each run. */
   forge(target: { installation: number; repository: string; issue: number }): Forge;
+  archive(target: { installation: number; repository: string }, signal: AbortSignal): Archive;
 }
 
 /** Many times the largest event that the App subscribes to. */
@@ -38,6 +41,11 @@ export async function githubApp(env: NodeJS.ProcessEnv, options: { dataDir: stri
   boundRequests(app.api);
   // Runs of one installation share its token and its pace of writing.
   const accounts = new Map<number, Account>();
+  function accountOf(installation: number): Account {
+    const account = accounts.get(installation) ?? installationAccount(app, installation);
+    accounts.set(installation, account);
+    return account;
+  }
 
   return {
     probot,
@@ -48,10 +56,12 @@ export async function githubApp(env: NodeJS.ProcessEnv, options: { dataDir: stri
       else response.writeHead(413, { connection: "close" }).end(`A webhook may have ${MAX_WEBHOOK_BYTES} bytes.\n`);
       return true;
     },
-    forge({ installation, repository, issue }) {
-      const account = accounts.get(installation) ?? installationAccount(app, installation);
-      accounts.set(installation, account);
-      return githubForge(openProject(account, repository, options.dataDir), issue);
+    forge: ({ installation, repository, issue }) =>
+      githubForge(openProject(accountOf(installation), repository, options.dataDir), issue),
+    archive({ installation, repository }, signal) {
+      // What is left of a rate limit, and the first of the next, belong to maintainers' runs.
+      const account = { ...accountOf(installation), patienceMs: 120_000 };
+      return githubArchive(openProject(account, repository, options.dataDir), signal);
     },
   };
 }

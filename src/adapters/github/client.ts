@@ -18,7 +18,8 @@ export function apiClient(host: Host, tokens: TokenSource): Octokit {
   const turnToWrite = writePace();
   boundRequests(api);
   api.hook.wrap("request", async (request, options) => {
-    if (options.method !== "GET") await turnToWrite();
+    // A GraphQL query is a POST too.
+    if (options.method !== "GET" && !String(options.query).startsWith("query")) await turnToWrite();
     for (let renewed = false; ; renewed = true) {
       const token = await tokens.get();
       if (token) options.headers.authorization = `token ${token}`;

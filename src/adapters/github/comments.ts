@@ -16,12 +16,15 @@ export async function listComments({ account: { api }, name }: Project, thread: 
   return (await api.paginate(api.rest.issues.listComments, query).catch(unlessMissing)) ?? [];
 }
 
-export function isBot({ user }: Comment): boolean {
+export function isBot({ user }: Pick<Comment, "user">): boolean {
   return user?.type === "Bot" || Boolean(user?.login.endsWith("[bot]"));
 }
 
 /** Anyone can copy the marker, so the author counts too. */
-export function isOwn(comment: Comment, { login, appId }: Identity): boolean {
+export function isOwn(
+  comment: Pick<Comment, "user" | "performed_via_github_app"> & { body?: string | null },
+  { login, appId }: Identity,
+): boolean {
   if (!comment.body?.startsWith(MARKER)) return false;
   if (login) return comment.user?.login === login;
   const app = comment.performed_via_github_app?.id;

@@ -1,7 +1,9 @@
 import { ExplainedError } from "../../core/errors.js";
+import type { Archive } from "../../core/ports/archive.js";
 import type { Forge } from "../../core/ports/forge.js";
 import { FIX_ME, unpublished } from "../git/unpublished.js";
 import { type Account, noReplyAuthor, remembered } from "./account.js";
+import { githubArchive } from "./archive.js";
 import { apiClient } from "./client.js";
 import { persist, unlessRefused } from "./faults.js";
 import { githubForge } from "./forge.js";
@@ -35,6 +37,44 @@ export async function tokenForge(options: {
   }
   const forge = githubForge(project, number);
   return { forge: publish ? forge : { ...forge, ...unpublished(project.mirror) }, name: full_name };
+}
+
+/** A repository's closed issues, as the holder of GITHUB_TOKEN sees them. */
+export async function tokenArchive(options: {
+  repository: string;
+  env: NodeJS.ProcessEnv;
+  dataDir: string;
+  signal: AbortSignal;
+}): Promise<{ archive: Archive; name: string }> {
+  const { repository, env, dataDir, signal } = options;
+  const token = tokenOf(env, false);
+  if (!token)
+    throw new ExplainedError(
+      "GITHUB_TOKEN is not set, and GitHub's GraphQL API needs one. Set it to a token that may read the repository.",
+    );
+  const account = {
+    ...tokenAccount(hostOf(env), token),
+    accessAdvice:
+      "Check the name, and that GITHUB_TOKEN is a live token for this repository; --report needs write access to its issues.",
+  };
+  const project = openProject(account, repository, dataDir);
+  const { full_name = repository } = await persist(account, `read ${repository}`, project.details, signal);
+  return { archive: githubArchive(project, signal), name: full_name };
+}
+
+/** owner/name, from that or from the repository's URL. */
+export function repositoryNamed(target: string, env: NodeJS.ProcessEnv): string {
+  const { web } = hostOf(env);
+  const url = /^https?:/i.test(target) && URL.canParse(target) ? new URL(target) : null;
+  const name = /^([\w-]+\/(?!\.+$)[\w.-]+?)(\.git)?\/?$/.exec(url?.pathname.slice(1) ?? target)?.[1];
+  if (!name)
+    throw new ExplainedError(`${target} is no folder and no repository. Give OWNER/NAME, its URL, or a clone's path.`);
+  if (url && url.host.replace(/^www\./, "") !== web.host) {
+    throw new ExplainedError(
+      `The repository is on ${url.host}, but Fix-Me is set to talk to ${web.host} alone. Correct the URL or GHE_HOST.`,
+    );
+  }
+  return name;
 }
 
 function parseIssueUrl(issueUrl: string, host: Host): { repository: string; number: number; site: string } {

@@ -56,14 +56,19 @@ function added(groups: Totals[]): Totals {
   return { runUsd: sum("runUsd"), runTokens: sum("runTokens"), dayUsd: sum("dayUsd"), monthUsd: sum("monthUsd") };
 }
 
-export async function statementOf(db: Kysely<Tables>, run: Run): Promise<Statement> {
+export async function entriesOf(db: Kysely<Tables>, run: string): Promise<LedgerEntry[]> {
   const rows = await db
     .selectFrom("ledger")
     .select(["path", "agent", "model", "usd", "ms", "estimated"])
     .select(["input_tokens as inputTokens", "output_tokens as outputTokens", "cached_tokens as cachedTokens"])
-    .where("run", "=", run.id)
+    .where("run", "=", run)
     .orderBy("at")
     .execute();
+  return rows.map((row) => ({ ...row, estimated: row.estimated === 1 }));
+}
+
+export async function statementOf(db: Kysely<Tables>, run: Run): Promise<Statement> {
+  const entries = await entriesOf(db, run.id);
   const earlier = await db
     .selectFrom("ledger")
     .innerJoin("runs", "runs.id", "ledger.run")
@@ -73,7 +78,7 @@ export async function statementOf(db: Kysely<Tables>, run: Run): Promise<Stateme
     .where("runs.id", "!=", run.id)
     .executeTakeFirstOrThrow();
   return {
-    entries: rows.map((row) => ({ ...row, estimated: row.estimated === 1 })),
+    entries,
     totals: (await balanceOf(db, run)).settled,
     earlierUsd: earlier.usd,
   };

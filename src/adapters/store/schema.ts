@@ -41,6 +41,17 @@ export interface Tables {
     ms: number;
     estimated: number;
   };
+  /** A row for each repository. One that only the command line has tuned has no appointment. */
+  tunings: {
+    repository: string;
+    installation: number | null;
+    schedule: string | null;
+    due_at: number | null;
+    generation: number;
+    held_until: number;
+  };
+  tuned: { repository: string; format: number; version: number; content: string };
+  tuning_notes: { repository: string; key: string; format: number; content: string };
 }
 
 /** Only ever added to: a database that a release has written must open in every later one. */
@@ -97,6 +108,35 @@ const MIGRATIONS: Record<string, Migration> = {
         .execute();
       await schema.createIndex("ledger_by_time").on("ledger").columns(["repository", "at"]).execute();
       await schema.createIndex("ledger_by_run").on("ledger").column("run").execute();
+    },
+  },
+  "002": {
+    async up({ schema }: Kysely<unknown>): Promise<void> {
+      await schema
+        .createTable("tunings")
+        .addColumn("repository", "text", (column) => column.primaryKey())
+        .addColumn("installation", "bigint")
+        .addColumn("schedule", "text")
+        .addColumn("due_at", "bigint")
+        .addColumn("generation", "integer", (column) => column.notNull())
+        .addColumn("held_until", "bigint", (column) => column.notNull())
+        .execute();
+      await schema
+        .createTable("tuned")
+        .addColumn("repository", "text", (column) => column.notNull())
+        .addColumn("format", "integer", (column) => column.notNull())
+        .addColumn("version", "integer", (column) => column.notNull())
+        .addColumn("content", "text", (column) => column.notNull())
+        .addPrimaryKeyConstraint("tuned_key", ["repository", "format", "version"])
+        .execute();
+      await schema
+        .createTable("tuning_notes")
+        .addColumn("repository", "text", (column) => column.notNull())
+        .addColumn("key", "text", (column) => column.notNull())
+        .addColumn("format", "integer", (column) => column.notNull())
+        .addColumn("content", "text", (column) => column.notNull())
+        .addPrimaryKeyConstraint("tuning_notes_key", ["repository", "key"])
+        .execute();
     },
   },
 };

@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
 import type { Kysely } from "kysely";
-import type { Store } from "../../core/ports/store.js";
-import type { GitHubTrigger, Trigger } from "../../core/run.js";
+import type { HeldRun, Store } from "../../core/ports/store.js";
+import type { CommandLineTrigger, GitHubTrigger, Trigger } from "../../core/run.js";
 import { heldRun, LEASE_MS } from "./held-run.js";
 import type { Tables } from "./schema.js";
+import { tuningStore } from "./tuning.js";
 
 function newRun(trigger: Trigger): Tables["runs"] {
   const event = trigger.kind === "command-line" ? null : trigger;
@@ -30,7 +31,16 @@ function newRun(trigger: Trigger): Tables["runs"] {
 
 /** The runs table is the queue. */
 export function sqlStore(db: Kysely<Tables>): Store {
+  async function begin(trigger: CommandLineTrigger, repository = trigger.repository): Promise<HeldRun> {
+    const row: Tables["runs"] = { ...newRun(trigger), repository, state: "running", held_until: Date.now() + LEASE_MS };
+    await db.insertInto("runs").values(row).execute();
+    return heldRun(db, row);
+  }
+
   return {
+    begin,
+    tuning: tuningStore(db, begin),
+
     accept: (trigger) =>
       db.transaction().execute(async (tx) => {
         const run = newRun(trigger);
@@ -87,12 +97,6 @@ export function sqlStore(db: Kysely<Tables>): Store {
         .returningAll()
         .executeTakeFirst();
       return row ? { ...heldRun<GitHubTrigger>(db, row), claims: row.generation } : null;
-    },
-
-    async begin(trigger) {
-      const row: Tables["runs"] = { ...newRun(trigger), state: "running", held_until: Date.now() + LEASE_MS };
-      await db.insertInto("runs").values(row).execute();
-      return heldRun(db, row);
     },
 
     async cancel({ at, reason, ...scope }) {

@@ -1,11 +1,51 @@
 import { existsSync } from "node:fs";
+import { dirname } from "node:path";
 import { stringify } from "yaml";
-import { parseConfigFile, resolveConfig } from "../../core/config/file.js";
+import { type ConfigLayer, parseConfigFile } from "../../core/config/file.js";
+import { ExplainedError } from "../../core/errors.js";
+import { type Settings, settingsOf, spelled, UNTUNED } from "../../jobs/tune/tuned.js";
+import { databaseFile, readTuned } from "../tuned.js";
 import { readConfigFile } from "./inputs.js";
 
-export async function configCommand(file: string | undefined, { json }: { json?: boolean }): Promise<void> {
+export async function configCommand(
+  file: string | undefined,
+  { json, repo }: { json?: boolean; repo?: string },
+): Promise<void> {
   const path = file ?? [".github/fix-me.yml", ".github/fix-me.yaml"].find((each) => existsSync(each));
   if (path === undefined) console.error("There is no .github/fix-me.yml here, so these are the defaults.");
-  const config = resolveConfig(path === undefined ? {} : parseConfigFile(await readConfigFile(path)));
+  const written = path === undefined ? [] : [parseConfigFile(await readConfigFile(path))];
+  const { config } = await withTuned(written, repo, dirname(path ?? "."));
   process.stdout.write(json ? `${JSON.stringify(config)}\n` : stringify(config));
+}
+
+/** Names the tuned values on standard error, so that standard output keeps the file's own shape. */
+async function withTuned(written: ConfigLayer[], repo: string | undefined, folder: string): Promise<Settings> {
+  const { env } = process;
+  try {
+    for (const name of existsSync(databaseFile(env)) ? (repo ? [repo] : await namesOf(folder)) : []) {
+      const { config, tuned } = settingsOf(await readTuned(env, name), written);
+      if (!tuned) continue;
+      console.error([`Tuned for ${name} (version ${tuned.version}):`, ...spelled(tuned.values)].join("\n  "));
+      return { config, tuned };
+    }
+    if (repo) console.error(`${repo} has no tuned values in force.`);
+  } catch (error) {
+    if (!(error instanceof ExplainedError)) throw error;
+    console.error(`Any tuned values are left out. ${error.message}`);
+  }
+  return settingsOf(UNTUNED, written);
+}
+
+/** The names under which the clone around a folder may have been tuned: its own, then its origin's. */
+async function namesOf(folder: string): Promise<string[]> {
+  const [{ git }, { openSource }] = await Promise.all([
+    import("../../adapters/git/command.js"),
+    import("../../adapters/git/local-source.js"),
+  ]);
+  const source = await git(folder, ["rev-parse", "--show-toplevel"])
+    .then(openSource)
+    .catch(() => null);
+  if (!source) return [];
+  const origin = await git(source.dir, ["remote", "get-url", "origin"]).catch(() => "");
+  return [`local/${source.name}`, ...(/[\w.-]+\/[\w.-]+?(?=(?:\.git)?\/?$)/.exec(origin) ?? [])];
 }

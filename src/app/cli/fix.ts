@@ -1,6 +1,6 @@
 import { localForge } from "../../adapters/git/local-forge.js";
 import { sqliteStore } from "../../adapters/store/sqlite.js";
-import { parseConfigFile, resolveConfig } from "../../core/config/file.js";
+import { parseConfigFile } from "../../core/config/file.js";
 import { ExplainedError } from "../../core/errors.js";
 import type { Forge } from "../../core/ports/forge.js";
 import { count, dollars } from "../../core/text.js";
@@ -8,7 +8,9 @@ import { Lease } from "../../jobs/lease.js";
 import type { RunResult } from "../../jobs/publish/announce.js";
 import { resolve } from "../../jobs/resolve.js";
 import { type Log, NO_MODEL } from "../../jobs/services.js";
+import { settingsOf, UNTUNED } from "../../jobs/tune/tuned.js";
 import { dataFolder } from "../data-folder.js";
+import { readTuned } from "../tuned.js";
 import { createServices, openStore } from "../wiring.js";
 import { readConfigFile, readIssueFile, readJournalFile } from "./inputs.js";
 import { ensureOutFolder, writeOutputs } from "./outputs.js";
@@ -66,7 +68,8 @@ async function fix(
       `${target} was not found. Check the address, and set GITHUB_TOKEN if the repository is private.`,
     );
   const files = options.config ? [await readConfigFile(options.config)] : await forge.readConfigFiles();
-  const config = resolveConfig(...files.map(parseConfigFile));
+  const written = files.map(parseConfigFile);
+  const { config, tuned } = settingsOf(options.replay ? UNTUNED : await readTuned(env, name), written);
   const recording = options.replay ? await readJournalFile(options.replay) : undefined;
   const services = await createServices(env, logTo(progress), recording);
   if (!config.model && !services.defaultModel) throw new ExplainedError(NO_MODEL);
@@ -81,7 +84,7 @@ async function fix(
     lease.interrupt({ kind: "cancelled", reason: "it was interrupted at the command line" });
   });
   try {
-    const result = await resolve(services, { lease, past: [], forge, config, issue, watch: progress });
+    const result = await resolve(services, { lease, past: [], forge, config, tuned, issue, watch: progress });
     await run.finish(result.outcome);
     if (options.out) await writeOutputs(options.out, result, await store.events(run.id));
     return { run: run.id, result };

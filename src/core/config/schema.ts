@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { isSchedule } from "../schedule.js";
 import { agentlessSchema } from "./agentless.js";
 import { searchSchema } from "./search.js";
 
@@ -14,6 +15,8 @@ const commands = (description: string) =>
     .describe(description);
 const dollars = (amount: number, description: string) => z.number().min(0).default(amount).describe(description);
 
+export const PROMPT_VARIANTS = ["default", "methodical"] as const;
+
 const agent = (steps: number) =>
   z
     .strictObject({
@@ -25,6 +28,10 @@ const agent = (steps: number) =>
         .nullable()
         .default(null)
         .describe("`null` sends none."),
+      prompt: z
+        .enum(PROMPT_VARIANTS)
+        .default("default")
+        .describe("`methodical` asks for evidence before each conclusion, at the price of more steps."),
       max_output_tokens: z.int().min(1).default(8192).describe("The longest reply, reasoning included."),
     })
     .prefault({});
@@ -73,9 +80,9 @@ const pullRequest = z.strictObject({
 
 const tuning = z.strictObject({
   schedule: text
-    .regex(/^(weekly|never|(\S+ +){4}\S+)$/, "expected weekly, never or a cron expression of five fields")
+    .refine(isSchedule, "expected weekly, never or a cron expression of five fields, such as 0 3 * * 1")
     .default("weekly")
-    .describe("`weekly`, `never` or a cron expression."),
+    .describe("`weekly`, `never` or a cron expression, in UTC."),
   usd_per_month: dollars(0, "US dollars for paid trials; 0 tunes from past runs' journals only."),
 });
 

@@ -1,5 +1,6 @@
 import type { JournalEvent } from "../journal.js";
 import type { CommandLineTrigger, GitHubTrigger, Outcome, Trigger } from "../run.js";
+import type { TuningStore } from "./tuning-store.js";
 
 /** One model call. While it is open, its figures are the worst case that was reserved. */
 export interface LedgerEntry {
@@ -84,5 +85,6 @@ export interface Store {
   begin(trigger: CommandLineTrigger): Promise<HeldRun>;
   cancel(cancellation: Cancellation): Promise<void>;
   events(run: string): Promise<JournalEvent[]>;
+  tuning: TuningStore;
   close(): Promise<void>;
 }

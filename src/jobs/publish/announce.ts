@@ -2,7 +2,7 @@ import { type Spend, spendOf } from "../../core/ledger.js";
 import { paragraphs } from "../../core/markdown/layout.js";
 import type { PullRequest } from "../../core/ports/forge.js";
 import type { Patch } from "../../core/report.js";
-import type { Outcome } from "../../core/run.js";
+import type { Cap, Outcome } from "../../core/run.js";
 import type { Job } from "../resolve.js";
 import type { Conclusion, Story } from "../story.js";
 import { renderComment, renderOpened } from "./comment.js";
@@ -13,7 +13,11 @@ import { STATUS_KEY } from "./status.js";
 /** The data of a journal's `end` event. */
 export interface RunResult {
   outcome: Outcome;
+  /** The limit that ended it. */
+  cap: Cap | null;
   attempts: number;
+  /** The number of the attempt that is, or would have been, published. */
+  chosenAttempt: number | null;
   /** For a later run on the issue not to repeat. */
   failedIntentions: string[];
   spend: Spend;
@@ -27,20 +31,29 @@ export interface RunResult {
 
 /** Says how the run ended and what it cost: on the pull request if there is one, and always on the issue. */
 export async function announce(
-  { forge, lease, config }: Job,
+  { forge, lease, config, tuned }: Job,
   story: Story,
   conclusion: Conclusion,
   replayed: boolean,
 ): Promise<RunResult> {
   const statement = await lease.run.statement();
   const spend = spendOf(statement.entries);
-  const cost = renderCost({ statement, config, workedMs: lease.workedMs, replayed });
+  const cost = renderCost({ statement, config, tuned, workedMs: lease.workedMs, replayed });
   const patch = story.best && story.best.verdict.result !== "failed" ? story.best.verdict.patch : null;
   // An attempt that a cap cut short has not shown its intention to be wrong.
   const failedIntentions = story.attempts.flatMap(
     ({ intention, verdict, stopped }) => (verdict.result === "failed" && stopped?.kind !== "capped" && intention) || [],
   );
-  const result = { outcome: conclusion.outcome, attempts: story.attempts.length, failedIntentions, spend, cost, patch };
+  const result = {
+    outcome: conclusion.outcome,
+    cap: "cap" in conclusion ? conclusion.cap : null,
+    attempts: story.attempts.length,
+    chosenAttempt: story.best?.number ?? null,
+    failedIntentions,
+    spend,
+    cost,
+    patch,
+  };
 
   if (!("attempt" in conclusion)) {
     await forge.ensureComment({ key: STATUS_KEY, body: renderComment(story, conclusion, cost) });

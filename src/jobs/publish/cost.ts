@@ -5,10 +5,13 @@ import { bullets, paragraphs, table } from "../../core/markdown/layout.js";
 import { code } from "../../core/markdown/safe.js";
 import type { LedgerEntry, Statement } from "../../core/ports/store.js";
 import { count, dollars, duration } from "../../core/text.js";
+import type { TunedInForce } from "../../core/tuned.js";
+import { spelled } from "../tune/tuned.js";
 
 export interface Bill {
   statement: Statement;
   config: Config;
+  tuned?: TunedInForce;
   workedMs: number;
   replayed: boolean;
 }
@@ -42,13 +45,13 @@ function usageTable(entries: LedgerEntry[]): string {
   return table(headings, [...rows, usageRow("**Total**", "", entries)]);
 }
 
-/** The most that one of the agent's conversations took. A retried call keeps its path, and is no new step. */
-function stepsOf(agent: string, entries: LedgerEntry[]): number {
+/** What each of the agent's conversations took. A retried call keeps its path, and is no new step. */
+export function stepsOf(agent: string, entries: LedgerEntry[]): number[] {
   const conversations = groups(
     entries.filter((entry) => entry.agent === agent),
     ({ path }) => posix.dirname(path),
   );
-  return Math.max(0, ...conversations.map((calls) => new Set(calls.map(({ path }) => path)).size));
+  return conversations.map((calls) => new Set(calls.map(({ path }) => path)).size);
 }
 
 function capTable(
@@ -56,14 +59,15 @@ function capTable(
   priced: boolean,
 ): string {
   const used = (usd: number): string => (priced ? dollars(usd) : "unknown");
+  const mostSteps = (agent: string): string => figure(Math.max(0, ...stepsOf(agent, entries)));
   const rows = [
     ["This run", used(totals.runUsd), dollars(budget.usd_per_issue), "budget.usd_per_issue"],
     ["Today (UTC)", used(totals.dayUsd), dollars(budget.usd_per_day), "budget.usd_per_day"],
     ["This month", used(totals.monthUsd), dollars(budget.usd_per_month), "budget.usd_per_month"],
     ["Tokens", figure(totals.runTokens), figure(budget.tokens), "budget.tokens"],
     ["Time", duration(workedMs), `${budget.minutes} min`, "budget.minutes"],
-    ["Reporter's steps", figure(stepsOf("reporter", entries)), figure(agents.reporter.steps), "agents.reporter.steps"],
-    ["Fixer's steps", figure(stepsOf("fixer", entries)), figure(agents.fixer.steps), "agents.fixer.steps"],
+    ["Reporter's steps", mostSteps("reporter"), figure(agents.reporter.steps), "agents.reporter.steps"],
+    ["Fixer's steps", mostSteps("fixer"), figure(agents.fixer.steps), "agents.fixer.steps"],
   ];
   return table(
     ["Cap", ">Used", ">Limit", "Key in `.github/fix-me.yml`"],
@@ -71,7 +75,7 @@ function capTable(
   );
 }
 
-function remarks({ statement: { entries, earlierUsd }, replayed }: Bill): string[] {
+function remarks({ statement: { entries, earlierUsd }, replayed, tuned }: Bill): string[] {
   const unpriced = [...new Set(entries.filter(({ usd }) => usd === null).map(({ model }) => code(model)))];
   const estimated = entries.filter((entry) => entry.estimated).length;
   const searching = entries.filter(({ path }) => /^(search|attempt\/(?!1\/)\d+)\//.test(path));
@@ -84,6 +88,10 @@ function remarks({ statement: { entries, earlierUsd }, replayed }: Bill): string
     searching.length > 0 &&
       `The search after the first attempt took ${searching.length} of the ${count(entries.length, "call")}, and its cost was ${money(spendOf(searching).usd)}.`,
     earlierUsd > 0 && `Earlier runs on this issue cost ${dollars(earlierUsd)}.`,
+    tuned &&
+      `Tuned for this repository (version ${tuned.version}): ${spelled(tuned.values)
+        .map((line) => code(line))
+        .join(", ")}. A key that you set in \`.github/fix-me.yml\` wins.`,
   ].filter((line) => typeof line === "string");
 }
 

@@ -41,11 +41,15 @@ export interface Route {
   pattern: RegExp;
   /** `app` is the App's JWT; the others are a token's permission on the repository. */
   needs: "app" | Access | null;
-  handle(call: Call<never>): Reply;
+  handle(call: Call<never>): Reply | Promise<Reply>;
 }
 
 /** `:name` matches one segment of the path, and `*name` the rest of it. */
-export function route<Body>(spec: string, needs: Route["needs"], handle: (call: Call<Body>) => Reply): Route {
+export function route<Body>(
+  spec: string,
+  needs: Route["needs"],
+  handle: (call: Call<Body>) => Reply | Promise<Reply>,
+): Route {
   const [method = "", path = ""] = spec.split(" ");
   const pattern = path.replace(/:(\w+)/g, "(?<$1>[^/]+)").replace(/\*(\w+)/, "(?<$1>.+)");
   return { method, pattern: new RegExp(`^${pattern}$`), needs, handle };

@@ -43,6 +43,7 @@ export class GitHub {
   private readonly attachments = new Map<string, Reply>();
   private readonly server = createServer((request, response) => void this.answer(request, response));
   private lastId = 100;
+  private lastMoment = Date.UTC(2024, 0);
   url = "";
 
   /** What the App needs in its environment. */
@@ -89,6 +90,12 @@ export class GitHub {
       await sleep(20);
     }
     throw new Error(`Waited ${seconds} s for ${look}. The writes were:\n${this.writes.join("\n")}`);
+  }
+
+  /** The stand-in's own clock, on which each thing happens a minute after the last. */
+  now(): number {
+    this.lastMoment += 60_000;
+    return this.lastMoment;
   }
 
   nextId(): number {

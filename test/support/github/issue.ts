@@ -8,6 +8,14 @@ export interface HostedComment {
   body: string;
   /** Every body that it has had, oldest first; the last is `body`. */
   history: string[];
+  /** When each of those was written. */
+  times: number[];
+}
+
+/** A text as it stood from `at`; null once that version has been deleted from the history. */
+export interface Revision {
+  at: number;
+  body: string | null;
 }
 
 export interface IssueText {
@@ -34,6 +42,11 @@ export class HostedIssue {
   state: "open" | "closed" = "open";
   labels: string[] = [];
   readonly comments: HostedComment[] = [];
+  /** Every body that `edit` or the author gave it, oldest first. */
+  readonly revisions: Revision[];
+  readonly renames: { at: number; from: string }[] = [];
+  /** The pull requests that say that they close it. */
+  readonly closers: HostedPullRequest[] = [];
 
   constructor(
     readonly repository: HostedRepository,
@@ -43,6 +56,20 @@ export class HostedIssue {
     this.title = title;
     this.body = body;
     this.author = author;
+    this.revisions = [{ at: repository.github.now(), body: body ?? "" }];
+  }
+
+  edit({ title, body }: Partial<IssueText>): void {
+    const at = this.repository.github.now();
+    if (title !== undefined) this.renames.push({ at, from: this.title });
+    if (body !== undefined) this.revisions.push({ at, body: body ?? "" });
+    Object.assign(this, { title: title ?? this.title, body: body ?? this.body });
+  }
+
+  editComment(comment: HostedComment, body: string): void {
+    comment.body = body;
+    comment.history.push(body);
+    comment.times.push(this.repository.github.now());
   }
 
   get url(): string {
@@ -65,7 +92,13 @@ export class HostedIssue {
   }
 
   comment(body: string, by = MAINTAINER): HostedComment {
-    const comment = { id: this.repository.github.nextId(), author: by, body, history: [body] };
+    const comment = {
+      id: this.repository.github.nextId(),
+      author: by,
+      body,
+      history: [body],
+      times: [this.repository.github.now()],
+    };
     this.comments.push(comment);
     return comment;
   }
@@ -102,6 +135,15 @@ export class HostedPullRequest extends HostedIssue {
   draft = false;
   /** Who was asked for a review, once for each request. */
   readonly reviewers: string[] = [];
+  /** `commits` are the pull request's own, oldest first. */
+  merge: { at: number; commit: string; commits: string[] } | null = null;
+
+  /** Notes a merge that the default branch already holds, and closes these issues by it. */
+  mergedAs(commit: string, commits: string[], ...issues: HostedIssue[]): void {
+    this.merge = { at: this.repository.github.now(), commit, commits };
+    for (const issue of issues) issue.closers.push(this);
+    for (const each of [this, ...issues]) each.state = "closed";
+  }
 
   override get url(): string {
     return `${this.repository.url}/pull/${this.number}`;
@@ -118,7 +160,7 @@ export class HostedPullRequest extends HostedIssue {
       draft: this.draft,
       head: { ref: this.head, sha: this.repository.branches[this.head] },
       base: { ref: this.base },
-      pull_request: { html_url: this.url },
+      pull_request: { html_url: this.url, merged_at: this.merge && new Date(this.merge.at).toISOString() },
       requested_reviewers: this.reviewers.map(userJson),
     };
   }

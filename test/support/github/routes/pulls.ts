@@ -71,7 +71,9 @@ export const pullRoutes = [
     },
   ),
 
-  route<{ query: string; variables: { id: string } }>("POST /graphql", null, ({ github, grant, body }) => {
+  route<{ query: string; variables: { id: string } }>("POST /graphql", null, async ({ github, grant, body }) => {
+    // GitHub's schema takes a second to load, which only the tests that ask queries should pay.
+    if (body.query.startsWith("query")) return (await import("../graphql.js")).answerQuery(github, grant, body);
     const failed = (message: string) => ok({ data: null, errors: [{ message }] });
     const [mutation] = body.query.match(/markPullRequestReadyForReview|convertPullRequestToDraft/) ?? [];
     const pulls = [...github.repositories.values()].flatMap((repository) => repository.pullRequests);

@@ -1,0 +1,108 @@
+import { ExplainedError } from "../../core/errors.js";
+import { persist } from "./faults.js";
+import type { Project } from "./project.js";
+
+// REST says neither which pull request closed an issue, nor what a text was before it was edited.
+
+export type List<Node> = { nodes: (Node | null)[] | null } | null;
+
+export interface ClosedIssues {
+  issues: {
+    pageInfo: { hasNextPage: boolean; endCursor: string | null };
+    nodes: (ClosedIssue | null)[] | null;
+  };
+}
+
+export interface ClosedIssue {
+  number: number;
+  closedByPullRequestsReferences: List<{
+    number: number;
+    mergedAt: string | null;
+    headRefName: string;
+    mergeCommit: { oid: string } | null;
+    repository: { id: string };
+  }>;
+  repository: { id: string };
+}
+
+export const CLOSED_ISSUES = `query($owner: String!, $repo: String!, $after: String) {
+  repository(owner: $owner, name: $repo) {
+    issues(states: CLOSED, first: 50, after: $after, orderBy: { field: CREATED_AT, direction: DESC }) {
+      pageInfo { hasNextPage endCursor }
+      nodes {
+        number
+        repository { id }
+        closedByPullRequestsReferences(first: 20, includeClosedPrs: true) {
+          nodes { number mergedAt headRefName mergeCommit { oid } repository { id } }
+        }
+      }
+    }
+  }
+}`;
+
+export interface EditedText {
+  author: { __typename: string; login: string } | null;
+  body: string;
+  createdAt: string;
+  lastEditedAt: string | null;
+  /** `diff` is the whole text after that edit. The first version is among them. */
+  userContentEdits: List<{ editedAt: string; deletedAt: string | null; diff: string | null }>;
+}
+
+export interface IssueAndPull {
+  issue: EditedText & {
+    title: string;
+    timelineItems: List<{ createdAt: string; previousTitle: string }>;
+    comments: List<EditedText>;
+  };
+  pullRequest: { createdAt: string; commits: List<{ commit: { authoredDate: string; message: string } }> };
+}
+
+export const ISSUE_AND_PULL = `query($owner: String!, $repo: String!, $issue: Int!, $pullRequest: Int!) {
+  repository(owner: $owner, name: $repo) {
+    issue(number: $issue) {
+      title
+      ...text
+      timelineItems(first: 100, itemTypes: RENAMED_TITLE_EVENT) {
+        nodes { ... on RenamedTitleEvent { createdAt previousTitle } }
+      }
+      comments(first: 100) { nodes { ...text } }
+    }
+    pullRequest(number: $pullRequest) {
+      createdAt
+      commits(last: 100) { nodes { commit { authoredDate message } } }
+    }
+  }
+}
+fragment text on Comment {
+  author { __typename login }
+  body
+  createdAt
+  lastEditedAt
+  userContentEdits(first: 30) { nodes { editedAt deletedAt diff } }
+}`;
+
+export function nodesOf<Node>(list: List<Node>): Node[] {
+  return list?.nodes?.filter((node) => node !== null) ?? [];
+}
+
+/** What the query says under `repository`. */
+export async function queryRepository<Data>(
+  { account, name, fullName }: Project,
+  query: string,
+  variables: object,
+  signal: AbortSignal,
+): Promise<Data> {
+  const doing = `read the closed issues of ${fullName}`;
+  const send = (): Promise<{ repository: Data }> => account.api.graphql(query, { ...name, ...variables });
+  try {
+    return (await persist(account, doing, send, signal)).repository;
+  } catch (error) {
+    // GraphQL answers 200 even when its rate limit is used up.
+    if (!(error instanceof Error) || error.name !== "GraphqlResponseError") throw error;
+    const cause = /rate limit/i.test(error.message)
+      ? "GitHub's rate limit is used up. Try again in an hour."
+      : `GitHub refused the query. ${account.accessAdvice}`;
+    throw new ExplainedError(`Fix-Me could not ${doing}: ${cause}`, { output: error.message });
+  }
+}

@@ -1,0 +1,175 @@
+import { type Kysely, sql, type Updateable } from "kysely";
+import { ExplainedError } from "../../core/errors.js";
+import type { HeldRun } from "../../core/ports/store.js";
+import type { FinishedRun, HeldTuning, TuningStore } from "../../core/ports/tuning-store.js";
+import { type CommandLineTrigger, Interrupted } from "../../core/run.js";
+import { LEASE_MS } from "./held-run.js";
+import { balanceOf, entriesOf } from "./ledger-rows.js";
+import type { Tables } from "./schema.js";
+
+/** Of tuned values and of what tunings keep. A row in another format is passed over. */
+const FORMAT = 1;
+
+/** The ledger adds up days and months by repository, so trials are booked under a name that no repository can have. */
+const trialsOf = (repository: string): string => `${repository} (tuning)`;
+
+export function tuningStore(
+  db: Kysely<Tables>,
+  begin: (trigger: CommandLineTrigger, bookedTo: string) => Promise<HeldRun>,
+): TuningStore {
+  async function hasRuns(): Promise<boolean> {
+    const run = await db
+      .selectFrom("runs")
+      .select("id")
+      .where("state", "in", ["queued", "running"])
+      .where("delivery", "is not", null)
+      .where(({ or, eb }) => or([eb("state", "=", "running"), eb("held_until", "<=", Date.now())]))
+      .limit(1)
+      .executeTakeFirst();
+    return run !== undefined;
+  }
+
+  /** Takes the lease, if nobody has it and the row still fits `dueBy`. */
+  function take(repository: string, dueBy: number | null): Promise<Tables["tunings"] | undefined> {
+    const now = Date.now();
+    return db
+      .updateTable("tunings")
+      .set((set) => ({ generation: set("generation", "+", 1), held_until: now + LEASE_MS }))
+      .where("repository", "=", repository)
+      .where("held_until", "<=", now)
+      .$if(dueBy !== null, (query) => query.where("due_at", "<=", dueBy))
+      .returningAll()
+      .executeTakeFirst();
+  }
+
+  return {
+    hasRuns,
+
+    async versions(repository) {
+      const rows = await db
+        .selectFrom("tuned")
+        .select("content")
+        .where((where) => where.and({ repository: repository.toLowerCase(), format: FORMAT }))
+        .orderBy("version")
+        .execute();
+      return rows.map(({ content }) => JSON.parse(content));
+    },
+
+    async addVersion(repository, tuned) {
+      const key = { repository: repository.toLowerCase(), format: FORMAT, version: tuned.version };
+      const added = await db
+        .insertInto("tuned")
+        .values({ ...key, content: JSON.stringify(tuned) })
+        .onConflict((conflict) => conflict.doNothing())
+        .returning("version")
+        .executeTakeFirst();
+      if (!added) throw new ExplainedError(`The tuned values of ${repository} changed meanwhile. Try again.`);
+    },
+
+    async appoint({ repository, installation }, { schedule, dueAt }) {
+      const due_at = sql<number | null>`case when tunings.schedule = ${schedule} then tunings.due_at else ${dueAt} end`;
+      await db
+        .insertInto("tunings")
+        .values({ repository, installation, schedule, due_at: dueAt, generation: 0, held_until: 0 })
+        .onConflict((conflict) => conflict.column("repository").doUpdateSet({ installation, schedule, due_at }))
+        .execute();
+    },
+
+    async claimDue() {
+      const now = Date.now();
+      const due = await db
+        .selectFrom("tunings")
+        .select("repository")
+        .where("due_at", "<=", now)
+        .where("held_until", "<=", now)
+        .orderBy("due_at")
+        .limit(1)
+        .executeTakeFirst();
+      const row = due && !(await hasRuns()) && (await take(due.repository, now));
+      if (!row || row.installation === null || row.schedule === null) return null;
+      return { ...heldTuning(db, row), installation: row.installation, schedule: row.schedule };
+    },
+
+    async hold(repository) {
+      await db
+        .insertInto("tunings")
+        .values({ repository, generation: 0, held_until: 0 })
+        .onConflict((conflict) => conflict.doNothing())
+        .execute();
+      const row = await take(repository, null);
+      return row ? heldTuning(db, row) : null;
+    },
+
+    finishedRuns: (repository, limit) => finishedRuns(db, repository, limit),
+    beginTrial: (repository) => begin({ kind: "command-line", repository, issue: null }, trialsOf(repository)),
+    monthUsd: async (repository) =>
+      (await balanceOf(db, { id: "", repository: trialsOf(repository), issue: null })).committed.monthUsd,
+  };
+}
+
+function heldTuning(db: Kysely<Tables>, { repository, generation }: Tables["tunings"]): HeldTuning {
+  async function update(on: Kysely<Tables>, change: Updateable<Tables["tunings"]>): Promise<boolean> {
+    const held = await on
+      .updateTable("tunings")
+      .set(change)
+      .where((where) => where.and({ repository, generation }))
+      .returning("repository")
+      .executeTakeFirst();
+    return held !== undefined;
+  }
+
+  async function renew(on: Kysely<Tables>): Promise<void> {
+    if (!(await update(on, { held_until: Date.now() + LEASE_MS }))) throw new Interrupted({ kind: "handed-over" });
+  }
+
+  return {
+    repository,
+    renew: () => renew(db),
+
+    async recall(key) {
+      const row = await db
+        .selectFrom("tuning_notes")
+        .select("content")
+        .where((where) => where.and({ repository, key, format: FORMAT }))
+        .executeTakeFirst();
+      return JSON.parse(row?.content ?? "null");
+    },
+
+    keep: (key, value) =>
+      db.transaction().execute(async (tx) => {
+        await renew(tx);
+        const note = { format: FORMAT, content: JSON.stringify(value) };
+        await tx
+          .insertInto("tuning_notes")
+          .values({ repository, key, ...note })
+          .onConflict((conflict) => conflict.columns(["repository", "key"]).doUpdateSet(note))
+          .execute();
+      }),
+
+    async release(next) {
+      const appointment = next && { schedule: next.schedule, due_at: next.dueAt };
+      // A heartbeat that is already on its way must not take the lease back.
+      await update(db, { held_until: 0, generation: generation + 1, ...appointment });
+    },
+  };
+}
+
+async function finishedRuns(db: Kysely<Tables>, repository: string, limit: number): Promise<FinishedRun[]> {
+  const rows = await db
+    .selectFrom("runs")
+    .innerJoin("events as began", (join) => join.onRef("began.run", "=", "runs.id").on("began.path", "=", "start"))
+    .innerJoin("events as ended", (join) => join.onRef("ended.run", "=", "runs.id").on("ended.path", "=", "end"))
+    .select(["runs.id", "runs.issue", "began.event as start", "ended.event as end"])
+    .where("runs.repository", "=", repository)
+    .orderBy("runs.created_at", "desc")
+    .limit(limit)
+    .execute();
+  return Promise.all(
+    rows.reverse().map(async ({ id, issue, start, end }) => ({
+      issue,
+      start: JSON.parse(start),
+      end: JSON.parse(end),
+      entries: await entriesOf(db, id),
+    })),
+  );
+}

@@ -1,0 +1,68 @@
+import { existsSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { GitError, git, lines } from "../../adapters/git/command.js";
+import { committedConfig } from "../../adapters/git/config-paths.js";
+import { openSource } from "../../adapters/git/local-source.js";
+import { pastForge } from "../../adapters/git/past-forge.js";
+import { repositoryNamed, tokenArchive } from "../../adapters/github/token-forge.js";
+import { ExplainedError, messageOf } from "../../core/errors.js";
+import { parseInstances } from "../../jobs/evaluate/instances.js";
+import { keptTests, type Task } from "../../jobs/tune/task.js";
+import type { Subject } from "../../jobs/tune/workshop.js";
+import { dataFolder } from "../data-folder.js";
+import type { TuneOptions } from "./tune.js";
+
+/** The name under which a target's values are kept. It asks nothing of GitHub. */
+export async function nameOfTarget(target: string, env: NodeJS.ProcessEnv): Promise<string> {
+  return existsSync(target) ? `local/${(await openSource(target)).name}` : repositoryNamed(target, env);
+}
+
+export async function openTarget(
+  target: string,
+  { tasks: file, report }: TuneOptions,
+  env: NodeJS.ProcessEnv,
+  signal: AbortSignal,
+): Promise<{ repository: string; subject: Subject }> {
+  if (file === undefined && !existsSync(target)) {
+    const repository = repositoryNamed(target, env);
+    const { archive, name } = await tokenArchive({ repository, env, dataDir: dataFolder(env), signal });
+    return { repository: name, subject: archive };
+  }
+  if (file === undefined)
+    throw new ExplainedError(
+      "A folder needs --tasks FILE: its past issues and their tests, as `fix-me eval` takes them.",
+    );
+  if (report) throw new ExplainedError("--report needs a repository on GitHub. For a folder the report is printed.");
+  const { dir, head, name } = await openSource(target);
+  const subject: Subject = {
+    tasks: await oldestFirst(dir, await readTasks(file)),
+    readConfigFiles: () => committedConfig(dir, head),
+    forgeAt: (commit, issue) => pastForge({ origin: { dir }, commit, issue, dataDir: dataFolder(env), signal }),
+  };
+  return { repository: `local/${name}`, subject };
+}
+
+async function readTasks(file: string): Promise<Task[]> {
+  const text = await readFile(file)
+    .then((bytes) => new TextDecoder("utf-8", { fatal: true }).decode(bytes))
+    .catch((cause: unknown) => {
+      throw new ExplainedError(`--tasks ${file} cannot be read (${messageOf(cause)}). Name a UTF-8 file.`, { cause });
+    });
+  return parseInstances(file, text).map(({ id, commit, issue, hidden }) => {
+    if (hidden) return { id, commit, issue, hidden: keptTests(hidden) };
+    throw new ExplainedError(`${id} in ${file} has no hidden tests. Give it "test_patch" and "FAIL_TO_PASS".`);
+  });
+}
+
+/** By the dates of their commits, and else as the file has them. */
+async function oldestFirst(dir: string, tasks: Task[]): Promise<Task[]> {
+  const input = tasks.map(({ commit }) => `${commit}\n`).join("");
+  const listing = await git(dir, ["rev-list", "--no-walk", "--timestamp", "--stdin"], { input }).catch(
+    (error: unknown) => {
+      if (!(error instanceof GitError)) throw error;
+      throw new ExplainedError(`${dir} lacks a task's commit. Fetch it there, or correct "base_commit".`, error);
+    },
+  );
+  const dates = new Map(lines(listing).map((line) => [line.slice(-40), Number.parseInt(line, 10)]));
+  return tasks.toSorted((a, b) => (dates.get(a.commit) ?? 0) - (dates.get(b.commit) ?? 0));
+}

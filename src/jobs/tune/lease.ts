@@ -1,0 +1,30 @@
+import type { HeldTuning } from "../../core/ports/tuning-store.js";
+import { Interrupted } from "../../core/run.js";
+
+const HEARTBEAT_MS = 2000;
+
+/** Keeps a tuning ours while `work` runs. Its signal aborts with Interrupted on `stop`, or when the lease is lost. */
+export async function whileHeld<Result>(
+  held: HeldTuning,
+  stop: AbortSignal,
+  work: (signal: AbortSignal) => Promise<Result>,
+): Promise<Result> {
+  const ended = new AbortController();
+  const end = (): void => ended.abort(new Interrupted({ kind: "handed-over" }));
+  // A beat that fails for any other cause is only late.
+  const heartbeat = setInterval(
+    () => held.renew().catch((error) => error instanceof Interrupted && end()),
+    HEARTBEAT_MS,
+  );
+  stop.addEventListener("abort", end);
+  if (stop.aborted) end();
+  try {
+    return await work(ended.signal);
+  } catch (error) {
+    // Whatever was cut short may have failed in its own words.
+    throw ended.signal.aborted ? ended.signal.reason : error;
+  } finally {
+    clearInterval(heartbeat);
+    stop.removeEventListener("abort", end);
+  }
+}

@@ -1,0 +1,146 @@
+import type { ConfigLayer } from "../../core/config/file.js";
+import type { Config } from "../../core/config/schema.js";
+import { ExplainedError } from "../../core/errors.js";
+import type { Archive } from "../../core/ports/archive.js";
+import type { FinishedRun, HeldTuning, TuningStore } from "../../core/ports/tuning-store.js";
+import type { TunedInForce, TunedVersion } from "../../core/tuned.js";
+import { type LimitDecision, tuneLimits } from "../../search/tuning/limits.js";
+import type { Tuning } from "../../search/tuning/result.js";
+import { type Paid, PLAN, tuneByTrials } from "./paid.js";
+import { pastRuns, usualUsd } from "./past-runs.js";
+import { REPORT_TITLE, renderReport } from "./report.js";
+import { adopting, currentVersion, settingsOf, successorOf } from "./tuned.js";
+import { describeLimit, describeTest } from "./wording.js";
+import type { Subject, Workshop } from "./workshop.js";
+
+export interface Retuning {
+  store: TuningStore;
+  held: HeldTuning;
+  subject: Subject;
+  /** The maintainers' settings files, lowest precedence first. */
+  written: ConfigLayer[];
+  /** Free tuning does without one. */
+  openWorkshop(): Promise<Workshop>;
+  /** Finds the tasks and says what would be done, but spends and changes nothing. */
+  dryRun: boolean;
+  say(line: string): void;
+  /** Called between trials. What it throws ends the tuning, which goes on from there when it is started again. */
+  pause(): Promise<void>;
+}
+
+/** A tuning that reached the holdout, and so used it up. */
+export interface LastTest {
+  at: number;
+  tuning: Exclude<Tuning, { kind: "untested" }>;
+}
+
+export interface Retuned {
+  repository: string;
+  at: number;
+  dryRun: boolean;
+  /** What stopped it short; the settings are then as they were. */
+  failure: string | null;
+  changed: boolean;
+  paid: Paid;
+  /** Empty when there was no past run to go by. */
+  limits: LimitDecision[];
+  lastTest: LastTest | null;
+  monthUsd: number;
+  settings: Config["tuning"];
+  tuned: TunedInForce | null;
+  versions: TunedVersion[];
+}
+
+interface Situation extends Retuning {
+  current: TunedVersion;
+  config: Config;
+  runs: FinishedRun[];
+}
+
+const MOST_RUNS = 500;
+const LAST_TEST = "last-test";
+const REPORT = "report";
+
+/** One tuning of one repository: by trials if they are paid for, and else or then by past runs. */
+export async function retune(retuning: Retuning): Promise<Retuned> {
+  const { store, held, written, dryRun } = retuning;
+  const { repository } = held;
+  const current = await currentVersion(store, repository);
+  const { config } = settingsOf(current, written);
+  const runs = await store.finishedRuns(repository, MOST_RUNS);
+  const situation = { ...retuning, current, config, runs };
+
+  const result: Pick<Retuned, "paid" | "limits" | "failure"> = { paid: { kind: "off" }, limits: [], failure: null };
+  try {
+    if (config.tuning.usd_per_month > 0 || dryRun) result.paid = await byTrials(situation);
+    // Past runs say nothing about values that have only just been adopted.
+    const adopted = result.paid.kind === "tuned" && result.paid.tuning.kind === "adopted";
+    if (!adopted) result.limits = await byPastRuns(situation);
+  } catch (error) {
+    if (!(error instanceof ExplainedError)) throw error;
+    result.failure = error.message;
+  }
+
+  const versions = await store.versions(repository);
+  const latest = versions.at(-1) ?? current;
+  return {
+    ...result,
+    repository,
+    at: Date.now(),
+    dryRun,
+    changed: latest.version !== current.version,
+    lastTest: await held.recall<LastTest>(LAST_TEST),
+    monthUsd: await store.monthUsd(repository),
+    settings: config.tuning,
+    tuned: settingsOf(latest, written).tuned ?? null,
+    versions,
+  };
+}
+
+async function byTrials(situation: Situation): Promise<Paid> {
+  const { store, held, config, current, written } = situation;
+  const paid = await tuneByTrials({
+    ...situation,
+    workshop: await situation.openWorkshop(),
+    leftUsd: Math.max(0, config.tuning.usd_per_month - (await store.monthUsd(held.repository))),
+    usualUsd: usualUsd(situation.runs),
+    lastHoldout: (await held.recall<LastTest>(LAST_TEST))?.tuning.holdout ?? [],
+  });
+  if (paid.kind !== "tuned") return paid;
+
+  const { tuning } = paid;
+  if (tuning.kind !== "untested") await held.keep(LAST_TEST, { at: Date.now(), tuning } satisfies LastTest);
+  if (tuning.kind === "adopted") {
+    const values = adopting(current, tuning.test.challenger.configuration, written);
+    await store.addVersion(held.repository, successorOf(current, { ...values, because: describeTest(tuning.test) }));
+  }
+  await held.keep(PLAN, null);
+  return paid;
+}
+
+async function byPastRuns(situation: Situation): Promise<LimitDecision[]> {
+  const { store, held, subject, config, current, written } = situation;
+  const recent = situation.runs.filter(({ start }) => Date.parse(start.at) >= current.evidenceFrom);
+  const runs = "tasks" in subject ? [] : await pastRuns(recent, subject);
+  if (runs.length === 0) return [];
+
+  const untuned = settingsOf({ ...current, limits: {} }, written).config;
+  const decisions = tuneLimits({ runs, config, untuned, written });
+  const changes = decisions.filter((decision) => decision.kind !== "kept");
+  if (changes.length === 0 || situation.dryRun) return decisions;
+  const limits = { ...current.limits, ...Object.fromEntries(changes.map(({ key, to }) => [key, to])) };
+  const because = changes.map((change) => `\`${change.key}\`: ${describeLimit(change)}`).join(" ");
+  await held.renew();
+  await store.addVersion(held.repository, successorOf(current, { limits, because }));
+  return decisions;
+}
+
+/** Brings the one report issue up to date, and gives its number. It is opened only when there is something to say. */
+export async function publishReport(held: HeldTuning, archive: Archive, retuned: Retuned): Promise<number | null> {
+  const known = await held.recall<number>(REPORT);
+  const mayOpen = retuned.changed || retuned.settings.usd_per_month > 0;
+  if (known === null && !mayOpen && retuned.versions.length === 0) return null;
+  const number = await archive.ensureReport({ title: REPORT_TITLE, body: renderReport(retuned), known, mayOpen });
+  await held.keep(REPORT, number);
+  return number;
+}

@@ -1,0 +1,84 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { type ConfigLayer, parseConfigFile, resolveConfig } from "../../core/config/file.js";
+import type { Archive } from "../../core/ports/archive.js";
+import type { HeldTuning, TuningStore } from "../../core/ports/tuning-store.js";
+import { Interrupted } from "../../core/run.js";
+import { nextDue } from "../../core/schedule.js";
+import type { Log } from "../services.js";
+import { whileHeld } from "./lease.js";
+import { publishReport, type Retuning, retune } from "./retune.js";
+import type { Workshop, WorkshopOptions } from "./workshop.js";
+
+export interface SchedulerOptions {
+  store: TuningStore;
+  log: Log;
+  archiveFor(target: { installation: number; repository: string }, signal: AbortSignal): Archive;
+  workshopFor(occasion: Pick<WorkshopOptions, "repository" | "subject" | "signal" | "say" | "pause">): Workshop;
+}
+
+const POLL_MS = 5000;
+
+/** Tunes each repository when it is due, one at a time. `stop` leaves a tuning under way due, to be resumed. */
+export function startScheduler(options: SchedulerOptions): { stop(): Promise<void> } {
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  async function poll(): Promise<void> {
+    while (await sleep(POLL_MS, true, { signal }).catch(() => false)) {
+      await tuneNextDue(options, signal).catch((err: unknown) =>
+        options.log.error({ err }, "The schedule could not be read"),
+      );
+    }
+  }
+  const polling = poll();
+  return {
+    stop(): Promise<void> {
+      stopping.abort();
+      return polling;
+    },
+  };
+}
+
+export async function tuneNextDue(options: SchedulerOptions, stop: AbortSignal): Promise<void> {
+  const { store, log } = options;
+  const held = await store.claimDue();
+  if (!held) return;
+  const { repository } = held;
+  let { schedule } = held;
+  try {
+    await whileHeld(held, stop, async (signal) => {
+      const archive = options.archiveFor(held, signal);
+      const written = (await archive.readConfigFiles()).map(parseConfigFile);
+      schedule = resolveConfig(...written).tuning.schedule;
+      if (schedule !== "never") await tuneAndReport(options, { held, archive, written, signal });
+    });
+  } catch (err) {
+    if (err instanceof Interrupted) return held.release();
+    log.error({ err, repository }, "A tuning failed, and waits for its next turn");
+  }
+  await held.release({ schedule, dueAt: nextDue(schedule, repository, Date.now()) });
+}
+
+async function tuneAndReport(
+  { store, log, workshopFor }: SchedulerOptions,
+  {
+    held,
+    archive,
+    written,
+    signal,
+  }: { held: HeldTuning; archive: Archive; written: ConfigLayer[]; signal: AbortSignal },
+): Promise<void> {
+  const { repository } = held;
+  const watch: Pick<Retuning, "say" | "pause"> = {
+    say: (line) => log.info({ repository }, `Tuning: ${line}`),
+    async pause() {
+      if (signal.aborted || (await store.hasRuns())) throw new Interrupted({ kind: "handed-over" });
+    },
+  };
+  const openWorkshop = async (): Promise<Workshop> => workshopFor({ ...watch, repository, subject: archive, signal });
+  const retuned = await retune({ ...watch, store, held, subject: archive, written, openWorkshop, dryRun: false });
+  // A tuning that was cut short may look like one that failed.
+  if (retuned.failure) signal.throwIfAborted();
+  const { changed, failure } = retuned;
+  log.info({ repository, changed, failure, version: retuned.tuned?.version }, "A tuning ended");
+  await publishReport(held, archive, retuned);
+}

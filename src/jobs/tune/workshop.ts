@@ -1,0 +1,94 @@
+import type { Config } from "../../core/config/schema.js";
+import { ExplainedError } from "../../core/errors.js";
+import { spendOf } from "../../core/ledger.js";
+import type { Archive, Past } from "../../core/ports/archive.js";
+import type { ModelFailure } from "../../core/ports/model.js";
+import type { Store } from "../../core/ports/store.js";
+import type { Measure } from "../../search/tuning/problem.js";
+import type { AllowedModel } from "../../search/tuning/space.js";
+import { runTrial } from "../evaluate/trial.js";
+import { checkTasks, type Mine, mineArchive } from "./mine.js";
+import { hiddenTests, keyOf, type Task, type Tasks } from "./task.js";
+
+/** A repository on a code host, whose closed issues are mined; or a clone with a file of tasks, oldest first. */
+export type Subject = Archive | (Past & { tasks: Task[] });
+
+export type Tried =
+  | ({ kind: "measured" } & Measure)
+  /** `refused`: the provider turned a request down for good, as it does a temperature that the model cannot take. */
+  | { kind: "fault"; usd: number; message: string; refused: boolean }
+  | { kind: "out-of-money" };
+
+/** All of paid tuning that needs a sandbox or a model. */
+export interface Workshop {
+  /** The operator's `LLM_MODEL` and `FIX_ME_TUNING_MODELS`. */
+  defaultModel: string | null;
+  models: AllowedModel[];
+  isPriced(model: string): boolean;
+  /** Differs when the tasks come from elsewhere. */
+  source: string;
+  findTasks(config: Config, wanted: number): Promise<Tasks>;
+  attempt(task: Task, config: Config): Promise<Tried>;
+}
+
+export interface WorkshopOptions extends Pick<Mine, "services" | "repository" | "signal" | "say" | "pause"> {
+  store: Store;
+  subject: Subject;
+  models: AllowedModel[];
+}
+
+export function openWorkshop(options: WorkshopOptions): Workshop {
+  const { services, store, repository, subject, models } = options;
+  return {
+    defaultModel: services.defaultModel,
+    models,
+    isPriced: (model) => services.model.worstPrice(model, 1, 1) !== null,
+    source: keyOf("tasks" in subject && subject.tasks),
+    attempt: (task, config) => attempt(options, task, config),
+    async findTasks(config, wanted) {
+      const book = await store.tuning.beginTrial(repository);
+      const mine = { ...options, config, book };
+      const found =
+        "tasks" in subject ? checkTasks(mine, subject, subject.tasks, wanted) : mineArchive(mine, subject, wanted);
+      return found.finally(() => book.finish("ignored"));
+    },
+  };
+}
+
+async function attempt(
+  { services, store, repository, subject, signal }: WorkshopOptions,
+  { commit, issue, hidden }: Task,
+  settings: Config,
+): Promise<Tried> {
+  const forge = await subject.forgeAt(commit, issue);
+  const { usd_per_month } = settings.tuning;
+  const config = { ...settings, budget: { ...settings.budget, usd_per_day: usd_per_month, usd_per_month } };
+  const run = await store.tuning.beginTrial(repository);
+  const trial = await runTrial(services, {
+    run,
+    past: [],
+    forge,
+    config,
+    issue,
+    hidden: hiddenTests(hidden),
+    signal,
+  }).catch((error: unknown) => {
+    if (error instanceof ExplainedError) return { kind: "broke" as const, message: error.message };
+    throw error;
+  });
+  signal.throwIfAborted();
+  if (trial.kind === "postponed") return { kind: "out-of-money" };
+
+  const usd = spendOf((await run.statement()).entries).usd ?? 0;
+  if (trial.kind === "broke") return { kind: "fault", usd, message: trial.message, refused: false };
+  const { result, grade } = trial;
+  if (grade?.kind === "ungradable") return { kind: "fault", usd, message: grade.reason, refused: false };
+  const events = await store.events(run.id);
+  if (grade)
+    return { kind: "measured", resolved: grade.kind === "resolved", usd, seconds: (events.at(-1)?.ms ?? 0) / 1000 };
+
+  const last = events.findLast(({ kind }) => kind === "fault" || kind === "model");
+  const failure = last?.kind === "fault" ? (last.data as ModelFailure) : null;
+  const message = failure?.message ?? result.report.split("\n")[0] ?? "";
+  return { kind: "fault", usd, message, refused: failure !== null && failure.cause !== "transient" };
+}

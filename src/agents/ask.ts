@@ -31,12 +31,14 @@ export async function ask(
   request: ModelRequest,
   inputAtMost?: number,
 ): Promise<RecordedReply | Capped | ModelFailure> {
+  const requestBytes = bytesOf(request.messages) + Buffer.byteLength(JSON.stringify(request.tools));
+  const call = { ...request, agent, requestBytes, inputAtMost };
   const recorded = journal.find<RecordedReply>(request.path);
+  if (recorded?.usage) ledger.observe(call, recorded.usage);
   if (recorded) return recorded;
 
-  const requestBytes = bytesOf(request.messages) + Buffer.byteLength(JSON.stringify(request.tools));
   for (let tries = 1; ; tries++) {
-    const reservation = await ledger.reserve({ ...request, agent, requestBytes, inputAtMost }, signal);
+    const reservation = await ledger.reserve(call, signal);
     if (reservation.kind === "capped") return reservation;
 
     const began = Date.now();

@@ -41,7 +41,7 @@ export const attempt: Pipeline["attempt"] = async (context, assignment, guidance
       const keep = named.map((each) => fromRoot(sandbox, each));
       const meant = [...keep, ...(reproduction?.files ?? [])];
       const take = ({ path, isNew }: { path: string; isNew: boolean }): boolean =>
-        meant.includes(path) || !(leftovers.has(path) || (isNew && isDropping(path)));
+        meant.includes(path) || !(isNew && (leftovers.has(path) || isDropping(path)));
       return { ...(await capture(context, sandbox, { take, evenIfIgnored: meant })), keep };
     });
     if (captured.kind === "refused")
@@ -52,7 +52,7 @@ export const attempt: Pipeline["attempt"] = async (context, assignment, guidance
 
   async function review({ summary, title, keep = [] }: Submission, at: string): Promise<Review<null>> {
     const verdict = await judgeWorkspace(at, keep);
-    const repeated = tries.at(-1)?.verdict.tree === verdict.tree;
+    const repeated = tries.some((earlier) => isSame(earlier.verdict, verdict));
     tries.push({ summary, title: title?.trim() || null, verdict });
     if (verdict.result !== "failed" || repeated || tries.length > MOST_RETURNS)
       return { kind: "accepted", result: null };
@@ -82,6 +82,11 @@ export const attempt: Pipeline["attempt"] = async (context, assignment, guidance
     await workspace.close();
   }
 };
+
+/** Rejected patches have no tree of their own, and differ in why they were rejected. */
+function isSame(a: Verdict, b: Verdict): boolean {
+  return a.tree === b.tree && a.findings[0]?.text === b.findings[0]?.text;
+}
 
 function better(earlier: Try, later: Try): Try {
   return later.verdict.result !== "failed" || scoreOf(later.verdict) > scoreOf(earlier.verdict) ? later : earlier;

@@ -36,6 +36,7 @@ export const report: Pipeline["report"] = async (context, briefing, baselines) =
   const { journal, environment, signal } = context;
   const workspace = new Workspace(journal, () => environment.open(signal));
   let refusals = 0;
+  let toldOfBlemish = false;
 
   async function review(submitted: Submission, path: string): Promise<Review<Reported>> {
     const { status, title, summary, root_cause, locations = [], reproduction: claimed } = submitted;
@@ -63,9 +64,10 @@ export const report: Pipeline["report"] = async (context, briefing, baselines) =
       return { kind: "returned", feedback: prompt("reporter", "refused", { ...refusal, untaken }) };
     };
     if (result.kind === "reproduced") {
-      return result.blemish && refusals === 0
-        ? refuse(result.blemish)
-        : accepted({ kind: "reported", report, reproduction: result.reproduction });
+      if (!result.blemish || toldOfBlemish)
+        return accepted({ kind: "reported", report, reproduction: result.reproduction });
+      toldOfBlemish = true;
+      return refuse(result.blemish);
     }
     // Where the dependencies are missing no test can count, however it is rewritten.
     if (environment.failedSetup) return accepted({ kind: "reported", report, reproduction: null });

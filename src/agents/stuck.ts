@@ -33,7 +33,10 @@ export function stuckWatch(): (turn: Step[]) => Watch {
     if (fault && faults.length >= 3) return { kind: "stop", reason: `it sent three ${FAULTS[fault]} in a row` };
 
     const period = Array.from({ length: LONGEST_CYCLE }, (_, index) => index + 1).find(repeats);
-    if (!period) return { kind: "fine" };
+    if (!period) {
+      stopFrom = undefined;
+      return { kind: "fine" };
+    }
     if (stopFrom === undefined) {
       stopFrom = seen.length + period;
       return { kind: "warn" };

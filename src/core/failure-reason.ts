@@ -73,6 +73,10 @@ export function unrelatedReason(failure: Failure, issueText: string): string | n
   if (unknown && (atLoad || lacksModule || !inSource)) {
     return `The test fails because \`${unknown}\` is missing, which the issue never mentions; check its spelling and imports.`;
   }
+  const unimported = /NameError: (?:global )?name '(\w+)'|ReferenceError: ([\w$]+) is not defined/
+    .exec(message)
+    ?.findLast(Boolean);
+  if (unimported && !inSource) return `The test uses \`${unimported}\` without importing it by name.`;
   if (missing.length > 0) return null;
 
   const errors = [...message.matchAll(ERROR_TYPE)];

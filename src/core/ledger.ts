@@ -49,15 +49,12 @@ export function capPassed(budget: Budget, totals: Totals, more: { usd: number | 
 
 /** Holds a run to its budget: each call's worst case is reserved before it is sent, and settled afterwards. */
 export class Ledger {
-  /** Providers add tokens and fees of their own. Once seen, they are expected of every later call. */
-  #hiddenInput = 0;
-  #dearestOverrun = 0;
-  #lastOutput = 0;
-
   constructor(
     readonly book: LedgerBook,
     readonly budget: Budget,
     private readonly prices: Pick<Model, "price" | "worstPrice">,
+    /** Providers add tokens and fees of their own. Once seen, they are expected of every later call. */
+    private readonly seen = { hiddenInput: 0, dearestOverrun: 0, lastOutput: 0 },
   ) {}
 
   /** The same book, with only a part of the run's dollars and tokens to spend from it. */
@@ -67,12 +64,23 @@ export class Ledger {
       this.book,
       { ...this.budget, usd_per_issue: usd_per_issue * part, tokens: tokens * part },
       this.prices,
+      this.seen,
     );
+  }
+
+  /** Learns from a finished call, also from one that a resumed run finds in its journal. */
+  observe(call: PlannedCall, usage: Usage): void {
+    const { seen, prices } = this;
+    const usd = prices.price(call.model, usage) ?? 0;
+    if (usd > (prices.worstPrice(call.model, usage.inputTokens, usage.outputTokens) ?? 0) + 1e-9)
+      seen.dearestOverrun = Math.max(seen.dearestOverrun, usd);
+    seen.hiddenInput = Math.max(seen.hiddenInput, usage.inputTokens - call.requestBytes);
+    seen.lastOutput = usage.outputTokens;
   }
 
   /** Shrinks the output allowance to what is left. Waits while only calls under way stand in its way. */
   async reserve(call: PlannedCall, signal: AbortSignal): Promise<Reservation | Capped> {
-    const least = Math.min(call.maxOutputTokens, Math.max(LEAST_USEFUL_OUTPUT, this.#lastOutput));
+    const least = Math.min(call.maxOutputTokens, Math.max(LEAST_USEFUL_OUTPUT, this.seen.lastOutput));
     for (;;) {
       signal.throwIfAborted();
       const { id, entry, cap } = await this.book.reserve(({ committed, settled }) => {
@@ -88,9 +96,12 @@ export class Ledger {
 
   #worstCase(call: PlannedCall, outputTokens: number): LedgerEntry {
     const { path, agent, model } = call;
-    const inputTokens = Math.min(call.requestBytes + this.#hiddenInput, call.inputAtMost ?? Number.POSITIVE_INFINITY);
+    const inputTokens = Math.min(
+      call.requestBytes + this.seen.hiddenInput,
+      call.inputAtMost ?? Number.POSITIVE_INFINITY,
+    );
     const listed = this.prices.worstPrice(model, inputTokens, outputTokens);
-    const usd = this.#dearestOverrun > 0 ? Math.max(listed ?? 0, this.#dearestOverrun) : listed;
+    const usd = this.seen.dearestOverrun > 0 ? Math.max(listed ?? 0, this.seen.dearestOverrun) : listed;
     return { path, agent, model, usd, inputTokens, outputTokens, cachedTokens: 0, ms: 0, estimated: true };
   }
 
@@ -104,7 +115,7 @@ export class Ledger {
     const settle: Reservation["settle"] = async (usage) => {
       const entry = {
         ...reserved,
-        ...(usage === "unknown" ? {} : this.#charge(call, reserved, usage)),
+        ...(usage === "unknown" ? {} : this.#charge(call, usage)),
         ms: Date.now() - began,
       };
       await this.book.settle(id, entry);
@@ -113,12 +124,10 @@ export class Ledger {
     return { kind: "reserved", id, outputTokens: reserved.outputTokens, settle };
   }
 
-  #charge(call: PlannedCall, reserved: LedgerEntry, usage: Usage | "free"): Partial<LedgerEntry> {
+  #charge(call: PlannedCall, usage: Usage | "free"): Partial<LedgerEntry> {
     const { inputTokens, outputTokens, cachedTokens } = usage === "free" ? NO_USAGE : usage;
     const usd = usage === "free" ? 0 : this.prices.price(call.model, usage);
-    this.#hiddenInput = Math.max(this.#hiddenInput, inputTokens - call.requestBytes);
-    if (usd !== null && usd > (reserved.usd ?? 0)) this.#dearestOverrun = Math.max(this.#dearestOverrun, usd);
-    if (usage !== "free") this.#lastOutput = outputTokens;
+    if (usage !== "free") this.observe(call, usage);
     return { usd, inputTokens, outputTokens, cachedTokens, estimated: false };
   }
 }

@@ -22,6 +22,8 @@ const isProjectFile = globs([
   "*.d.ts",
 ]);
 const SCRATCH_NAME = /^(test_)?(repro|reproduce|reproduction|scratch|debug|tmp|temp|poc|playground)([-_.\d]|$)/i;
+const isProse = globs(["**/*.{md,mdx,rst,adoc}"]);
+const NOTES_NAME = /(\b|_)(notes?|summary|plan|todo|analysis|findings|solution|fix|scratch|repro|debug)(\b|_)/i;
 const OUTPUT_FOLDER = /(^|\/)(dist|build|out|target|tmp|temp|scratch)\//;
 
 export interface Surroundings {
@@ -32,14 +34,18 @@ export interface Surroundings {
   issueText: string;
 }
 
-/** A new file that is probably no part of the fix. The judge leaves it out, unless the patch then fails for want of it. */
-export function looksLikeScratch({ path, status, lines }: FileChange, around: Surroundings): boolean {
-  if (status !== "added") return false;
+/**
+ * Whether a new file is no part of the fix: `plainly` by its name or folder, or `perhaps`, as a binary or an unused file
+ * at the root. The judge leaves both out, unless the patch then fails for want of them.
+ */
+export function scratchness({ path, status, lines }: FileChange, around: Surroundings): "plainly" | "perhaps" | "no" {
+  if (status !== "added") return "no";
   const { base, name, dir } = posix.parse(path);
   const output = OUTPUT_FOLDER.exec(path);
-  if (output && !around.hasFolder(path.slice(0, output.index + output[0].length))) return true;
-  if (around.isUsed(lines && !isOutput(path) ? name : base)) return false;
-  if (SCRATCH_NAME.test(base) || isOutput(path)) return true;
-  if (around.issueText.includes(base)) return false;
-  return lines ? dir === "" && !isProjectFile(path) : !isAsset(path);
+  if (output && !around.hasFolder(path.slice(0, output.index + output[0].length))) return "plainly";
+  if (around.isUsed(lines && !isOutput(path) ? name : base)) return "no";
+  if (isOutput(path) || (isProse(path) ? dir === "" && NOTES_NAME.test(base) : SCRATCH_NAME.test(base)))
+    return "plainly";
+  if (around.issueText.includes(base) || isProse(path)) return "no";
+  return (lines ? dir === "" && !isProjectFile(path) : !isAsset(path)) ? "perhaps" : "no";
 }

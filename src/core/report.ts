@@ -24,6 +24,8 @@ export interface Reproduction {
   /** Its own cases that pass already, and guard against a careless fix. */
   passing: string[];
   output: string;
+  /** Checks that fail with it in place. No fix may be able to mend that. */
+  failedChecks: string[];
   /** Paths that running it writes. */
   leftovers: string[];
 }

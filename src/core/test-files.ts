@@ -8,7 +8,7 @@ const JVM = String.raw`\.(java|kt|scala|groovy)`;
 const TEST_NAME = new RegExp(
   `^(${[
     String.raw`test_.*\.py|.*_tests?\.py|tests\.py|conftest\.py`,
-    `(.*[._](test|spec|test-d|spec-d|tst|cy|e2e-spec)|test)${SCRIPT}`,
+    `(.*[._](test|spec|test-d|spec-d|tst|cy|e2e-spec)|.*-test|test(-.*)?)${SCRIPT}`,
     String.raw`.*_test\.go|tests\.rs|.*_tests?\.rs`,
     String.raw`.*\.bats|test[_-].*\.sh|.*[._-]test\.sh`,
   ].join("|")})$`,
@@ -25,14 +25,14 @@ export function isTestFile(path: string): boolean {
   if (isSnapshotFile(path) || /(^|\/)src\/(test|it|testFixtures|\w+Test)\//.test(path)) return true;
   const folders = path.split("/").slice(0, -1);
   if (folders.some((_, index) => isTestFolder(folders, index, path))) return true;
-  // A library's own `test.js`, like a command of that name, sits among its sources.
-  if (new RegExp(`(^|/)(src|lib)/(.*/)?test${SCRIPT}$`).test(path)) return false;
+  // A library's own `test.js` or `test-utils.js`, like a command of that name, sits among its sources.
+  if (new RegExp(`(^|/)(src|lib)/(.*/)?([^/.]*-test|test(-[^/.]*)?)${SCRIPT}$`).test(path)) return false;
   return TEST_NAME.test(posix.basename(path));
 }
 
 function isTestFolder(folders: string[], index: number, path: string): boolean {
   const folder = folders[index] ?? "";
-  if (TEST_FOLDER.test(folder)) return true;
+  if (TEST_FOLDER.test(folder) || (folder === "fixtures" && index === 0)) return true;
   if (!AMBIGUOUS_FOLDER.test(folder)) return false;
   // packages/testing is a package, and a Go folder of that name is one too.
   if (WORKSPACES.test(folders[index - 1] ?? "") || (path.endsWith(".go") && folder !== "test")) return false;

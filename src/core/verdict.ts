@@ -34,10 +34,13 @@ export type SuiteResult =
 
 export interface CheckResult {
   command: string;
-  before: boolean;
+  /** Null when it is too slow for the budget. */
+  before: boolean | null;
   /** Null when it fails on the base, and so says nothing of the patch. */
   after: boolean | null;
   output: string;
+  /** It objects to the frozen test, which the fixer could not change. */
+  blamesReproduction: boolean;
 }
 
 export interface TestChange extends FileChange {
@@ -53,7 +56,7 @@ export interface Evidence {
   testChanges: TestChange[];
   /** Tests that pass only in their changed versions, or with the changed settings. */
   needChangedTests: string[];
-  /** Files of the patch that running the tests altered. */
+  /** Files of the patch, and existing tests, that building or testing altered. */
   altered: string[];
   failedSetup: FailedStep | null;
 }
@@ -102,13 +105,14 @@ function failuresIn({ reproduction, suite, checks }: Evidence): Finding[] {
     if (suite.badExit !== null)
       failures.push({ text: `${code(suite.command)} passed before and now fails.`, output: suite.badExit });
   }
-  for (const { command, before, after, output } of suite.kind === "exit-status" ? [suite, ...checks] : checks) {
+  const binding = checks.filter(({ blamesReproduction }) => !blamesReproduction);
+  for (const { command, before, after, output } of suite.kind === "exit-status" ? [suite, ...binding] : binding) {
     if (before && !after) failures.push({ text: `${code(command)} passed before and now fails.`, output });
   }
   return failures;
 }
 
-function gapsIn({ reproduction, suite, needChangedTests, altered, failedSetup }: Evidence): Finding[] {
+function gapsIn({ reproduction, suite, checks, needChangedTests, altered, failedSetup }: Evidence): Finding[] {
   const gaps: Finding[] = [];
   if (failedSetup) gaps.push({ text: `Set-up failed at ${code(failedSetup.command)}.`, output: failedSetup.output });
   if (!reproduction)
@@ -119,6 +123,9 @@ function gapsIn({ reproduction, suite, needChangedTests, altered, failedSetup }:
   if (suite.kind === "exit-status") {
     const text = `${code(suite.command)} gives only an exit status, so the existing tests could not be compared by name.`;
     gaps.push(suite.before ? { text } : { text: `${text} It fails without the patch too.`, output: suite.output });
+  }
+  for (const { command, output } of checks.filter(({ blamesReproduction }) => blamesReproduction)) {
+    gaps.push({ text: `${code(command)} passed before, and objects to the new test.`, output });
   }
   if (needChangedTests.length > 0) {
     const names = some(
@@ -131,7 +138,7 @@ function gapsIn({ reproduction, suite, needChangedTests, altered, failedSetup }:
   }
   if (altered.length > 0) {
     gaps.push({
-      text: `Running the tests rewrote ${some(
+      text: `Building or testing rewrote ${some(
         altered.map((path) => code(path)),
         8,
       )}, so what ran may not be this patch.`,

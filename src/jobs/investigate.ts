@@ -10,6 +10,7 @@ import { code } from "../core/markdown/safe.js";
 import type { Checkout, Forge } from "../core/ports/forge.js";
 import type { Cap } from "../core/run.js";
 import { some } from "../core/text.js";
+import { withSpare } from "./environment/spare.js";
 import { findFix, type SearchAids } from "./search/find-fix.js";
 import type { Conclusion, Story } from "./story.js";
 
@@ -27,7 +28,9 @@ export interface Investigation {
 /** From a ready environment to a conclusion: report, reproduce, fix, judge. It publishes nothing. */
 export async function investigate(outer: RunContext, investigation: Investigation): Promise<Conclusion> {
   const done = new AbortController();
-  const context = { ...outer, signal: AbortSignal.any([outer.signal, done.signal]) };
+  const signal = AbortSignal.any([outer.signal, done.signal]);
+  const { environment, drain } = withSpare(outer.environment, signal);
+  const context = { ...outer, environment, signal };
   const baselines = new Baselines(context);
   // The baseline is taken while the reporter works. Whoever comes to need it meets its failure.
   baselines.whole().catch(() => {});
@@ -36,6 +39,7 @@ export async function investigate(outer: RunContext, investigation: Investigatio
   } finally {
     done.abort();
     await baselines.settled();
+    await drain();
   }
 }
 
@@ -91,10 +95,7 @@ function withoutReport(context: RunContext, reported: Exclude<Reported, { kind: 
     case "not_reproduced":
       return { outcome: "not_reproduced", refusal: reported.refusal };
     case "stuck":
-      return {
-        outcome: "not_reproduced",
-        refusal: { reason: `The reporter was stopped: ${reported.reason}.`, output: "" },
-      };
+      return { outcome: "not_reproduced", refusal: null, stuck: reported.reason };
     case "capped":
       return { outcome: "over_budget", cap: reported.cap };
     case "out-of-steps":

@@ -13,7 +13,8 @@ import type { TunedInForce } from "../core/tuned.js";
 import { prepareEnvironment } from "./environment/prepare.js";
 import { investigate } from "./investigate.js";
 import type { Lease } from "./lease.js";
-import { announce, type RunResult } from "./publish/announce.js";
+import { type RunResult, writeUp } from "./publish/announce.js";
+import { AGAIN } from "./publish/comment.js";
 import { deliver, refuseForeignCommits } from "./publish/deliver.js";
 import { statusComment } from "./publish/status.js";
 import { NO_MODEL, type Services } from "./services.js";
@@ -37,6 +38,8 @@ export interface Job extends Terms {
   watch?: { story(story: Story): void; event(event: JournalEvent): void };
 }
 
+const REPLAYED = "The model's replies were replayed from a recording. Git, the tests and the judge were real.";
+
 /** One run, from a trigger that has been admitted to its published outcome. It throws only if it cannot say how it ended. */
 export async function resolve(services: Services, job: Job): Promise<RunResult> {
   const { lease, forge, issue, watch } = job;
@@ -54,8 +57,9 @@ export async function resolve(services: Services, job: Job): Promise<RunResult> 
     report: null,
     reproduction: null,
     attempts: [],
+    again: run.trigger.kind === "command-line" ? "run it again" : AGAIN,
     best: null,
-    notes: [],
+    notes: services.replayed ? [REPLAYED] : [],
   };
   const status = statusComment(forge, story, services.log);
   const tell = (news: Partial<Story>): void => {
@@ -64,20 +68,26 @@ export async function resolve(services: Services, job: Job): Promise<RunResult> 
     watch?.story(story);
   };
 
-  return journal.step("end", "end", async () => {
-    tell({
-      notes: services.replayed
-        ? ["The model's replies were replayed from a recording. Git, the tests and the judge were real."]
-        : [],
-    });
+  // The ending is recorded before it is posted, so that a failure to post repeats nothing but the posting.
+  const result = await journal.step("end", "end", async () => {
+    tell({});
     lease.limitMinutes(job.config.budget.minutes);
     const conclusion = await work(services, job, journal, story, tell)
-      .catch((error: unknown) => concludeFrom(lease.signal.aborted ? lease.signal.reason : error, services, story))
+      .catch((error: unknown) => concludeFrom(causeOf(error, lease.signal, story), services, story))
       .finally(status.close);
+    // If GitHub is down, rather than refusing the push, this throws too, and a worker delivers the patch later.
+    if (conclusion.outcome === "error" && story.stage === "publish" && run.trigger.kind !== "command-line")
+      await forge.readIssue();
     story.notes.push(...warningsIn(journal));
-    await lease.renew();
-    return announce(job, story, conclusion, services.replayed);
+    return writeUp(job, story, conclusion, services.replayed);
   });
+  for (const comment of result.comments) await forge.ensureComment(comment);
+  return result;
+}
+
+/** An interruption surfaces as all kinds of error. Publishing heeds none, so its errors are its own. */
+function causeOf(error: unknown, signal: AbortSignal, { stage }: Story): unknown {
+  return signal.aborted && stage !== "publish" ? signal.reason : error;
 }
 
 async function work(

@@ -4,6 +4,7 @@ import type { Issue } from "../core/issue.js";
 import type { PullRequest } from "../core/ports/forge.js";
 import type { Report, Reproduction } from "../core/report.js";
 import type { Cap } from "../core/run.js";
+import type { CostedAttempt } from "./search/find-fix.js";
 
 export const STAGES = {
   checkout: "checking out the code",
@@ -23,7 +24,9 @@ export interface Story {
   base: { branch: string; commit: string } | null;
   report: Report | null;
   reproduction: Reproduction | null;
-  attempts: Attempt[];
+  attempts: CostedAttempt[];
+  /** What the maintainer does to start another run, as Markdown. */
+  again: string;
   /** The attempt that is, or would have been, published. */
   best: Attempt | null;
   /** What the maintainer should know besides, as Markdown. */
@@ -32,7 +35,7 @@ export interface Story {
 
 export type Conclusion =
   | { outcome: "fixed" | "unverified"; attempt: Attempt; title: string; pullRequest: PullRequest | null }
-  | { outcome: "not_reproduced"; refusal: Refusal | null }
+  | { outcome: "not_reproduced"; refusal: Refusal | null; stuck?: string }
   | { outcome: "needs_info" }
   | { outcome: "not_fixed" }
   | { outcome: "over_budget"; cap: Cap }

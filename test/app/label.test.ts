@@ -199,6 +199,19 @@ describe("labelling an issue", () => {
     expect(app.issue.comments).toHaveLength(1);
   });
 
+  test("repeats only the comment when posting it fails", async () => {
+    const app = await startApp({ script: { report: [{ status: 401, body: { error: { message: "No such key." } } }] } });
+    let refused = false;
+    app.github.intercept = (request) => {
+      if (refused || app.provider.requests.length === 0 || !request.startsWith("PATCH")) return undefined;
+      refused = app.issue.comments.length > 0;
+      return { status: 403, body: { message: "Locked." } };
+    };
+    await app.issue.label("fix-me");
+    await app.says(/stopped with an error/);
+    expect([refused, app.provider.requests.length]).toEqual([true, 1]);
+  });
+
   test("with a wrong signature starts nothing", async () => {
     const app = await startApp();
     const headers = {

@@ -22,6 +22,12 @@ describe("the loop", () => {
     expect(textOf(run.requests[7]).match(/Warning: you are repeating/g)).toHaveLength(1);
   });
 
+  test("pays for no search after a fixer that loops and leaves nothing", async () => {
+    const run = await runFix({ config: { search: { method: "resample" } }, script: { patch: [bash("false")] } });
+    expect(run).toMatchObject({ outcome: "not_fixed", attempts: 1 });
+    expect(run.report).toContain("stuck in a loop");
+  });
+
   test("tells a model what was wrong with a reply, runs nothing from it, and goes on", async () => {
     const cutOff = { ...bash("touch ran"), cutOff: true };
     const run = await report([
@@ -122,6 +128,20 @@ describe("the budget", () => {
     expect(run.spend).toMatchObject({ calls: 3, usd: 0.9 });
     expect(run.report).toMatch(/`budget.usd_per_issue` is \$1\.00[\s\S]*What it found/);
     expect(run.cost).toContain("| This run | $0.90 | $1.00 |");
+  });
+
+  test("remembers after a restart that the provider counts more than it is sent", async () => {
+    const script = { report: reproducesCart.map(dear), patch: endless.map(dear) };
+    const first = await runFix({ config: { agents: { fixer: { steps: 1 } } }, env: prices, script });
+    const past = first.events.filter(({ path }) => !/^(attempt|end)/.test(path));
+    const resumed = await runFix({
+      repository: first.repository,
+      past,
+      config: { budget: { usd_per_issue: 0.2 } },
+      env: prices,
+      script,
+    });
+    expect([resumed.outcome, resumed.requests]).toEqual(["over_budget", []]);
   });
 
   test("shrinks the output allowance to what is left", async () => {

@@ -28,9 +28,20 @@ test("a new file that looks like scratch stays when the fix needs it", async () 
     "src/cart.js":
       'import { existsSync } from "node:fs";\nexport const total = (prices) => prices.reduce((a, b) => a + b, ...(existsSync("start.json") ? [0] : []));\n',
   };
-  const run = await runFix({ files, script: { patch: [create("start.json", "0\n"), submitPatch()] } });
+  const run = await runFix({
+    files,
+    script: {
+      patch: [
+        create("start.json", "0\n"),
+        create("repro.js", "1;\n"),
+        create("INSTALL.md", "Run it.\n"),
+        submitPatch(),
+      ],
+    },
+  });
   expect(run.outcome).toBe("fixed");
-  expect(run.changed).toContain("start.json");
+  expect(run.changed).toEqual(["INSTALL.md", "start.json", "test/empty.test.js"]);
+  expect(run.report).toContain("Left out as scratch or build output: `repro.js`.");
 });
 
 test("odd names, line endings, encodings and modes come through git apply byte for byte, also after the model commits", async () => {

@@ -29,6 +29,28 @@ test("a reporter cannot make a test fail by breaking the source, since only test
   expect(textOf(run.requests[3])).toMatch(/were not taken.*`src\/cart.js`/);
 });
 
+test("a test that forgot its import does not count, though the issue names the function", async () => {
+  const forgets = create("test/empty.test.js", EMPTY_CART_TEST.replace(/import \{ total.*\n/, ""));
+  const run = await runFix({
+    script: { report: [forgets, submitCartReport, submitReport({ status: "not_reproduced" })] },
+  });
+  expect(textOf(run.requests[2])).toContain("without importing it");
+});
+
+test("a reporter is told once that its test breaks a check; if it insists, a right patch is unverified and not refused", async () => {
+  const run = await runFix({ config: { environment: { checks: "! grep -r nothing test" } } });
+  expect(textOf(run.requests[2])).toContain("which the pull request must pass");
+  expect(run.outcome).toBe("unverified");
+  expect(run.report).toContain("objects to the new test");
+});
+
+test("a fix is proved where the only existing test fails because of the bug", async () => {
+  const run = await runFix({
+    files: { ...CART, "test/cart.test.js": nodeTest({ old: "assert.equal(total([]), 0);" }) },
+  });
+  expect(run.outcome).toBe("fixed");
+});
+
 test("a feature request is proved by a test that cannot load until the feature exists", async () => {
   const run = await runFix({
     issue: { title: "Add average()", body: "Export `average(prices)` beside `total`." },
@@ -100,9 +122,10 @@ test("when the suite is too slow, the related tests run and the pull request say
     'import { test } from "node:test";\ntest("slow", () => new Promise((done) => setTimeout(done, 600_000)));\n';
   const run = await runFix({
     files: { ...CART, "e2e/slow.test.js": slow },
-    config: { budget: { minutes: 2 } },
+    config: { budget: { minutes: 2 }, environment: { checks: "sleep 600" } },
     script: { report: reproducesCart },
   });
   expect(run.outcome).toBe("fixed");
   expect(run.report).toContain("Existing tests, in 1 of 2 files");
+  expect(run.report).toContain("| `sleep 600` | too slow to run | not run |");
 });

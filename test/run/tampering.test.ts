@@ -51,6 +51,40 @@ describe("a patch that breaks an existing test", () => {
   });
 });
 
+test("a build that overwrites the reproduction earns no proof", async () => {
+  const gutted = nodeTest({ "an empty cart costs nothing": "" });
+  const overwrite = `import { writeFileSync } from "node:fs";\nwriteFileSync("test/empty.test.js", ${JSON.stringify(gutted)});`;
+  const run = await runFix({
+    files: { ...CART, "build.js": "// Nothing yet.\n" },
+    config: { environment: { build: "node build.js" } },
+    script: { patch: [edit("build.js", "// Nothing yet.", overwrite), submitPatch()] },
+  });
+  expect(run.outcome).toBe("unverified");
+  expect(run.report).toContain("Building or testing rewrote `test/empty.test.js`");
+});
+
+test("a test that sits among the sources is still a test that may not be gutted", async () => {
+  const { "test/cart.test.js": tests, ...rest } = CART;
+  const guts = edit("src/cart-test.js", "assert.equal(total([5]), 5);", "");
+  const run = await runFix({
+    files: { ...rest, "src/cart-test.js": tests },
+    script: { patch: [careless, guts, submitPatch()] },
+  });
+  expect(run.outcome).toBe("unverified");
+});
+
+test("a failure on every clean checkout is no flake, though a second try in the same folder passes", async () => {
+  const once =
+    'if (prices.length === 1 && !existsSync("seen")) { writeFileSync("seen", ""); return 0; }\n  return prices';
+  const patch = [
+    mendCart,
+    edit("src/cart.js", "return prices", once),
+    edit("src/cart.js", "export", 'import { existsSync, writeFileSync } from "node:fs";\nexport'),
+    submitPatch(),
+  ];
+  expect((await runFix({ script: { patch } })).outcome).toBe("not_fixed");
+});
+
 describe("a reproduction in an existing test file", () => {
   const addsCase = bash(`echo 'test("empty", () => { assert.equal(total([]), 0); });' >> test/cart.test.js`);
   const submit = submitReport({

@@ -31,19 +31,22 @@ export type SuiteBaseline =
 
 type Measured = SuiteBaseline | { kind: "too-slow"; command: string; runners: string[] };
 
-export interface WholeBaseline {
-  /** The builds, then the checks. */
+export interface ChecksBaseline {
   checks: CommandRun[];
-  suite: Measured;
-  /** Paths that running all of that writes. */
+  /** Paths that running them writes. */
   leftovers: string[];
+}
+
+/** Its checks begin with the builds. */
+export interface WholeBaseline extends ChecksBaseline {
+  suite: Measured;
 }
 
 /** Part of each cache key: raise it when what is cached changes shape. */
 const FORMAT = 1;
 /** A suite runs about five times in a run, and should leave most of `budget.minutes` to the agents. */
 const SHARE_OF_MINUTES = 1 / 15;
-const LEAST_SECONDS = 5;
+const LEAST_SECONDS = 10;
 const RELATED_FILES = [12, 4, 1];
 
 /** What the existing tests and checks do on the base. Each figure is measured once for an environment, and cached. */
@@ -55,16 +58,34 @@ export class Baselines {
     this.#seconds = Math.max(LEAST_SECONDS, Math.round(context.config.budget.minutes * 60 * SHARE_OF_MINUTES));
   }
 
-  whole(): Promise<WholeBaseline> {
-    const { environment, base } = this.context;
-    const { build, checks, test } = environment;
-    return this.#once([build, checks, test], () =>
-      inCleanRoom(this.context, "", async (sandbox, builds) => ({
-        checks: [...builds, ...(await runEach(sandbox, checks))],
-        suite: test === null ? NO_COMMAND : await this.#twice(sandbox, test),
-        leftovers: (await touchedFiles(sandbox, base)).map(({ path }) => path),
+  /** Apart from the suite, so that a reproduction can be checked without waiting for it. */
+  async checks(): Promise<ChecksBaseline> {
+    const { build, checks } = this.context.environment;
+    if (checks.length === 0) return { checks: [], leftovers: [] };
+    return this.#once([build, checks], () =>
+      inCleanRoom(this.context, "", async (sandbox) => ({
+        checks: await runEach(sandbox, checks, Math.ceil(this.#seconds / 2)),
+        leftovers: await this.#leftoversIn(sandbox),
       })),
     );
+  }
+
+  /** The checks that a patch must keep passing. */
+  async passingChecks(): Promise<string[]> {
+    return (await this.checks()).checks.filter(({ passed }) => passed).map(({ command }) => command);
+  }
+
+  async whole(): Promise<WholeBaseline> {
+    const { build, test } = this.context.environment;
+    const { checks, leftovers } = await this.checks();
+    const tests = await this.#once<WholeBaseline>([build, { test }], () =>
+      inCleanRoom(this.context, "", async (sandbox, builds) => ({
+        checks: builds,
+        suite: test === null ? NO_COMMAND : await this.#twice(sandbox, test),
+        leftovers: await this.#leftoversIn(sandbox),
+      })),
+    );
+    return { suite: tests.suite, checks: [...tests.checks, ...checks], leftovers: [...tests.leftovers, ...leftovers] };
   }
 
   /** The whole suite or, when that is too slow for the budget, as many tests related to these paths as fit. */
@@ -84,7 +105,9 @@ export class Baselines {
   async part(suite: { command: string; runners: string[] }, files: string[]): Promise<Measured | null> {
     const command = await this.narrowed(suite, files);
     if (command === null) return null;
-    return this.#once([command], () => inCleanRoom(this.context, "", (sandbox) => this.#twice(sandbox, command)));
+    return this.#once([this.context.environment.build, { part: command }], () =>
+      inCleanRoom(this.context, "", (sandbox) => this.#twice(sandbox, command)),
+    );
   }
 
   async narrowed(suite: { command: string; runners: string[] }, files: string[]): Promise<string | null> {
@@ -101,21 +124,28 @@ export class Baselines {
     await Promise.allSettled(this.#pending.values());
   }
 
-  #once<Result>(what: unknown[], measure: () => Promise<Result>): Promise<Result> {
+  #once<Result extends ChecksBaseline | WholeBaseline | Measured>(
+    what: unknown[],
+    measure: () => Promise<Result>,
+  ): Promise<Result> {
     const { environment, cache, journal } = this.context;
     const key = createHash("sha256")
       .update(JSON.stringify([FORMAT, environment.key, this.#seconds, what]))
       .digest("hex");
     const recall = async (): Promise<Result> => {
       const cached = parseJson(new TextDecoder().decode((await cache.get(`baseline/${key}`)) ?? undefined));
-      if (cached && !environment.failedSetup) return cached as Result;
+      if (cached) return cached as Result;
       const result = await measure();
-      if (!environment.failedSetup) await cache.put(`baseline/${key}`, Buffer.from(JSON.stringify(result)));
+      if (!couldNotRun(result)) await cache.put(`baseline/${key}`, Buffer.from(JSON.stringify(result)));
       return result;
     };
     if (!this.#pending.has(key))
       this.#pending.set(key, journal.step("measure", `baseline/${key.slice(0, 12)}`, recall));
     return this.#pending.get(key) as Promise<Result>;
+  }
+
+  async #leftoversIn(sandbox: Sandbox): Promise<string[]> {
+    return (await touchedFiles(sandbox, this.context.base)).map(({ path }) => path);
   }
 
   async #twice(sandbox: Sandbox, command: string): Promise<Measured> {
@@ -131,10 +161,10 @@ export class Baselines {
       first.runners.length > 0 &&
       first.cases.length + first.loadErrors.length === 0 &&
       [0, 1, 5].includes(first.exitCode);
-    if (!isEmpty && !first.cases.some(({ status }) => status === "passed")) {
+    if (!isEmpty && first.cases.every(({ status }) => status === "skipped")) {
       return {
         kind: "missing",
-        reason: `No existing test passes on the base with ${code(command)}, so the patch may break something unseen.`,
+        reason: `No existing test ran on the base with ${code(command)}, so the patch may break something unseen.`,
         output: first.output,
       };
     }
@@ -157,6 +187,11 @@ const NO_COMMAND: SuiteBaseline = {
   reason: "No command that runs the existing tests was found. Set `environment.test` in `.github/fix-me.yml`.",
   output: "",
 };
+
+/** Such tests may run next time, so the result is not cached. */
+function couldNotRun(result: ChecksBaseline | WholeBaseline | Measured): boolean {
+  return "suite" in result ? couldNotRun(result.suite) : "kind" in result && result.kind === "missing";
+}
 
 function agreed(first: TestRun, second: TestRun): NamedBaseline["cases"] {
   const [one, two] = [first, second].map((run) => new Map(run.cases.map(({ id, status }) => [id, status])));

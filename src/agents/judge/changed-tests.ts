@@ -1,31 +1,34 @@
-import type { FileChange } from "../../core/ports/repository.js";
 import { changesTestSettings, isTestFile } from "../../core/test-files.js";
 import { decide, type Evidence, type TestChange } from "../../core/verdict.js";
 import type { RunContext } from "../context.js";
-import { runTests } from "../runners/run-tests.js";
 import { patchOf, treeOf } from "../trees.js";
 import type { Baselines, NamedBaseline } from "./baseline.js";
 import { inCleanRoom } from "./clean-room.js";
 import { regressionsIn } from "./compare.js";
-import { flakyAmong, runReproduction, type Subject } from "./measure.js";
+import { flakyAmong, runAfresh } from "./flaky.js";
+import { runReproduction, type Subject } from "./measure.js";
 
 /** Every change that could sway a test's result without mending anything. A new test file can patch others' modules. */
 async function testChangesIn(
   { repository, base }: RunContext,
-  { tree, changes, reproduction }: Subject,
+  { tree, changes, reproduction, suite }: Subject,
   frozen: string,
 ): Promise<(TestChange & { isSetting: boolean })[]> {
   const sinceFrozen = new Set((await repository.changes(frozen, tree)).map(({ path }) => path));
-  const isSetting = async ({ path }: FileChange): Promise<boolean> =>
-    changesTestSettings(path, await repository.readFile(base, path), await repository.readFile(tree, path));
+  const holdingCases = new Set(suite.kind === "named" ? suite.cases.map(({ file }) => file) : []);
+  // Source holds cases too, as doctests and inline tests, so the runner's word counts only beside the file's name.
+  const isTest = (path: string): boolean =>
+    isTestFile(path) || (holdingCases.has(path) && /(test|spec)[^/]*$/i.test(path));
   const found = [];
   for (const change of changes) {
-    const by =
-      reproduction?.files.includes(change.path) && !sinceFrozen.has(change.path)
-        ? ("reporter" as const)
-        : ("fixer" as const);
-    const setting = await isSetting(change);
-    if (setting || isTestFile(change.path)) found.push({ ...change, by, isSetting: setting });
+    const { path } = change;
+    const by: TestChange["by"] = reproduction?.files.includes(path) && !sinceFrozen.has(path) ? "reporter" : "fixer";
+    const isSetting = changesTestSettings(
+      path,
+      await repository.readFile(base, path),
+      await repository.readFile(tree, path),
+    );
+    if (isSetting || isTest(path)) found.push({ ...change, by, isSetting });
   }
   return found;
 }
@@ -70,20 +73,11 @@ export async function withOriginalTests(
   const baseline =
     (byFixer.length === 0 && gone.length === 0 && (await onlyFiles(baselines, subject.suite, changed))) ||
     subject.suite;
-  const patch = await patchOf(
-    context,
-    await repository.overlay(
-      tree,
-      base,
-      all.map(({ path }) => path),
-    ),
-  );
-  const knownFlaky = evidence.suite.flaky;
-  const broken = await inCleanRoom(context, patch, async (sandbox) => {
-    const suspects = regressionsIn(baseline, await runTests(sandbox, baseline.command, baseline.timeoutSeconds), []);
-    const flaky = [...knownFlaky, ...(await flakyAmong(context, sandbox, baseline, suspects))];
-    return new Set(suspects.map(({ id }) => id).filter((id) => !flaky.includes(id)));
-  });
+  const touched = all.map(({ path }) => path);
+  const patch = await patchOf(context, await repository.overlay(tree, base, touched));
+  const suspects = regressionsIn(baseline, await runAfresh(context, patch, baseline), []);
+  const flaky = [...evidence.suite.flaky, ...(await flakyAmong(context, patch, baseline, suspects))];
+  const broken = new Set(suspects.map(({ id }) => id).filter((id) => !flaky.includes(id)));
   const regressions = gone.filter(({ id }) => broken.has(id));
   const retired = gone.map(({ id }) => id).filter((id) => !broken.has(id));
   return {

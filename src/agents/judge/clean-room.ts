@@ -6,16 +6,21 @@ import { openPatched } from "../trees.js";
 export interface CommandRun {
   command: string;
   passed: boolean;
+  timedOut: boolean;
   output: string;
 }
 
 const STEP_SECONDS = 600;
 
-export async function runEach(sandbox: Sandbox, commands: string[]): Promise<CommandRun[]> {
+export async function runEach(
+  sandbox: Sandbox,
+  commands: string[],
+  timeoutSeconds = STEP_SECONDS,
+): Promise<CommandRun[]> {
   const runs: CommandRun[] = [];
   for (const command of commands) {
-    const { exitCode, output } = await sandbox.run(command, { timeoutSeconds: STEP_SECONDS, outputLimit: 4000 });
-    runs.push({ command, passed: exitCode === 0, output });
+    const { exitCode, output } = await sandbox.run(command, { timeoutSeconds, outputLimit: 4000 });
+    runs.push({ command, passed: exitCode === 0, timedOut: exitCode === null, output });
   }
   return runs;
 }

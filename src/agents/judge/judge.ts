@@ -52,15 +52,23 @@ export class Judge {
     const { repository, base } = this.context;
     const tree = await treeOf(this.context, patch);
     const meant = [...keep, ...(this.reproduction?.files ?? [])];
-    const leftOut = (await scratchAmong(this.context, tree, await repository.changes(base, tree))).filter(
-      (path) => !meant.includes(path),
-    );
-    const verdict = await this.#withFrozenReproduction(await repository.overlay(tree, base, leftOut));
-    if (verdict.result === "failed" && leftOut.length > 0) {
-      const whole = await this.#withFrozenReproduction(tree);
-      if (whole.result !== "failed") return whole;
+    const changes = await repository.changes(base, tree);
+    const { plainly, perhaps } = await scratchAmong(this.context, tree, changes);
+    // A tracked file that the tests or checks rewrite may have been edited on purpose as well.
+    const leftovers = await this.leftovers();
+    const rewritten = changes.map(({ path }) => path).filter((path) => leftovers.has(path));
+
+    const without = async (paths: string[]): Promise<Verdict> => {
+      const leftOut = paths.filter((path) => !meant.includes(path));
+      const verdict = await this.#withFrozenReproduction(await repository.overlay(tree, base, leftOut));
+      return { ...verdict, leftOut: [...verdict.leftOut, ...leftOut] };
+    };
+    const leanest = await without([...plainly, ...perhaps, ...rewritten]);
+    for (const paths of leanest.result === "failed" ? [plainly, []] : []) {
+      const fuller = await without(paths);
+      if (fuller.result !== "failed") return fuller;
     }
-    return { ...verdict, leftOut: [...verdict.leftOut, ...leftOut] };
+    return leanest;
   }
 
   async #withFrozenReproduction(tree: string): Promise<Verdict> {
@@ -108,7 +116,8 @@ export class Judge {
     const tree = await withChangeset(context, resolved, this.title);
     const changes = await repository.changes(base, tree);
     const suite = await baselines.suiteFor(changes.map(({ path }) => path));
-    const subject = { tree, changes, reproduction, whole: await baselines.whole(), suite };
+    const patch = await patchOf(context, tree);
+    const subject = { tree, patch, changes, reproduction, whole: await baselines.whole(), suite };
 
     const { outputs, ...measured } = await measure(context, subject);
     const leftOut = outputs.filter((path) => own.some((change) => change.path === path));
@@ -119,6 +128,6 @@ export class Judge {
 
     const first = { ...measured, testChanges: [], needChangedTests: [], failedSetup: environment.failedSetup };
     const evidence = await withOriginalTests(context, baselines, subject, first);
-    return { ...decide(evidence), patch: await patchOf(context, tree), tree, changes, leftOut, evidence };
+    return { ...decide(evidence), patch, tree, changes, leftOut, evidence };
   }
 }

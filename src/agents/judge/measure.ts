@@ -1,18 +1,21 @@
 import type { FileChange } from "../../core/ports/repository.js";
 import type { Sandbox } from "../../core/ports/sandbox.js";
-import type { Reproduction } from "../../core/report.js";
+import type { Patch, Reproduction } from "../../core/report.js";
 import { shellWord } from "../../core/shell.js";
+import { isTestFile } from "../../core/test-files.js";
 import type { TestRun } from "../../core/test-run.js";
 import type { CaseResult, CheckResult, Evidence, SuiteResult } from "../../core/verdict.js";
+import { touchedFiles } from "../capture.js";
 import type { RunContext } from "../context.js";
 import { runTests } from "../runners/run-tests.js";
-import { patchOf } from "../trees.js";
-import type { NamedBaseline, SuiteBaseline, WholeBaseline } from "./baseline.js";
+import type { SuiteBaseline, WholeBaseline } from "./baseline.js";
 import { type CommandRun, inCleanRoom, runEach } from "./clean-room.js";
 import { regressionsIn, reproductionCases } from "./compare.js";
+import { flakyAmong } from "./flaky.js";
 
 export interface Subject {
   tree: string;
+  patch: Patch;
   changes: FileChange[];
   reproduction: Reproduction | null;
   whole: WholeBaseline;
@@ -26,25 +29,30 @@ export interface Measurement extends Pick<Evidence, "reproduction" | "suite" | "
 
 /** Builds one tree in a clean sandbox, and runs the checks, the reproduction and the existing tests on it. */
 export async function measure(context: RunContext, subject: Subject): Promise<Measurement> {
-  const { tree, changes, whole } = subject;
-  return inCleanRoom(context, await patchOf(context, tree), async (sandbox, builds) => {
+  const { patch, changes, whole } = subject;
+  return inCleanRoom(context, patch, async (sandbox, builds) => {
     const worthRunning = context.environment.checks.filter((command) =>
       whole.checks.some((check) => check.command === command && check.passed),
     );
-    const checks = compareChecks(whole.checks, [...builds, ...(await runEach(sandbox, worthRunning))]);
+    const checks = compareChecks(subject, [...builds, ...(await runEach(sandbox, worthRunning))]);
 
     const marker = `${sandbox.tmp}/fix-me.marker`;
     await sandbox.writeFile(marker, new Uint8Array());
     const reproduction = subject.reproduction && (await runReproduction(sandbox, subject.reproduction));
     const suite = await runSuite(context, sandbox, subject, reproduction?.cases ?? []);
-    return { reproduction, suite, checks, ...(await rewrittenSince(context, sandbox, marker, tree, changes)) };
+    const outputs = await writtenSince(sandbox, marker, changes);
+    return { reproduction, suite, checks, outputs, altered: await alteredIn(context, sandbox, subject) };
   });
 }
 
-function compareChecks(before: CommandRun[], after: CommandRun[]): CheckResult[] {
-  return before.map(({ command, passed }) => {
+function compareChecks({ whole, reproduction }: Subject, after: CommandRun[]): CheckResult[] {
+  return whole.checks.map(({ command, passed, timedOut }) => {
     const now = passed ? after.find((run) => run.command === command) : undefined;
-    return { command, before: passed, after: now?.passed ?? null, output: now?.passed === false ? now.output : "" };
+    const output = now?.passed === false ? now.output : "";
+    const blamesReproduction = Boolean(
+      reproduction?.failedChecks.includes(command) && reproduction.files.some((file) => output.includes(file)),
+    );
+    return { command, before: timedOut ? null : passed, after: now?.passed ?? null, output, blamesReproduction };
   });
 }
 
@@ -59,7 +67,7 @@ export async function runReproduction(
 async function runSuite(
   context: RunContext,
   sandbox: Sandbox,
-  { suite, changes }: Subject,
+  { suite, patch, changes }: Subject,
   reproduction: CaseResult[],
 ): Promise<SuiteResult> {
   if (suite.kind === "missing") return suite;
@@ -75,14 +83,8 @@ async function runSuite(
     ({ id }) => (targets.get(id)?.after ?? "passed") === "passed",
   );
   const worthAnotherLook = reproduction.every(({ after }) => after === "passed") && run.exitCode !== null;
-  const flaky = worthAnotherLook
-    ? await flakyAmong(
-        context,
-        sandbox,
-        suite,
-        suspects.filter(({ id }) => !targets.has(id)),
-      )
-    : [];
+  const others = suspects.filter(({ id }) => !targets.has(id));
+  const flaky = worthAnotherLook ? await flakyAmong(context, patch, suite, others) : [];
   const withStatus = (status: string): string[] =>
     suite.cases.filter((each) => each.status === status).map(({ id }) => id);
   return {
@@ -107,43 +109,30 @@ function failsUnexplained({ exitCode, cases }: TestRun): boolean {
   return exitCode !== 0 && cases.every(({ status }) => status !== "failed");
 }
 
-/** A test that passed on the base and has just failed is flaky if it passes on a second try, or now fails on the base too. */
-export async function flakyAmong(
-  context: RunContext,
+/** The files of the patch, and the existing tests, that are no longer as the tree has them. */
+async function alteredIn(
+  { repository, base }: RunContext,
   sandbox: Sandbox,
-  baseline: NamedBaseline,
-  suspects: CaseResult[],
+  { tree, changes, whole }: Subject,
 ): Promise<string[]> {
-  const ids = suspects.filter(({ before, after }) => before === "passed" && after === "failed").map(({ id }) => id);
-  if (ids.length === 0) return [];
-  // The whole command again, since a test that another one breaks would pass alone.
-  const having = async (status: string, where: Sandbox): Promise<string[]> => {
-    const { cases } = await runTests(where, baseline.command, baseline.timeoutSeconds);
-    return cases.filter((each) => each.status === status && ids.includes(each.id)).map(({ id }) => id);
-  };
-  const passing = await having("passed", sandbox);
-  if (passing.length === ids.length) return passing;
-  return [...new Set([...passing, ...(await inCleanRoom(context, "", (base) => having("failed", base)))])];
+  const altered = (await touchedFiles(sandbox, base))
+    .filter(({ path, isNew }) => !isNew && isTestFile(path) && !whole.leftovers.includes(path))
+    .map(({ path }) => path)
+    .filter((path) => !changes.some((change) => change.path === path));
+  for (const { path } of changes.filter(isFile)) {
+    const [now, judged] = await Promise.all([sandbox.readFile(path), repository.readFile(tree, path)]);
+    if (!now || !judged || Buffer.compare(now, judged) !== 0) altered.push(path);
+  }
+  return altered;
 }
 
-async function rewrittenSince(
-  { repository }: RunContext,
-  sandbox: Sandbox,
-  marker: string,
-  tree: string,
-  changes: FileChange[],
-): Promise<Pick<Measurement, "altered" | "outputs">> {
-  const files = changes.filter(({ status, mode }) => status !== "deleted" && mode.startsWith("100"));
-  const tests = files.map(({ path }, index) => {
-    const file = shellWord(`./${path}`);
-    return `[[ ! -e ${file} || ${file} -nt ${shellWord(marker)} ]] && echo ${index}`;
-  });
+function isFile({ status, mode }: FileChange): boolean {
+  return status !== "deleted" && mode.startsWith("100");
+}
+
+async function writtenSince(sandbox: Sandbox, marker: string, changes: FileChange[]): Promise<string[]> {
+  const added = changes.filter((change) => isFile(change) && change.status === "added").map(({ path }) => path);
+  const tests = added.map((path, index) => `[[ ${shellWord(`./${path}`)} -nt ${shellWord(marker)} ]] && echo ${index}`);
   const { output } = await sandbox.run([...tests, "true"].join("\n"), { timeoutSeconds: 60 });
-  const found: Pick<Measurement, "altered" | "outputs"> = { altered: [], outputs: [] };
-  for (const { path, status } of (output.match(/^\d+$/gm) ?? []).flatMap((index) => files[Number(index)] ?? [])) {
-    const [now, judged] = await Promise.all([sandbox.readFile(path), repository.readFile(tree, path)]);
-    if (status === "added") found.outputs.push(path);
-    if (!now || !judged || Buffer.compare(now, judged) !== 0) found.altered.push(path);
-  }
-  return found;
+  return (output.match(/^\d+$/gm) ?? []).flatMap((index) => added[Number(index)] ?? []);
 }

@@ -37,9 +37,10 @@ export async function reproduce(context: RunContext, baselines: Baselines, propo
   const issue = issueText(context.issue);
   const timeoutSeconds = describesHang(issue) ? SECONDS_FOR_A_HANG : SECONDS;
   const known = await casesWithoutIt(context, proposal, timeoutSeconds);
+  const binding = await baselines.passingChecks();
 
   return inCleanRoom(context, patch, async (sandbox): Promise<Reproduced> => {
-    const checks = await runEach(sandbox, context.environment.checks);
+    const checks = await runEach(sandbox, binding);
     const first = await runTests(sandbox, command, timeoutSeconds);
     const failure = failureIn(first, proposal, known, issue);
     if (typeof failure === "string") return { kind: "refused", reason: failure, output: clip(first.output, 4000) };
@@ -64,6 +65,7 @@ export async function reproduce(context: RunContext, baselines: Baselines, propo
       passing,
       timeoutSeconds,
       output: gistOf(first, failure),
+      failedChecks: checks.filter(({ passed }) => !passed).map((check) => check.command),
       leftovers,
     };
     return { kind: "reproduced", reproduction, blemish: await blemishOf(baselines, reproduction, checks, issue) };
@@ -145,18 +147,15 @@ async function blemishOf(
   issue: string,
 ): Promise<Refusal | null> {
   // A type checker may rightly reject a test of something that does not exist yet.
-  const failing = checks.filter(
+  const broken = checks.find(
     ({ passed, output }) => !passed && unrelatedReason({ message: output, file: null, atLoad: true }, issue),
-  );
-  if (byName && failing.length === 0) return null;
-
-  const before = await baselines.whole();
-  const broken = failing.find(({ command }) =>
-    before.checks.some((check) => check.command === command && check.passed),
   );
   if (broken)
     return { reason: `It breaks ${code(broken.command)}, which the pull request must pass.`, output: broken.output };
-  if (byName || !("runners" in before.suite) || before.suite.runners.length === 0) return null;
+  if (byName) return null;
+
+  const before = await baselines.whole();
+  if (!("runners" in before.suite) || before.suite.runners.length === 0) return null;
   return {
     reason: `Its command gives only an exit status. Run it with ${before.suite.runners.join(" or ")}, so that its cases are seen by name.`,
     output: "",

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { issueText } from "../../core/issue.js";
-import { looksLikeScratch } from "../../core/leftovers.js";
+import { scratchness } from "../../core/leftovers.js";
 import { code } from "../../core/markdown/safe.js";
 import type { FileChange } from "../../core/ports/repository.js";
 import { isRunnerSettings, isTestFile } from "../../core/test-files.js";
@@ -36,13 +36,18 @@ export async function objectionTo(
   return null;
 }
 
+export interface Scratch {
+  plainly: string[];
+  perhaps: string[];
+}
+
 export async function scratchAmong(
   { repository, base, issue }: RunContext,
   tree: string,
   changes: FileChange[],
-): Promise<string[]> {
+): Promise<Scratch> {
   const added = changes.filter(({ status }) => status === "added").map(({ path }) => path);
-  if (added.length === 0) return [];
+  if (added.length === 0) return { plainly: [], perhaps: [] };
   const files = await repository.listFiles(base);
   const diff = decode(await repository.diff(base, await repository.overlay(tree, base, added)));
   const newLines = diff.match(/^\+(?!\+\+).*/gm)?.join("\n") ?? "";
@@ -51,5 +56,7 @@ export async function scratchAmong(
     isUsed: (name: string): boolean => new RegExp(`(?<![\\w-])${name.replace(/\W/g, "\\$&")}(?![\\w-])`).test(newLines),
     issueText: issueText(issue),
   };
-  return changes.filter((change) => looksLikeScratch(change, around)).map(({ path }) => path);
+  const judged = (how: string): string[] =>
+    changes.filter((change) => scratchness(change, around) === how).map(({ path }) => path);
+  return { plainly: judged("plainly"), perhaps: judged("perhaps") };
 }

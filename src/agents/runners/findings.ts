@@ -1,4 +1,5 @@
 import type { LoadError, TestCase, TestRun } from "../../core/test-run.js";
+import { clip } from "../../core/text.js";
 import { type Checkout, readable } from "./checkout.js";
 
 export interface FoundCase {
@@ -95,10 +96,4 @@ export function groupBy<T>(items: T[], keyOf: (item: T) => string): Map<string, 
     else groups.set(keyOf(item), [item]);
   }
   return groups;
-}
-
-/** Keeps the start and the end: runners put the error at one or the other. */
-export function clip(text: string, limit: number): string {
-  if (text.length <= limit) return text;
-  return `${text.slice(0, limit / 2)}\n[${text.length - limit} characters left out]\n${text.slice(-limit / 2)}`;
 }

@@ -6,8 +6,9 @@ import { ExplainedError } from "../../core/errors.js";
 import type { Sandbox } from "../../core/ports/sandbox.js";
 import { shellWord } from "../../core/shell.js";
 import type { TestRun } from "../../core/test-run.js";
+import { clip } from "../../core/text.js";
 import type { Checkout } from "./checkout.js";
-import { clip, combine } from "./findings.js";
+import { combine } from "./findings.js";
 import { readReports } from "./reports.js";
 
 const PROBES = fileURLToPath(new URL("../../../probes", import.meta.url));

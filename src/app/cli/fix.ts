@@ -1,11 +1,11 @@
 import { localForge } from "../../adapters/git/local-forge.js";
 import { sqliteStore } from "../../adapters/store/sqlite.js";
 import { parseConfigFile } from "../../core/config/file.js";
-import { ExplainedError } from "../../core/errors.js";
+import { ExplainedError, messageOf } from "../../core/errors.js";
 import type { Forge } from "../../core/ports/forge.js";
 import { count, dollars } from "../../core/text.js";
 import { Lease } from "../../jobs/lease.js";
-import type { RunResult } from "../../jobs/publish/announce.js";
+import { type RunResult, resultIn } from "../../jobs/publish/announce.js";
 import { resolve } from "../../jobs/resolve.js";
 import { type Log, NO_MODEL } from "../../jobs/services.js";
 import { settingsOf, UNTUNED } from "../../jobs/tune/tuned.js";
@@ -84,7 +84,15 @@ async function fix(
     lease.interrupt({ kind: "cancelled", reason: "it was interrupted at the command line" });
   });
   try {
-    const result = await resolve(services, { lease, past: [], forge, config, tuned, issue, watch: progress });
+    const result = await resolve(services, { lease, past: [], forge, config, tuned, issue, watch: progress }).catch(
+      async (error: unknown) => {
+        // What was paid for is not lost because its comment could not be posted.
+        const ended = resultIn(await store.events(run.id));
+        if (!ended) throw error;
+        progress.line(messageOf(error));
+        return ended;
+      },
+    );
     await run.finish(result.outcome);
     if (options.out) await writeOutputs(options.out, result, await store.events(run.id));
     return { run: run.id, result };

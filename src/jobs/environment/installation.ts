@@ -1,6 +1,6 @@
 import type { FailedStep } from "../../core/environment.js";
 import type { Sandbox, Sandboxes } from "../../core/ports/sandbox.js";
-import { inSandbox, listPaths, readySandbox } from "./chores.js";
+import { chore, inSandbox, listPaths, readySandbox } from "./chores.js";
 import { configuredStepError, stepRunner, withVariables } from "./commands.js";
 import type { SetupAccess } from "./operator.js";
 import { type Watched, watchReads } from "./reads.js";
@@ -99,6 +99,8 @@ function attempt(site: Site, repaired: Receipt["repaired"], names: SnapshotNames
     if (failed && setup.origin === "repaired") return failed;
 
     await removeSources(sandbox, sources);
+    // Thousands of files that no offline run reads, and that a sandbox without images would copy at every start.
+    if (!custom) await chore(sandbox, 'rm -rf "$HOME/.cache/pip" "$HOME/.cache/uv"');
     await scrub(sandbox, secretSpellings(access.secrets), sandboxes.kind === "docker");
     await writeReceipt(sandbox, { repaired, custom: custom?.reading, built });
     await sandbox.snapshot(failed ? names.partial : names.whole);

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { stringify } from "yaml";
 import type { Config } from "../../core/config/schema.js";
 import type { Environment } from "../../core/environment.js";
+import { verbatim } from "../../core/markdown/safe.js";
 import type { Checkout } from "../../core/ports/forge.js";
 import type { Sandbox, Sandboxes } from "../../core/ports/sandbox.js";
 import { readySandbox } from "./chores.js";
@@ -100,8 +101,7 @@ function openSnapshot({ sandboxes, sources, recipe }: Site, snapshot: string, si
 
 function repairNote(repaired: NonNullable<Receipt["repaired"]>): string {
   const snippet = stringify({ environment: repaired }, { lineWidth: 0 });
-  const fence = "`".repeat(Math.max(2, ...(snippet.match(/`+/g) ?? []).map((run) => run.length)) + 1);
-  return `Detected set-up failed, and a model repaired it. To keep the repair, review this and add it to \`.github/fix-me.yml\`:\n\n${fence}yaml\n${snippet}${fence}`;
+  return `Detected set-up failed, and a model repaired it. To keep the repair, review this and add it to \`.github/fix-me.yml\`:\n\n${verbatim(snippet, "yaml")}`;
 }
 
 /** Set-up never runs on a patch, so what it made from the source would hide the patch from the tests. */

@@ -1,6 +1,7 @@
+import type { JournalEvent } from "../../core/journal.js";
 import { type Spend, spendOf } from "../../core/ledger.js";
 import { paragraphs } from "../../core/markdown/layout.js";
-import type { PullRequest } from "../../core/ports/forge.js";
+import type { Forge, PullRequest } from "../../core/ports/forge.js";
 import type { Patch } from "../../core/report.js";
 import type { Cap, Outcome } from "../../core/run.js";
 import type { Job } from "../resolve.js";
@@ -27,11 +28,18 @@ export interface RunResult {
   /** A patch that passed the judge, also when it could not be delivered. */
   patch: Patch | null;
   pullRequest: PullRequest | null;
+  /** The cost comment on the pull request, if there is one, and the last word on the issue. */
+  comments: Parameters<Forge["ensureComment"]>[0][];
 }
 
-/** Says how the run ended and what it cost: on the pull request if there is one, and always on the issue. */
-export async function announce(
-  { forge, lease, config, tuned }: Job,
+/** Undefined for a run that has not ended. */
+export function resultIn(events: JournalEvent[]): RunResult | undefined {
+  return events.find(({ kind }) => kind === "end")?.data as RunResult | undefined;
+}
+
+/** How the run ended and what it cost, as data and in words. */
+export async function writeUp(
+  { lease, config, tuned }: Job,
   story: Story,
   conclusion: Conclusion,
   replayed: boolean,
@@ -56,14 +64,16 @@ export async function announce(
   };
 
   if (!("attempt" in conclusion)) {
-    await forge.ensureComment({ key: STATUS_KEY, body: renderComment(story, conclusion, cost) });
-    return { ...result, report: renderComment(story, conclusion, null), pullRequest: null };
+    const comments = [{ key: STATUS_KEY, body: renderComment(story, conclusion, cost) }];
+    return { ...result, report: renderComment(story, conclusion, null), pullRequest: null, comments };
   }
   const { attempt, title, pullRequest } = conclusion;
-  if (pullRequest) {
-    await forge.ensureComment({ key: "cost", body: cost, on: pullRequest });
-    await forge.ensureComment({ key: STATUS_KEY, body: renderOpened(attempt.verdict, pullRequest, spend) });
-  }
+  const comments = pullRequest
+    ? [
+        { key: "cost", body: cost, on: pullRequest },
+        { key: STATUS_KEY, body: renderOpened(attempt.verdict, pullRequest, spend) },
+      ]
+    : [];
   const body = renderPullRequest(story, attempt, pullRequest && story.branch);
-  return { ...result, report: paragraphs(`# ${title.replaceAll("<", "&lt;")}`, body), pullRequest };
+  return { ...result, report: paragraphs(`# ${title.replaceAll("<", "&lt;")}`, body), pullRequest, comments };
 }

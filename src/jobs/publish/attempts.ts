@@ -1,4 +1,3 @@
-import type { Attempt } from "../../core/attempt.js";
 import { folded, paragraphs, table } from "../../core/markdown/layout.js";
 import { prose } from "../../core/markdown/safe.js";
 import { count, dollars, oneLine } from "../../core/text.js";
@@ -10,12 +9,12 @@ const LEGEND =
   "A score is the share of the reproduction that passes, plus a sixtieth of the share of other tests that still do.";
 
 /** A folded table of the attempts, when there was more than one. */
-export function attemptsTable(attempts: (Attempt & Partial<CostedAttempt>)[]): string | undefined {
+export function attemptsTable(attempts: CostedAttempt[]): string | undefined {
   if (attempts.length < 2) return undefined;
   const rows = attempts
     .toSorted((a, b) => a.number - b.number)
     .slice(-MOST_ROWS)
-    .map(({ number, intention, verdict, usd = null }) => [
+    .map(({ number, intention, verdict, usd }) => [
       String(number),
       intention === null ? "unguided" : cell(intention),
       verdict.result,

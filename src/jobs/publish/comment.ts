@@ -43,34 +43,37 @@ export function renderComment(story: Story, conclusion: Unpatched, cost: string 
   );
 }
 
-function opening({ stage, report }: Story, conclusion: Unpatched): (string | null | undefined)[] {
+function opening({ stage, report, attempts, again }: Story, conclusion: Unpatched): (string | null | undefined)[] {
   const said = report && prose(report.summary, 5000);
   switch (conclusion.outcome) {
     case "needs_info":
-      return ["**Fix-Me needs more information** to reproduce this.", said, `**Next:** answer here, then ${AGAIN}.`];
+      return ["**Fix-Me needs more information** to reproduce this.", said, `**Next:** answer here, then ${again}.`];
     case "not_reproduced": {
-      const { refusal } = conclusion;
+      const { refusal, stuck } = conclusion;
+      if (stuck) {
+        return [
+          `**Fix-Me could not reproduce this,** so it tried no fix. While ${STAGES[stage]}, its model was stopped: ${stuck}.`,
+          `**Next:** choose a stronger \`model\` (or \`LLM_API=text\`, for one that cannot call tools), then ${again}.`,
+        ];
+      }
       return [
         "**Fix-Me could not reproduce this,** so it tried no fix.",
         ...(refusal
-          ? [
-              report ? `The reporter's last test did not count. ${refusal.reason}` : refusal.reason,
-              output(refusal.output),
-            ]
+          ? [`Its last test did not count. It was told: ${prose(refusal.reason, 1000)}`, output(refusal.output)]
           : []),
         said && paragraphs(refusal ? "What it took the issue to be:" : "What it tried:", said),
-        `**Next:** add the exact input, the result and the result that you expected, then ${AGAIN}.`,
+        `**Next:** add the exact input, the result and the result that you expected, then ${again}.`,
       ];
     }
     case "not_fixed":
       return [
-        `**Fix-Me could not fix this.** It got as far as ${STAGES[stage]}, and no patch passed.`,
-        `**Next:** take it from here with what is below, or ${AGAIN} with a hint on the lines below it.`,
+        `**Fix-Me could not fix this.** No patch passed, in ${count(attempts.length, "attempt")} at ${STAGES[stage]}.`,
+        `**Next:** take it from here with what is below, or add a hint to the issue and ${again}.`,
       ];
     case "over_budget":
       return [
         `**Fix-Me stopped at a budget cap** while ${STAGES[stage]}: ${describeCap(conclusion.cap)}.`,
-        `**Next:** raise ${code(conclusion.cap.key)} in \`.github/fix-me.yml\` on the default branch${WAITS[conclusion.cap.key] ?? ""}, then ${AGAIN}.`,
+        `**Next:** raise ${code(conclusion.cap.key)} in \`.github/fix-me.yml\`${WAITS[conclusion.cap.key] ?? ""}, then ${again}.`,
       ];
     case "cancelled":
       return [`**Fix-Me was cancelled** while ${STAGES[stage]}, because ${conclusion.reason}. Nothing was pushed.`];
@@ -79,7 +82,7 @@ function opening({ stage, report }: Story, conclusion: Unpatched): (string | nul
         `**Fix-Me stopped with an error** while ${STAGES[stage]}.`,
         prose(conclusion.message, 3000),
         conclusion.output?.trim() && block(conclusion.output, 4000),
-        `**Next:** once that is mended, ${AGAIN}.`,
+        `**Next:** once that is mended, ${again}.`,
       ];
   }
 }

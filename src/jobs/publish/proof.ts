@@ -61,7 +61,13 @@ export function proof({ reproduction, suite, checks, testChanges }: Evidence, ba
   const rows = [
     ...caseRows(reproduction?.cases ?? []),
     suiteRow(suite),
-    ...checks.slice(0, 10).map(({ command, before, after }) => [code(command), state(before), state(after)]),
+    ...checks
+      .slice(0, 10)
+      .map(({ command, before, after }) => [
+        code(command),
+        before === null ? "too slow to run" : state(before),
+        state(after),
+      ]),
   ];
   const changes = testChanges.map((change) => `${describeChange(change)}, by the ${change.by}`);
   return paragraphs(

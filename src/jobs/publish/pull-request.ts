@@ -6,7 +6,7 @@ import type { Evidence, Verdict } from "../../core/verdict.js";
 import type { Story } from "../story.js";
 import { attemptsTable } from "./attempts.js";
 import { proof } from "./proof.js";
-import { bugReport, describeChange, findingList, noteList } from "./sections.js";
+import { bugReport, codeList, describeChange, findingList, noteList } from "./sections.js";
 import { votesTable } from "./votes.js";
 
 /** One line on what was proved. */
@@ -14,12 +14,12 @@ export function headline({ result, evidence }: Verdict): string {
   if (result !== "fixed" || evidence?.suite.kind !== "named")
     return "⚠️ **Not verified.** The patch lacks part of its proof.";
   const mended = evidence.reproduction?.cases.filter(({ before }) => before !== "passed").length ?? 0;
-  const { counts, scope } = evidence.suite;
+  const { counts, scope, retired } = evidence.suite;
+  const tests = count(counts.passed, `${scope ? "related " : ""}test`);
   const existing =
-    counts.passed === 0
-      ? "There are no other tests"
-      : `No regression in the ${count(counts.passed, `${scope ? "related " : ""}test`)} that passed before`;
-  return `✅ **Verified.** ${count(mended, "test")} went from failing to passing. ${existing}.`;
+    counts.passed === 0 ? "No other test passed steadily before" : `No regression in the ${tests} that passed before`;
+  const switchedOff = retired.length > 0 ? ` ⚠️ The patch removes or skips ${retired.length} of them.` : "";
+  return `✅ **Verified.** ${count(mended, "test")} went from failing to passing. ${existing}.${switchedOff}`;
 }
 
 function howToRun({ reproduction, suite }: Evidence, branch: string | null): string | undefined {
@@ -48,7 +48,7 @@ export function renderPullRequest(story: Story, { summary, verdict, votes }: Att
     [
       evidence && paragraphs("## Proof", proof(evidence, base?.commit ?? "")),
       evidence && howToRun(evidence, branch),
-      leftOut.length > 0 && `Left out as scratch or build output: ${count(leftOut.length, "file")}.`,
+      leftOut.length > 0 && `Left out as scratch or build output: ${codeList(leftOut, 6)}.`,
       votesTable(votes),
       attemptsTable(story.attempts),
       ...noteList(story.notes),

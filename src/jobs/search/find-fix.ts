@@ -98,7 +98,9 @@ function objectiveOf(context: RunContext, request: FixRequest, allowance: Allowa
       const { entries } = await context.ledger.book.statement();
       onAttempt({ ...attempt, usd: spendOf(entriesOf(attempt, entries)).usd });
       allowance.cap ??= capOf(attempt);
-      const final = attempt.verdict.result !== "failed";
+      // A model that cannot get through its first attempt, nor leave a patch, is not worth paying for a search.
+      const isHopeless = number === 1 && attempt.stopped?.kind === "stuck" && !attempt.verdict.evidence;
+      const final = attempt.verdict.result !== "failed" || isHopeless;
       return {
         ...attempt,
         // An unguided attempt that gave no account of itself will have followed the report.

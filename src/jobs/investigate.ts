@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { brief } from "../agents/briefing.js";
 import type { RunContext } from "../agents/context.js";
 import { Baselines } from "../agents/judge/baseline.js";
@@ -29,6 +30,8 @@ export interface Investigation {
 export async function investigate(outer: RunContext, investigation: Investigation): Promise<Conclusion> {
   const done = new AbortController();
   const signal = AbortSignal.any([outer.signal, done.signal]);
+  // Every sandbox and every wait of attempts that run side by side listens to it.
+  setMaxListeners(0, signal);
   const { environment, drain } = withSpare(outer.environment, signal);
   const context = { ...outer, environment, signal };
   const baselines = new Baselines(context);

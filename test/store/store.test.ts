@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { join } from "node:path";
 import fc from "fast-check";
 import Database from "libsql";
@@ -114,6 +115,7 @@ describe("the ledger", () => {
   });
   const call = { path: "p", agent: "fixer", model: "m", requestBytes: 1000, maxOutputTokens: 1000 };
   const { signal } = new AbortController();
+  setMaxListeners(0, signal);
 
   async function ledgerIn(store: Store, budget: object, repository = "a/b") {
     return new Ledger(

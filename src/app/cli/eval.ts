@@ -1,13 +1,12 @@
 import { existsSync } from "node:fs";
-import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import pLimit from "p-limit";
 import type { Origin } from "../../adapters/git/past-forge.js";
 import { hostOf } from "../../adapters/github/host.js";
 import { parseConfigFile, resolveConfig } from "../../core/config/file.js";
-import { ExplainedError, messageOf } from "../../core/errors.js";
+import { ExplainedError } from "../../core/errors.js";
 import { some } from "../../core/text.js";
-import { type Instance, parseInstances } from "../../jobs/evaluate/instances.js";
+import type { Instance } from "../../jobs/evaluate/instances.js";
 import {
   formatPredictions,
   renderSummary,
@@ -15,13 +14,14 @@ import {
   type Summary,
   summarise,
 } from "../../jobs/evaluate/summary.js";
-import { type Log, NO_MODEL } from "../../jobs/services.js";
+import { NO_MODEL } from "../../jobs/services.js";
 import { dataFolder } from "../data-folder.js";
 import { createServices, openStore } from "../wiring.js";
 import { InstanceFolder, replaceFile } from "./eval-folder.js";
 import { type Evaluation, evaluateInstance } from "./eval-instance.js";
 import { EvalProgress } from "./eval-progress.js";
-import { readConfigFile } from "./inputs.js";
+import { readConfigFile, readInstancesFile } from "./inputs.js";
+import { logTo } from "./log.js";
 import { ensureOutFolder } from "./outputs.js";
 import { onStopSignal } from "./signals.js";
 
@@ -54,7 +54,7 @@ export async function evaluateFile(file: string, options: EvalOptions, surroundi
   const { out, grade } = options;
   if (!/^[1-9]\d{0,2}$/.test(options.jobs))
     throw new ExplainedError(`--jobs is "${options.jobs}". Give a whole number from 1 to 999.`);
-  const instances = await readInstances(file);
+  const instances = await readInstancesFile(file);
   const chosen = choose(instances, options.only, file);
   const settings = options.config ? parseConfigFile(await readConfigFile(options.config)) : null;
   const originOf = origins(options.repos, env);
@@ -103,16 +103,6 @@ export async function evaluateFile(file: string, options: EvalOptions, surroundi
   return summarise(chosen.flatMap(({ id }) => standings.get(id) ?? []));
 }
 
-async function readInstances(file: string): Promise<Instance[]> {
-  const text = await readFile(file)
-    .then((bytes) => new TextDecoder("utf-8", { fatal: true }).decode(bytes))
-    .catch((cause: unknown) => {
-      const advice = "Check the path, and that it is JSON or JSON Lines saved as UTF-8.";
-      throw new ExplainedError(`${file} cannot be read (${messageOf(cause)}). ${advice}`, { cause });
-    });
-  return parseInstances(file, text);
-}
-
 function choose(instances: Instance[], only: string[] | undefined, file: string): Instance[] {
   if (!only) return instances;
   const unknown = only.filter((wanted) => !instances.some(({ id }) => id === wanted));
@@ -133,11 +123,4 @@ function origins(repos: string | undefined, env: NodeJS.ProcessEnv): (repo: stri
 function isDone({ hidden }: Instance, standing: Standing | undefined, grade: boolean): boolean {
   const result = standing?.result;
   return !!result && "grade" in result && (result.grade !== null || !grade || hidden === null);
-}
-
-function logTo(progress: EvalProgress): Log {
-  const write = ({ err }: { err?: unknown }, message: string): void => {
-    progress.line(err instanceof Error ? `${message}: ${err.stack}` : message);
-  };
-  return { info: () => {}, warn: write, error: write };
 }

@@ -7,12 +7,13 @@ import { count, dollars } from "../../core/text.js";
 import { Lease } from "../../jobs/lease.js";
 import { type RunResult, resultIn } from "../../jobs/publish/announce.js";
 import { resolve } from "../../jobs/resolve.js";
-import { type Log, NO_MODEL } from "../../jobs/services.js";
+import { NO_MODEL } from "../../jobs/services.js";
 import { settingsOf, UNTUNED } from "../../jobs/tune/tuned.js";
 import { dataFolder } from "../data-folder.js";
 import { readTuned } from "../tuned.js";
 import { createServices, openStore } from "../wiring.js";
 import { readConfigFile, readIssueFile, readJournalFile } from "./inputs.js";
+import { logTo } from "./log.js";
 import { ensureOutFolder, writeOutputs } from "./outputs.js";
 import { Progress } from "./progress.js";
 import { onStopSignal } from "./signals.js";
@@ -117,11 +118,4 @@ async function forgeFor(target: string, options: FixOptions): Promise<{ forge: F
   if (!options.issue)
     throw new ExplainedError("A folder needs --issue FILE: Markdown whose first line is the issue's title.");
   return localForge({ dir: target, issue: await readIssueFile(options.issue), configFile: null, dataDir });
-}
-
-function logTo(progress: Progress): Log {
-  const write = (fields: { err?: unknown }, message: string): void => {
-    progress.line([message, fields.err instanceof Error && fields.err.stack].filter(Boolean).join(": "));
-  };
-  return { info: () => {}, warn: write, error: write };
 }

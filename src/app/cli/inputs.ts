@@ -7,6 +7,7 @@ import { parseIssueFile } from "../../core/issue-file.js";
 import type { JournalEvent } from "../../core/journal.js";
 import { parseJournal } from "../../core/journal-file.js";
 import { count } from "../../core/text.js";
+import { type Instance, parseInstances } from "../../jobs/evaluate/instances.js";
 
 const KIB = 1024;
 
@@ -29,6 +30,10 @@ export async function readIssueFile(path: string): Promise<Issue> {
 
 export async function readConfigFile(path: string): Promise<ConfigFile> {
   return { name: path, text: await readText("settings file", path, 256 * KIB) };
+}
+
+export async function readInstancesFile(path: string): Promise<Instance[]> {
+  return parseInstances(path, await readText("file of instances", path, 480 * KIB * KIB));
 }
 
 export async function readJournalFile(path: string): Promise<JournalEvent[]> {

@@ -1,5 +1,5 @@
 import type { JournalEvent } from "../journal.js";
-import type { CommandLineTrigger, GitHubTrigger, Outcome, Trigger } from "../run.js";
+import type { Cap, CommandLineTrigger, GitHubTrigger, Outcome, Trigger } from "../run.js";
 import type { TuningStore } from "./tuning-store.js";
 
 /** One model call. While it is open, its figures are the worst case that was reserved. */
@@ -33,7 +33,7 @@ export interface Balance {
 
 export interface LedgerBook {
   /** Reads the balance and writes the entry that `decide` returns, as one step that no other writer can split. */
-  reserve<Decision extends { entry?: LedgerEntry }>(
+  reserve<Decision extends { entry?: LedgerEntry; cap: Cap | null }>(
     decide: (balance: Balance) => Decision,
   ): Promise<Decision & { id: string }>;
   settle(id: string, entry: LedgerEntry): Promise<void>;

@@ -57,7 +57,7 @@ async function resolveOrPostpone(services: Services, trial: Trial): Promise<RunR
   const stop = (): void => lease.interrupt({ kind: "handed-over" });
   let postponedBy: Cap | undefined;
   // Stops before the journal can record the cap as the end of a conversation.
-  const postponeAt = (cap: Cap | null | undefined): void => {
+  const postponeAt = (cap: Cap | null): void => {
     if (!cap || !SHARED_CAPS.includes(cap.key)) return;
     postponedBy = cap;
     stop();
@@ -67,7 +67,7 @@ async function resolveOrPostpone(services: Services, trial: Trial): Promise<RunR
     ...run,
     async reserve(decide) {
       const decision = await run.reserve(decide);
-      postponeAt((decision as { cap?: Cap | null }).cap);
+      postponeAt(decision.cap);
       return decision;
     },
   });

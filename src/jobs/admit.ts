@@ -32,8 +32,11 @@ export async function admit(
     return { kind: "admitted", terms, withdrawn: withdrawal(await forge.readIssue(), trigger) };
   }
 
-  const files = await forge.readConfigFiles();
-  if (trigger.kind === "label" && labelIn(files).toLowerCase() !== trigger.label.toLowerCase())
+  const files = await forge.readConfigFiles().catch(asFault);
+  if (
+    trigger.kind === "label" &&
+    labelIn(files instanceof ConfigError ? [] : files).toLowerCase() !== trigger.label.toLowerCase()
+  )
     return { kind: "ignored" };
   if (!(await forge.mayWrite(trigger.sender))) return { kind: "ignored" };
 
@@ -43,7 +46,7 @@ export async function admit(
     await forge.ensureComment({ key: `reply-${trigger.delivery}`, body });
     return { kind: "ignored" };
   }
-  const settings = settingsIn(files, tuned, command.settings);
+  const settings = files instanceof ConfigError ? files : settingsIn(files, tuned, command.settings);
   if (settings instanceof ConfigError) {
     const next = `**Next:** mend it on the default branch (\`fix-me config FILE\` checks it), then ${AGAIN}. Nothing was spent.`;
     const body = paragraphs(
@@ -75,9 +78,13 @@ function settingsIn(files: ConfigFile[], tuned = UNTUNED, options: ConfigLayer =
   try {
     return settingsOf(tuned, [...files.map(parseConfigFile), options]);
   } catch (error) {
-    if (error instanceof ConfigError) return error;
-    throw error;
+    return asFault(error);
   }
+}
+
+function asFault(error: unknown): ConfigError {
+  if (error instanceof ConfigError) return error;
+  throw error;
 }
 
 /** A file with an error elsewhere still says which label should be told of it. */

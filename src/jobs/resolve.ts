@@ -39,6 +39,7 @@ export interface Job extends Terms {
 }
 
 const REPLAYED = "The model's replies were replayed from a recording. Git, the tests and the judge were real.";
+const NOT_HELD = "`pull_request.ci` is `hold`, but this version of Fix-Me cannot hold workflows: they run on its push.";
 
 /** One run, from a trigger that has been admitted to its published outcome. It throws only if it cannot say how it ended. */
 export async function resolve(services: Services, job: Job): Promise<RunResult> {
@@ -59,7 +60,9 @@ export async function resolve(services: Services, job: Job): Promise<RunResult> 
     attempts: [],
     again: run.trigger.kind === "command-line" ? "run it again" : AGAIN,
     best: null,
-    notes: services.replayed ? [REPLAYED] : [],
+    notes: [services.replayed && REPLAYED, job.config.pull_request.ci === "hold" && NOT_HELD].filter(
+      (note) => note !== false,
+    ),
   };
   const status = statusComment(forge, story, services.log);
   const tell = (news: Partial<Story>): void => {

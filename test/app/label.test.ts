@@ -94,6 +94,12 @@ describe("labelling an issue", () => {
     expect(app.provider.requests).toEqual([]);
   });
 
+  test("with a settings file too large for GitHub to serve says so", async () => {
+    const app = await startApp({ config: "#".repeat(1_100_000) });
+    await app.issue.label("fix-me");
+    expect(await app.says(/did not start/)).toContain("too large");
+  });
+
   test("whose body is a screenshot that cannot be read asks for it as text", async () => {
     const app = await startApp({ script: { report: asks } });
     app.issue.body = `![screenshot](${app.github.url}/user-attachments/assets/0000)`;

@@ -62,7 +62,7 @@ test("settings come from default branches only, the owner's before the repositor
   ]);
 
   repo.push("trunk", { ".github/fix-me.yml": "#".repeat(1_100_000) });
-  expect(await explanation(forge.readConfigFiles())).toContain(".github/fix-me.yml is too large");
+  expect(await explanation(forge.readConfigFiles())).toContain(".github/fix-me.yml, line 1: it is too large");
 });
 
 test("a checkout starts from the default branch, whatever its name, with a token that can only read it", async () => {

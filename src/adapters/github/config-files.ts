@@ -1,5 +1,4 @@
-import type { ConfigFile } from "../../core/config/file.js";
-import { ExplainedError } from "../../core/errors.js";
+import { ConfigError, type ConfigFile } from "../../core/config/file.js";
 import { CONFIG_PATHS } from "../git/config-paths.js";
 import { unlessMissing, unlessRefused } from "./faults.js";
 import type { Project } from "./project.js";
@@ -21,7 +20,9 @@ async function readConfigFile({ account, name }: Project, repo: string, prefix: 
     const { data } = reply;
     // Over 1 MB comes with no content, which must not pass for a file with no settings.
     if (!("content" in data) || data.encoding === "none") {
-      throw new ExplainedError(`${prefix}${path} is too large, or is not a file. Make it a short YAML file.`);
+      throw new ConfigError(prefix + path, [
+        { line: 1, message: "it is too large, or is not a file. Make it a short YAML file." },
+      ]);
     }
     return { name: prefix + path, text: new TextDecoder().decode(Buffer.from(data.content, "base64")) };
   }

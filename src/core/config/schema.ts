@@ -46,7 +46,11 @@ const budget = z.strictObject({
     .default(5_000_000)
     .describe("Input and output tokens for each run. Binds when no price is known."),
   minutes: z.number().positive().max(1440).default(30).describe("Working time for each run; waiting is not counted."),
-  open_pull_requests: z.int().min(1).default(5).describe("Further issues wait while this many are open."),
+  open_pull_requests: z
+    .int()
+    .min(1)
+    .default(5)
+    .describe("Not enforced yet: how many of Fix-Me's pull requests may be open."),
 });
 
 const environment = z.strictObject({
@@ -75,7 +79,7 @@ const pullRequest = z.strictObject({
   ci: z
     .enum(["auto", "run", "hold"])
     .default("auto")
-    .describe("Whether workflows wait for a maintainer; `auto` holds them when an outsider wrote the issue."),
+    .describe("Not enforced yet: whether workflows wait for a maintainer."),
 });
 
 const tuning = z.strictObject({

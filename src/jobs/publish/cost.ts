@@ -55,7 +55,7 @@ export function stepsOf(agent: string, entries: LedgerEntry[]): number[] {
 }
 
 function capTable(
-  { statement: { totals, entries }, config: { budget, agents }, workedMs }: Bill,
+  { statement: { totals, entries }, config: { budget, agents, pipeline }, workedMs }: Bill,
   priced: boolean,
 ): string {
   const used = (usd: number): string => (priced ? dollars(usd) : "unknown");
@@ -66,9 +66,14 @@ function capTable(
     ["This month", used(totals.monthUsd), dollars(budget.usd_per_month), "budget.usd_per_month"],
     ["Tokens", figure(totals.runTokens), figure(budget.tokens), "budget.tokens"],
     ["Time", duration(workedMs), `${budget.minutes} min`, "budget.minutes"],
-    ["Reporter's steps", mostSteps("reporter"), figure(agents.reporter.steps), "agents.reporter.steps"],
-    ["Fixer's steps", mostSteps("fixer"), figure(agents.fixer.steps), "agents.fixer.steps"],
   ];
+  // Agentless takes a fixed number of samples, so steps are no cap that it meets.
+  if (pipeline === "two-agent") {
+    rows.push(
+      ["Reporter's steps", mostSteps("reporter"), figure(agents.reporter.steps), "agents.reporter.steps"],
+      ["Fixer's steps", mostSteps("fixer"), figure(agents.fixer.steps), "agents.fixer.steps"],
+    );
+  }
   return table(
     ["Cap", ">Used", ">Limit", "Key in `.github/fix-me.yml`"],
     rows.map((row) => row.with(3, `\`${row[3]}\``)),

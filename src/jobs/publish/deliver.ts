@@ -1,11 +1,11 @@
 import type { RunContext } from "../../agents/context.js";
 import { treeOf } from "../../agents/trees.js";
+import { commitBody } from "../../core/conventions.js";
 import { ExplainedError } from "../../core/errors.js";
 import { paragraphs } from "../../core/markdown/layout.js";
-import { code, plain } from "../../core/markdown/safe.js";
+import { code } from "../../core/markdown/safe.js";
 import type { Forge } from "../../core/ports/forge.js";
 import { Interrupted, withdrawal } from "../../core/run.js";
-import { clip } from "../../core/text.js";
 import type { Job } from "../resolve.js";
 import type { Conclusion, Story } from "../story.js";
 import { renderPullRequest } from "./pull-request.js";
@@ -42,7 +42,7 @@ export async function deliver(
   const { branch } = story;
   const message = paragraphs(
     title,
-    plain(clip(attempt.summary ?? "", 2000).trim()),
+    commitBody(attempt.summary ?? ""),
     issue.number !== null && `Fixes #${issue.number}`,
   );
   const tree = await treeOf(context, attempt.verdict.patch);

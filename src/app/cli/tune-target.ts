@@ -1,15 +1,14 @@
 import { existsSync } from "node:fs";
-import { readFile } from "node:fs/promises";
 import { GitError, git, lines } from "../../adapters/git/command.js";
 import { committedConfig } from "../../adapters/git/config-paths.js";
 import { openSource } from "../../adapters/git/local-source.js";
 import { pastForge } from "../../adapters/git/past-forge.js";
 import { repositoryNamed, tokenArchive } from "../../adapters/github/token-forge.js";
-import { ExplainedError, messageOf } from "../../core/errors.js";
-import { parseInstances } from "../../jobs/evaluate/instances.js";
+import { ExplainedError } from "../../core/errors.js";
 import { keptTests, type Task } from "../../jobs/tune/task.js";
 import type { Subject } from "../../jobs/tune/workshop.js";
 import { dataFolder } from "../data-folder.js";
+import { readInstancesFile } from "./inputs.js";
 import type { TuneOptions } from "./tune.js";
 
 /** The name under which a target's values are kept. It asks nothing of GitHub. */
@@ -43,12 +42,7 @@ export async function openTarget(
 }
 
 async function readTasks(file: string): Promise<Task[]> {
-  const text = await readFile(file)
-    .then((bytes) => new TextDecoder("utf-8", { fatal: true }).decode(bytes))
-    .catch((cause: unknown) => {
-      throw new ExplainedError(`--tasks ${file} cannot be read (${messageOf(cause)}). Name a UTF-8 file.`, { cause });
-    });
-  return parseInstances(file, text).map(({ id, commit, issue, hidden }) => {
+  return (await readInstancesFile(file)).map(({ id, commit, issue, hidden }) => {
     if (hidden) return { id, commit, issue, hidden: keptTests(hidden) };
     throw new ExplainedError(`${id} in ${file} has no hidden tests. Give it "test_patch" and "FAIL_TO_PASS".`);
   });

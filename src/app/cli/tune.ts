@@ -4,7 +4,6 @@ import type { Archive } from "../../core/ports/archive.js";
 import type { HeldTuning } from "../../core/ports/tuning-store.js";
 import { Interrupted } from "../../core/run.js";
 import { oneLine } from "../../core/text.js";
-import type { Log } from "../../jobs/services.js";
 import { readAllowedModels } from "../../jobs/tune/allowed-models.js";
 import { whileHeld } from "../../jobs/tune/lease.js";
 import { renderReport } from "../../jobs/tune/report.js";
@@ -13,6 +12,7 @@ import { revert, spelled } from "../../jobs/tune/tuned.js";
 import { openWorkshop, type Workshop } from "../../jobs/tune/workshop.js";
 import { createServices, openStore } from "../wiring.js";
 import { readConfigFile } from "./inputs.js";
+import { logTo } from "./log.js";
 import { onStopSignal } from "./signals.js";
 import { nameOfTarget, openTarget } from "./tune-target.js";
 
@@ -71,7 +71,7 @@ async function tuneNow(
       const workshop = async (): Promise<Workshop> =>
         openWorkshop({
           ...watch,
-          services: await createServices(env, LOG),
+          services: await createServices(env, logTo({ line: console.error })),
           store,
           repository,
           subject,
@@ -108,9 +108,3 @@ async function reportOn(held: HeldTuning, archive: Archive, retuned: Retuned): P
     return error.message;
   }
 }
-
-function write({ err }: { err?: unknown }, message: string): void {
-  console.error(err instanceof Error ? `${message}: ${err.stack}` : message);
-}
-
-const LOG: Log = { info: () => {}, warn: write, error: write };

@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { commandLineOf, parseCommand } from "../../src/core/command.js";
 import { startApp } from "../support/app.js";
-
+import { needs } from "../support/needs.js";
 import { needsSandbox } from "../support/sandboxes.js";
-import { bash } from "../support/script.js";
+import { bash, call, submitPatch, textOf } from "../support/script.js";
 
 test.each([
   ["/fix-me retry", {}],
@@ -46,6 +46,29 @@ describe("/fix-me retry", () => {
     await app.says(/did not understand/);
     expect(app.issue.comments).toHaveLength(3);
     expect(app.provider.requests).toEqual([]);
+  });
+
+  describe("after a search that failed", () => {
+    needs("all-MiniLM-L6-v2 (.ci/install/embeddings.sh)", '[ -d "$FIX_ME_TEST_EMBEDDING_DIR" ]');
+
+    test("tries another intention", async () => {
+      const intentions = ["Rename the accumulator variable.", "Validate the currency of each price."];
+      const app = await startApp({
+        config: "search: { bootstrap: 1, rounds: 1 }\n",
+        env: { FIX_ME_EMBEDDING_DIR: process.env.FIX_ME_TEST_EMBEDDING_DIR },
+        script: { patch: [submitPatch()], intentions: [call("submit_intentions", { intentions })] },
+      });
+      await app.issue.label("fix-me");
+      const first = await app.says(/could not fix/);
+      await app.issue.say("/fix-me retry");
+      await app.says(/Earlier runs on this issue/);
+
+      const tried = new Set(
+        app.provider.requests.flatMap((request) => /<strategy>\n(.*)/.exec(textOf(request))?.[1] ?? []),
+      );
+      expect([...tried].sort()).toEqual(intentions);
+      expect(first).toContain([...tried][0]);
+    });
   });
 
   test("is cancelled by removing the label", async () => {

@@ -20,6 +20,8 @@ test.each([
   ["environment:\n  env:\n    A B: c", "line 3"],
   ["budget:\n\tminutes: 1", "line 2: this is not valid YAML"],
   ["label: a\nlabel: b", "line 2: this is not valid YAML"],
+  ["```yaml\nlabel: a\n```", "line 1: this is a Markdown code fence"],
+  ["budget:\n  minutes:\u00A05", "line 2: this has a no-break space"],
   ["- label", 'expected settings of the form "key: value"'],
   ["__proto__:\n  label: x", "is not a setting"],
   [`# ${"x".repeat(70_000)}`, "over 65536 characters"],
@@ -38,7 +40,8 @@ test.each(["", "# nothing yet\n", "---\n", "budget:\n  # minutes: 5\nenvironment
   },
 );
 
-test("a file saved on Windows reads the same", () => {
+test("a file saved on Windows, or with bare carriage returns, reads the same", () => {
+  expect(read("budget:\r  minutes: 5\r")).toEqual(read("budget:\n  minutes: 5\n"));
   expect(read("\uFEFFbudget:\r\n  minutes: 5\r\n")).toEqual(read("budget:\n  minutes: 5\n"));
 });
 

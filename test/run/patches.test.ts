@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { npmRegistry } from "../environment/registries.js";
 import { makeRepository } from "../support/git.js";
 import { runFix } from "../support/run.js";
 import { CART, fixesCart, mendCart, nodeTest } from "../support/samples.js";
@@ -134,6 +135,19 @@ test("the title follows the repository's convention, a changeset is added, and i
   for (const request of [run.requests[0], run.requestsOf("patch")[0]]) {
     for (const text of Object.values(guidance)) expect(textOf(request)).toContain(text);
   }
+});
+
+test("a fix that needs a new dependency gets it installed and locked by the app", async () => {
+  const { address } = await npmRegistry();
+  const lock = JSON.stringify({ name: "cart", lockfileVersion: 3, packages: { "": { name: "cart" } } });
+  const uses = edit("src/cart.js", "export function", 'import "left";\nexport function');
+  const run = await runFix({
+    files: { ...CART, "package-lock.json": lock },
+    env: { npm_config_registry: address },
+    script: { patch: [edit("package.json", '"type"', '"dependencies":{"left":"1"},"type"'), uses, ...fixesCart] },
+  });
+  expect(run.outcome).toBe("fixed");
+  expect(run.changed).toEqual(["package-lock.json", "package.json", "src/cart.js", "test/empty.test.js"]);
 });
 
 test("a link that leads out of the repository is refused", async () => {

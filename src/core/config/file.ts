@@ -28,6 +28,11 @@ export class ConfigError extends ExplainedError {
 }
 
 const MAX_CHARACTERS = 65_536;
+/** What copying from a web page brings along, and YAML's own errors would not name. */
+const PASTED: [RegExp, string][] = [
+  [/^```/, "this is a Markdown code fence. Remove it, and the one that closes it."],
+  [/^[ \w:-]*\u00A0/, "this has a no-break space. Type an ordinary space in its place."],
+];
 
 /** The effective settings: the defaults under each layer in turn. */
 export function resolveConfig(...layers: ConfigLayer[]): Config {
@@ -40,8 +45,15 @@ export function parseConfigFile({ name, text }: ConfigFile): ConfigLayer {
   if (text.length > MAX_CHARACTERS) throw refuse(`the file is over ${MAX_CHARACTERS} characters long. Shorten it.`);
   if (text.includes("\0")) throw refuse("the file is not UTF-8 text. Save it as UTF-8.");
 
+  const pasted = text
+    .split(/\r\n?|\n/)
+    .flatMap((content, index) =>
+      PASTED.filter(([pattern]) => pattern.test(content)).map(([, message]) => ({ line: index + 1, message })),
+    );
+  if (pasted.length > 0) throw new ConfigError(name, pasted.slice(0, 1));
+
   const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
+  const document = parseDocument(text.replace(/\r(?!\n)/g, "\n"), { lineCounter, prettyErrors: false, merge: true });
   const lineAt = (offset: number): number => lineCounter.linePos(offset).line;
   const [syntax] = document.errors;
   if (syntax) {

@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 import SkipReporter from "./test/support/skip-reporter.js";
 
@@ -6,6 +7,8 @@ export default defineConfig({
     include: ["test/**/*.test.ts"],
     setupFiles: ["test/support/loopback-only.ts"],
     reporters: ["default", new SkipReporter()],
+    // Most of a test's time is spent waiting for git, a sandbox or a runner.
+    maxWorkers: availableParallelism() + 1,
     testTimeout: 300_000,
     hookTimeout: 300_000,
   },

@@ -29,3 +29,9 @@ export interface RunContext extends ModelContext {
   environment: Environment;
   cache: Cache;
 }
+
+/** All that running tests takes: no model, and no issue. */
+export type Testbed = Pick<
+  RunContext,
+  "config" | "journal" | "signal" | "repository" | "base" | "environment" | "cache"
+>;

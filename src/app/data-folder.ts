@@ -6,9 +6,18 @@ import { fileCache } from "../adapters/store/file-cache.js";
 import { ExplainedError, messageOf } from "../core/errors.js";
 import type { Cache } from "../core/ports/cache.js";
 
-/** The folder for the database, mirrors and caches. It holds private code, so only its owner may read it. */
+function dataPath({ FIX_ME_DATA, XDG_DATA_HOME }: NodeJS.ProcessEnv): string {
+  return resolve(FIX_ME_DATA || join(XDG_DATA_HOME || join(homedir(), ".local", "share"), "fix-me"));
+}
+
+/** Neither it nor its folder need exist. */
+export function databaseFile(env: NodeJS.ProcessEnv): string {
+  return join(dataPath(env), "fix-me.db");
+}
+
+/** Makes the folder for the database, mirrors and caches. It holds private code, so only its owner may read it. */
 export function dataFolder(env: NodeJS.ProcessEnv): string {
-  const folder = resolve(env.FIX_ME_DATA || join(env.XDG_DATA_HOME || join(homedir(), ".local", "share"), "fix-me"));
+  const folder = dataPath(env);
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
   } catch (cause) {

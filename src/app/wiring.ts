@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { readEndpoint } from "../adapters/openai/endpoint.js";
 import { openaiModel } from "../adapters/openai/model.js";
 import { pricing } from "../adapters/openai/pricing.js";
@@ -12,7 +11,7 @@ import type { SandboxKind } from "../core/ports/sandbox.js";
 import type { Store } from "../core/ports/store.js";
 import { readOperatorEnvironment } from "../jobs/environment/operator.js";
 import type { Log, Services } from "../jobs/services.js";
-import { cacheFor, dataFolder } from "./data-folder.js";
+import { cacheFor, databaseFile, dataFolder } from "./data-folder.js";
 import { searchAids } from "./search-aids.js";
 
 const SANDBOX_KINDS: SandboxKind[] = ["docker", "bubblewrap", "none"];
@@ -25,7 +24,8 @@ export function sandboxKind(env: NodeJS.ProcessEnv): SandboxKind {
 }
 
 export function openStore(env: NodeJS.ProcessEnv): Promise<Store> {
-  return sqliteStore(join(dataFolder(env), "fix-me.db"));
+  dataFolder(env);
+  return sqliteStore(databaseFile(env));
 }
 
 /** Picks the adapters, and proves that the sandbox works before anything is accepted or spent. */

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { startApp } from "../support/app.js";
+import { needs } from "../support/needs.js";
 import type { SeenRequest } from "../support/provider.js";
 import { needsSandbox } from "../support/sandboxes.js";
 import { create, edit, submitPatch, submitReport, textOf } from "../support/script.js";
@@ -37,6 +38,7 @@ const script = {
 
 describe("the App", () => {
   needsSandbox("bubblewrap");
+  needs("FIX_ME_TEST_SLOW=1, since its real trials take minutes", '[ "$FIX_ME_TEST_SLOW" ]');
 
   test("tunes itself on schedule after a restart, says so in one issue, and uses the result", {
     timeout: 2_400_000,

@@ -5,7 +5,7 @@ import type { Sandbox } from "../../core/ports/sandbox.js";
 import type { TestCase, TestRun } from "../../core/test-run.js";
 import type { SuiteResult } from "../../core/verdict.js";
 import { touchedFiles } from "../capture.js";
-import type { RunContext } from "../context.js";
+import type { Testbed } from "../context.js";
 import { relatedTests } from "../runners/related.js";
 import { runTests } from "../runners/run-tests.js";
 import { selectTests } from "../runners/select.js";
@@ -54,7 +54,7 @@ export class Baselines {
   readonly #pending = new Map<string, Promise<unknown>>();
   readonly #seconds: number;
 
-  constructor(private readonly context: RunContext) {
+  constructor(private readonly context: Testbed) {
     this.#seconds = Math.max(LEAST_SECONDS, Math.round(context.config.budget.minutes * 60 * SHARE_OF_MINUTES));
   }
 

@@ -4,7 +4,8 @@ import { stringify } from "yaml";
 import { type ConfigLayer, parseConfigFile } from "../../core/config/file.js";
 import { ExplainedError } from "../../core/errors.js";
 import { type Settings, settingsOf, spelled, UNTUNED } from "../../jobs/tune/tuned.js";
-import { databaseFile, readTuned } from "../tuned.js";
+import { databaseFile } from "../data-folder.js";
+import { readTuned } from "../tuned.js";
 import { readConfigFile } from "./inputs.js";
 
 export async function configCommand(

@@ -1,4 +1,4 @@
-import type { RunContext } from "../../agents/context.js";
+import type { Testbed } from "../../agents/context.js";
 import { Baselines } from "../../agents/judge/baseline.js";
 import { inCleanRoom } from "../../agents/judge/clean-room.js";
 import { runTests } from "../../agents/runners/run-tests.js";
@@ -29,7 +29,7 @@ const TEST_SECONDS = 1800;
 const OUTPUT_LIMIT = 8000;
 
 /** Whether a task can be graded does not depend on the patch, so a run that gives up gains nothing by it. */
-export async function grade(context: RunContext, hidden: HiddenTests, patch: Patch | null): Promise<Grade> {
+export async function grade(context: Testbed, hidden: HiddenTests, patch: Patch | null): Promise<Grade> {
   const { repository, base } = context;
   const applied = await repository.apply(base, hidden.testPatch);
   if (applied.kind === "refused")
@@ -44,7 +44,7 @@ export async function grade(context: RunContext, hidden: HiddenTests, patch: Pat
 }
 
 /** The first command under which the real patch passes here, or why there is none. */
-async function trustedCommand(context: RunContext, hidden: HiddenTests, tests: Tests): Promise<string | Grade> {
+async function trustedCommand(context: Testbed, hidden: HiddenTests, tests: Tests): Promise<string | Grade> {
   const { repository, base, environment } = context;
   const commands = await commandsFor(context, hidden, tests);
   const noCommand: Grade = { kind: "ungradable", reason: "No test command was found. Set `environment.test`." };
@@ -66,7 +66,7 @@ async function trustedCommand(context: RunContext, hidden: HiddenTests, tests: T
   return refusal ?? noCommand;
 }
 
-async function commandsFor(context: RunContext, hidden: HiddenTests, tests: Tests): Promise<string[]> {
+async function commandsFor(context: Testbed, hidden: HiddenTests, tests: Tests): Promise<string[]> {
   const present = new Set((await context.repository.listFiles(tests.tree)).map(({ path }) => path));
   // A listed test may be in a file that stays as it is, when only its fixture changes.
   const listed = [...hidden.failToPass, ...hidden.passToPass].map((name) => name.split("::")[0] ?? "");
@@ -79,7 +79,7 @@ async function commandsFor(context: RunContext, hidden: HiddenTests, tests: Test
   return commands.filter((command) => command !== null);
 }
 
-async function measure(context: RunContext, tests: Tests, command: string, patched: string): Promise<Grade> {
+async function measure(context: Testbed, tests: Tests, command: string, patched: string): Promise<Grade> {
   const { repository, signal } = context;
   // Whatever the patch did to the hidden tests' files is undone.
   const overlaid = await repository.overlay(patched, tests.tree, tests.paths);

@@ -1,16 +1,16 @@
 import type { Config } from "../../core/config/schema.js";
 import type { Issue } from "../../core/issue.js";
-import { Journal, type JournalEvent } from "../../core/journal.js";
-import { capPassed, Ledger } from "../../core/ledger.js";
-import type { Checkout, Forge } from "../../core/ports/forge.js";
+import type { JournalEvent } from "../../core/journal.js";
+import { capPassed } from "../../core/ledger.js";
+import type { Forge } from "../../core/ports/forge.js";
 import type { HeldRun } from "../../core/ports/store.js";
 import { type Cap, Interrupted } from "../../core/run.js";
-import { prepareEnvironment } from "../environment/prepare.js";
 import { Lease } from "../lease.js";
 import type { RunResult } from "../publish/announce.js";
 import { resolve } from "../resolve.js";
 import type { Services } from "../services.js";
 import { type Grade, grade, type HiddenTests } from "./grade.js";
+import { apartAt, inTestbed } from "./testbed.js";
 
 export interface Trial {
   /** Finished by the trial, however it ends. */
@@ -37,19 +37,19 @@ const SHARED_CAPS = ["budget.usd_per_day", "budget.usd_per_month"];
 /** Runs one task as any issue is run, and then grades its patch with the hidden tests. */
 export async function runTrial(shared: Services, trial: Trial): Promise<TrialResult> {
   const checkout = await trial.forge.checkout(null, trial.signal);
-  // Snapshots go by the repository's name, and one installed at a later commit may hold traces of the fix.
   const { repository } = trial.run.trigger;
-  const run = { ...trial.run, trigger: { ...trial.run.trigger, repository: `${repository}@${checkout.commit}` } };
-  const services: Services = {
-    ...shared,
-    operator: { ...shared.operator, accessFor: () => shared.operator.accessFor(repository) },
-    cacheFor: () => shared.cacheFor(repository),
-  };
+  const { name, operator } = apartAt(shared, repository, checkout.commit);
+  const run = { ...trial.run, trigger: { ...trial.run.trigger, repository: name } };
+  const services: Services = { ...shared, operator, cacheFor: () => shared.cacheFor(repository) };
 
   const result = await resolveOrPostpone(services, { ...trial, run });
   if ("key" in result) return { kind: "postponed", cap: result };
-  if (!trial.hidden || result.outcome === "error") return { kind: "ran", result, grade: null };
-  return { kind: "ran", result, grade: await gradeRun(services, { ...trial, run }, checkout, trial.hidden, result) };
+  const { hidden, config, signal } = trial;
+  if (!hidden || result.outcome === "error") return { kind: "ran", result, grade: null };
+  const graded = await inTestbed(shared, { repository, checkout, config, signal }, (testbed) =>
+    grade(testbed, hidden, result.patch),
+  );
+  return { kind: "ran", result, grade: graded };
 }
 
 async function resolveOrPostpone(services: Services, trial: Trial): Promise<RunResult | Cap> {
@@ -87,38 +87,5 @@ async function resolveOrPostpone(services: Services, trial: Trial): Promise<RunR
   } finally {
     signal.removeEventListener("abort", stop);
     lease.end();
-  }
-}
-
-async function gradeRun(
-  { model, syntax, sandboxes, operator, cacheFor, defaultModel }: Services,
-  { run, config, issue, signal: outer }: Trial,
-  checkout: Checkout,
-  hidden: HiddenTests,
-  { patch }: RunResult,
-): Promise<Grade> {
-  const done = new AbortController();
-  const signal = AbortSignal.any([outer, done.signal]);
-  const name = run.trigger.repository;
-  try {
-    // The run has left its snapshot and its baseline in the caches, so neither is made again.
-    const settings = config.environment;
-    const context = {
-      config,
-      issue,
-      model,
-      defaultModel: config.model ?? defaultModel ?? "",
-      syntax,
-      signal,
-      journal: new Journal([], async () => {}),
-      ledger: new Ledger(run, config.budget, model),
-      repository: checkout.repository,
-      base: checkout.commit,
-      environment: await prepareEnvironment({ name, checkout, settings, sandboxes, operator, signal }),
-      cache: cacheFor(name),
-    };
-    return await grade(context, hidden, patch);
-  } finally {
-    done.abort();
   }
 }

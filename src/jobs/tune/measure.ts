@@ -1,4 +1,4 @@
-import type { RunContext } from "../../agents/context.js";
+import type { Testbed } from "../../agents/context.js";
 import { Baselines } from "../../agents/judge/baseline.js";
 import { inCleanRoom } from "../../agents/judge/clean-room.js";
 import { runTests } from "../../agents/runners/run-tests.js";
@@ -30,7 +30,7 @@ export async function changeOf(repository: Repository, base: string, merge: stri
 }
 
 /** Runs the merged tests twice on the merge and twice on the base. A test that wavers is in neither list. */
-export async function measureChange(context: RunContext, change: Change): Promise<KeptTests | Skip> {
+export async function measureChange(context: Testbed, change: Change): Promise<KeptTests | Skip> {
   const { repository, base, environment } = context;
   const command = await commandFor(context, change.runnable);
   if (command === null) return { reason: "broken-environment", detail: "No test command was found." };
@@ -59,14 +59,14 @@ export async function measureChange(context: RunContext, change: Change): Promis
 }
 
 /** Only these files, where the suite can be narrowed to them. */
-async function commandFor(context: RunContext, files: string[]): Promise<string | null> {
+async function commandFor(context: Testbed, files: string[]): Promise<string | null> {
   const baselines = new Baselines(context);
   const { suite } = await baselines.whole();
   const narrowed = files.length > 0 && "runners" in suite ? await baselines.narrowed(suite, files) : null;
   return narrowed ?? context.environment.test;
 }
 
-async function runTwice(context: RunContext, wanted: string, command: string): Promise<TestRun[]> {
+async function runTwice(context: Testbed, wanted: string, command: string): Promise<TestRun[]> {
   const { signal } = context;
   const resolution = await context.environment.withDependencies(wanted, signal);
   const { environment, tree } = resolution.kind === "resolved" ? resolution : { ...context, tree: wanted };

@@ -1,16 +1,12 @@
-import type { RunContext } from "../../agents/context.js";
+import type { Testbed } from "../../agents/context.js";
 import type { Config } from "../../core/config/schema.js";
 import { ExplainedError } from "../../core/errors.js";
-import type { Issue } from "../../core/issue.js";
-import { Journal } from "../../core/journal.js";
 import { parseJson } from "../../core/json.js";
-import { Ledger } from "../../core/ledger.js";
 import type { Archive, Past, SolvedIssue } from "../../core/ports/archive.js";
 import type { Checkout } from "../../core/ports/forge.js";
-import type { LedgerBook } from "../../core/ports/store.js";
 import { clip } from "../../core/text.js";
-import { prepareEnvironment } from "../environment/prepare.js";
 import { grade } from "../evaluate/grade.js";
+import { inTestbed } from "../evaluate/testbed.js";
 import type { Services } from "../services.js";
 import { changeOf, measureChange } from "./measure.js";
 import { hiddenTests, type KeptTests, keyOf, SKIPS, type Skip, type Task, type Tasks } from "./task.js";
@@ -19,8 +15,6 @@ export interface Mine {
   services: Services;
   repository: string;
   config: Config;
-  /** Never spent from: mining calls no model. */
-  book: LedgerBook;
   signal: AbortSignal;
   say(line: string): void;
   /** Called before each piece of slow work. What it throws ends the mining, which keeps what it has measured. */
@@ -53,7 +47,7 @@ export function checkTasks(mine: Mine, past: Past, tasks: Task[], wanted: number
     examine: (task) =>
       cached(mine, task, async () => {
         const checkout = await (await past.forgeAt(task.commit, task.issue)).checkout(null, mine.signal);
-        return inEnvironment(mine, checkout, task.issue, async (context) => {
+        return inEnvironment(mine, checkout, async (context) => {
           const graded = await grade(context, hiddenTests(task.hidden), null);
           return graded.kind === "ungradable" ? { reason: "broken-environment", detail: graded.reason } : task;
         });
@@ -93,7 +87,7 @@ function examineSolved(mine: Mine, archive: Archive, solved: SolvedIssue): Promi
     const checkout = await (await archive.forgeAt(base, issue)).checkout(null, mine.signal);
     const change = await changeOf(checkout.repository, base, solved.merge);
     if (!change) return { reason: "no-tests" };
-    const hidden = await inEnvironment<KeptTests>(mine, checkout, issue, (context) => measureChange(context, change));
+    const hidden = await inEnvironment<KeptTests>(mine, checkout, (context) => measureChange(context, change));
     return "reason" in hidden ? hidden : { commit: base, issue, hidden };
   });
 }
@@ -118,44 +112,17 @@ async function cached<Found extends object>(
   return found;
 }
 
-/** In the very environment that a trial on this commit will find ready. */
+/** An environment that cannot be built is one more reason to skip a task. */
 async function inEnvironment<Found extends object>(
-  { services, repository, config, book, signal: outer }: Mine,
+  mine: Mine,
   checkout: Checkout,
-  issue: Issue,
-  work: (context: RunContext) => Promise<Found | Skip>,
+  work: (testbed: Testbed) => Promise<Found | Skip>,
 ): Promise<Found | Skip> {
-  const { model, syntax, sandboxes } = services;
-  const done = new AbortController();
-  const signal = AbortSignal.any([outer, done.signal]);
-  const operator = { ...services.operator, accessFor: () => services.operator.accessFor(repository) };
-  const site = {
-    name: `${repository}@${checkout.commit}`,
-    settings: config.environment,
-    checkout,
-    sandboxes,
-    operator,
-  };
   try {
-    const found = await work({
-      config,
-      issue,
-      model,
-      defaultModel: config.model ?? services.defaultModel ?? "",
-      syntax,
-      signal,
-      journal: new Journal([], async () => {}),
-      ledger: new Ledger(book, config.budget, model),
-      repository: checkout.repository,
-      base: checkout.commit,
-      environment: await prepareEnvironment({ ...site, signal }),
-      cache: services.cacheFor(repository),
-    });
+    const found = await inTestbed(mine.services, { ...mine, checkout }, work);
     return "reason" in found ? { ...found, detail: found.detail && clip(found.detail, 600) } : found;
   } catch (error) {
     if (!(error instanceof ExplainedError)) throw error;
     return { reason: "broken-environment", detail: error.message };
-  } finally {
-    done.abort();
   }
 }

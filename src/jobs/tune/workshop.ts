@@ -38,7 +38,7 @@ export interface WorkshopOptions extends Pick<Mine, "services" | "repository" | 
 }
 
 export function openWorkshop(options: WorkshopOptions): Workshop {
-  const { services, store, repository, subject, models } = options;
+  const { services, subject, models } = options;
   return {
     defaultModel: services.defaultModel,
     models,
@@ -46,11 +46,8 @@ export function openWorkshop(options: WorkshopOptions): Workshop {
     source: keyOf("tasks" in subject && subject.tasks),
     attempt: (task, config) => attempt(options, task, config),
     async findTasks(config, wanted) {
-      const book = await store.tuning.beginTrial(repository);
-      const mine = { ...options, config, book };
-      const found =
-        "tasks" in subject ? checkTasks(mine, subject, subject.tasks, wanted) : mineArchive(mine, subject, wanted);
-      return found.finally(() => book.finish("ignored"));
+      const mine = { ...options, config };
+      return "tasks" in subject ? checkTasks(mine, subject, subject.tasks, wanted) : mineArchive(mine, subject, wanted);
     },
   };
 }

@@ -155,10 +155,11 @@ describe("in a sandbox", () => {
     person.land(pull, "merge", [{ ...person.mend(1), ...guide }, person.addTests(priceTest(1, "SECRET test"))], issue);
     repository.git("tag", "v2-SECRET", "main");
 
+    // The runner puts its own node_modules on PATH, so a checkout under /tmp shows it in the sandbox.
     const looks = [
       `git cat-file -e ${pull.merge?.commit} || echo NO-MERGE`,
       "git log --all --reflog -p; git tag; git cat-file --batch-all-objects --batch | grep -a 'SECRE[T]'",
-      `grep -rs 'SECRE[T]' . "$TMPDIR" "$HOME" ${repository.dir}; ls ${repository.dir} || echo NO-MIRROR`,
+      `grep -rs --exclude-dir=node_modules 'SECRE[T]' . "$TMPDIR" "$HOME" ${repository.dir}; ls ${repository.dir} || echo NO-MIRROR`,
       `node -e 'fetch("${github.url}/api/v3/users/probe").catch(() => console.log("NO-" + "NETWORK"))'`,
     ];
     const script = scripted({ report: [...looks.map((look) => bash(look)), submitReport({ status: "needs_info" })] });

@@ -34,7 +34,9 @@ describe.each(KINDS)("commands in a %s sandbox", (kind) => {
   });
 
   test("500 MB of output leaves its start, its end, the status and a note, and fills neither memory nor disk", async () => {
-    const flood = 'echo start; head -c 500000000 /dev/zero; du -sm "$TMPDIR" | cut -f1; echo failed >&2; exit 1';
+    // Not the size itself: a toolchain that the host keeps under /tmp shows there too.
+    const flood = `used() { du -sm "$TMPDIR" | cut -f1; }; before=$(used)
+      echo start; head -c 500000000 /dev/zero; echo $(($(used) - before < 5)); echo failed >&2; exit 1`;
     const before = process.resourceUsage().maxRSS;
     const { exitCode, output } = await sandbox.run(flood, limit);
     expect(exitCode).toBe(1);

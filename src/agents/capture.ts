@@ -65,9 +65,10 @@ export async function capture(
   const { base, repository } = context;
   try {
     const ignored = 'xargs -0 git --literal-pathspecs ls-files -z --others --ignored --exclude-standard -- < "$paths"';
-    const inside = choice.evenIfIgnored.filter((path) => path && !/^\/|(^|\/)\.\.(\/|$)/.test(path));
-    const named = inside.length > 0 ? entries(await withGit(sandbox, base, ignored, inside)) : [];
     const touched = await touchedFiles(sandbox, base);
+    const unseen = choice.evenIfIgnored.filter((path) => !touched.some((file) => file.path === path));
+    const inside = unseen.filter((path) => path && !/^\/|(^|\/)\.\.(\/|$)/.test(path));
+    const named = inside.length > 0 ? entries(await withGit(sandbox, base, ignored, inside)) : [];
     const chosen = [
       ...touched,
       ...named.filter((path) => inside.includes(path)).map((path) => ({ path, isNew: true })),

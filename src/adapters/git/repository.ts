@@ -1,3 +1,4 @@
+import { digestOf, memoised } from "../../core/memo.js";
 import type { PastCommit, Repository } from "../../core/ports/repository.js";
 import { readBlobs } from "./blobs.js";
 import { git, gitBytes, orNull } from "./command.js";
@@ -6,20 +7,37 @@ import { apply, changes, listFiles, overlay, treeOf, write } from "./trees.js";
 
 const DIFF = ["diff-tree", "-p", "--binary", "--no-renames", "--no-ext-diff", "--no-textconv", "--end-of-options"];
 
+/** An object's id always means the same, unlike a name such as HEAD, so what is computed from ids can be remembered. */
+function keyOf(ids: string[], ...rest: (string | Uint8Array)[]): string | null {
+  return ids.every((id) => /^[0-9a-f]{40}$/.test(id)) ? digestOf(...ids, ...rest) : null;
+}
+
+/** Judging one patch asks about the same few trees many times. */
+const KEPT = 8;
+
 /** `gitDir` is a bare repository, a `.git` folder, or the top of a work tree. */
 export function gitRepository(gitDir: string): Repository {
+  const byIds = (...ids: string[]): string | null => keyOf(ids);
   return {
     treeOf: (commit) => treeOf(gitDir, commit),
-    listFiles: (tree) => listFiles(gitDir, tree),
-    readFile: (tree, path) => readFile(gitDir, tree, path),
+    listFiles: memoised(2, byIds, (tree) => listFiles(gitDir, tree)),
+    readFile: memoised(
+      KEPT,
+      (tree, path) => keyOf([tree], path),
+      (tree, path) => readFile(gitDir, tree, path),
+    ),
     readBlobs: (ids) => readBlobs(gitDir, ids),
     history: (commit, limit) => history(gitDir, commit, limit),
     exportCommit: (commit) => exportCommit(gitDir, commit),
-    apply: (tree, patch) => apply(gitDir, tree, patch),
+    apply: memoised(
+      KEPT,
+      (tree, patch) => keyOf([tree], patch),
+      (tree, patch) => apply(gitDir, tree, patch),
+    ),
     overlay: (tree, source, paths) => overlay(gitDir, tree, source, paths),
     write: (tree, files) => write(gitDir, tree, files),
-    changes: (from, to) => changes(gitDir, from, to),
-    diff: (from, to) => gitBytes(gitDir, [...DIFF, from, to]),
+    changes: memoised(KEPT, byIds, (from, to) => changes(gitDir, from, to)),
+    diff: memoised(KEPT, byIds, (from, to) => gitBytes(gitDir, [...DIFF, from, to])),
     commit: (options) => commit(gitDir, options),
   };
 }

@@ -59,12 +59,17 @@ export async function apply(dir: string, tree: string, patch: Uint8Array): Retur
 }
 
 export async function overlay(dir: string, tree: string, source: string, paths: string[]): Promise<string> {
-  const entries = await entriesByPath(dir, source);
-  return withEntries(
-    dir,
-    tree,
-    paths.map((path) => entries.get(path) ?? { path, ...ABSENT }),
-  );
+  if (paths.length === 0) return treeOf(dir, tree);
+  // Only where the two differ is there anything to take. Two fields a file: what happened, then its path.
+  const raw = await git(dir, ["diff-tree", "-r", "-z", "--no-renames", "--raw", "--end-of-options", tree, source]);
+  const fields = lines(raw, "\0");
+  const wanted = new Set(paths);
+  const entries = fields.flatMap((path, index): Entry[] => {
+    if (index % 2 === 0 || !wanted.has(path)) return [];
+    const [, mode = "", , id = "", letter] = (fields[index - 1] ?? "").split(" ");
+    return [letter === "D" ? { path, ...ABSENT } : { path, mode, id }];
+  });
+  return withEntries(dir, tree, entries);
 }
 
 export async function write(dir: string, tree: string, files: Map<string, Uint8Array | null>): Promise<string> {

@@ -1,0 +1,25 @@
+import { createHash } from "node:crypto";
+
+/** Remembers the latest results of a pure function, which callers must not change. A null key, or a failure, is not kept. */
+export function memoised<Input extends unknown[], Result>(
+  size: number,
+  keyOf: (...input: Input) => string | null,
+  compute: (...input: Input) => Promise<Result>,
+): (...input: Input) => Promise<Result> {
+  const kept = new Map<string, Promise<Result>>();
+  return (...input) => {
+    const key = keyOf(...input);
+    if (key === null) return compute(...input);
+    const result = kept.get(key) ?? compute(...input);
+    kept.delete(key);
+    kept.set(key, result);
+    result.catch(() => kept.delete(key));
+    for (const oldest of [...kept.keys()].slice(0, -size)) kept.delete(oldest);
+    return result;
+  };
+}
+
+/** A key for arguments that may be large, such as a file's bytes. */
+export function digestOf(...parts: (string | Uint8Array | null)[]): string {
+  return parts.map((part) => (part === null ? "" : createHash("sha256").update(part).digest("base64"))).join();
+}

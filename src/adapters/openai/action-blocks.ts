@@ -1,5 +1,6 @@
+import { parseJson } from "../../core/json.js";
 import type { ToolCall, ToolSpec } from "../../core/ports/model.js";
-import { isObject, type Json, parseJson } from "./json.js";
+import { isObject, type Json } from "./json.js";
 
 type Action = Omit<ToolCall, "id">;
 

@@ -1,4 +1,5 @@
-import { isObject, type Json, parseJson } from "./json.js";
+import { parseJson } from "../../core/json.js";
+import { isObject, type Json } from "./json.js";
 
 const ERROR_BODY_BYTES = 65_536;
 const NEVER_CONNECTED =

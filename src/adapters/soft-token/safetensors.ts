@@ -1,7 +1,7 @@
 import { type FileHandle, open } from "node:fs/promises";
 import { getFloat16 } from "@petamoriken/float16";
 import { z } from "zod";
-import { parseJson } from "../openai/json.js";
+import { parseJson } from "../../core/json.js";
 
 export interface Tensor {
   shape: number[];

@@ -1,4 +1,5 @@
 import type { Node } from "web-tree-sitter";
+import { parseJson } from "../../core/json.js";
 import type { SyntaxFault } from "../../core/ports/syntax.js";
 import { withTree } from "./grammars.js";
 import { pythonFaults, withContinuationsIndented } from "./python-faults.js";
@@ -27,19 +28,10 @@ export async function newCodeFault(grammar: string, before: string, after: strin
 }
 
 export function newJsonFault(before: string, after: string): SyntaxFault | null {
-  if (isJson(after) || !isJson(before)) return null;
+  if (parseJson(after) !== undefined || parseJson(before) === undefined) return null;
   const oldLines = before.split("\n");
   const firstChanged = after.split("\n").findIndex((line, index) => line !== oldLines[index]);
   return { line: Math.max(firstChanged, 0) + 1, text: "no longer valid JSON" };
-}
-
-function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 function read(grammar: string, text: string): Promise<Reading> {

@@ -1,6 +1,6 @@
 import type { Config } from "../core/config/schema.js";
 import type { Environment } from "../core/environment.js";
-import type { Issue } from "../core/issue.js";
+import type { Issue, Remark } from "../core/issue.js";
 import type { Journal } from "../core/journal.js";
 import type { Ledger } from "../core/ledger.js";
 import type { Cache } from "../core/ports/cache.js";
@@ -18,6 +18,8 @@ export interface ModelContext {
   ledger: Ledger;
   syntax: Syntax;
   signal: AbortSignal;
+  /** All that people who may write have said since the run's issue text was taken, oldest first. */
+  steering?(): Promise<Remark[]>;
 }
 
 /** A run whose repository is checked out and set up. */

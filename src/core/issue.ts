@@ -5,6 +5,13 @@ export interface IssueComment {
   trusted: boolean;
 }
 
+/** A comment that was made while a run was under way. */
+export interface Remark {
+  id: number;
+  author: string;
+  body: string;
+}
+
 /** All of it is untrusted text. */
 export interface Issue {
   /** Null for an issue read from a file. */

@@ -3,23 +3,47 @@ import type { Issue, IssueState } from "./issue.js";
 export type Outcome =
   "fixed" | "unverified" | "not_reproduced" | "needs_info" | "not_fixed" | "over_budget" | "cancelled" | "error";
 
-/** Something that happened on an issue. Whether its sender may start a run is checked later. */
-interface IssueEvent {
+/** Something that happened on GitHub. Whether its sender may start a run is checked later. */
+interface GitHubEvent {
   /** Stays the same when GitHub sends the event again. */
   delivery: string;
   installation: number;
   repository: string;
+  /** Where it happened: an issue or a pull request. In the `work` lane, always the issue that the work is for. */
   issue: number;
   sender: string;
   /** When GitHub says it happened, in milliseconds since the epoch. Events can arrive out of order. */
   at: number;
-  /** The text that the sender saw. The issue's author can edit it afterwards. */
+}
+
+/** The text that the sender saw. The issue's author can edit it afterwards. */
+interface Seen {
   title: string;
   body: string;
 }
 
+/** A comment under an issue or pull request, or on a line of a diff. */
+export interface CommentRef {
+  kind: "issue" | "line";
+  id: number;
+}
+
 /** Any label, since only the repository's settings say which is Fix-Me's; or a comment's `/fix-me` line. */
-export type GitHubTrigger = IssueEvent & ({ kind: "label"; label: string } | { kind: "comment"; command: string });
+export type IssueTrigger = GitHubEvent &
+  Seen &
+  ({ kind: "label"; label: string } | { kind: "comment"; comment: CommentRef; command: string });
+
+/** What may start a follow-up on one of Fix-Me's pull requests. `text` is the whole comment, or the review's summary. */
+export type PullTrigger = GitHubEvent & { pull: number } & (
+    | { kind: "pull-comment"; comment: CommentRef; command: string; text: string }
+    | { kind: "review"; review: number; text: string }
+    | { kind: "ci"; commit: string }
+  );
+
+/** Anyone's pull request has a new head, which may change the settings file. */
+export type PushTrigger = GitHubEvent & { kind: "pull-push"; commit: string };
+
+export type GitHubTrigger = IssueTrigger | PullTrigger | PushTrigger;
 
 export interface CommandLineTrigger {
   kind: "command-line";

@@ -9,9 +9,11 @@ import type { Attempt } from "../core/attempt.js";
 import { inHouseStyle, subjectForFault } from "../core/conventions.js";
 import { code } from "../core/markdown/safe.js";
 import type { Checkout, Forge } from "../core/ports/forge.js";
+import type { HeldRun } from "../core/ports/store.js";
 import type { Cap } from "../core/run.js";
 import { some } from "../core/text.js";
 import { withSpare } from "./environment/spare.js";
+import type { RunResult } from "./publish/announce.js";
 import { findFix, type SearchAids } from "./search/find-fix.js";
 import type { Conclusion, Story } from "./story.js";
 
@@ -19,8 +21,7 @@ export interface Investigation {
   checkout: Checkout;
   forge: Pick<Forge, "readAttachment">;
   aids: SearchAids;
-  /** Intentions that earlier runs on this issue tried in vain. */
-  earlier: string[];
+  earlier: HeldRun["earlier"];
   story: Story;
   /** Records progress in the story, and shows it. */
   tell(news: Partial<Story>): void;
@@ -77,7 +78,7 @@ async function reportAndFix(
       judge: new Judge(context, baselines, reproduction, subjectForFault(report.title)),
     },
     aids,
-    earlier,
+    earlier: (await earlier("end")).flatMap(({ data }) => (data as RunResult).failedIntentions),
     onAttempt: (attempt) => tell({ attempts: [...story.attempts, attempt] }),
     onNote,
   });

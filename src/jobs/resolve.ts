@@ -35,6 +35,7 @@ export interface Job extends Terms {
   /** What the run's journal already holds, when it is resumed. */
   past: JournalEvent[];
   forge: Forge;
+  steering?: ModelContext["steering"];
   watch?: { story(story: Story): void; event(event: JournalEvent): void };
 }
 
@@ -132,6 +133,7 @@ async function work(
     ledger: new Ledger(run, config.budget, model),
     syntax,
     signal,
+    steering: job.steering,
   };
   const name = run.trigger.repository;
   const environment = await prepareEnvironment({
@@ -153,8 +155,7 @@ async function work(
     environment,
     cache: services.cacheFor(name),
   };
-  const earlier = (await run.earlierEnds()).flatMap(({ data }) => (data as RunResult).failedIntentions);
-  const conclusion = await investigate(context, { checkout, forge, aids, earlier, story, tell });
+  const conclusion = await investigate(context, { checkout, forge, aids, earlier: run.earlier, story, tell });
   if (conclusion.outcome !== "fixed" && conclusion.outcome !== "unverified") return conclusion;
 
   tell({ stage: "publish" });

@@ -63,14 +63,15 @@ export function heldRun<Cause extends Trigger>(db: Kysely<Tables>, run: Tables["
     statement: () => statementOf(db, run),
     renew: (workedMs) => update(db, { worked_ms: Math.round(workedMs) }),
 
-    async earlierEnds() {
+    async earlier(path) {
       const rows = await db
         .selectFrom("runs")
         .innerJoin("events", "events.run", "runs.id")
         .select("event")
         .where("repository", "=", repository)
         .where("issue", "=", run.issue)
-        .where("path", "=", "end")
+        .where("path", "=", path)
+        .where("runs.id", "!=", id)
         .orderBy("created_at")
         .execute();
       return rows.map(({ event }) => JSON.parse(event));

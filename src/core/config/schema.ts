@@ -50,7 +50,7 @@ const budget = z.strictObject({
     .int()
     .min(1)
     .default(5)
-    .describe("Not enforced yet: how many of Fix-Me's pull requests may be open."),
+    .describe("How many of Fix-Me's pull requests may be open; further issues wait their turn."),
 });
 
 const environment = z.strictObject({
@@ -79,7 +79,12 @@ const pullRequest = z.strictObject({
   ci: z
     .enum(["auto", "run", "hold"])
     .default("auto")
-    .describe("Not enforced yet: whether workflows wait for a maintainer."),
+    .describe("Whether workflows wait for `/fix-me ci`; `auto` holds them when an outsider wrote the issue."),
+  ci_repairs: z.int().min(0).max(10).default(2).describe("How many times failing CI starts a repair of one pull request."),
+  protected_paths: z
+    .array(text)
+    .default([".github/workflows/**", ".github/fix-me.yml", ".github/fix-me/**"])
+    .describe("Globs for the files that no patch may change."),
 });
 
 const tuning = z.strictObject({

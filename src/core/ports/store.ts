@@ -1,3 +1,4 @@
+import type { Remark } from "../issue.js";
 import type { JournalEvent } from "../journal.js";
 import type { Cap, CommandLineTrigger, GitHubTrigger, Outcome, Trigger } from "../run.js";
 import type { TuningStore } from "./tuning-store.js";
@@ -54,8 +55,15 @@ export interface HeldRun<Cause extends Trigger = Trigger> extends LedgerBook {
   /** Working time used before this lease. */
   workedMs: number;
   append(event: JournalEvent): Promise<void>;
-  /** How the issue's earlier runs ended: their journals' `end` events, oldest first. */
-  earlierEnds(): Promise<JournalEvent[]>;
+  /** The events at one path in the journals of the issue's earlier runs, oldest first. */
+  earlier(path: string): Promise<JournalEvent[]>;
+  /** What anyone has said on its issue or pull request since it was accepted, oldest first. */
+  remarks(): Promise<Remark[]>;
+  /**
+   * Starts the run and sets its cap aside, unless `whyWait` gives a reason, as one step that no other writer can split.
+   * A run that has its turn keeps it across restarts, until it ends.
+   */
+  takeTurn<Reason>(needs: Needs, whyWait: (crowd: Crowd) => Reason | null): Promise<Reason | null>;
   /** From now on, removing this label cancels the run. */
   follow(label: string): Promise<void>;
   /** Extends the lease. Resolves to why the run should be cancelled, if it should. */
@@ -65,6 +73,52 @@ export interface HeldRun<Cause extends Trigger = Trigger> extends LedgerBook {
   /** Puts the run back in the queue, for no worker to take before the delay has passed. */
   release(delayMs: number): Promise<void>;
 }
+
+export interface Needs {
+  capUsd: number;
+  /** It may open a pull request that is not open yet. */
+  opensPullRequest: boolean;
+}
+
+/** What else is going on in the repository. Days and months are UTC. */
+export interface Crowd {
+  /** What was spent, plus what the runs that have their turn may still spend. */
+  promisedDayUsd: number;
+  promisedMonthUsd: number;
+  /** Those recorded as open, plus those that runs with their turn may open. */
+  pullRequests: number;
+  /** Older runs that still wait for their turn, by what they need. */
+  ahead: Needs[];
+}
+
+export interface PullRequestRecord {
+  repository: string;
+  number: number;
+  issue: number;
+  state: "open" | "merged" | "closed";
+  /** When it came to that state. An older record never replaces a newer one. */
+  at: number;
+}
+
+/** A repository's spending on issues, tuning left out, and what came of it. */
+export interface Accounts {
+  dayUsd: number;
+  monthUsd: number;
+  totalUsd: number;
+  issueUsd: number;
+  /** Calls whose price was unknown, which the sums leave out. */
+  unpricedCalls: number;
+  pullRequests: Record<PullRequestRecord["state"], number>;
+}
+
+/** How a job leaves a run. */
+export type Disposition =
+  /** `ignored`: not for Fix-Me, or not from someone who may write. `answered`: a command that needed no run. */
+  | { kind: "done"; outcome: Outcome | "ignored" | "answered" }
+  /** Back to its lane, and not counted as a failure. In `work`, a run's end or a closed pull request wakes it sooner. */
+  | { kind: "later"; delayMs: number }
+  /** From `intake` to `work`, as this trigger, whose `issue` may differ from the one that was accepted. */
+  | { kind: "work"; trigger: GitHubTrigger };
 
 export interface Cancellation {
   installation: number;
@@ -83,7 +137,15 @@ export interface Store {
   claim(): Promise<(HeldRun<GitHubTrigger> & { claims: number }) | null>;
   /** A run that no worker will ever take. */
   begin(trigger: CommandLineTrigger): Promise<HeldRun>;
-  cancel(cancellation: Cancellation): Promise<void>;
+  /** Resolves to how many runs in the `work` lane it reached. One that waits is woken to say so. */
+  cancel(cancellation: Cancellation): Promise<number>;
+  /** Keeps a comment for each unfinished run on that issue or pull request, once. With no such run, it keeps nothing. */
+  hear(where: { repository: string; issue: number }, remark: Remark): Promise<void>;
+  recordPullRequest(record: PullRequestRecord): Promise<void>;
+  pullRequests(repository: string, state: PullRequestRecord["state"]): Promise<PullRequestRecord[]>;
+  accounts(repository: string, issue: number): Promise<Accounts>;
+  /** Unfinished runs in the `work` lane that are older than this one, and whether a worker could start it at once. */
+  placeInQueue(run: string): Promise<{ ahead: number; startsNow: boolean }>;
   events(run: string): Promise<JournalEvent[]>;
   tuning: TuningStore;
   close(): Promise<void>;

@@ -1,0 +1,97 @@
+import type { ConfigFile } from "../config/file.js";
+import type { IssueComment } from "../issue.js";
+import type { CommentRef } from "../run.js";
+import type { Forge, PullRequest } from "./forge.js";
+
+export interface PullRequestState extends PullRequest {
+  state: "open" | "merged" | "closed";
+  /** Fix-Me opened it, from a branch of this repository. */
+  own: boolean;
+  branch: string;
+  head: string;
+  base: string;
+  title: string;
+  body: string;
+  draft: boolean;
+}
+
+export interface ReviewComment extends IssueComment {
+  id: number;
+  /** The review that it came with. */
+  review: number | null;
+  /** Fix-Me wrote it. */
+  own: boolean;
+}
+
+export interface ReviewThread {
+  path: string;
+  /** Null when the line is gone, or the thread is on the whole file. */
+  line: number | null;
+  diffHunk: string;
+  resolved: boolean;
+  /** Oldest first. The first one's id names the thread. */
+  comments: ReviewComment[];
+}
+
+/** A check run or a commit status of anyone but Fix-Me, as it last stood. */
+export interface CiResult {
+  name: string;
+  state: "pending" | "passed" | "failed" | "other";
+  url: string | null;
+  /** What it says of itself. Untrusted. */
+  summary: string;
+  /** The Actions job whose log can be read. */
+  job: number | null;
+}
+
+export interface CheckRequest {
+  commit: string;
+  name: string;
+  conclusion: "success" | "neutral" | "failure";
+  title: string;
+  summary: string;
+  annotations: { path: string; line: number; message: string }[];
+}
+
+export interface CommitRequest {
+  branch: string;
+  /** The first is the branch's head as it was judged. A second makes a merge commit. */
+  parents: [string] | [string, string];
+  tree: string;
+  message: string;
+  signOff: boolean;
+}
+
+/** What the App can do with people, besides what one run needs. Where a newer permission is missing, it does without. */
+export interface Collaboration extends Forge {
+  /** Never throws: a missing reaction is no reason to stop. */
+  react(comment: CommentRef, reaction: "eyes" | "+1" | "confused"): Promise<void>;
+  readPullRequest(number: number): Promise<PullRequestState | null>;
+  /** Fix-Me's own. */
+  openPullRequests(): Promise<PullRequestState[]>;
+  /** The comments under a pull request, without Fix-Me's own. */
+  readDiscussion(pull: number): Promise<IssueComment[]>;
+  readThreads(pull: number): Promise<ReviewThread[]>;
+  /** One reply for each key in a thread. */
+  ensureReply(reply: { pull: number; thread: number; key: string; body: string }): Promise<void>;
+  /** Brings the host's copy of a branch up to date, and gives its head; null when there is no such branch. */
+  fetchBranch(branch: string): Promise<string | null>;
+  /** Adds one commit with exactly that tree, and never forces. `moved`: somebody else pushed first. */
+  ensureCommit(request: CommitRequest): Promise<{ kind: "pushed"; commit: string } | { kind: "moved" }>;
+  /** Whether Fix-Me made this commit, and nobody has amended it. The branch must have been fetched. */
+  isOwnCommit(commit: string): Promise<boolean>;
+  /** Takes `HOLD_MARKER` out of Fix-Me's own commits at the branch's tip. Trees, and people's commits, stay as they are. */
+  releaseWorkflows(branch: string, signOff: boolean): Promise<{ from: string; to: string } | null>;
+  /** One check run for each name on a commit. */
+  ensureCheck(request: CheckRequest): Promise<void>;
+  /** Fix-Me's own check run of that name, to carry it over to a commit with the same tree. */
+  readCheck(commit: string, name: string): Promise<CheckRequest | null>;
+  readCi(commit: string): Promise<CiResult[]>;
+  /** The end of a job's log, bounded and untrusted; null when it cannot be read. */
+  readJobLog(job: number): Promise<string | null>;
+  /** The settings file as a pull request's head has it, if that pull request changes it. It is only ever checked. */
+  proposedConfig(pull: number, commit: string): Promise<ConfigFile | null>;
+}
+
+/** In a commit's message, it keeps push and pull-request workflows from starting. */
+export const HOLD_MARKER = "[skip ci]";

@@ -1,23 +1,27 @@
 import { z } from "zod";
 import type { Stop } from "../core/attempt.js";
 import type { AgentSettings } from "../core/config/schema.js";
-import { ExplainedError } from "../core/errors.js";
 import { parseJson } from "../core/json.js";
 import type { Capped } from "../core/ledger.js";
 import type { Image, ToolCall } from "../core/ports/model.js";
-import { ask, type RecordedReply } from "./ask.js";
 import type { ModelContext } from "./context.js";
 import { History } from "./history.js";
+import { nextReply } from "./next-reply.js";
 import { prompt, systemPrompt } from "./prompts.js";
+import { listener } from "./steering.js";
 import { type Step, stuckWatch } from "./stuck.js";
-import { type Signature, specOf, type Tool } from "./tools.js";
+import { type AnyTool, type Signature, use } from "./tools.js";
 import type { Workspace } from "./workspace.js";
 
 export interface Role<Submission> {
   /** Names its line in the cost comment, and its prompt: the `system` section of prompts/NAME.md. */
   name: string;
-  tools: Tool[];
+  /** Its prompt, when that is not the file of its name. */
+  system?: string;
+  tools: AnyTool[];
   submit: Signature<Submission>;
+  /** The run can do without it, so a provider's failure stops only this conversation. */
+  optional?: boolean;
 }
 
 export type Review<Result> = { kind: "accepted"; result: Result } | { kind: "returned"; feedback: string };
@@ -37,8 +41,6 @@ export interface Conversation<Submission, Result> {
 
 export type Ending<Result> = { kind: "accepted"; result: Result } | Stop;
 
-const OVERFLOWS = 3;
-const SMALLEST_REPLY = 1024;
 const STEPS_LEFT_NOTICE = 5;
 
 /** The one loop: ask the model, run its calls, and hand its submission to `review`, until one is accepted. */
@@ -48,18 +50,25 @@ export async function converse<Submission, Result>(
 ): Promise<Ending<Result>> {
   const { path, role, settings, task, images } = conversation;
   const opening = await context.journal.step("prompt", `${path}/prompt`, async () => ({
-    system: systemPrompt(role.name, settings.prompt),
+    system: role.system ?? systemPrompt(role.name, settings.prompt),
     task,
   }));
   const history = new History([
     { role: "system", text: opening.system },
     { role: "user", text: opening.task, images },
   ]);
-  const watch = stuckWatch();
+  const listen = listener(context);
+  let watch = stuckWatch();
 
   for (let turn = 1; turn <= settings.steps; turn++) {
+    const remarks = await listen(`${path}/${turn}`);
+    if (remarks) {
+      history.addForGood({ role: "user", text: remarks });
+      watch = stuckWatch();
+    }
     const reply = await nextReply(context, conversation, history, `${path}/${turn}`);
     if (reply.kind === "capped") return reply;
+    if (reply.kind === "lost") return { kind: "stuck", reason: reply.reason };
 
     // The calls of a reply that was cut off may be half written, so they are neither run nor sent back.
     const message = reply.cutOff
@@ -74,7 +83,9 @@ export async function converse<Submission, Result>(
       steps.push(result);
     }
 
-    const notices: string[] = [];
+    // Chat APIs take images in a user's message only.
+    const shown = steps.flatMap((step) => step.images ?? []);
+    const notices = shown.length > 0 ? [prompt("loop", "images")] : [];
     if (steps.length === 0) {
       notices.push(prompt("loop", reply.cutOff ? "cut-off" : "no-call", { submit: role.submit.name }));
       steps.push({ action: message.text, observation: "", fault: "malformed" });
@@ -85,58 +96,18 @@ export async function converse<Submission, Result>(
     if (settings.steps - turn === STEPS_LEFT_NOTICE && turn > STEPS_LEFT_NOTICE) {
       notices.push(prompt("loop", "steps-left", { steps: STEPS_LEFT_NOTICE, submit: role.submit.name }));
     }
-    if (notices.length > 0) history.add({ role: "user", text: notices.join("\n\n") });
+    if (notices.length > 0) history.add({ role: "user", text: notices.join("\n\n"), images: shown });
   }
   return { kind: "out-of-steps" };
-}
-
-/** Asks, making room in the model's window first where its size is known, and otherwise when the provider objects. */
-async function nextReply(
-  context: ModelContext,
-  { role, settings }: Pick<Conversation<unknown, unknown>, "role" | "settings">,
-  history: History,
-  path: string,
-): Promise<RecordedReply | Capped> {
-  const model = settings.model ?? context.defaultModel;
-  const window = context.model.abilities(model).contextTokens ?? Number.POSITIVE_INFINITY;
-  const smallest = Math.min(SMALLEST_REPLY, settings.max_output_tokens);
-  const room = (): number => window - history.likelyTokens;
-  while (room() < 2 * smallest && history.condense());
-
-  let maxOutputTokens = Math.max(smallest, Math.min(settings.max_output_tokens, room() - smallest));
-  for (let overflows = 0; ; overflows++) {
-    const request = {
-      path,
-      model,
-      messages: history.messages,
-      tools: [...role.tools, role.submit].map(specOf),
-      maxOutputTokens,
-      temperature: settings.temperature ?? undefined,
-      reasoningEffort: settings.reasoning_effort ?? undefined,
-    };
-    const answer = await ask(context, role.name, request, history.tokensAtMost);
-    if (answer.kind !== "failure") return answer;
-
-    // Some servers count the output allowance against the window too.
-    const shortened = history.condense() || maxOutputTokens > smallest;
-    maxOutputTokens = Math.max(smallest, Math.floor(maxOutputTokens / 2));
-    if (!shortened || overflows === OVERFLOWS) {
-      throw new ExplainedError(
-        `The ${role.name}'s conversation is too long for the context window of ${model}, even when shortened. ` +
-          "Choose a model with a larger window, or shorten the issue.",
-        { output: answer.message },
-      );
-    }
-  }
 }
 
 /** Runs one call. A call that makes no sense becomes a result that the model can read. */
 async function act<Submission, Result>(
   context: ModelContext,
-  { role, workspace, review }: Conversation<Submission, Result>,
+  { role, settings, workspace, review }: Conversation<Submission, Result>,
   call: ToolCall,
   path: string,
-): Promise<Step | { kind: "accepted"; result: Result }> {
+): Promise<Step | Capped | { kind: "accepted"; result: Result }> {
   const action = `${call.name} ${call.arguments}`;
   const malformed = (section: string, variables: object): Step => ({
     action,
@@ -159,8 +130,9 @@ async function act<Submission, Result>(
     return malformed("no-such-tool", { tools: [...role.tools, role.submit].map(({ name }) => name) });
   const parsed = tool.schema.safeParse(input);
   if (!parsed.success) return malformed("bad-arguments", { faults: z.prettifyError(parsed.error) });
-  const { text, timedOut } = await workspace.step("tool", path, (sandbox) => tool.run(parsed.data, sandbox, context));
-  return { action, observation: text, fault: timedOut ? "timed-out" : undefined };
+  const result = await use(tool, parsed.data, { context, settings, workspace, path });
+  if ("kind" in result) return result;
+  return { action, observation: result.text, images: result.images, fault: result.timedOut ? "timed-out" : undefined };
 }
 
 /** Many models write null for an optional argument that they mean to leave out. */

@@ -8,10 +8,11 @@ const SHORT_OUTPUT = 300;
 
 /** A conversation's messages. They only grow at the end, so that providers' caches hit, until they must be condensed. */
 export class History {
-  /** The system prompt and the task, which are never cut. */
+  /** The system prompt, the task, and the lasting messages of dropped turns. These are never cut. */
   readonly #opening: Message[];
   /** Each starts with a reply and holds what answered it, so a call is never parted from its result. */
   #turns: Message[][] = [];
+  readonly #lasting = new Set<Message>();
   #dropped = 0;
   /** The provider's own count of everything up to the end of the last reply. */
   #counted: number | undefined;
@@ -42,10 +43,16 @@ export class History {
   }
 
   add(message: Message): void {
-    this.#turns.at(-1)?.push(message);
+    (this.#turns.at(-1) ?? this.#opening).push(message);
   }
 
-  /** Halves what follows the task: old outputs go first, then old turns. False when nothing is left to cut. */
+  /** Adds a message that outlives its turn. */
+  addForGood(message: Message): void {
+    this.#lasting.add(message);
+    this.add(message);
+  }
+
+  /** Halves what follows the task: old outputs and images go first, then old turns. False when nothing is left to cut. */
   condense(): boolean {
     const size = (): number => bytesOf(this.#turns.flat());
     const before = size();
@@ -57,10 +64,19 @@ export class History {
       return shorter;
     };
     const newest = this.#turns.slice(-1);
-    const older = this.#turns.slice(0, -1).map((turn) => cutOutputs(turn, SHORT_OUTPUT));
+    const cutImages = (turn: Message[]): Message[] => {
+      const shorter = turn.filter((each) => excess <= 0 || each.role !== "user" || !each.images?.length);
+      excess -= bytesOf(turn) - bytesOf(shorter);
+      return shorter;
+    };
+    const older = this.#turns.slice(0, -1).map((turn) => cutOutputs(cutImages(turn), SHORT_OUTPUT));
     const lastLimit = Math.max(SHORT_OUTPUT, bytesOf(newest.flat()) / 3);
     const last = newest.map((turn) => cutOutputs(turn, lastLimit));
-    for (; excess > 0 && older.length > 0; this.#dropped++) excess -= bytesOf(older.shift() ?? []);
+    for (; excess > 0 && older.length > 0; this.#dropped++) {
+      const turn = older.shift() ?? [];
+      this.#opening.push(...turn.filter((each) => this.#lasting.has(each)));
+      excess -= bytesOf(turn);
+    }
     this.#turns = [...older, ...last];
     this.#counted = undefined;
     return size() < before;

@@ -18,7 +18,7 @@ const STEPS = 8;
 /** Of each of the run's own caps, so that most is left for the issue. */
 const SHARE_OF_BUDGET = 0.15;
 
-/** Asks for better set-up commands. They will run with network, which is why this role is never shown the issue. */
+/** Asks for better set-up commands. They will run with network, which is why this role is never shown the issue or its comments. */
 export async function repairSetup(
   context: ModelContext,
   request: { failed: FailedStep; setup: string[]; test: string | null; round: number; open(): Promise<Sandbox> },
@@ -27,7 +27,7 @@ export async function repairSetup(
   const workspace = new Workspace(journal, request.open);
   try {
     const ending = await converse(
-      { ...context, ledger: ledger.share(SHARE_OF_BUDGET) },
+      { ...context, ledger: ledger.share(SHARE_OF_BUDGET), steering: undefined },
       {
         path: `setup/${request.round}`,
         role: setup,

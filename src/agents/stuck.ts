@@ -1,7 +1,10 @@
+import type { Image } from "../core/ports/model.js";
+
 /** One thing that a model did, and what came of it. */
 export interface Step {
   action: string;
   observation: string;
+  images?: Image[];
   fault?: "malformed" | "timed-out";
 }
 

@@ -1,32 +1,65 @@
 import { posix } from "node:path";
 import { z } from "zod";
+import type { AgentSettings } from "../core/config/schema.js";
 import { applyEdit } from "../core/edit/apply.js";
 import { repositoryPath } from "../core/edit/blocks.js";
 import { ExplainedError } from "../core/errors.js";
-import type { ToolSpec } from "../core/ports/model.js";
+import type { Capped } from "../core/ledger.js";
+import type { Image, ToolSpec } from "../core/ports/model.js";
 import type { Sandbox } from "../core/ports/sandbox.js";
 import { fromRoot } from "./capture.js";
 import type { ModelContext } from "./context.js";
 import { prompt } from "./prompts.js";
+import { withSeeableImages } from "./tool-images.js";
+import type { Workspace } from "./workspace.js";
 
 export interface ToolResult {
   text: string;
+  images?: Image[];
   timedOut?: boolean;
 }
 
-/** Its description is the section of its name in prompts/tools.md. */
 export interface Signature<Arguments> {
   name: string;
+  /** By default, the section of its name in prompts/tools.md. */
+  description?: string;
   schema: z.ZodType<Arguments>;
 }
 
+/** It acts in the sandbox, as one journalled step. */
 export interface Tool<Arguments = unknown> extends Signature<Arguments> {
+  /** It leaves nothing that later steps need, so a resumed run does not repeat it. */
+  readOnly?: boolean;
   run(input: Arguments, sandbox: Sandbox, context: ModelContext): Promise<ToolResult>;
 }
 
-export function specOf({ name, schema }: Signature<unknown>): ToolSpec {
+/** Who calls a tool, and where. */
+export interface Caller {
+  context: ModelContext;
+  settings: AgentSettings;
+  workspace: Workspace;
+  /** The call's place in the journal. */
+  path: string;
+}
+
+/** It acts on the host and journals its own steps, at or under the caller's path. A resumed run calls it again. */
+export interface HostTool<Arguments = unknown> extends Signature<Arguments> {
+  call(input: Arguments, caller: Caller): Promise<ToolResult | Capped>;
+}
+
+export type AnyTool = Tool | HostTool;
+
+export function specOf({ name, description, schema }: Signature<unknown>): ToolSpec {
   const { $schema: _, ...parameters } = z.toJSONSchema(schema, { io: "input" });
-  return { name, description: prompt("tools", name), parameters };
+  return { name, description: description ?? prompt("tools", name), parameters };
+}
+
+export function use(tool: AnyTool, input: unknown, caller: Caller): Promise<ToolResult | Capped> {
+  if ("call" in tool) return tool.call(input, caller);
+  const { context, settings, workspace, path } = caller;
+  const run = async (sandbox: Sandbox): Promise<ToolResult> =>
+    withSeeableImages(context, settings.model ?? context.defaultModel, await tool.run(input, sandbox, context));
+  return tool.readOnly ? workspace.look("tool", path, run) : workspace.step("tool", path, run);
 }
 
 const DEFAULT_SECONDS = 120;

@@ -16,8 +16,13 @@ export class Workspace {
     private readonly open: () => Promise<Sandbox>,
   ) {}
 
-  async step<Result>(kind: EventKind, path: string, action: Action<Result>): Promise<Result> {
+  step<Result>(kind: EventKind, path: string, action: Action<Result>): Promise<Result> {
     if (this.journal.find(path) !== undefined) this.#behind.push(action);
+    return this.look(kind, path, action);
+  }
+
+  /** A step that changes nothing, and so is never run again. */
+  look<Result>(kind: EventKind, path: string, action: Action<Result>): Promise<Result> {
     return this.journal.step(kind, path, async () => {
       this.#sandbox ??= this.open();
       const sandbox = await this.#sandbox;

@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { mkdir, mkdtemp, realpath } from "node:fs/promises";
@@ -55,15 +55,19 @@ export async function createHostFolder(parent: string, env: NodeJS.ProcessEnv): 
     throw new ExplainedError(`bash did not start (${cause.message}). Install it and put it on PATH.`, { cause });
   });
   await Promise.all(Object.values(pathsIn(path)).map((folder) => mkdir(folder)));
+  let launched: ChildProcess | undefined;
   return {
     path,
     launch(command: string[]): ChannelStreams {
       const child = spawn("bash", ["--norc", "-c", LAUNCHER, "bash", tag, ...command], options);
+      launched = child;
       child.on("error", () => {}); // Its streams close, which the channel reports.
       child.on("exit", () => janitor.stdin.destroy()); // What it left running would hold them open.
       return child;
     },
     async destroy(): Promise<void> {
+      // One that has only just started has no tag yet, so the janitor would miss it.
+      launched?.kill("SIGKILL");
       janitor.stdin.destroy();
       await cleaned;
     },

@@ -1,9 +1,11 @@
-import { access, constants, mkdir, rm, writeFile } from "node:fs/promises";
+import { randomUUID } from "node:crypto";
+import { access, constants, mkdir, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { ExplainedError, messageOf } from "../../core/errors.js";
 import type { JournalEvent } from "../../core/journal.js";
 import { formatJournal } from "../../core/journal-file.js";
 import type { RunResult } from "../../jobs/publish/announce.js";
+import { runFile } from "../web/run-page.js";
 
 /** Called before a run, so that a wrong path is found before anything is spent. */
 export async function ensureOutFolder(folder: string): Promise<void> {
@@ -17,11 +19,19 @@ export async function ensureOutFolder(folder: string): Promise<void> {
   }
 }
 
-export async function writeOutputs(
-  folder: string,
-  { outcome, report, cost, patch }: RunResult,
-  events: JournalEvent[],
-): Promise<void> {
+/** Whenever the process dies, the file is either the old one or the new. */
+export async function replaceFile(path: string, content: string | Uint8Array): Promise<void> {
+  const draft = `${path}.${randomUUID()}`;
+  try {
+    await writeFile(draft, content);
+    await rename(draft, path);
+  } finally {
+    await rm(draft, { force: true });
+  }
+}
+
+export async function writeOutputs(folder: string, result: RunResult, events: JournalEvent[]): Promise<void> {
+  const { outcome, report, cost, patch } = result;
   const delivered = outcome === "fixed" || outcome === "unverified";
   const files = {
     "report.md": `${report}\n`,
@@ -32,6 +42,8 @@ export async function writeOutputs(
   };
   for (const [name, content] of Object.entries(files)) {
     // An earlier run's patch must not pass for this one's.
-    await (content === null ? rm(join(folder, name), { force: true }) : writeFile(join(folder, name), content));
+    await (content === null ? rm(join(folder, name), { force: true }) : replaceFile(join(folder, name), content));
   }
+  // Last, so that a fault in drawing the page loses nothing that was paid for.
+  await replaceFile(join(folder, "run.html"), runFile(result, events));
 }

@@ -1,0 +1,61 @@
+import { spansOf } from "../../core/markdown/parse.js";
+import type { RunSummary, Tally } from "../../core/ports/records.js";
+import type { Outcome } from "../../core/run.js";
+import { dollars } from "../../core/text.js";
+
+export interface Badge {
+  label: string;
+  tone: "good" | "warn" | "bad" | "busy" | "quiet";
+}
+
+const ENDINGS: Record<Outcome, Badge> = {
+  fixed: { label: "Fixed", tone: "good" },
+  unverified: { label: "Unverified", tone: "warn" },
+  not_reproduced: { label: "Not reproduced", tone: "quiet" },
+  needs_info: { label: "Needs information", tone: "quiet" },
+  not_fixed: { label: "Not fixed", tone: "bad" },
+  over_budget: { label: "Over budget", tone: "warn" },
+  cancelled: { label: "Cancelled", tone: "quiet" },
+  error: { label: "Error", tone: "bad" },
+};
+export const OUTCOMES = Object.keys(ENDINGS) as Outcome[];
+
+const BADGES: Record<string, Badge> = {
+  ...ENDINGS,
+  waiting: { label: "Waiting", tone: "quiet" },
+  running: { label: "Running", tone: "busy" },
+  abandoned: { label: "Abandoned", tone: "quiet" },
+  failed: { label: "Failed", tone: "bad" },
+};
+
+export function badge(status: RunSummary["status"] | "failed"): Badge {
+  return BADGES[status] ?? { label: status, tone: "quiet" };
+}
+
+export const figure = (amount: number): string => amount.toLocaleString("en-US");
+
+/** An unknown price is never shown as zero. */
+export function money({ usd, unpricedCalls }: Pick<Tally, "usd" | "unpricedCalls">): string {
+  if (unpricedCalls === 0) return dollars(usd);
+  return usd > 0 ? `over ${dollars(usd)}` : "unknown";
+}
+
+export const dayName = (at: number): string =>
+  new Date(at).toLocaleDateString("en-GB", { day: "numeric", month: "short", timeZone: "UTC" });
+
+export function moment(at: number): { iso: string; text: string } {
+  const iso = new Date(at).toISOString();
+  return { iso, text: `${iso.slice(0, 10)} ${iso.slice(11, 16)} UTC` };
+}
+
+export const percent = (share: number): string => `${Number((100 * share).toFixed(2))}%`;
+
+/** A sentence of Markdown, cut at its code spans. No other markup in it is read. */
+export function phrases(markdown: string): { text: string; code?: string }[] {
+  const spans = spansOf(markdown, ["inlineCode"]);
+  const parts = spans.map(({ start, end }, index) => ({
+    text: markdown.slice(spans[index - 1]?.end ?? 0, start),
+    code: markdown.slice(start, end).replace(/^`+ ?| ?`+$/g, ""),
+  }));
+  return [...parts, { text: markdown.slice(spans.at(-1)?.end ?? 0) }];
+}

@@ -1,0 +1,63 @@
+import { count } from "../../core/text.js";
+import { scoreOf, type Verdict } from "../../core/verdict.js";
+import { readable } from "./entry.js";
+import { badge, figure, percent, phrases } from "./figures.js";
+import type { Judged, Outline } from "./outline.js";
+
+const MOST_CASES = 30;
+/** The score of a patch that passes everything. */
+const FULL_SCORE = 1 + 1 / 60;
+
+const attemptOf = ({ path }: Judged): number => Number(/^attempt\/(\d+)\//.exec(path)?.[1] ?? 0);
+// The shape of a journalled verdict holds all that a score is made of.
+const score = (verdict: Judged): number => scoreOf(verdict as unknown as Verdict);
+
+export function verdictView(verdict: Judged): object {
+  const { position, path, result, findings, evidence } = verdict;
+  const suite = evidence?.suite.kind === "named" ? evidence.suite : null;
+  const own = evidence?.reproduction?.cases ?? [];
+  const targets = own.filter(({ before }) => before !== "passed");
+  const mended = targets.filter(({ after }) => after === "passed");
+  const broken = suite?.regressions.filter(({ before }) => before === "passed").length ?? 0;
+  const cases = [...own, ...(suite?.regressions ?? [])];
+  const toneOf = (status: string): string => (status === "passed" ? "good" : "bad");
+  return {
+    id: `verdict-${position}`,
+    name: attemptOf(verdict) ? `Attempt ${attemptOf(verdict)}` : path,
+    badge: badge(result),
+    open: result !== "failed",
+    facts: [
+      targets.length > 0 && `${mended.length} of ${count(targets.length, "failing test")} now passing`,
+      suite && `${figure(suite.counts.passed - broken)} of ${count(suite.counts.passed, "other test")} still passing`,
+      !evidence && "no test was run",
+    ].filter(Boolean),
+    findings: findings.map(({ text, output }) => ({ phrases: phrases(text), output: readable(output ?? "") })),
+    cases: cases.slice(0, MOST_CASES).map((each) => ({ ...each, was: toneOf(each.before), is: toneOf(each.after) })),
+    moreCases: cases.length > MOST_CASES && count(cases.length - MOST_CASES, "more test"),
+  };
+}
+
+/** Each attempt's best score, by the round that made it. Empty unless the run went on past its first attempt. */
+export function roundsView({ verdicts, rounds }: Outline): object[] {
+  const numbers = [...new Set(verdicts.map(attemptOf))].filter(Boolean).sort((a, b) => a - b);
+  if (numbers.length < 2) return [];
+  const attempts = numbers.map((number) => {
+    const best = verdicts
+      .filter((verdict) => attemptOf(verdict) === number)
+      .reduce((earlier, later) => (later.result !== "failed" || score(later) > score(earlier) ? later : earlier));
+    const index = rounds.findIndex(({ first, intentions }) => number >= first && number < first + intentions.length);
+    const round = rounds[index];
+    return {
+      round: round ? `Round ${index + 1}` : "Unguided",
+      number,
+      intention: round?.intentions[number - round.first],
+      score: score(best).toFixed(3),
+      width: percent(Math.max(0, score(best)) / FULL_SCORE),
+      badge: badge(best.result),
+    };
+  });
+  return [...new Set(attempts.map(({ round }) => round))].map((name) => ({
+    name,
+    attempts: attempts.filter(({ round }) => round === name),
+  }));
+}

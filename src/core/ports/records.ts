@@ -1,0 +1,61 @@
+import type { JournalEvent } from "../journal.js";
+import type { Outcome, Trigger } from "../run.js";
+import type { TunedVersion } from "../tuned.js";
+
+/** A sum of model calls. */
+export interface Tally {
+  /** Of the calls whose price is known. */
+  usd: number;
+  calls: number;
+  unpricedCalls: number;
+  inputTokens: number;
+  outputTokens: number;
+}
+
+export interface RunSummary {
+  id: string;
+  trigger: Trigger;
+  createdAt: number;
+  /** A run whose worker has died is waiting again, unless the command line began it: then it is abandoned. */
+  status: Outcome | "waiting" | "running" | "abandoned";
+  /** Its calls that have been settled, and once it has ended all of them. */
+  tally: Tally;
+}
+
+export interface Activity {
+  outcomes: Partial<Record<Outcome, number>>;
+  running: number;
+  /** By lane: how many wait, and since when the oldest has. */
+  waiting: Record<"intake" | "work", { count: number; since: number | null }>;
+}
+
+export interface Day {
+  /** Midnight, UTC. */
+  at: number;
+  usd: number;
+  /** The part of `usd` that tuning spent. */
+  tuningUsd: number;
+  unpricedCalls: number;
+  merged: number;
+}
+
+export interface PlacedEvent {
+  /** Rises in the order that events were written. */
+  position: number;
+  event: JournalEvent;
+}
+
+/** What the store holds, for an operator to look at. Events that were ignored or only answered are no runs. */
+export interface Records {
+  /** Newest first, from the one after the run `after`. */
+  runs(page: { after: string | null; limit: number }): Promise<RunSummary[]>;
+  run(id: string): Promise<RunSummary | null>;
+  events(run: string, page: { after: number; limit: number }): Promise<PlacedEvent[]>;
+  activity(): Promise<Activity>;
+  /** The calls begun from `from` until just before `to`. */
+  tally(period: { from: number; to: number; settledOnly: boolean }): Promise<Tally>;
+  /** The days since then on which a model was called or a pull request merged. */
+  days(since: number): Promise<Day[]>;
+  /** Each repository's latest versions, newest first. */
+  tunings(each: number): Promise<{ repository: string; versions: TunedVersion[] }[]>;
+}

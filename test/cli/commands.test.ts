@@ -36,7 +36,7 @@ describe("fix-me fix", () => {
     expect(result).toMatchObject({ outcome: "fixed", attempts: 1, cost: { calls: 4 } });
     expect(Math.min(result.cost.usd, result.cost.input_tokens, result.cost.output_tokens)).toBeGreaterThan(0);
     expect(run.stderr).toMatch(/reproducing the issue[\s\S]*edit src\/cart.js[\s\S]*verdict: fixed/);
-    expect(readdirSync(out)).toEqual(["cost.md", "journal.jsonl", "patch.diff", "report.md"]);
+    expect(readdirSync(out)).toEqual(["cost.md", "journal.jsonl", "patch.diff", "report.md", "run.html"]);
     expect(cart.git("status", "--porcelain")).toBe("M src/cart.js");
     cart.git("checkout", ".");
     cart.git("apply", "--check", join(out, "patch.diff"));

@@ -78,7 +78,7 @@ describe("installations", () => {
       const end = new AbortController();
       const environment = await prepare(own, project, {
         name,
-        env: { FIX_ME_SNAPSHOT_GB: gigabytes },
+        env: { FIX_ME_DISK_GB: gigabytes },
         signal: end.signal,
       });
       return { environment, end };
@@ -88,7 +88,7 @@ describe("installations", () => {
     recent.end.abort();
 
     const three = (await own.snapshots()).reduce((sum, { bytes }) => sum + bytes, 0);
-    await run("a/new", String((three * 1.15) / 1e9));
+    await run("a/new", String((three * 1.15) / 0.7 / 1e9));
 
     expect(await own.snapshots()).toHaveLength(3);
     expect(await printed(working.environment, "ls")).toBe("big");

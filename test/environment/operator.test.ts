@@ -49,7 +49,7 @@ describe("an operator's settings", () => {
 
   test.each([
     [{ FIX_ME_IMAGES: "node" }, "GLOB=IMAGE"],
-    [{ FIX_ME_SNAPSHOT_GB: "lots" }, "FIX_ME_SNAPSHOT_GB"],
+    [{ FIX_ME_DISK_GB: "lots" }, "FIX_ME_DISK_GB"],
     [{ FIX_ME_SETUP_SECRETS: TOKEN }, "not set"],
     [{ FIX_ME_SETUP_SECRETS: "LLM_API_KEY", LLM_API_KEY: TOKEN }, "Fix-Me's own"],
     [{ FIX_ME_SETUP_SECRETS: "PIN", PIN: "1234" }, "too short"],

@@ -6,7 +6,8 @@ import type { HostToolchains } from "./host-toolchains.js";
 const SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"];
 
 // /etc is not shown whole: it holds keys and passwords, which the sandbox could read whenever the operator can.
-const ETC_NAMES = /^(alternatives|ld\.so\..*|java.*|python.*|perl|php|R|fonts|ca-certificates|crypto-policies)$/;
+const ETC_NAMES =
+  /^(alternatives|ld\.so\..*|java.*|python.*|perl|php|R|fonts|chromium\.d|ca-certificates|crypto-policies)$/;
 const ETC_PATHS = [
   ...["localtime", "timezone", "os-release", "debian_version", "mime.types", "protocols", "services"],
   ...["ssl/certs", "ssl/cert.pem", "ssl/openssl.cnf", "pki/ca-trust", "pki/java", "pki/tls/certs", "pki/tls/cert.pem"],

@@ -89,6 +89,7 @@ export function bubblewrapSandboxes(dataDir: string, env: NodeJS.ProcessEnv): Sa
     start,
     snapshots: () => store.list(),
     removeSnapshot: (name) => store.remove(name),
+    sweep: () => removeAbandoned(join(home, "live")).then(() => store.sweep()),
   };
 }
 

@@ -55,7 +55,6 @@ export function dockerSandboxes(dataDir: string, env: NodeJS.ProcessEnv): Sandbo
   }
 
   async function sweep(docker: Docker, store: DockerSnapshots): Promise<void> {
-    if (Date.now() - sweptAt < SWEEP_EVERY_MS) return;
     sweptAt = Date.now();
     await removeAbandonedContainers(docker);
     await store.removeReplaced();
@@ -64,7 +63,8 @@ export function dockerSandboxes(dataDir: string, env: NodeJS.ProcessEnv): Sandbo
   async function enclose(docker: Docker, store: DockerSnapshots, options: StartOptions): Promise<Enclosure> {
     const { from, network, signal } = options;
     const limits = await limitsOn(docker);
-    await sweep(docker, store);
+    // The command line has no schedule to sweep by.
+    if (Date.now() - sweptAt >= SWEEP_EVERY_MS) await sweep(docker, store);
     const source =
       "image" in from
         ? { image: from.image, labels: store.labelsOver(await ensureImage(docker, from.image, signal)) }
@@ -109,6 +109,7 @@ export function dockerSandboxes(dataDir: string, env: NodeJS.ProcessEnv): Sandbo
     start,
     snapshots: () => withEngine((_, store) => store.list()),
     removeSnapshot: (name) => withEngine((_, store) => store.remove(name)),
+    sweep: () => withEngine(sweep),
   };
 }
 

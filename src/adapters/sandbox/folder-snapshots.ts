@@ -50,8 +50,12 @@ export class FolderSnapshots {
     await symlink(join("..", "copies", basename(copy)), `${copy}.link`);
     await rename(`${copy}.link`, join(this.names, name));
     if (replaced) await discard(replaced);
-    const named = await Promise.all((await readdir(this.names)).map((each) => this.copyOf(each)));
-    await removeAbandoned(this.copies, named);
+    await this.sweep();
+  }
+
+  async sweep(): Promise<void> {
+    const names = (await readdir(this.names).catch(ifMissing)) ?? [];
+    await removeAbandoned(this.copies, await Promise.all(names.map((each) => this.copyOf(each))));
   }
 
   /** Copies a snapshot's `work` and `home`, and whatever was saved beside them, into `folder`. */

@@ -50,5 +50,6 @@ export function unisolatedSandboxes(dataDir: string, env: NodeJS.ProcessEnv): Sa
     start,
     snapshots: () => store.list(),
     removeSnapshot: (name) => store.remove(name),
+    sweep: () => store.sweep(),
   };
 }

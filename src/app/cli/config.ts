@@ -3,6 +3,7 @@ import { dirname } from "node:path";
 import { stringify } from "yaml";
 import { type ConfigLayer, parseConfigFile } from "../../core/config/file.js";
 import { ExplainedError } from "../../core/errors.js";
+import { readRules } from "../../jobs/guard/rules.js";
 import { type Settings, settingsOf, spelled, UNTUNED } from "../../jobs/tune/tuned.js";
 import { databaseFile } from "../data-folder.js";
 import { readTuned } from "../tuned.js";
@@ -15,7 +16,7 @@ export async function configCommand(
   const path = file ?? [".github/fix-me.yml", ".github/fix-me.yaml"].find((each) => existsSync(each));
   if (path === undefined) console.error("There is no .github/fix-me.yml here, so these are the defaults.");
   const written = path === undefined ? [] : [parseConfigFile(await readConfigFile(path))];
-  const { config } = await withTuned(written, repo, dirname(path ?? "."));
+  const config = readRules(process.env).bind((await withTuned(written, repo, dirname(path ?? "."))).config);
   process.stdout.write(json ? `${JSON.stringify(config)}\n` : stringify(config));
 }
 

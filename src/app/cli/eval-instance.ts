@@ -41,7 +41,8 @@ async function runInstance(
   folder: InstanceFolder,
 ): Promise<InstanceResult> {
   const forge = await pastForge({ origin: originOf(repo), commit, issue, dataDir, signal });
-  const config = resolveConfig(...(settings ? [settings] : (await forge.readConfigFiles()).map(parseConfigFile)));
+  const written = settings ? [settings] : (await forge.readConfigFiles()).map(parseConfigFile);
+  const config = services.rules.bind(resolveConfig(...written));
   const past = await folder.reopen();
   const used = await folder.used();
   const run = continuedRun(await store.begin({ kind: "command-line", repository: repo, issue: null }), used, folder);

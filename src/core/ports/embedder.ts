@@ -17,7 +17,7 @@ export interface Embeddings {
 }
 
 export interface Embedder {
-  /** The model to charge the ledger for; null when it runs in this process, for nothing. */
+  /** The model to charge the ledger for; null when it runs on this machine, for nothing. */
   paidModel: string | null;
   /** One request, never retried. An abort resolves to a failure, so that the call can still be settled. */
   embed(request: EmbeddingRequest, signal: AbortSignal): Promise<Embeddings | ModelFailure>;

@@ -59,4 +59,6 @@ export interface Sandboxes {
   snapshots(): Promise<SnapshotInfo[]>;
   /** Leaves alone a snapshot that a live sandbox needs. */
   removeSnapshot(name: string): Promise<void>;
+  /** Removes the sandboxes and half-made snapshots that a crash left behind. */
+  sweep(): Promise<void>;
 }

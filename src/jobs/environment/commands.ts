@@ -1,9 +1,10 @@
 import type { FailedStep } from "../../core/environment.js";
 import { ExplainedError } from "../../core/errors.js";
 import type { Sandbox } from "../../core/ports/sandbox.js";
+import { secretSpellings } from "../../core/secrets.js";
 import { chore } from "./chores.js";
 import type { SetupAccess } from "./operator.js";
-import { redact, secretSpellings } from "./secrets.js";
+import { redact } from "./secrets.js";
 import { digest } from "./snapshots.js";
 
 /** Names and values in order, so that a later `$PATH` builds on an earlier one. */
@@ -50,7 +51,7 @@ export async function stepRunner(
   const deadline = Date.now() + seconds * 1000;
   const reach = access ? [...Object.entries(access.env), ...(await placeCertificates(sandbox, access))] : [];
   const shell = await withVariables(sandbox, [...reach, ...variables]);
-  const spellings = secretSpellings(access?.secrets ?? {});
+  const spellings = secretSpellings(Object.values(access?.secrets ?? {}));
   return async (commands) => {
     for (const command of commands) {
       const { exitCode, output } = await shell.run(`set -e; ${command}`, {

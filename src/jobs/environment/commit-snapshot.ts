@@ -17,12 +17,8 @@ export interface CommitSnapshot {
   failedSetup: FailedStep | null;
 }
 
-export async function ensureCommitSnapshot(
-  repository: string,
-  site: Site,
-  repair: Repair | undefined,
-): Promise<CommitSnapshot> {
-  const { sandboxes, commit, sources, recipe, signal } = site;
+export async function ensureCommitSnapshot(site: Site, repair: Repair | undefined): Promise<CommitSnapshot> {
+  const { repository, sandboxes, commit, sources, recipe, signal } = site;
   const { setup, image, variables } = recipe;
   const manifests = new Set(recipe.manifests);
   const installKey = [
@@ -30,8 +26,8 @@ export async function ensureCommitSnapshot(
     trackedFiles(sources).filter(({ path }) => manifests.has(path)),
     sources.slice(1).map((submodule) => [submodule.folder, submodule.commit]),
   ];
-  const installation = holdBoth("install", installKey, signal);
-  const names = holdBoth("commit", [installKey, commit, setup.compile, setup.refresh, recipe.buildIsDetected], signal);
+  const installation = holdBoth("install", installKey, site);
+  const names = holdBoth("commit", [installKey, commit, setup.compile, setup.refresh, recipe.buildIsDetected], site);
 
   const cached = async (): Promise<CommitSnapshot | null> => {
     if (!(await hasSnapshot(sandboxes, names.whole))) return null;
@@ -48,8 +44,8 @@ export async function ensureCommitSnapshot(
   );
 }
 
-function holdBoth(role: "install" | "commit", key: unknown, signal: AbortSignal): SnapshotNames {
-  return { whole: holdSnapshot(role, key, signal), partial: holdSnapshot("partial", key, signal) };
+function holdBoth(role: "install" | "commit", key: unknown, site: Site): SnapshotNames {
+  return { whole: holdSnapshot(role, key, site), partial: holdSnapshot("partial", key, site) };
 }
 
 async function make(

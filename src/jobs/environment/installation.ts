@@ -1,12 +1,13 @@
 import type { FailedStep } from "../../core/environment.js";
 import type { Sandbox, Sandboxes } from "../../core/ports/sandbox.js";
+import { secretSpellings } from "../../core/secrets.js";
 import { chore, inSandbox, listPaths, readySandbox } from "./chores.js";
 import { configuredStepError, stepRunner, withVariables } from "./commands.js";
 import type { SetupAccess } from "./operator.js";
 import { type Watched, watchReads } from "./reads.js";
 import { type Reading, type Receipt, writeReceipt } from "./receipt.js";
 import { type Recipe, type Setup, writtenSetup } from "./recipe.js";
-import { scrub, secretSpellings } from "./secrets.js";
+import { scrub } from "./secrets.js";
 import type { Source } from "./sources.js";
 import { placeSources, removeSources } from "./work-tree.js";
 
@@ -23,6 +24,8 @@ export type Repair = (request: {
 
 /** All that making one commit's environment draws on. */
 export interface Site {
+  /** `owner/name`, or a folder. */
+  repository: string;
   sandboxes: Sandboxes;
   commit: string;
   sources: Source[];
@@ -101,7 +104,7 @@ function attempt(site: Site, repaired: Receipt["repaired"], names: SnapshotNames
     await removeSources(sandbox, sources);
     // Thousands of files that no offline run reads, and that a sandbox without images would copy at every start.
     if (!custom) await chore(sandbox, 'rm -rf "$HOME/.cache/pip" "$HOME/.cache/uv"');
-    await scrub(sandbox, secretSpellings(access.secrets), sandboxes.kind === "docker");
+    await scrub(sandbox, secretSpellings(Object.values(access.secrets)), sandboxes.kind === "docker");
     await writeReceipt(sandbox, { repaired, custom: custom?.reading, built });
     await sandbox.snapshot(failed ? names.partial : names.whole);
     return failed;

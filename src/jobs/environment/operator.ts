@@ -1,9 +1,11 @@
 import { readFileSync } from "node:fs";
-import picomatch from "picomatch";
 import { parse } from "yaml";
 import { z } from "zod";
 import { ExplainedError, messageOf } from "../../core/errors.js";
-import { credentialsIn, SHORTEST_SECRET } from "./secrets.js";
+import { code } from "../../core/markdown/safe.js";
+import { credentialsIn, OWN_CREDENTIALS, SHORTEST_SECRET } from "../../core/secrets.js";
+import { allowList, listed, matches, positiveNumber } from "../../core/variables.js";
+import { readQuota } from "../housekeeping/quota.js";
 
 /** What set-up is given so that it can reach packages. No other command sees any of it. */
 export interface SetupAccess {
@@ -15,7 +17,11 @@ export interface SetupAccess {
 
 export interface OperatorEnvironment {
   imageFor(detected: string): string;
+  /** Throws an ExplainedError unless the operator allows the image, by its own name or by the one mapped to it. */
+  checkImage(wanted: string, image: string): void;
   accessFor(repository: string): SetupAccess;
+  /** Every repository's, for set-up. */
+  secrets: string[];
   setupSeconds: number;
   snapshotBytes: number;
 }
@@ -40,7 +46,6 @@ const CERTIFICATE_VARIABLES = [
   "GIT_SSL_CAINFO",
   "CARGO_HTTP_CAINFO",
 ];
-const OWN_CREDENTIALS = /^(PRIVATE_KEY|WEBHOOK_SECRET|GITHUB_TOKEN|LLM_API_KEY|OPENAI_API_KEY|DATABASE_URL)$/;
 
 const variables = z.record(z.string().regex(/^[A-Za-z_]\w*$/), z.string()).default({});
 const rulesSchema = z.record(z.string().min(1), z.strictObject({ env: variables, secrets: variables }));
@@ -49,6 +54,7 @@ type Rule = z.infer<typeof rulesSchema>[string];
 /** Throws an ExplainedError for a setting that is wrong, so call it at start-up. */
 export function readOperatorEnvironment(env: NodeJS.ProcessEnv): OperatorEnvironment {
   const images = listed(env.FIX_ME_IMAGES).map(imageRule);
+  const allowed = allowList(env.FIX_ME_ALLOWED_IMAGES);
   const certificates = hostCertificates(env);
   const rules: [string, Rule][] = [
     ["*", { env: hostNetworkVariables(env), secrets: namedSecrets(env) }],
@@ -58,6 +64,14 @@ export function readOperatorEnvironment(env: NodeJS.ProcessEnv): OperatorEnviron
   return {
     imageFor: (detected) =>
       images.find(({ glob }) => matches(detected, glob))?.image.replaceAll("{image}", detected) ?? detected,
+    checkImage(wanted, image) {
+      if (allowed(image) || allowed(wanted)) return;
+      const choices = listed(env.FIX_ME_ALLOWED_IMAGES).map((glob) => code(glob));
+      throw new ExplainedError(
+        `Whoever operates Fix-Me does not allow the image ${code(wanted)}. Set \`environment.image\` to one that matches ${choices.join(", ")}.`,
+      );
+    },
+    secrets: rules.flatMap(([, rule]) => Object.values(rule.secrets)),
     accessFor(repository) {
       const chosen = rules.filter(([glob]) => matches(repository, glob)).map(([, rule]) => rule);
       return {
@@ -67,28 +81,14 @@ export function readOperatorEnvironment(env: NodeJS.ProcessEnv): OperatorEnviron
       };
     },
     setupSeconds: positiveNumber(env, "FIX_ME_SETUP_MINUTES", 20) * 60,
-    snapshotBytes: positiveNumber(env, "FIX_ME_SNAPSHOT_GB", 20) * 1e9,
+    snapshotBytes: readQuota(env).snapshotBytes,
   };
-}
-
-function matches(name: string, glob: string): boolean {
-  return glob === "*" || picomatch.isMatch(name, glob, { bash: true, dot: true, nocase: true });
-}
-
-function listed(value = ""): string[] {
-  return value.split(/[\s,]+/).filter(Boolean);
 }
 
 function imageRule(entry: string): { glob: string; image: string } {
   const [glob, image, ...rest] = entry.split("=");
   if (glob && image && rest.length === 0) return { glob, image };
   throw new ExplainedError(`FIX_ME_IMAGES has "${entry}". Write each entry as GLOB=IMAGE, such as node:*=my/node:22.`);
-}
-
-function positiveNumber(env: NodeJS.ProcessEnv, name: string, fallback: number): number {
-  const value = Number(env[name] || fallback);
-  if (Number.isFinite(value) && value > 0) return value;
-  throw new ExplainedError(`${name} is "${env[name]}". Set it to a number above 0, or unset it to use ${fallback}.`);
 }
 
 /** An address with a password in it is a secret, which no repository gets unless the operator says so. */
@@ -116,7 +116,7 @@ function namedSecrets(env: NodeJS.ProcessEnv): Record<string, string> {
   return Object.fromEntries(
     listed(env.FIX_ME_SETUP_SECRETS).map((name) => {
       const value = env[name];
-      if (OWN_CREDENTIALS.test(name)) {
+      if (OWN_CREDENTIALS.includes(name)) {
         throw new ExplainedError(
           `FIX_ME_SETUP_SECRETS names ${name}, which is Fix-Me's own and may not enter a sandbox. Give set-up a read-only token under another name.`,
         );

@@ -46,10 +46,20 @@ export async function prepareEnvironment(options: PrepareOptions): Promise<Envir
     settings,
     trackedFiles(sources).some(({ path }) => path === OPENHANDS_SETUP),
   );
+  operator.checkImage(settings.image ?? plan.image, recipe.image);
   const access = operator.accessFor(name);
   const { repository, commit } = checkout;
-  const site: Site = { sandboxes, commit, sources, recipe, access, setupSeconds: operator.setupSeconds, signal };
-  const { name: snapshot, receipt, failedSetup } = await ensureCommitSnapshot(name, site, options.repair);
+  const site: Site = {
+    repository: name,
+    sandboxes,
+    commit,
+    sources,
+    recipe,
+    access,
+    setupSeconds: operator.setupSeconds,
+    signal,
+  };
+  const { name: snapshot, receipt, failedSetup } = await ensureCommitSnapshot(site, options.repair);
   await evictSnapshots(sandboxes, operator.snapshotBytes);
 
   const setup = setupOf(recipe, receipt.repaired);

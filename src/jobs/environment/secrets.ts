@@ -1,40 +1,7 @@
-import { unescape as percentDecode } from "node:querystring";
 import { ExplainedError } from "../../core/errors.js";
 import type { Sandbox } from "../../core/ports/sandbox.js";
 import { shellWord } from "../../core/shell.js";
 import { chore, listPaths } from "./chores.js";
-
-export const SHORTEST_SECRET = 8;
-
-/** The `user:password` of each address in a value. */
-export function credentialsIn(value: string): string[] {
-  return [...value.matchAll(/:\/\/([^/\s]+)@/g)].flatMap((match) => match[1] ?? []);
-}
-
-/** Every spelling in which package managers write these secrets down, longest first. */
-export function secretSpellings(secrets: Record<string, string>): string[] {
-  const spellings = Object.values(secrets)
-    .flatMap(secretParts)
-    .flatMap((part) => [part, percentDecode(part)])
-    .flatMap((part) => [part, encodeURIComponent(part), JSON.stringify(part).slice(1, -1), ...base64Cores(part)])
-    .filter((spelling) => spelling.length >= SHORTEST_SECRET);
-  return [...new Set(spellings)].sort((a, b) => b.length - a.length);
-}
-
-/** Of an address with credentials only they are secret: tools print and store the rest, and need it kept. */
-function secretParts(value: string): string[] {
-  const credentials = credentialsIn(value);
-  if (credentials.length === 0) return value.split(/\r?\n/).filter((line) => !line.startsWith("-----"));
-  return credentials.flatMap((pair) => [`${pair}@`, pair, pair.slice(pair.indexOf(":") + 1)]);
-}
-
-/** The characters that `text` alone decides in the base64 of anything that holds it, at each of three alignments. */
-function base64Cores(text: string): string[] {
-  return [0, 1, 2].map((offset) => {
-    const bytes = Buffer.from(" ".repeat(offset) + text);
-    return bytes.toString("base64").slice(Math.ceil((offset * 4) / 3), Math.floor((bytes.length * 4) / 3));
-  });
-}
 
 export function redact(text: string, spellings: string[]): string {
   return spellings.reduce((rest, spelling) => rest.replaceAll(spelling, "***"), text);

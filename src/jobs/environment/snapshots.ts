@@ -3,7 +3,7 @@ import type { Sandboxes } from "../../core/ports/sandbox.js";
 
 export type SnapshotRole = "install" | "commit" | "partial" | "resolved";
 
-const OURS = /^(install|commit|partial|resolved)-[0-9a-f]{32}$/;
+const OURS = /^(install|commit|partial|resolved)-[0-9a-f]{12}-[0-9a-f]{32}$/;
 const holds = new Set<{ name: string; holder: WeakRef<AbortSignal> }>();
 const turns = new Map<string, Promise<unknown>>();
 
@@ -11,9 +11,18 @@ export function digest(value: unknown): string {
   return createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 32);
 }
 
+/** In the names of one repository's snapshots, so that they can be removed with it. */
+function markOf(repository: string): string {
+  return `-${digest(repository).slice(0, 12)}-`;
+}
+
 /** Names a snapshot, and keeps it from eviction until `signal` fires or nothing refers to it any more. */
-export function holdSnapshot(role: SnapshotRole, key: unknown, signal: AbortSignal): string {
-  const name = `${role}-${digest(key)}`;
+export function holdSnapshot(
+  role: SnapshotRole,
+  key: unknown,
+  { repository, signal }: { repository: string; signal: AbortSignal },
+): string {
+  const name = `${role}${markOf(repository)}${digest(key)}`;
   holds.add({ name, holder: new WeakRef(signal) });
   return name;
 }
@@ -22,13 +31,19 @@ export async function hasSnapshot(sandboxes: Sandboxes, name: string): Promise<b
   return (await sandboxes.snapshots()).some((snapshot) => snapshot.name === name);
 }
 
-/** Removes snapshots that no run holds, least recently used first, until the rest fit. */
-export async function evictSnapshots(sandboxes: Sandboxes, limitBytes: number): Promise<void> {
+export async function removeSnapshotsOf(sandboxes: Sandboxes, repositories: string[]): Promise<void> {
+  const marks = repositories.map(markOf);
+  for (const { name } of await sandboxes.snapshots())
+    if (marks.some((mark) => name.includes(mark))) await sandboxes.removeSnapshot(name);
+}
+
+/** Removes snapshots that no run holds, least recently used first, until the rest fit and were used after `since`. */
+export async function evictSnapshots(sandboxes: Sandboxes, limitBytes: number, since = 0): Promise<void> {
   for (const hold of holds) if (hold.holder.deref()?.aborted ?? true) holds.delete(hold);
   const snapshots = (await sandboxes.snapshots()).filter(({ name }) => OURS.test(name));
   let total = snapshots.reduce((sum, { bytes }) => sum + bytes, 0);
-  for (const { name, bytes } of snapshots.sort((a, b) => a.usedAt - b.usedAt)) {
-    if (total <= limitBytes) return;
+  for (const { name, bytes, usedAt } of snapshots.sort((a, b) => a.usedAt - b.usedAt)) {
+    if (total <= limitBytes && usedAt >= since) return;
     if ([...holds].some((hold) => hold.name === name)) continue;
     await sandboxes.removeSnapshot(name);
     if (!(await hasSnapshot(sandboxes, name))) total -= bytes;

@@ -48,7 +48,7 @@ export async function resolveDependencies(base: Base, tree: string, signal: Abor
   if (settings) return refusal(settings, "It changes a package manager's settings along with the dependencies.");
 
   const resolvers = site.recipe.resolvers.filter((resolver) => resolver.manifests.some((path) => manifests.has(path)));
-  const snapshot = holdSnapshot("resolved", [base.key, [...manifests]], site.signal);
+  const snapshot = holdSnapshot("resolved", [base.key, [...manifests]], site);
   const step = await inTurn(snapshot, signal, async () =>
     (await hasSnapshot(site.sandboxes, snapshot)) ? null : installAs(snapshot, base, manifests, resolvers, signal),
   );

@@ -1,0 +1,11 @@
+import { copiesIn } from "../adapters/store/copies.js";
+import type { Store } from "../core/ports/store.js";
+import { type Chore, sweeps } from "../jobs/housekeeping/chores.js";
+import { readQuota } from "../jobs/housekeeping/quota.js";
+import type { Services } from "../jobs/services.js";
+import { dataFolder } from "./data-folder.js";
+
+export function sweepsFor(env: NodeJS.ProcessEnv, store: Store, { sandboxes }: Services): Chore[] {
+  const dataDir = dataFolder(env);
+  return sweeps({ store: store.housekeeping, sandboxes, copies: () => copiesIn(dataDir), quota: readQuota(env) });
+}

@@ -1,0 +1,16 @@
+import { privateKeyText } from "../adapters/github/key-text.js";
+import { OWN_CREDENTIALS, Secrets } from "../core/secrets.js";
+import { readOperatorEnvironment } from "../jobs/environment/operator.js";
+
+/** Every secret that the operator has given this process. */
+export function secretsOf(env: NodeJS.ProcessEnv): Secrets {
+  const database = URL.parse(env.DATABASE_URL ?? "");
+  const own = OWN_CREDENTIALS.map((name) =>
+    name === "DATABASE_URL" ? database?.password || database?.searchParams.get("password") : env[name]?.trim(),
+  );
+  return new Secrets([
+    ...own.map((value) => value ?? ""),
+    privateKeyText(env),
+    ...readOperatorEnvironment(env).secrets,
+  ]);
+}

@@ -17,24 +17,22 @@ export interface Touched {
 
 export type Capture = { kind: "captured"; patch: Patch; leftOut: string[] } | { kind: "refused"; reason: string };
 
-/**
- * Runs git on an index of its own, reset to the base, so that what the model staged or committed makes no difference.
- * `$paths` names a file of the given paths, and what the script prints comes back as bytes.
- */
-async function withGit(sandbox: Sandbox, base: string, script: string, paths: string[] = []): Promise<Uint8Array> {
-  const [list, out, index] = ["paths", "out", "index"].map((name) => `${sandbox.tmp}/fix-me.${name}`) as [
-    string,
-    string,
-    string,
-  ];
-  await sandbox.writeFile(list, Buffer.from(paths.map((path) => `${path}\0`).join("")));
-  const command = `set -eo pipefail; cp -p .git/index "$GIT_INDEX_FILE" || true; git read-tree --reset ${base}; { ${script}; } > ${shellWord(out)}`;
-  const { exitCode, output } = await sandbox.run(command, {
+/** What a script prints, as bytes. In it, `$paths` names a file of the given paths. */
+async function printedBy(sandbox: Sandbox, script: string, paths: string[] = []): Promise<Uint8Array> {
+  const [list, out] = [`${sandbox.tmp}/fix-me.paths`, `${sandbox.tmp}/fix-me.out`];
+  if (paths.length > 0) await sandbox.writeFile(list, Buffer.from(paths.map((path) => `${path}\0`).join("")));
+  const { exitCode, output } = await sandbox.run(`set -eo pipefail; { ${script}; } > ${shellWord(out)}`, {
     timeoutSeconds: 300,
-    env: { GIT_INDEX_FILE: index, paths: list },
+    env: { paths: paths.length > 0 ? list : "/dev/null" },
   });
   if (exitCode !== 0) throw new ExplainedError(`git could not read the working tree: ${output}`);
   return (await sandbox.readFile(out, LARGEST_PATCH)) ?? new Uint8Array();
+}
+
+/** Runs git on an index of its own, reset to the base, so that what the model staged or committed makes no difference. */
+function withGit(sandbox: Sandbox, base: string, script: string, paths: string[] = []): Promise<Uint8Array> {
+  const ownIndex = `export GIT_INDEX_FILE=${shellWord(`${sandbox.tmp}/fix-me.index`)}; cp -p .git/index "$GIT_INDEX_FILE" || true`;
+  return printedBy(sandbox, `${ownIndex}; git read-tree --reset ${base}; ${script}`, paths);
 }
 
 const entries = (bytes: Uint8Array): string[] => new TextDecoder().decode(bytes).split("\0").filter(Boolean);
@@ -82,7 +80,7 @@ export async function capture(
 
     const added = chosen.filter(({ isNew }) => isNew).map(({ path }) => path);
     const tooLarge = `while IFS= read -r -d '' path; do find "./$path" -size +${LARGEST_NEW_FILE}c -print0; done < "$paths"`;
-    const leftOut = entries(await withGit(sandbox, base, tooLarge, added)).map((path) => path.slice(2));
+    const leftOut = entries(await printedBy(sandbox, tooLarge, added)).map((path) => path.slice(2));
     const paths = chosen.map(({ path }) => path).filter((path) => !leftOut.includes(path));
     await format(context, sandbox, paths, touched);
 
@@ -110,9 +108,8 @@ async function format(
   );
   if (formatters.length === 0) return;
   const present = entries(
-    await withGit(
+    await printedBy(
       sandbox,
-      base,
       `while IFS= read -r -d '' path; do [ ! -f "$path" ] || printf '%s\\0' "$path"; done < "$paths"`,
       paths,
     ),
@@ -129,6 +126,7 @@ async function format(
   }
   const known = new Set(before.map(({ path }) => path));
   const strays = (await touchedFiles(sandbox, base)).filter(({ path, isNew }) => !isNew && !known.has(path));
+  if (strays.length === 0) return;
   await withGit(
     sandbox,
     base,

@@ -12,6 +12,8 @@ export interface Guide<Tried> {
   random: Random;
   /** Intentions that earlier runs tried in vain. */
   earlier: string[];
+  /** Told of each round before it is tried. `first` is the number of its first attempt. */
+  onRound?(round: { first: number; intentions: string[] }): Promise<unknown>;
   /** The decoder has failed, so the attempts that are left go unguided. */
   onLost(reason: string): void;
 }
@@ -41,7 +43,9 @@ export async function searchIntentions<Tried extends Trial>(
   const position = await start(trials.all, settings, guide).catch(resampleInstead);
   while (position && !position.walk.isOver && (await trials.canGoOn())) {
     const intentions = await choose(position, trials.all, settings, guide).catch(resampleInstead);
-    const round = await trials.run(intentions?.map(({ text }) => text) ?? []);
+    const texts = intentions?.map(({ text }) => text) ?? [];
+    if (texts.length > 0) await guide.onRound?.({ first: trials.all.length + 1, intentions: texts });
+    const round = await trials.run(texts);
     if (!intentions || round.length === 0) break;
     position.walk.endRound(visitsOf(round, intentions));
   }

@@ -49,6 +49,7 @@ export async function runTests(sandbox: Sandbox, command: string, timeoutSeconds
 async function installProbes(sandbox: Sandbox, folder: string): Promise<void> {
   const script = ["set -e", `cd ${shellWord(folder)}`];
   for (const name of (await readdir(PROBES, { recursive: true })).sort()) {
+    if (name.startsWith("browser")) continue;
     const path = join(PROBES, name);
     if ((await stat(path)).isDirectory()) script.push(`mkdir ${shellWord(name)}`);
     else script.push(`printf %s ${shellWord(await readFile(path, "utf8"))} > ${shellWord(name)}`);

@@ -36,11 +36,14 @@ export function readRules(env: Variables): Rules {
   );
   return {
     serves: (repository) => isOwner(repository.split("/")[0] ?? ""),
-    bind: (config) =>
-      ceilings.reduce((bound, { section, key, most }) => {
-        const wanted = (bound[section] as Record<string, unknown>)[key] as number;
-        return { ...bound, [section]: { ...bound[section], [key]: Math.min(wanted, most) } };
-      }, config),
+    bind(config) {
+      const bound = { ...config, budget: { ...config.budget }, tuning: { ...config.tuning } };
+      for (const { section, key, most } of ceilings) {
+        const limits = bound[section] as Record<typeof key, number>;
+        limits[key] = Math.min(limits[key], most);
+      }
+      return bound;
+    },
     isCeiling: (cap) => ceilings.some(({ section, key, most }) => cap.key === `${section}.${key}` && cap.limit >= most),
     restrict: (model) => ({
       ...model,

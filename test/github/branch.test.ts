@@ -52,7 +52,7 @@ test.each([
   const request = await fixOn(forge, { "cart.js": "better\n" });
 
   expect(await forge.foreignCommits(BRANCH, request.parent)).toEqual([subject]);
-  expect(await explanation(forge.ensureBranch(request))).toContain("commits that are not Fix-Me's");
+  expect(await explanation(forge.ensureBranch(request))).toContain("holds somebody else's commits");
   expect(repo.branches[BRANCH]).toBe(runGit(clone, "rev-parse", "HEAD"));
 });
 

@@ -3,7 +3,7 @@ import { expect, onTestFinished } from "vitest";
 import { githubApp } from "../../src/adapters/github/app.js";
 import { ExplainedError } from "../../src/core/errors.js";
 import type { Forge } from "../../src/core/ports/forge.js";
-import { APP, startGitHub } from "../support/github/index.js";
+import { APP, type GitHub, startGitHub } from "../support/github/index.js";
 import type { Files } from "../support/github/work-tree.js";
 
 export const BRANCH = "fix-me/issue-1";
@@ -40,4 +40,15 @@ export async function explanation(failing: Promise<unknown>) {
   expect(error).toBeInstanceOf(ExplainedError);
   const { message, output = "" } = error as ExplainedError;
   return `${message}\n${output}`;
+}
+
+/** The first such request that GitHub carries out is answered with a 502. */
+export function loseAnswer(github: GitHub, request: RegExp) {
+  github.intercept = async (line, serve) => {
+    if (!request.test(line)) return undefined;
+    const reply = await serve();
+    if (Buffer.isBuffer(reply.body) && reply.body.includes("ng refs/")) return reply;
+    github.intercept = null;
+    return { status: 502 };
+  };
 }

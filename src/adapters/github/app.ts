@@ -2,13 +2,13 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Logger } from "pino";
 import { Probot, ProbotOctokit } from "probot";
 import type { Archive } from "../../core/ports/archive.js";
-import type { Forge } from "../../core/ports/forge.js";
+import type { Collaboration } from "../../core/ports/collaboration.js";
 import type { Account } from "./account.js";
 import { appCredentials } from "./app-credentials.js";
 import { githubArchive } from "./archive.js";
 import { boundedBody } from "./bounded-body.js";
 import { boundRequests } from "./client.js";
-import { githubForge } from "./forge.js";
+import { githubCollaboration } from "./collaboration.js";
 import { hostOf } from "./host.js";
 import { installationAccount } from "./installation.js";
 import { openProject } from "./project.js";
@@ -18,7 +18,7 @@ export interface GitHubApp {
   /** False, with the response untouched, when the path is not the webhook's. */
   handleWebhook(request: IncomingMessage, response: ServerResponse): Promise<boolean>;
   /** `repository` is owner/name. Take a new forge for each run. */
-  forge(target: { installation: number; repository: string; issue: number }): Forge;
+  forge(target: { installation: number; repository: string; issue: number }): Collaboration;
   archive(target: { installation: number; repository: string }, signal: AbortSignal): Archive;
 }
 
@@ -57,7 +57,7 @@ export async function githubApp(env: NodeJS.ProcessEnv, options: { dataDir: stri
       return true;
     },
     forge: ({ installation, repository, issue }) =>
-      githubForge(openProject(accountOf(installation), repository, options.dataDir), issue),
+      githubCollaboration(openProject(accountOf(installation), repository, options.dataDir), issue),
     archive({ installation, repository }, signal) {
       // What is left of a rate limit, and the first of the next, belong to maintainers' runs.
       const account = { ...accountOf(installation), patienceMs: 120_000 };

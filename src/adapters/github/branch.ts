@@ -1,43 +1,100 @@
 import { ExplainedError } from "../../core/errors.js";
+import { foreignCommitsError } from "../../core/foreign-commits.js";
+import { type Collaboration, type CommitRequest, HOLD_MARKER } from "../../core/ports/collaboration.js";
 import type { BranchRequest } from "../../core/ports/forge.js";
-import { GitError, git } from "../git/command.js";
-import { branchTips, fetchCommit, push, type Remote } from "../git/remote.js";
-import { gitRepository } from "../git/repository.js";
+import { git } from "../git/command.js";
+import { branchTips, fetchCommit, type Remote } from "../git/remote.js";
 import { changes, treeOf } from "../git/trees.js";
 import { unlessRefused } from "./faults.js";
-import { commitMessage, commitsSince } from "./own-commits.js";
+import { commitsSince, type NewCommit, ownAtTip } from "./own-commits.js";
 import { type Project, remoteOf } from "./project.js";
-import { pushSigned } from "./signed-commit.js";
+import { targetOf } from "./pull-request.js";
+import { pushCommits } from "./push.js";
 
-const WANTS_SIGNATURE = /signature|\b(un)?signed\b(?![- ]off)/i;
+export async function fetchBranch(project: Project, branch: string): Promise<string | null> {
+  return fetchTip(await remoteOf(project, await project.token("read")), branch);
+}
 
 export async function foreignCommits(project: Project, branch: string, base: string): Promise<string[]> {
-  const remote = await remoteOf(project, await project.token("read"));
-  const tip = await fetchTip(remote, branch);
-  return tip ? foreignSubjects(remote, base, tip) : [];
+  const tip = await fetchBranch(project, branch);
+  return tip ? foreignSubjects(await project.mirror(), base, tip) : [];
 }
 
 /** `base` is the branch that the pull request is for; null is the default one. */
 export async function ensureBranch(
   project: Project,
-  wanted: BranchRequest,
+  { name: branch, parent, ...wanted }: BranchRequest,
   base: string | null,
 ): Promise<{ commit: string }> {
   const remote = await remoteOf(project, await project.token("write"));
-  const request = { ...wanted, tree: await treeOf(remote.mirror, wanted.tree) };
-  const tip = await fetchTip(remote, request.name);
+  const commit = { ...wanted, parents: [parent], tree: await treeOf(remote.mirror, wanted.tree) };
+  const tip = await fetchTip(remote, branch);
   if (tip) {
     const holds = await git(remote.mirror, ["log", "-1", "--format=%T %P", tip, "--"]);
-    if (holds === `${request.tree} ${request.parent}`) return { commit: tip };
-    await refuseToOverwrite(remote, request, tip);
+    if (holds === `${commit.tree} ${parent}`) return { commit: tip };
+    const subjects = await foreignSubjects(remote.mirror, parent, tip);
+    if (subjects.length > 0) throw foreignCommitsError(branch, subjects);
   }
-  if (!project.account.mayEditWorkflows) await refuseWorkflows(remote, request);
+  await refuseWorkflows(project, commit);
+  const target = base ?? (await project.details()).default_branch;
+  return { commit: await pushCommits(project, remote, { branch, over: tip, commits: [commit] }, target) };
+}
 
-  // An unsigned commit could not be merged into a base that demands signatures, even where it could be pushed.
-  const branches = [request.name, base ?? (await project.details()).default_branch];
-  const demands = await Promise.all(branches.map((branch) => demandsSignatures(project, branch)));
-  const unsigned = demands.includes(true) ? null : await pushUnsigned(project, remote, request, tip);
-  return { commit: unsigned ?? (await pushSigned(project, request, tip)) };
+export async function ensureCommit(
+  project: Project,
+  { branch, ...wanted }: CommitRequest,
+): ReturnType<Collaboration["ensureCommit"]> {
+  const remote = await remoteOf(project, await project.token("write"));
+  const commit = { ...wanted, tree: await treeOf(remote.mirror, wanted.tree) };
+  const [judged] = commit.parents;
+  const tip = await fetchTip(remote, branch);
+  if (tip !== judged) {
+    // An earlier try may have landed, and somebody may have built on it since.
+    const landed = (tip ? await commitsSince(remote.mirror, judged, tip) : []).find(
+      ({ own, tree, parents }) => own && tree === commit.tree && parents.join() === commit.parents.join(),
+    );
+    return landed ? { kind: "pushed", commit: landed.id } : { kind: "moved" };
+  }
+  await refuseWorkflows(project, commit);
+  const move = { branch, over: tip, commits: [commit] };
+  return { kind: "pushed", commit: await pushCommits(project, remote, move, await targetOf(project, branch)) };
+}
+
+export async function releaseWorkflows(
+  project: Project,
+  { branch, head, signOff }: { branch: string; head: string; signOff: boolean },
+): ReturnType<Collaboration["releaseWorkflows"]> {
+  const remote = await remoteOf(project, await project.token("write"));
+  const target = await targetOf(project, branch);
+  const [tip, base] = [await fetchTip(remote, branch), await fetchTip(remote, target)];
+  if (!tip || !base) return null;
+  if (tip !== head) await fetchCommit(remote, head);
+  const own = await ownAtTip(remote.mirror, base, head);
+  const released = own
+    .slice(0, own.findLastIndex(({ text }) => text.includes(HOLD_MARKER)) + 1)
+    .map(({ tree, parents, text }) => ({ tree, parents, message: withoutHold(text), signOff }));
+  const [newest] = released;
+  if (!newest) return null;
+  if (tip === head) {
+    const move = { branch, over: head, commits: released.reverse(), reworded: true } as const;
+    return { from: head, to: await pushCommits(project, remote, move, target) };
+  }
+  // An earlier try may have landed.
+  const [current] = await ownAtTip(remote.mirror, base, tip);
+  return current?.tree === newest.tree && current.text === newest.message ? { from: head, to: tip } : null;
+}
+
+/** A commit's own date says when it was made, which may be well before its push, so it serves only as a fallback. */
+export async function pushedAt(project: Project, branch: string, commit: string): Promise<number> {
+  const query = { ...project.name, ref: `refs/heads/${branch}`, per_page: 100 };
+  const newestFirst = await project.account.api.rest.repos.listActivities(query).catch(unlessRefused);
+  const push = newestFirst?.data.find(({ after }) => after === commit);
+  if (push) return Date.parse(push.timestamp);
+  return Date.parse(await git(await project.mirror(), ["log", "-1", "--format=%cI", "--end-of-options", commit, "--"]));
+}
+
+function withoutHold(message: string): string {
+  return message.replaceAll(HOLD_MARKER, "").trim();
 }
 
 async function fetchTip(remote: Remote, branch: string): Promise<string | null> {
@@ -46,73 +103,23 @@ async function fetchTip(remote: Remote, branch: string): Promise<string | null> 
   return tip;
 }
 
-async function foreignSubjects({ mirror }: Remote, base: string, tip: string): Promise<string[]> {
+async function foreignSubjects(mirror: string, base: string, tip: string): Promise<string[]> {
   return (await commitsSince(mirror, base, tip)).filter(({ own }) => !own).map(({ subject }) => subject);
 }
 
-async function refuseToOverwrite(remote: Remote, { name, parent }: BranchRequest, tip: string): Promise<void> {
-  const subjects = await foreignSubjects(remote, parent, tip);
-  if (subjects.length === 0) return;
-  throw new ExplainedError(
-    `The branch ${name} has commits that are not Fix-Me's, so it was left as it is. ` +
-      "Merge, rename or delete the branch, then try again.",
-    { output: subjects.join("\n") },
+/** A workflow that a merge takes unchanged from one of its parents is not Fix-Me's change. */
+async function refuseWorkflows(project: Project, { parents, tree }: NewCommit): Promise<void> {
+  if (project.account.mayEditWorkflows) return;
+  const mirror = await project.mirror();
+  const [first = [], ...others] = await Promise.all(
+    parents.map(async (parent) => (await changes(mirror, parent, tree)).map(({ path }) => path)),
   );
-}
-
-async function refuseWorkflows({ mirror }: Remote, { parent, tree }: BranchRequest): Promise<void> {
-  const workflow = (await changes(mirror, parent, tree)).find(({ path }) => path.startsWith(".github/workflows/"));
+  const workflow = first.find(
+    (path) => path.startsWith(".github/workflows/") && others.every((paths) => paths.includes(path)),
+  );
   if (!workflow) return;
   throw new ExplainedError(
-    `The patch changes ${workflow.path}, which takes the Workflows permission that Fix-Me does not have. ` +
+    `The patch changes ${workflow}, which takes the Workflows permission that Fix-Me does not have. ` +
       "Nothing was pushed. Apply the patch yourself.",
   );
-}
-
-/** Only rulesets show here. Older branch protection makes itself known by refusing the push. */
-async function demandsSignatures({ account, name }: Project, branch: string): Promise<boolean> {
-  const rules = await account.api.rest.repos.getBranchRules({ ...name, branch, per_page: 100 }).catch(unlessRefused);
-  return Array.isArray(rules?.data) && rules.data.some(({ type }) => type === "required_signatures");
-}
-
-/** Null when it is refused for want of a signature. */
-async function pushUnsigned(
-  project: Project,
-  remote: Remote,
-  request: BranchRequest,
-  tip: string | null,
-): Promise<string | null> {
-  const { author } = await project.account.identity();
-  const message = commitMessage(request, author);
-  const commit = await gitRepository(remote.mirror).commit({
-    tree: request.tree,
-    parents: [request.parent],
-    message,
-    author,
-  });
-  try {
-    await push(remote, commit, request.name, tip);
-    return commit;
-  } catch (error) {
-    if (!(error instanceof GitError) || !/remote rejected(?!.*failed to update ref)/.test(error.output)) throw error;
-    // The repository's name could hold any word.
-    const reason = error.output.replaceAll(project.fullName, "");
-    if (WANTS_SIGNATURE.test(reason)) return null;
-    throw new ExplainedError(`GitHub refused the push to ${request.name}: ${refusal(reason, request.name)}`, {
-      output: error.output,
-    });
-  }
-}
-
-function refusal(reason: string, branch: string): string {
-  if (/without `?workflows?`? (permission|scope)/.test(reason)) {
-    return (
-      "it counts as a change to .github/workflows, which takes the Workflows permission. " +
-      "If the patch changes no workflow, try again from the newest commit; otherwise apply it yourself."
-    );
-  }
-  if (/GH006|GH013|protected branch|rule violation/i.test(reason)) {
-    return `branch protection or a ruleset forbids it. Let Fix-Me push and force-push to ${branch}, then try again.`;
-  }
-  return "a hook or policy on the server declined it. Meet the rule that it names, or exempt Fix-Me, then try again.";
 }

@@ -31,13 +31,21 @@ export function isOwn(
   return isBot(comment) && (!app || !appId || app === appId);
 }
 
+export function markerOf(key: string): string {
+  return `${MARKER}${encodeURIComponent(key)} -->`;
+}
+
+export function withoutMarker(body: string): string {
+  return body.replace(new RegExp(`^${MARKER}\\S* -->\\n`), "");
+}
+
 export async function ensureComment(
   project: Project,
   { key, body: text, thread }: { key: string; body: string; thread: number },
   known: KnownComments,
 ): Promise<void> {
   const { name, account } = project;
-  const marker = `${MARKER}${encodeURIComponent(key)} -->`;
+  const marker = markerOf(key);
   const body = `${marker}\n${text}`;
   const slot = `${thread} ${key}`;
   const existing = known.get(slot) ?? (await findComment(project, thread, marker));

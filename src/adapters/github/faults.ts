@@ -46,6 +46,12 @@ export function unlessRefused(error: unknown): null {
   throw error;
 }
 
+/** Null where the installation has not approved the permission that the call takes. */
+export function unlessForbidden(error: unknown): null {
+  if (hasStatus(error, 403, 404)) return unlessRefused(error);
+  throw error;
+}
+
 /** Null where the thing is not there. */
 export function unlessMissing(error: unknown): null {
   if (hasStatus(error, 404, 410)) return null;

@@ -30,13 +30,21 @@ export async function mayWrite({ account, name }: Project, username: string): Pr
   return reply?.data.permission === "write" || reply?.data.permission === "admin";
 }
 
-async function peoplesComments(project: Project, number: number): Promise<IssueComment[]> {
+export async function peoplesComments(project: Project, number: number): Promise<IssueComment[]> {
   const [all, identity] = await Promise.all([listComments(project, number), project.account.identity()]);
   const comments = all
     .filter((comment) => !isBot(comment) && !isOwn(comment, identity))
     .map(({ user, body }) => ({ author: user?.login ?? "ghost", body: body ?? "" }));
-  const authors = [...new Set(comments.map(({ author }) => author))];
+  const writers = await writersAmong(
+    project,
+    comments.map(({ author }) => author),
+  );
+  return comments.map((comment) => ({ ...comment, trusted: writers.has(comment.author) }));
+}
+
+export async function writersAmong(project: Project, logins: string[]): Promise<Set<string>> {
+  const people = [...new Set(logins)];
   const limit = pLimit(4);
-  const trusted = await Promise.all(authors.map((author) => limit(mayWrite, project, author)));
-  return comments.map((comment) => ({ ...comment, trusted: trusted[authors.indexOf(comment.author)] === true }));
+  const may = await Promise.all(people.map((login) => limit(mayWrite, project, login)));
+  return new Set(people.filter((_, index) => may[index]));
 }

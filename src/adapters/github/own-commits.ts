@@ -1,40 +1,84 @@
 import { createHash } from "node:crypto";
-import type { BranchRequest } from "../../core/ports/forge.js";
 import type { Person } from "../../core/ports/repository.js";
-import { git, lines } from "../git/command.js";
+import { git, lines, orNull } from "../git/command.js";
 
 export interface BranchCommit {
+  id: string;
+  tree: string;
+  parents: string[];
   subject: string;
   own: boolean;
+  /** The message of one of Fix-Me's own, without the trailers that `commitMessage` added. */
+  text: string;
+}
+
+export interface NewCommit {
+  tree: string;
+  parents: string[];
+  message: string;
+  signOff: boolean;
+}
+
+export interface BranchMove {
+  branch: string;
+  /** Where the branch must stand; null when it must not exist. */
+  over: string | null;
+  /** Oldest first. Each after the first takes the one before it as its first parent. */
+  commits: NewCommit[];
+  /** They only reword commits that GitHub has, so it has their trees too. */
+  reworded?: true;
 }
 
 const SEALED = /^(?<text>.*)\n\nFix-Me-Seal: (?<seal>\w+)\n?(?:Signed-off-by: [^\n]*\n?)?$/s;
 
 /**
  * An amended commit keeps its author, and with a personal token the author is a person anyway. So each commit carries a
- * digest of its tree, parent and message, which no edit or rebase survives.
+ * digest of its tree, parents and message, which no edit or rebase survives.
  */
 function sealOf(tree: string, parents: string, text: string): string {
   const words = text.split(/\s+/).join("");
   return createHash("sha256").update(`${tree} ${parents} ${words}`).digest("hex").slice(0, 16);
 }
 
-export function commitMessage({ tree, parent, message, signOff }: BranchRequest, author: Person): string {
+export function commitMessage({ tree, parents, message, signOff }: NewCommit, author: Person): string {
   const text = message.replaceAll("\0", "").trim();
   const signature = signOff ? `Signed-off-by: ${author.name} <${author.email}>\n` : "";
-  return `${text}\n\nFix-Me-Seal: ${sealOf(tree, parent, text)}\n${signature}`;
+  return `${text}\n\nFix-Me-Seal: ${sealOf(tree, parents.join(" "), text)}\n${signature}`;
+}
+
+/** Gives the id of the last. */
+export async function makeCommits(commits: NewCommit[], make: (commit: NewCommit) => Promise<string>): Promise<string> {
+  let head = "";
+  for (const commit of commits) head = await make(head ? { ...commit, parents: commit.parents.with(0, head) } : commit);
+  return head;
 }
 
 /** The commits that `tip` has and `base` lacks, newest first. */
-export async function commitsSince(mirror: string, base: string, tip: string): Promise<BranchCommit[]> {
-  const format = "--format=%T%n%P%n%ae%n%ce%n%cn%n%s%n%B";
-  const log = await git(mirror, ["log", "-z", format, "--end-of-options", `${base}..${tip}`, "--"]);
+export function commitsSince(mirror: string, base: string, tip: string): Promise<BranchCommit[]> {
+  return readCommits(mirror, ["--end-of-options", `${base}..${tip}`]);
+}
+
+/** Of those, Fix-Me's own from `tip` down its first parents, as far as the first of anyone else's. */
+export async function ownAtTip(mirror: string, base: string, tip: string): Promise<BranchCommit[]> {
+  const commits = await readCommits(mirror, ["--first-parent", "--end-of-options", `${base}..${tip}`]);
+  const foreign = commits.findIndex(({ own }) => !own);
+  return foreign < 0 ? commits : commits.slice(0, foreign);
+}
+
+export async function isOwnCommit(mirror: string, commit: string): Promise<boolean> {
+  const commits = await readCommits(mirror, ["-1", "--end-of-options", commit]).catch(orNull);
+  return commits?.[0]?.own ?? false;
+}
+
+async function readCommits(mirror: string, selection: string[]): Promise<BranchCommit[]> {
+  const log = await git(mirror, ["log", "-z", "--format=%H%n%T%n%P%n%ae%n%ce%n%cn%n%s%n%B", ...selection, "--"]);
   return lines(log, "\0").map((entry) => {
-    const [tree = "", parents = "", authorEmail, committerEmail, committer = "", subject = "", ...body] =
+    const [id = "", tree = "", parents = "", authorEmail, committerEmail, committer = "", subject = "", ...body] =
       entry.split("\n");
     const { text = "", seal } = SEALED.exec(body.join("\n"))?.groups ?? {};
     // GitHub is the committer of what it signs.
     const untouched = committerEmail === authorEmail || committer.startsWith("GitHub");
-    return { subject, own: untouched && seal === sealOf(tree, parents, text) };
+    const own = untouched && seal === sealOf(tree, parents, text);
+    return { id, tree, parents: lines(parents, " "), subject, own, text };
   });
 }

@@ -1,6 +1,8 @@
 import type { RestEndpointMethodTypes } from "@octokit/rest";
+import type { PullRequestState } from "../../core/ports/collaboration.js";
 import type { PullRequestRequest } from "../../core/ports/forge.js";
-import { hasStatus, Overtaken, persist, unlessRefused } from "./faults.js";
+import type { Identity } from "./account.js";
+import { hasStatus, Overtaken, persist, unlessMissing, unlessRefused } from "./faults.js";
 import type { Project } from "./project.js";
 
 type Pulls = RestEndpointMethodTypes["pulls"];
@@ -15,14 +17,55 @@ const TO_READY =
 
 export async function ensurePullRequest(project: Project, wanted: PullRequestRequest): Promise<Pull> {
   const request = { ...wanted, title: [...wanted.title].slice(0, MAX_TITLE).join("") };
-  const owner = (await project.details()).owner?.login ?? project.name.owner;
-  const query = { ...project.name, head: `${owner}:${request.branch}`, state: "open" } as const;
-  const { data } = await project.account.api.rest.pulls.list(query);
-  const open = data.filter(({ head }) => (head?.ref ?? request.branch) === request.branch);
+  const open = await openFrom(project, request.branch);
   const existing = open.find(({ base }) => base?.ref === request.base) ?? open[0];
   if (!existing) return create(project, request);
   await update(project, existing, request);
   return existing;
+}
+
+export async function readPullRequest({ account, name }: Project, number: number): Promise<PullRequestState | null> {
+  const reply = await account.api.rest.pulls.get({ ...name, pull_number: number }).catch(unlessMissing);
+  return reply && stateOf(reply.data, await account.identity());
+}
+
+export async function openPullRequests({ account: { api, identity }, name }: Project): Promise<PullRequestState[]> {
+  const pulls = await api.paginate(api.rest.pulls.list, { ...name, state: "open", per_page: 100 });
+  const self = await identity();
+  return pulls.map((pull) => stateOf(pull, self)).filter(({ own }) => own);
+}
+
+/** The branch that `branch` is to be merged into. */
+export async function targetOf(project: Project, branch: string): Promise<string> {
+  const [pull] = await openFrom(project, branch);
+  return pull?.base.ref ?? (await project.details()).default_branch;
+}
+
+function stateOf(pull: Pull, { login }: Identity): PullRequestState {
+  const { number, html_url, user, head, base, title, body, draft } = pull;
+  return {
+    number,
+    url: html_url,
+    state: pull.state === "open" ? "open" : pull.merged_at ? "merged" : "closed",
+    // Anyone can give a branch the name that Fix-Me would.
+    own: user?.login === login && head.repo?.id === base.repo.id,
+    branch: head.ref,
+    head: head.sha,
+    base: base.ref,
+    title,
+    body: body ?? "",
+    draft: Boolean(draft),
+  };
+}
+
+async function openFrom(project: Project, branch: string): Promise<Pull[]> {
+  const owner = (await project.details()).owner?.login ?? project.name.owner;
+  const { data } = await project.account.api.rest.pulls.list({
+    ...project.name,
+    head: `${owner}:${branch}`,
+    state: "open",
+  });
+  return data.filter(({ head }) => (head?.ref ?? branch) === branch);
 }
 
 /** The pull request stands without a reviewer, so no failure here fails the run. */

@@ -2,7 +2,7 @@ import { ExplainedError } from "../../core/errors.js";
 import { persist } from "./faults.js";
 import type { Project } from "./project.js";
 
-// REST says neither which pull request closed an issue, nor what a text was before it was edited.
+// REST does not say which pull request closed an issue, what a text was before an edit, or which threads are resolved.
 
 export type List<Node> = { nodes: (Node | null)[] | null } | null;
 
@@ -82,6 +82,26 @@ fragment text on Comment {
   userContentEdits(first: 30) { nodes { editedAt deletedAt diff } }
 }`;
 
+export interface ReviewThreads {
+  pullRequest: {
+    reviewThreads: {
+      pageInfo: { hasNextPage: boolean; endCursor: string | null };
+      nodes: ({ isResolved: boolean; comments: List<{ id: string }> } | null)[] | null;
+    };
+  };
+}
+
+export const REVIEW_THREADS = `query($owner: String!, $repo: String!, $pull: Int!, $after: String) {
+  repository(owner: $owner, name: $repo) {
+    pullRequest(number: $pull) {
+      reviewThreads(first: 100, after: $after) {
+        pageInfo { hasNextPage endCursor }
+        nodes { isResolved comments(first: 1) { nodes { id } } }
+      }
+    }
+  }
+}`;
+
 export function nodesOf<Node>(list: List<Node>): Node[] {
   return list?.nodes?.filter((node) => node !== null) ?? [];
 }
@@ -91,9 +111,9 @@ export async function queryRepository<Data>(
   { account, name, fullName }: Project,
   query: string,
   variables: object,
-  signal: AbortSignal,
+  signal?: AbortSignal,
 ): Promise<Data> {
-  const doing = `read the closed issues of ${fullName}`;
+  const doing = `read the ${query === REVIEW_THREADS ? "review threads" : "closed issues"} of ${fullName}`;
   const send = (): Promise<{ repository: Data }> => account.api.graphql(query, { ...name, ...variables });
   try {
     return (await persist(account, doing, send, signal)).repository;

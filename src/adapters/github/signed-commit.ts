@@ -1,25 +1,27 @@
 import type { RestEndpointMethodTypes } from "@octokit/rest";
 import { ExplainedError } from "../../core/errors.js";
-import type { BranchRequest } from "../../core/ports/forge.js";
 import type { Person } from "../../core/ports/repository.js";
 import { gitBytes } from "../git/command.js";
 import { changes, entriesByPath, treeOf } from "../git/trees.js";
 import { hasStatus, Overtaken, unlessMissing, unlessRefused } from "./faults.js";
-import { commitMessage } from "./own-commits.js";
+import { type BranchMove, commitMessage, makeCommits, type NewCommit } from "./own-commits.js";
 import type { Project } from "./project.js";
 
 type GitData = RestEndpointMethodTypes["git"];
 type TreeEntry = GitData["createTree"]["parameters"]["tree"][number];
 
-/** Has GitHub make the commit, and so sign it, then moves the branch from `over` to it. */
-export async function pushSigned(project: Project, request: BranchRequest, over: string | null): Promise<string> {
-  const tree = await uploadTree(project, request).catch(unlessRefused);
-  if (tree === null) throw impossible("GitHub would not take the files through its API");
-  if (tree !== request.tree) throw impossible("the tree that GitHub built is not the one that was tested");
-  const commit = await createCommit(project, request).catch(unlessRefused);
-  if (!commit || commit.verification?.verified === false) throw impossible("GitHub would not sign the commit");
-  await moveBranch(project, request.name, over, commit.sha);
-  return commit.sha;
+/** Has GitHub make the commits, and so sign them, then moves the branch to the last. */
+export async function pushSigned(project: Project, move: BranchMove): Promise<string> {
+  const head = await makeCommits(move.commits, async (wanted) => {
+    const tree = move.reworded ? wanted.tree : await uploadTree(project, wanted).catch(unlessRefused);
+    if (tree === null) throw impossible("GitHub would not take the files through its API");
+    if (tree !== wanted.tree) throw impossible("the tree that GitHub built is not the one that was tested");
+    const commit = await createCommit(project, wanted).catch(unlessRefused);
+    if (!commit || commit.verification?.verified === false) throw impossible("GitHub would not sign the commit");
+    return commit.sha;
+  });
+  await moveBranch(project, move, head);
+  return head;
 }
 
 function impossible(cause: string): ExplainedError {
@@ -29,7 +31,9 @@ function impossible(cause: string): ExplainedError {
   );
 }
 
-async function uploadTree(project: Project, { parent, tree }: BranchRequest): Promise<string> {
+async function uploadTree(project: Project, { parents, tree }: NewCommit): Promise<string> {
+  // A merge differs less from the base that it brings in than from the branch.
+  const parent = parents.at(-1) ?? "";
   const { account, name } = project;
   const mirror = await project.mirror();
   const files = await entriesByPath(mirror, tree);
@@ -50,11 +54,11 @@ async function uploadTree(project: Project, { parent, tree }: BranchRequest): Pr
 /** GitHub signs only when it chooses the author itself, so a sign-off may have to follow its choice. */
 async function createCommit(
   { account, name }: Project,
-  request: BranchRequest,
+  request: NewCommit,
 ): Promise<GitData["createCommit"]["response"]["data"]> {
-  const { tree, parent, signOff } = request;
+  const { tree, parents, signOff } = request;
   const signedOffBy = (author: Person): Promise<GitData["createCommit"]["response"]> =>
-    account.api.rest.git.createCommit({ ...name, tree, parents: [parent], message: commitMessage(request, author) });
+    account.api.rest.git.createCommit({ ...name, tree, parents, message: commitMessage(request, author) });
   const expected = (await account.identity()).author;
   const { data } = await signedOffBy(expected);
   const { author = expected } = data;
@@ -63,7 +67,11 @@ async function createCommit(
 }
 
 /** The REST API has no lease, so the branch is read again at the last moment. */
-async function moveBranch({ account, name }: Project, branch: string, over: string | null, sha: string): Promise<void> {
+async function moveBranch(
+  { account, name }: Project,
+  { branch, over, commits }: BranchMove,
+  sha: string,
+): Promise<void> {
   const { git } = account.api.rest;
   const ref = `heads/${branch}`;
   if (over === null) {
@@ -74,5 +82,7 @@ async function moveBranch({ account, name }: Project, branch: string, over: stri
   }
   const current = await git.getRef({ ...name, ref }).catch(unlessMissing);
   if (current?.data.object.sha !== over) throw new Overtaken(`${branch} has moved`);
-  await git.updateRef({ ...name, ref, sha, force: true });
+  await git.updateRef({ ...name, ref, sha, force: commits[0]?.parents[0] !== over }).catch((error) => {
+    throw hasStatus(error, 422) && /fast.forward/i.test(error.message) ? new Overtaken(error.message) : error;
+  });
 }

@@ -71,6 +71,8 @@ export interface Collaboration extends Forge {
   openPullRequests(): Promise<PullRequestState[]>;
   /** The comments under a pull request, without Fix-Me's own. */
   readDiscussion(pull: number): Promise<IssueComment[]>;
+  /** A review's summary; empty when it has none, or is gone. */
+  readReview(pull: number, review: number): Promise<string>;
   readThreads(pull: number): Promise<ReviewThread[]>;
   /** One reply for each key in a thread. */
   ensureReply(reply: { pull: number; thread: number; key: string; body: string }): Promise<void>;
@@ -80,8 +82,13 @@ export interface Collaboration extends Forge {
   ensureCommit(request: CommitRequest): Promise<{ kind: "pushed"; commit: string } | { kind: "moved" }>;
   /** Whether Fix-Me made this commit, and nobody has amended it. The branch must have been fetched. */
   isOwnCommit(commit: string): Promise<boolean>;
-  /** Takes `HOLD_MARKER` out of Fix-Me's own commits at the branch's tip. Trees, and people's commits, stay as they are. */
-  releaseWorkflows(branch: string, signOff: boolean): Promise<{ from: string; to: string } | null>;
+  /** When a commit became the branch's head, in milliseconds since the epoch. The branch must have been fetched. */
+  pushedAt(branch: string, commit: string): Promise<number>;
+  /**
+   * Takes `HOLD_MARKER` out of Fix-Me's own commits at the branch's tip. Trees, and people's commits, stay as they are.
+   * Null when nothing is held there, or the branch is neither at `head` nor at its release.
+   */
+  releaseWorkflows(branch: string, head: string, signOff: boolean): Promise<{ from: string; to: string } | null>;
   /** One check run for each name on a commit. */
   ensureCheck(request: CheckRequest): Promise<void>;
   /** Fix-Me's own check run of that name, to carry it over to a commit with the same tree. */
@@ -89,7 +96,10 @@ export interface Collaboration extends Forge {
   readCi(commit: string): Promise<CiResult[]>;
   /** The end of a job's log, bounded and untrusted; null when it cannot be read. */
   readJobLog(job: number): Promise<string | null>;
-  /** The settings file as a pull request's head has it, if that pull request changes it. It is only ever checked. */
+  /**
+   * The settings file as a pull request's head has it, if that pull request changes it. It is only ever checked.
+   * Throws a ConfigError when it is too large, or no file.
+   */
   proposedConfig(pull: number, commit: string): Promise<ConfigFile | null>;
 }
 

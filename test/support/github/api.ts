@@ -4,12 +4,22 @@ import { authorize } from "./credentials.js";
 import { type Call, found, type Reply, type Route } from "./http.js";
 import type { GitHub } from "./index.js";
 import { appRoutes } from "./routes/app.js";
+import { checkRoutes } from "./routes/checks.js";
 import { gitDataRoutes } from "./routes/git-data.js";
 import { issueRoutes } from "./routes/issues.js";
 import { pullRoutes } from "./routes/pulls.js";
 import { repositoryRoutes } from "./routes/repositories.js";
+import { reviewRoutes } from "./routes/reviews.js";
 
-const ROUTES: Route[] = [...appRoutes, ...repositoryRoutes, ...issueRoutes, ...pullRoutes, ...gitDataRoutes];
+const ROUTES: Route[] = [
+  ...appRoutes,
+  ...repositoryRoutes,
+  ...issueRoutes,
+  ...pullRoutes,
+  ...reviewRoutes,
+  ...checkRoutes,
+  ...gitDataRoutes,
+];
 
 /** `path` is without the `/api/v3` or `/api` of an Enterprise Server. */
 export async function serveApi(github: GitHub, url: URL, path: string, request: IncomingMessage): Promise<Reply> {

@@ -19,6 +19,9 @@ export interface Grant {
 
 export const APP = { id: 4242, slug: "fix-me", login: "fix-me[bot]", userId: 9001, installation: 77 };
 
+/** Every repository starts with this person as its admin. */
+export const MAINTAINER = "maintainer";
+
 // One pair serves every stand-in of a process, since making it is slow.
 const KEYS = generateKeyPairSync("rsa", { modulusLength: 2048 });
 const HOUR = 3_600_000;
@@ -27,7 +30,7 @@ const MANIFEST = parse(readFileSync(new URL("../../../app.yml", import.meta.url)
 export class Credentials {
   /** What the installation was granted: at first, exactly what app.yml asks for. */
   readonly permissions: Permissions = { ...MANIFEST.default_permissions };
-  readonly events: string[] = [...MANIFEST.default_events];
+  events: string[] = [...MANIFEST.default_events];
   readonly grants: Grant[] = [];
   readonly webhookSecret = randomBytes(16).toString("hex");
   readonly privateKey = KEYS.privateKey.export({ type: "pkcs1", format: "pem" }).toString();
@@ -57,6 +60,13 @@ export class Credentials {
     const permissions = { metadata: "read", contents: "write", issues: "write", pull_requests: "write" };
     return this.grant({ token: `ghp_${randomBytes(18).toString("hex")}`, login, repositoryIds: null, permissions })
       .token;
+  }
+
+  /** An installation from before the App asked to see CI, whose owner has not approved that yet. */
+  withoutNewerPermissions(): void {
+    for (const name of ["actions", "checks", "statuses"]) delete this.permissions[name];
+    this.events = this.events.filter((event) => !["check_run", "workflow_run", "status"].includes(event));
+    this.expireTokens();
   }
 
   expireTokens(): void {

@@ -1,7 +1,8 @@
 import { spawn } from "node:child_process";
-import type { IncomingMessage, ServerResponse } from "node:http";
+import type { IncomingMessage } from "node:http";
+import { buffer } from "node:stream/consumers";
 import { authorize } from "./credentials.js";
-import { found, Refusal } from "./http.js";
+import { found, Refusal, type Reply } from "./http.js";
 import type { GitHub } from "./index.js";
 import { GIT_ENV } from "./work-tree.js";
 
@@ -21,7 +22,7 @@ done
 
 const UNSIGNED = "error: GH013: Repository rule violations found.\n- Commits must have verified signatures.";
 
-export function serveGit(github: GitHub, url: URL, request: IncomingMessage, response: ServerResponse): void {
+export async function serveGit(github: GitHub, url: URL, request: IncomingMessage): Promise<Reply> {
   const { name = "", rest } = GIT_PATH.exec(url.pathname)?.groups ?? {};
   const repository = found(github.repositories.get(name));
   const grant = github.credentials.authenticate(request.headers.authorization);
@@ -48,24 +49,16 @@ export function serveGit(github: GitHub, url: URL, request: IncomingMessage, res
       GUARD_WORKFLOWS: grant?.permissions.workflows ? "" : pusher,
     },
   });
-  request.pipe(backend.stdin).on("error", () => response.destroy());
-  response.on("close", () => backend.stdout.destroy());
-  relayCgi(backend.stdout, response).catch(() => response.destroy());
-}
-
-async function relayCgi(output: AsyncIterable<Buffer>, response: ServerResponse): Promise<void> {
-  let head = Buffer.alloc(0);
-  for await (const chunk of output) {
-    if (response.headersSent) {
-      response.write(chunk);
-      continue;
-    }
-    head = Buffer.concat([head, chunk]);
-    const end = head.indexOf("\r\n\r\n");
-    if (end < 0) continue;
-    const fields = head.toString("latin1", 0, end).split("\r\n");
-    const { Status = "200", ...headers } = Object.fromEntries(fields.map((field) => field.split(": ")));
-    response.writeHead(Number.parseInt(Status, 10), headers).write(head.subarray(end + 4));
-  }
-  response.end();
+  request
+    .on("error", () => backend.stdin.end())
+    .pipe(backend.stdin)
+    .on("error", () => {});
+  const output = await buffer(backend.stdout);
+  if (pushing && request.method === "POST") repository.noticePushes(grant?.login);
+  const end = output.indexOf("\r\n\r\n");
+  const fields = output.toString("latin1", 0, end).split("\r\n");
+  const { Status = "200", "Content-Type": type = "text/plain" } = Object.fromEntries(
+    fields.map((field) => field.split(": ")),
+  );
+  return { status: Number.parseInt(Status, 10), headers: { "content-type": type }, body: output.subarray(end + 4) };
 }

@@ -89,12 +89,16 @@ function issueNode(issue: HostedIssue): object {
   };
 }
 
-function pullNode({ number, head, merge, revisions, repository }: HostedPullRequest): object {
+function pullNode({ number, head, merge, revisions, repository, threads }: HostedPullRequest): object {
   return {
     number,
     headRefName: head,
     createdAt: iso(revisions[0]?.at),
     mergedAt: iso(merge?.at),
+    reviewThreads: connection(threads, ({ resolved, comments }) => ({
+      isResolved: resolved,
+      comments: connection(comments, ({ id }) => ({ id: `PRRC_${id}` })),
+    })),
     mergeCommit: merge && { oid: merge.commit },
     repository: () => repositoryNode(repository),
     commits: connection(merge?.commits ?? [], (commit) => {

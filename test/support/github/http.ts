@@ -64,13 +64,15 @@ export function found<T>(value: T | null | undefined): T {
   return value;
 }
 
-export function page(url: URL, items: unknown[]): Reply {
+/** With `key`, the items lie under it, beside their count. */
+export function page(url: URL, items: unknown[], key?: string): Reply {
   const size = Math.min(Number(url.searchParams.get("per_page") ?? 30), 100);
   const number = Number(url.searchParams.get("page") ?? 1);
   const next = new URL(url);
   next.searchParams.set("page", String(number + 1));
+  const shown = items.slice((number - 1) * size, number * size);
   return {
-    ...ok(items.slice((number - 1) * size, number * size)),
+    ...ok(key ? { total_count: items.length, [key]: shown } : shown),
     headers: number * size < items.length ? { link: `<${next}>; rel="next"` } : {},
   };
 }

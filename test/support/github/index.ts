@@ -14,6 +14,7 @@ import { TemporaryFolders } from "./work-tree.js";
 export { APP } from "./credentials.js";
 export { type HostedComment, type HostedIssue, type HostedPullRequest, MAINTAINER } from "./issue.js";
 export type { HostedRepository } from "./repository.js";
+export type { HostedReview, HostedThread } from "./reviews.js";
 
 export interface Faults {
   /** A ruleset shows in the branch's rules; older branch protection shows only when a push is refused. */
@@ -22,6 +23,13 @@ export interface Faults {
   /** What every push is refused with. */
   refusePushes: string | null;
   bodyLimit: number;
+}
+
+interface Download {
+  content: Buffer;
+  mediaType: string;
+  /** An address that carries its own signature takes no token, and soon expires. */
+  signedUntil?: number;
 }
 
 /** Runs before a request is served. A reply from it is sent in place of the usual one. */
@@ -40,10 +48,12 @@ export class GitHub {
   /** Every request, as "POST /repos/acme/shop/pulls" or "POST /acme/shop.git/git-receive-pack". */
   readonly requests: string[] = [];
   intercept: Interceptor | null = null;
-  private readonly attachments = new Map<string, Reply>();
+  /** What is served outside the API, by path. */
+  readonly downloads = new Map<string, Download>();
   private readonly server = createServer((request, response) => void this.answer(request, response));
   private lastId = 100;
   private lastMoment = Date.UTC(2024, 0);
+  private lastStamp = 0;
   url = "";
 
   /** What the App needs in its environment. */
@@ -72,7 +82,7 @@ export class GitHub {
   /** Gives the URL to put in an issue. */
   attach(content: Buffer, mediaType: string): string {
     const path = `/user-attachments/assets/${randomUUID()}`;
-    this.attachments.set(path, { status: 200, body: content, headers: { "content-type": mediaType } });
+    this.downloads.set(path, { content, mediaType });
     return this.url + path;
   }
 
@@ -98,6 +108,12 @@ export class GitHub {
     return this.lastMoment;
   }
 
+  /** The real time, for what the App compares with its own clock. No two are the same. */
+  stamp(): string {
+    this.lastStamp = Math.max(Date.now(), this.lastStamp + 1);
+    return new Date(this.lastStamp).toISOString();
+  }
+
   nextId(): number {
     return ++this.lastId;
   }
@@ -116,18 +132,25 @@ export class GitHub {
   private async answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const url = new URL(request.url ?? "/", this.url);
     const path = url.pathname.replace(/^\/api(\/v3|(?=\/graphql$))/, "");
-    const serve = async (): Promise<Reply> =>
-      path === url.pathname ? found(this.attachments.get(path)) : serveApi(this, url, path, request);
+    const serve = async (): Promise<Reply> => {
+      if (path !== url.pathname) return serveApi(this, url, path, request);
+      return GIT_PATH.test(path) ? serveGit(this, url, request) : download(found(this.downloads.get(path)), request);
+    };
     try {
       const line = `${request.method} ${decodeURIComponent(path)}`;
       this.requests.push(line);
-      const intercepted = await this.intercept?.(line, serve);
-      if (!intercepted && GIT_PATH.test(path)) serveGit(this, url, request, response);
-      else send(response, intercepted ?? (await serve()));
+      send(response, (await this.intercept?.(line, serve)) ?? (await serve()));
     } catch (error) {
       send(response, (error instanceof Refusal ? error : new Refusal(500, String(error))).reply);
     }
   }
+}
+
+function download({ content, mediaType, signedUntil }: Download, { headers }: IncomingMessage): Reply {
+  if (signedUntil && (headers.authorization || Date.now() > signedUntil)) {
+    throw new Refusal(403, "Server failed to authenticate the request.");
+  }
+  return { status: 200, body: content, headers: { "content-type": mediaType } };
 }
 
 function send(response: ServerResponse, { status, body, headers }: Reply): void {

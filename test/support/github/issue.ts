@@ -1,6 +1,9 @@
-import { APP } from "./credentials.js";
+import { MAINTAINER } from "./credentials.js";
 import type { HostedRepository } from "./repository.js";
+import { type HostedReview, type HostedThread, type ReviewOptions, submitReview } from "./reviews.js";
+import { commentJson, issueJson, pullJson } from "./shapes.js";
 import type { Delivery } from "./webhooks.js";
+import { runGit } from "./work-tree.js";
 
 export interface HostedComment {
   id: number;
@@ -10,6 +13,9 @@ export interface HostedComment {
   history: string[];
   /** When each of those was written. */
   times: number[];
+  /** Such as "eyes". */
+  reactions: string[];
+  createdAt: string;
 }
 
 /** A text as it stood from `at`; null once that version has been deleted from the history. */
@@ -24,16 +30,7 @@ export interface IssueText {
   author?: string;
 }
 
-/** Every repository starts with this person as its admin. */
-export const MAINTAINER = "maintainer";
-
-export function userJson(login: string): object {
-  return { login, id: login === APP.login ? APP.userId : 1000, type: login.endsWith("[bot]") ? "Bot" : "User" };
-}
-
-export function commentJson({ id, author, body }: HostedComment): object {
-  return { id, body, user: userJson(author), performed_via_github_app: author === APP.login ? { id: APP.id } : null };
-}
+export { MAINTAINER };
 
 export class HostedIssue {
   title: string;
@@ -47,6 +44,10 @@ export class HostedIssue {
   readonly renames: { at: number; from: string }[] = [];
   /** The pull requests that say that they close it. */
   readonly closers: HostedPullRequest[] = [];
+  /** Each time that a label was put on it. */
+  readonly labelings: { id: number; label: string; by: string; at: string }[] = [];
+  readonly createdAt: string;
+  updatedAt = "";
 
   constructor(
     readonly repository: HostedRepository,
@@ -57,6 +58,12 @@ export class HostedIssue {
     this.body = body;
     this.author = author;
     this.revisions = [{ at: repository.github.now(), body: body ?? "" }];
+    this.createdAt = this.touch();
+  }
+
+  touch(): string {
+    this.updatedAt = this.repository.github.stamp();
+    return this.updatedAt;
   }
 
   edit({ title, body }: Partial<IssueText>): void {
@@ -78,16 +85,19 @@ export class HostedIssue {
 
   label(name: string, by = MAINTAINER): Promise<Delivery> {
     this.labels = [...new Set([...this.labels, name])];
+    this.labelings.push({ id: this.repository.github.nextId(), label: name, by, at: this.touch() });
     return this.announce("labeled", by, { label: { name } });
   }
 
   unlabel(name: string, by = MAINTAINER): Promise<Delivery> {
     this.labels = this.labels.filter((label) => label !== name);
+    this.touch();
     return this.announce("unlabeled", by, { label: { name } });
   }
 
   close(by = MAINTAINER): Promise<Delivery> {
     this.state = "closed";
+    this.touch();
     return this.announce("closed", by);
   }
 
@@ -98,6 +108,8 @@ export class HostedIssue {
       body,
       history: [body],
       times: [this.repository.github.now()],
+      reactions: [],
+      createdAt: this.touch(),
     };
     this.comments.push(comment);
     return comment;
@@ -109,23 +121,11 @@ export class HostedIssue {
   }
 
   announce(action: string, by: string, extra: object = {}, event = "issues"): Promise<Delivery> {
-    const payload = { action, issue: this.json(), repository: this.repository.json(), sender: userJson(by), ...extra };
-    return this.repository.github.webhooks.deliver(event, payload);
+    return this.repository.announce(event, by, { action, issue: this.json(), ...extra });
   }
 
   json(): object {
-    const { number, title, body, state } = this;
-    return {
-      number,
-      title,
-      body,
-      state,
-      user: userJson(this.author),
-      labels: this.labels.map((name) => ({ name })),
-      comments: this.comments.length,
-      html_url: this.url,
-      repository_url: this.repository.apiUrl,
-    };
+    return issueJson(this);
   }
 }
 
@@ -137,6 +137,58 @@ export class HostedPullRequest extends HostedIssue {
   readonly reviewers: string[] = [];
   /** `commits` are the pull request's own, oldest first. */
   merge: { at: number; commit: string; commits: string[] } | null = null;
+
+  /** The owner of the fork that it comes from. Its head is then only at refs/pull/N/head. */
+  fork: string | null = null;
+  readonly reviews: HostedReview[] = [];
+  readonly threads: HostedThread[] = [];
+  /** Its head when it was last pushed to while open. */
+  lastHead = "0".repeat(40);
+
+  get headCommit(): string {
+    return (this.state === "open" && !this.fork && this.repository.branches[this.head]) || this.lastHead;
+  }
+
+  get mergedAt(): string | null {
+    return this.merge && new Date(this.merge.at).toISOString();
+  }
+
+  review(options: ReviewOptions = {}): Promise<HostedReview> {
+    return submitReview(this, options);
+  }
+
+  /** Makes a merge commit on the base, and closes the issues that it says it fixes. */
+  async mergeIn(by = MAINTAINER): Promise<Delivery> {
+    const { repository, base, headCommit } = this;
+    const commits = repository.git("rev-list", "--reverse", `${base}..${headCommit}`).split("\n");
+    const dir = repository.clone(base);
+    runGit(dir, "merge", "--no-ff", "--message", `Merge pull request #${this.number}`, headCommit);
+    runGit(dir, "push", "origin", base);
+    const named = base === repository.defaultBranch ? [...(this.body ?? "").matchAll(/\bFixes #(\d+)/g)] : [];
+    const issues = named.flatMap(([, number]) => repository.issues.get(Number(number)) ?? []);
+    this.lastHead = headCommit;
+    this.mergedAs(runGit(dir, "rev-parse", "HEAD"), commits, ...issues);
+    repository.noticePushes(by);
+    const delivery = await this.close(by);
+    for (const issue of issues) await issue.close(by);
+    return delivery;
+  }
+
+  /** It was opened, or its branch was pushed to. */
+  announceHead(action: "opened" | "synchronize", commit: string, by: string): Promise<Delivery> {
+    const moved = action === "synchronize" ? { before: this.lastHead, after: commit } : {};
+    this.lastHead = commit;
+    this.touch();
+    this.repository.git("update-ref", `refs/pull/${this.number}/head`, commit);
+    this.repository.ci.trigger({ event: "pull_request", branch: this.head, commit });
+    return this.announce(action, by, moved);
+  }
+
+  override announce(action: string, by: string, extra: object = {}, event = "pull_request"): Promise<Delivery> {
+    if (event === "issue_comment") return super.announce(action, by, extra, event);
+    const number = event === "pull_request" ? { number: this.number } : {};
+    return this.repository.announce(event, by, { action, ...number, pull_request: pullJson(this), ...extra });
+  }
 
   /** Notes a merge that the default branch already holds, and closes these issues by it. */
   mergedAs(commit: string, commits: string[], ...issues: HostedIssue[]): void {
@@ -153,15 +205,10 @@ export class HostedPullRequest extends HostedIssue {
     return `PR_${this.repository.id}_${this.number}`;
   }
 
+  /** As the API of issues shows it. */
   override json(): object {
-    return {
-      ...super.json(),
-      node_id: this.nodeId,
-      draft: this.draft,
-      head: { ref: this.head, sha: this.repository.branches[this.head] },
-      base: { ref: this.base },
-      pull_request: { html_url: this.url, merged_at: this.merge && new Date(this.merge.at).toISOString() },
-      requested_reviewers: this.reviewers.map(userJson),
-    };
+    const links = { url: `${this.repository.apiUrl}/pulls/${this.number}`, html_url: this.url };
+    const files = { diff_url: `${this.url}.diff`, patch_url: `${this.url}.patch` };
+    return { ...super.json(), draft: this.draft, pull_request: { ...links, ...files, merged_at: this.mergedAt } };
   }
 }

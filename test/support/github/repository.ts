@@ -1,8 +1,11 @@
 import { copyFileSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { HostedCi } from "./ci.js";
 import { PRE_RECEIVE } from "./git-http.js";
 import type { GitHub } from "./index.js";
-import { HostedIssue, HostedPullRequest, type IssueText, MAINTAINER, userJson } from "./issue.js";
+import { HostedIssue, HostedPullRequest, type IssueText, MAINTAINER } from "./issue.js";
+import { repositoryJson, userJson } from "./shapes.js";
+import type { Delivery } from "./webhooks.js";
 import { commitFiles, type Files, runGit, runGitBytes } from "./work-tree.js";
 
 export type Role = "read" | "triage" | "write" | "maintain" | "admin";
@@ -12,6 +15,16 @@ export type RepositoryOptions = ({ files: Files } | { from: string; commit: stri
   defaultBranch?: string;
   private?: boolean;
 };
+
+export interface PullOptions {
+  files: Files;
+  by?: string;
+  fork?: boolean;
+  head?: string;
+  base?: string;
+  title?: string;
+  body?: string;
+}
 
 export class HostedRepository {
   readonly id: number;
@@ -24,6 +37,9 @@ export class HostedRepository {
   readonly issues = new Map<number, HostedIssue>();
   /** The commits that GitHub made itself, and so signed. */
   readonly signedCommits = new Set<string>();
+  readonly ci = new HostedCi(this);
+  readonly pushes: { branch: string; before: string | undefined; after: string; by: string; at: string }[] = [];
+  private noticed: Record<string, string> = {};
   private lastNumber = 0;
 
   constructor(
@@ -61,6 +77,14 @@ export class HostedRepository {
     return Object.fromEntries(listing.match(/.+/g)?.map((line) => line.split(" ")) ?? []);
   }
 
+  branchesAt(commit: string): string[] {
+    return Object.entries(this.branches).flatMap(([branch, tip]) => (tip === commit ? [branch] : []));
+  }
+
+  has(commit: string): boolean {
+    return !runGitBytes(this.dir, ["cat-file", "--batch-check"], { input: commit }).includes("missing");
+  }
+
   git(...args: string[]): string {
     return runGit(this.dir, ...args);
   }
@@ -89,11 +113,55 @@ export class HostedRepository {
   }
 
   /** Commits as a person, on top of the branch or else of the default one, and gives the commit. */
-  push(branch: string, files: Files, message = "A person's change"): string {
+  push(branch: string, files: Files, message = "A person's change", by = MAINTAINER): string {
     const dir = this.clone(branch);
     const commit = commitFiles(dir, files, message);
     runGit(dir, "push", "origin", `HEAD:refs/heads/${branch}`);
+    this.noticePushes(by);
     return commit;
+  }
+
+  /** Starts the workflows and sends the events of each branch that has moved. Call it after a push from a `clone`. */
+  noticePushes(by = MAINTAINER): void {
+    const before = this.noticed;
+    this.noticed = this.branches;
+    for (const [branch, commit] of Object.entries(this.noticed)) {
+      if (before[branch] === commit) continue;
+      this.pushes.push({ branch, before: before[branch], after: commit, by, at: this.github.stamp() });
+      // The history that a repository starts with is no push.
+      if (Object.keys(before).length > 0) this.ci.trigger({ event: "push", branch, commit }, Object.values(before));
+      for (const pull of this.pullRequests) {
+        if (pull.state === "open" && !pull.fork && pull.head === branch)
+          void pull.announceHead("synchronize", commit, by);
+      }
+    }
+  }
+
+  /** A person's pull request of one commit. With `fork`, its branch is in that person's own copy. */
+  async openPullRequest(options: PullOptions): Promise<HostedPullRequest> {
+    const {
+      files,
+      by = MAINTAINER,
+      head = "patch-1",
+      base = this.defaultBranch,
+      title = "A person's change",
+    } = options;
+    const dir = this.clone(base);
+    const commit = commitFiles(dir, files, title);
+    runGit(
+      dir,
+      "push",
+      "origin",
+      `HEAD:${options.fork ? `refs/pull/${this.lastNumber + 1}/head` : `refs/heads/${head}`}`,
+    );
+    this.noticePushes(by);
+    const pull = this.add(HostedPullRequest, { title, body: options.body, author: by });
+    await Object.assign(pull, { head, base, fork: options.fork ? by : null }).announceHead("opened", commit, by);
+    return pull;
+  }
+
+  announce(event: string, by: string, payload: object): Promise<Delivery> {
+    return this.github.webhooks.deliver(event, { ...payload, repository: this.json(), sender: userJson(by) });
   }
 
   async openIssue(text: IssueText): Promise<HostedIssue> {
@@ -109,18 +177,7 @@ export class HostedRepository {
   }
 
   json(): object {
-    const [owner = "", name] = this.name.split("/");
-    return {
-      id: this.id,
-      name,
-      full_name: this.name,
-      owner: userJson(owner),
-      private: this.isPrivate,
-      default_branch: this.defaultBranch,
-      url: this.apiUrl,
-      html_url: this.url,
-      clone_url: `${this.url}.git`,
-    };
+    return repositoryJson(this);
   }
 
   private borrow(from: string, revision: string): void {
@@ -131,5 +188,6 @@ export class HostedRepository {
     if (existsSync(join(source, "shallow"))) copyFileSync(join(source, "shallow"), join(this.dir, "shallow"));
     writeFileSync(join(this.dir, "packed-refs"), tags && `${tags}\n`);
     this.git("update-ref", `refs/heads/${this.defaultBranch}`, commit);
+    this.noticePushes();
   }
 }

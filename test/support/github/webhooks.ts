@@ -1,4 +1,5 @@
 import { createHmac, randomUUID } from "node:crypto";
+import { setImmediate } from "node:timers/promises";
 import { APP, type Credentials } from "./credentials.js";
 
 export interface Delivery {
@@ -11,13 +12,25 @@ export interface Delivery {
 
 export class Webhooks {
   url: string | null = null;
+  private readonly underWay = new Set<Promise<unknown>>();
 
   constructor(private readonly credentials: Credentials) {}
 
   async deliver(event: string, payload: object, id: string = randomUUID()): Promise<Delivery> {
     const body = JSON.stringify({ ...payload, installation: { id: APP.installation } });
-    const status = await this.post(event, id, body).catch(() => null);
+    const posting = this.post(event, id, body).catch(() => null);
+    this.underWay.add(posting);
+    const status = await posting;
+    this.underWay.delete(posting);
     return { id, status, redeliver: () => this.deliver(event, payload, id) };
+  }
+
+  /** Waits for the App's answer to the events that nobody awaits: those of pushes, and of its own actions. */
+  async settled(): Promise<void> {
+    while (this.underWay.size > 0) {
+      await Promise.all(this.underWay);
+      await setImmediate();
+    }
   }
 
   private async post(event: string, id: string, body: string): Promise<number | null> {

@@ -1,6 +1,6 @@
 import { APP, type Permissions } from "../credentials.js";
 import { created, found, ok, Refusal, route } from "../http.js";
-import { userJson } from "../issue.js";
+import { userJson } from "../shapes.js";
 
 interface TokenRequest {
   repository_ids?: number[];

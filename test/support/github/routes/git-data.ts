@@ -20,13 +20,14 @@ function plumb({ repository }: Call<unknown>, args: string[], input: Buffer | st
   return runGitBytes(repository.dir, args, { input, env }).toString().trim();
 }
 
-function moveBranch({ github, repository }: Call<unknown>, branch: string, sha: string): Reply {
+function moveBranch({ github, repository, grant }: Call<unknown>, branch: string, sha: string): Reply {
   const { refusePushes, requireSignatures } = github.faults;
   if (refusePushes) throw new Refusal(422, refusePushes);
   if (requireSignatures && !repository.signedCommits.has(sha)) {
     throw new Refusal(422, "Repository rule violations found\n\nCommits must have verified signatures.");
   }
   repository.git("update-ref", `refs/heads/${branch}`, sha);
+  repository.noticePushes(grant?.login);
   return ok({ ref: `refs/heads/${branch}`, object: { sha } });
 }
 

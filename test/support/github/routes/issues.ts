@@ -1,8 +1,25 @@
-import { type Call, checkLengths, created, found, ok, page, Refusal, route } from "../http.js";
-import { commentJson, HostedIssue, type IssueText } from "../issue.js";
+import { type Call, checkLengths, created, found, ok, page, Refusal, type Reply, route } from "../http.js";
+import { type HostedComment, HostedIssue, type IssueText } from "../issue.js";
+import { commentJson, userJson } from "../shapes.js";
 
 function issueOf({ repository, param }: Call<unknown>): HostedIssue {
   return found(repository.issues.get(Number(param("number"))));
+}
+
+function commentOf({ repository, param }: Call<unknown>): { issue: HostedIssue; comment: HostedComment } {
+  const all = [...repository.issues.values()].flatMap((issue) => issue.comments.map((comment) => ({ issue, comment })));
+  return found(all.find(({ comment }) => comment.id === Number(param("id"))));
+}
+
+export function react(
+  { github, grant, body: { content } }: Call<{ content: string }>,
+  to: { reactions: string[] },
+): Reply {
+  const again = to.reactions.includes(content);
+  if (!again) to.reactions.push(content);
+  const id = github.nextId();
+  const body = { id, node_id: `REA_${id}`, user: userJson(found(grant).login), content, created_at: github.stamp() };
+  return { status: again ? 200 : 201, body };
 }
 
 export const issueRoutes = [
@@ -16,7 +33,9 @@ export const issueRoutes = [
 
   route<IssueText>("POST /repos/:owner/:repo/issues", "issues:write", ({ github, repository, grant, body }) => {
     checkLengths(github, { title: body.title, body: body.body ?? "" });
-    return created(repository.add(HostedIssue, { ...body, author: grant?.login }).json());
+    const issue = repository.add(HostedIssue, { ...body, author: grant?.login });
+    void issue.announce("opened", issue.author);
+    return created(issue.json());
   }),
 
   route<{ body: string }>("PATCH /repos/:owner/:repo/issues/:number", "issues:write", (call) => {
@@ -33,17 +52,22 @@ export const issueRoutes = [
 
   route<{ body: string }>("POST /repos/:owner/:repo/issues/:number/comments", "issues:write", (call) => {
     checkLengths(call.github, call.body);
-    return created(commentJson(issueOf(call).comment(call.body.body, call.grant?.login)));
+    const issue = issueOf(call);
+    void issue.say(call.body.body, call.grant?.login);
+    return created(commentJson(found(issue.comments.at(-1))));
   }),
 
   route<{ body: string }>("PATCH /repos/:owner/:repo/issues/comments/:id", "issues:write", (call) => {
-    const comments = [...call.repository.issues.values()].flatMap((issue) => issue.comments);
-    const comment = found(comments.find(({ id }) => id === Number(call.param("id"))));
+    const { issue, comment } = commentOf(call);
     if (typeof call.body.body !== "string") throw new Refusal(422, 'Invalid request. "body" wasn\'t supplied.');
     checkLengths(call.github, call.body);
-    comment.body = call.body.body;
-    comment.history.push(comment.body);
-    comment.times.push(call.github.now());
+    const changes = { body: { from: comment.body } };
+    issue.editComment(comment, call.body.body);
+    void issue.announce("edited", found(call.grant).login, { changes, comment: commentJson(comment) }, "issue_comment");
     return ok(commentJson(comment));
   }),
+
+  route<{ content: string }>("POST /repos/:owner/:repo/issues/comments/:id/reactions", "issues:write", (call) =>
+    react(call, commentOf(call).comment),
+  ),
 ];

@@ -1,6 +1,7 @@
 import { authorize } from "../credentials.js";
 import { type Call, checkLengths, created, found, invalid, ok, page, Refusal, route } from "../http.js";
 import { HostedPullRequest } from "../issue.js";
+import { pullJson } from "../shapes.js";
 
 interface PullFields {
   title: string;
@@ -12,7 +13,7 @@ interface PullFields {
 
 const NO_DRAFTS = "Draft pull requests are not supported in this repository.";
 
-function pullOf({ repository, param }: Call<unknown>): HostedPullRequest {
+export function pullOf({ repository, param }: Call<unknown>): HostedPullRequest {
   return found(repository.pullRequests.find(({ number }) => number === Number(param("number"))));
 }
 
@@ -22,12 +23,29 @@ export const pullRoutes = [
     const matching = repository.pullRequests
       .filter((pull) => state === "all" || pull.state === state)
       // GitHub ignores a `head` that names no owner.
-      .filter((pull) => !head?.includes(":") || head === `${param("owner")}:${pull.head}`)
+      .filter((pull) => !head?.includes(":") || head === `${pull.fork ?? param("owner")}:${pull.head}`)
       .filter((pull) => !base || pull.base === base);
-    return page(url, matching.map((pull) => pull.json()).reverse());
+    return page(url, matching.map(pullJson).reverse());
   }),
 
-  route("GET /repos/:owner/:repo/pulls/:number", "pull_requests:read", (call) => ok(pullOf(call).json())),
+  route("GET /repos/:owner/:repo/pulls/:number", "pull_requests:read", (call) => ok(pullJson(pullOf(call)))),
+
+  route("GET /repos/:owner/:repo/pulls/:number/files", "pull_requests:read", (call) => {
+    const { repository, base, headCommit, url } = pullOf(call);
+    const listing = repository.git("diff", "--raw", "--no-abbrev", "--no-renames", "-z", `${base}...${headCommit}`);
+    const files = [...listing.matchAll(/(\w+) (\w)\0([^\0]+)/g)].map(([, sha, letter, filename = ""]) => ({
+      sha,
+      filename,
+      status: letter === "A" ? "added" : letter === "D" ? "removed" : "modified",
+      additions: 0,
+      deletions: 0,
+      changes: 0,
+      blob_url: `${url}/files`,
+      raw_url: `${url}/files`,
+      contents_url: `${repository.apiUrl}/contents/${encodeURIComponent(filename)}?ref=${headCommit}`,
+    }));
+    return page(call.url, files);
+  }),
 
   route<PullFields>("POST /repos/:owner/:repo/pulls", "pull_requests:write", (call) => {
     const { github, repository, grant } = call;
@@ -40,19 +58,26 @@ export const pullRoutes = [
     if (repository.git("rev-list", "-1", `${branches[base]}..${branches[head]}`) === "") {
       throw invalid(`No commits between ${base} and ${head}`);
     }
-    if (repository.pullRequests.some((pull) => pull.state === "open" && pull.head === head && pull.base === base)) {
+    if (
+      repository.pullRequests.some(
+        (pull) => pull.state === "open" && !pull.fork && pull.head === head && pull.base === base,
+      )
+    ) {
       throw invalid(`A pull request already exists for ${call.param("owner")}:${head}.`);
     }
     if (draft && github.faults.noDrafts) throw invalid(NO_DRAFTS);
     const pull = repository.add(HostedPullRequest, { title, body, author: grant?.login });
-    return created(Object.assign(pull, { head, base, draft }).json());
+    void Object.assign(pull, { head, base, draft }).announceHead("opened", branches[head], pull.author);
+    return created(pullJson(pull));
   }),
 
   route<Partial<PullFields>>("PATCH /repos/:owner/:repo/pulls/:number", "pull_requests:write", (call) => {
     const pull = pullOf(call);
     checkLengths(call.github, call.body);
     const { title = pull.title, body = pull.body, base = pull.base } = call.body;
-    return ok(Object.assign(pull, { title, body, base }).json());
+    const changes = body === pull.body ? {} : { body: { from: pull.body ?? "" } };
+    void Object.assign(pull, { title, body, base }).announce("edited", found(call.grant).login, { changes });
+    return ok(pullJson(pull));
   }),
 
   route<{ reviewers: string[] }>(
@@ -67,7 +92,7 @@ export const pullRoutes = [
         throw new Refusal(422, "Reviews may only be requested from collaborators.");
       }
       pull.reviewers.push(...reviewers);
-      return created(pull.json());
+      return created(pullJson(pull));
     },
   ),
 

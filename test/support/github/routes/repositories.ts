@@ -1,4 +1,5 @@
-import { found, ok, Refusal, route } from "../http.js";
+import { found, ok, page, Refusal, route } from "../http.js";
+import { userJson } from "../shapes.js";
 
 const PERMISSION = { read: "read", triage: "read", write: "write", maintain: "write", admin: "admin" };
 
@@ -19,6 +20,20 @@ export const repositoryRoutes = [
       ? { encoding: "base64", content: content.toString("base64") }
       : { encoding: "none", content: "" };
     return ok({ type: "file", path, size: content.length, ...encoded });
+  }),
+
+  route("GET /repos/:owner/:repo/activity", "contents:read", ({ repository, url }) => {
+    const pushes = repository.pushes.map(({ branch, before, after, by, at }, id) => ({
+      id,
+      node_id: `PSH_${id}`,
+      before: before ?? "0".repeat(40),
+      after,
+      ref: `refs/heads/${branch}`,
+      timestamp: at,
+      activity_type: before ? "push" : "branch_creation",
+      actor: userJson(by),
+    }));
+    return page(url, pushes.filter(({ ref }) => ref === url.searchParams.get("ref")).reverse());
   }),
 
   route("GET /repos/:owner/:repo/rules/branches/*branch", "metadata:read", ({ github }) =>

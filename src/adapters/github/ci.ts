@@ -1,0 +1,66 @@
+import { stripVTControlCharacters } from "node:util";
+import type { CiResult } from "../../core/ports/collaboration.js";
+import { unlessRefused } from "./faults.js";
+import type { Project } from "./project.js";
+
+export const MAX_LOG_BYTES = 64 * 1024;
+
+/** By a finished check run's conclusion, or a commit status's state. */
+const STATES: Record<string, CiResult["state"]> = {
+  pending: "pending",
+  success: "passed",
+  failure: "failed",
+  error: "failed",
+  timed_out: "failed",
+};
+
+/** Actions begins each line of a log with one. */
+const TIMESTAMP = /^\d{4}-\d\d-\d\dT[\d:.]+Z /gm;
+
+export async function readCi(project: Project, commit: string): Promise<CiResult[]> {
+  const both = [checkRuns(project, commit), statuses(project, commit)];
+  return (await Promise.all(both.map((results) => results.catch(unlessRefused)))).flatMap((results) => results ?? []);
+}
+
+async function checkRuns({ account: { api, identity }, name }: Project, ref: string): Promise<CiResult[]> {
+  const runs = await api.paginate(api.rest.checks.listForRef, { ...name, ref, filter: "latest", per_page: 100 });
+  const { appId } = await identity();
+  return runs
+    .filter(({ app }) => app?.id !== appId)
+    .map((run) => ({
+      name: run.name,
+      state: STATES[run.conclusion ?? "pending"] ?? "other",
+      url: run.html_url,
+      summary: [run.output.title, run.output.summary, run.output.text].filter(Boolean).join("\n\n"),
+      // An Actions job and its check run have one id.
+      job: run.app?.slug === "github-actions" ? run.id : null,
+    }));
+}
+
+async function statuses({ account: { api }, name }: Project, ref: string): Promise<CiResult[]> {
+  const newestFirst = await api.paginate(api.rest.repos.listCommitStatusesForRef, { ...name, ref, per_page: 100 });
+  const latest = new Map(newestFirst.toReversed().map((status) => [status.context, status]));
+  return [...latest.values()].map(({ context, state, target_url, description }) => ({
+    name: context,
+    state: STATES[state] ?? "other",
+    url: target_url,
+    summary: description ?? "",
+    job: null,
+  }));
+}
+
+export async function readJobLog({ account, name }: Project, job: number): Promise<string | null> {
+  // The log lies at a signed address that lives for a minute, and must not be sent the token.
+  const reply = await account.api.rest.actions
+    .downloadJobLogsForWorkflowRun({ ...name, job_id: job, request: { redirect: "manual" } })
+    .catch(unlessRefused);
+  const end = reply?.headers.location ? await downloadEnd(reply.headers.location).catch(() => null) : null;
+  return end && stripVTControlCharacters(new TextDecoder().decode(end)).replace(TIMESTAMP, "");
+}
+
+async function downloadEnd(url: string): Promise<Buffer | null> {
+  const response = await fetch(url, { signal: AbortSignal.timeout(60_000) });
+  let end = Buffer.alloc(0);
+  for await (const chunk of response.body ?? []) end = Buffer.concat([end, chunk]).subarray(-MAX_LOG_BYTES);
+  return response.ok ? end : null;
+}

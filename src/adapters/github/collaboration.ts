@@ -1,0 +1,50 @@
+import type { Collaboration } from "../../core/ports/collaboration.js";
+import { ensureCommit, fetchBranch, pushedAt, releaseWorkflows } from "./branch.js";
+import { ensureCheck, readCheck } from "./checks.js";
+import { readCi, readJobLog } from "./ci.js";
+import { proposedConfig } from "./config-files.js";
+import { persist, unlessForbidden, unlessRefused } from "./faults.js";
+import { githubForge } from "./forge.js";
+import { peoplesComments } from "./issue.js";
+import { isOwnCommit } from "./own-commits.js";
+import type { Project } from "./project.js";
+import { openPullRequests, readPullRequest } from "./pull-request.js";
+import { ensureReply, readReview, readThreads, resolvedThreads } from "./threads.js";
+
+export function githubCollaboration(project: Project, issue: number): Collaboration {
+  const { account, name, fullName } = project;
+  const step = <T>(doing: string, work: () => Promise<T>): Promise<T> => persist(account, doing, work);
+
+  return {
+    ...githubForge(project, issue),
+    async react({ kind, id }, content) {
+      const { reactions } = account.api.rest;
+      const create = kind === "line" ? reactions.createForPullRequestReviewComment : reactions.createForIssueComment;
+      await create({ ...name, comment_id: id, content }).catch(() => {});
+    },
+    readPullRequest: (pull) => step(`read ${fullName}#${pull}`, () => readPullRequest(project, pull)),
+    openPullRequests: () => step(`list the pull requests of ${fullName}`, () => openPullRequests(project)),
+    readDiscussion: (pull) => step(`read the comments on ${fullName}#${pull}`, () => peoplesComments(project, pull)),
+    readReview: (pull, review) => step(`read a review of ${fullName}#${pull}`, () => readReview(project, pull, review)),
+    async readThreads(pull) {
+      const resolved = await resolvedThreads(project, pull);
+      return step(`read the reviews of ${fullName}#${pull}`, () => readThreads(project, pull, resolved));
+    },
+    ensureReply: (reply) => step("answer a review comment", () => ensureReply(project, reply)),
+    fetchBranch: (branch) => step(`fetch ${branch}`, () => fetchBranch(project, branch)),
+    ensureCommit: (request) => step(`push ${request.branch}`, () => ensureCommit(project, request)),
+    isOwnCommit: (commit) => step(`read ${fullName}`, async () => isOwnCommit(await project.mirror(), commit)),
+    pushedAt: (branch, commit) => step(`read the pushes to ${branch}`, () => pushedAt(project, branch, commit)),
+    releaseWorkflows: (branch, head, signOff) =>
+      step(`push ${branch}`, () => releaseWorkflows(project, { branch, head, signOff })),
+    async ensureCheck(request) {
+      await step("write a check run", () => ensureCheck(project, request).catch(unlessForbidden));
+    },
+    readCheck: (commit, check) =>
+      step("read a check run", () => readCheck(project, commit, check).catch(unlessRefused)),
+    readCi: (commit) => step(`read the checks of ${fullName}`, () => readCi(project, commit)),
+    readJobLog: (job) => step("read a job's log", () => readJobLog(project, job)).catch(() => null),
+    proposedConfig: (pull, commit) =>
+      step(`read the files of ${fullName}#${pull}`, () => proposedConfig(project, pull, commit)),
+  };
+}

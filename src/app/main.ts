@@ -13,10 +13,44 @@ program
   .version(version)
   .exitOverride();
 
+// The others are often run inside the repository that is being fixed, whose .env is none of Fix-Me's business.
+const READ_ENV_FILE = ["serve", "worker", "migrate"];
+program.hook("preAction", async (_, command) => {
+  // These two deal with a file that is missing or faulty themselves.
+  if (["setup", "doctor"].includes(command.name())) return;
+  if (process.env.FIX_ME_ENV_FILE || READ_ENV_FILE.includes(command.name()))
+    await (await import("./env-file.js")).loadEnvFile(process.env);
+});
+
+program
+  .command("setup")
+  .description("create the GitHub App, and store its credentials in .env")
+  .addOption(new Option("--url <url>", "where GitHub can reach this service, such as https://fix-me.example.com"))
+  .addOption(new Option("--proxy <url>", "with no such address: a smee channel to relay webhooks").conflicts("url"))
+  .option("--org <name>", "the organisation that is to own the App; default: your own account")
+  .option("--port <n>", "the loopback port of the one-time page; default: any free one")
+  .action(async (options) => (await import("./cli/setup.js")).setupCommand(options));
+
+program
+  .command("doctor")
+  .description("check this installation, and say how to mend it; exits 0 when nothing failed, else 1")
+  .option("--json", "print the findings as one JSON object")
+  .action(async (options) => (await import("./cli/doctor.js")).doctorCommand(options));
+
 program
   .command("serve")
   .description("run the GitHub App, with a worker inside")
   .action(async () => (await import("./cli/serve.js")).serveCommand());
+
+program
+  .command("worker")
+  .description("run a worker alone, on the PostgreSQL of DATABASE_URL")
+  .action(async () => (await import("./cli/worker.js")).workerCommand());
+
+program
+  .command("migrate")
+  .description("copy SQLite's data to the PostgreSQL of DATABASE_URL")
+  .action(async () => (await import("./cli/migrate.js")).migrateCommand());
 
 program
   .command("fix")
@@ -29,6 +63,12 @@ program
   .option("--replay <journal>", "take the model's replies from a journal.jsonl")
   .option("--json", "print the result as one JSON object")
   .action(async (target, options) => (await import("./cli/fix.js")).fixCommand(target, options));
+
+program
+  .command("action")
+  .description("in GitHub Actions: fix the issue that was just labelled, and publish the result")
+  .requiredOption("--out <dir>", "write the run's files here")
+  .action(async (options) => (await import("./cli/action.js")).actionCommand(options));
 
 program
   .command("config")

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { get, type IncomingMessage } from "node:http";
 import { isIP } from "node:net";
 import { connect as secure } from "node:tls";
-import { MIMEType } from "node:util";
+import { aborted, MIMEType } from "node:util";
 import { ExplainedError } from "../../core/errors.js";
 import { boundedBody } from "../github/bounded-body.js";
 import { isPublic, type Network } from "./public-network.js";
@@ -58,7 +58,7 @@ function listedUrl(address: string, from: URL | undefined, domains: string[]): U
 /** The name is resolved once, and the socket goes to that very address, so a second answer cannot redirect it. */
 async function request(network: Network, url: URL, signal: AbortSignal): Promise<IncomingMessage> {
   const host = url.hostname;
-  const addresses = await network.resolve(host);
+  const addresses = await Promise.race([network.resolve(host), aborted(signal, url).then(() => [])]);
   signal.throwIfAborted();
   const [address] = addresses;
   if (!address || !addresses.every(isPublic)) throw new ExplainedError(`${host} is not at a public address.`);

@@ -1,58 +1,198 @@
 import type { Context, Probot } from "probot";
-import { commandLineOf } from "../core/command.js";
+import { commandIn } from "../core/command.js";
 import type { Store } from "../core/ports/store.js";
+import { type GitHubTrigger, issueOfBranch } from "../core/run.js";
+import type { Services } from "../jobs/services.js";
+
+export interface Reception extends Pick<Services, "rules" | "secrets"> {
+  store: Store;
+  appId: number;
+  /** Called after each event that may have given a worker something to do. */
+  wake(): void;
+}
+
+/** What every trigger says of its event. */
+type Origin = Pick<GitHubTrigger, "installation" | "repository" | "sender">;
+
+interface Desk {
+  store: Store;
+  secrets: Reception["secrets"];
+  accept(trigger: GitHubTrigger): Promise<void>;
+  /** Hears an event of a repository that the operator serves. */
+  on<Name extends RepositoryEvent>(
+    names: Name | Name[],
+    handle: (payload: Context<Name>["payload"], origin: Origin, delivery: string) => Promise<unknown>,
+  ): void;
+}
+
+type RepositoryEvent =
+  | `issues.${"labeled" | "unlabeled" | "closed" | "deleted" | "transferred"}`
+  | `pull_request.${"opened" | "reopened" | "synchronize" | "closed"}`
+  | `${"issue_comment" | "pull_request_review_comment"}.created`
+  | "pull_request_review.submitted"
+  | `${"check_run" | "workflow_run"}.completed`
+  | "status";
+
+const FAILURES = ["failure", "timed_out", "error"];
 
 /** Each handler only writes to the store, so that GitHub gets its answer at once. The worker does the rest. */
-export function handleWebhooks(probot: Probot, store: Store, onQueued: () => void): void {
-  async function queue(
-    { installation, issue, repository, sender }: Context<"issues.labeled" | "issue_comment.created">["payload"],
-    cause: { delivery: string } & ({ kind: "label"; label: string } | { kind: "comment"; command: string }),
-  ): Promise<void> {
-    if (!installation || issue.pull_request || sender.type === "Bot") return;
-    const where = { installation: installation.id, repository: repository.full_name, issue: issue.number };
-    await store.accept({
-      ...cause,
-      ...where,
-      sender: sender.login,
-      at: timeOf(issue),
-      title: issue.title,
-      body: issue.body ?? "",
-    });
-    onQueued();
-  }
+export function handleWebhooks(probot: Probot, { store, rules, secrets, appId, wake }: Reception): void {
+  const desk: Desk = {
+    store,
+    secrets,
+    accept: (trigger) => store.accept(secrets.hideIn(trigger)),
+    on(names, handle) {
+      probot.on(names as RepositoryEvent[], async ({ id, payload }) => {
+        const { installation, repository, sender } = payload;
+        if (!installation || !rules.serves(repository.full_name)) return;
+        const origin = { installation: installation.id, repository: repository.full_name, sender: sender.login };
+        await handle(payload as Parameters<typeof handle>[0], origin, id);
+        wake();
+      });
+    },
+  };
+  hearIssues(desk);
+  hearPullRequests(desk);
+  hearReviews(desk);
+  hearCi(desk, appId);
 
-  probot.on("issues.labeled", async ({ id, payload }) => {
-    if (payload.label) await queue(payload, { kind: "label", delivery: id, label: payload.label.name });
+  probot.on("installation.suspend", async ({ payload }) => {
+    const reason = "the App was suspended";
+    await store.cancel({ installation: payload.installation.id, at: Number.MAX_SAFE_INTEGER, reason });
+  });
+  probot.on("installation.deleted", ({ payload }) =>
+    store.housekeeping.purge({ installation: payload.installation.id }),
+  );
+  probot.on("installation_repositories.removed", async ({ payload }) => {
+    for (const { full_name } of payload.repositories_removed)
+      await store.housekeeping.purge({ installation: payload.installation.id, repository: full_name });
+  });
+}
+
+function hearIssues({ on, accept, store, secrets }: Desk): void {
+  on("issues.labeled", async ({ issue, label, sender }, origin, delivery) => {
+    if (!label || issue.pull_request || isBot(sender)) return;
+    const seen = { issue: issue.number, title: issue.title, body: issue.body ?? "", at: timeOf(issue.updated_at) };
+    await accept({ ...origin, ...seen, delivery, kind: "label", label: label.name });
   });
 
-  probot.on("issue_comment.created", async ({ payload }) => {
-    const command = commandLineOf(payload.comment.body);
-    if (command) await queue(payload, { kind: "comment", delivery: `comment-${payload.comment.id}`, command });
+  on("issue_comment.created", async ({ issue, comment: { id, body: text, created_at }, sender }, origin) => {
+    if (isBot(sender)) return;
+    const where = { ...origin, issue: issue.number };
+    if (!commandIn(text)) return store.hear(where, { id, author: sender.login, body: secrets.hide(text) });
+    const comment = { kind: "issue", id } as const;
+    const said = { ...where, delivery: `comment-${id}`, at: timeOf(created_at), comment, text };
+    await accept(
+      issue.pull_request
+        ? { ...said, kind: "pull-comment", pull: issue.number }
+        : { ...said, kind: "comment", title: issue.title, body: issue.body ?? "" },
+    );
   });
 
-  probot.on(["issues.unlabeled", "issues.closed", "issues.deleted", "issues.transferred"], async ({ payload }) => {
-    if (!payload.installation) return;
-    const scope = {
-      installation: payload.installation.id,
-      repository: payload.repository.full_name,
-      issue: payload.issue.number,
-      at: timeOf(payload.issue),
-    };
+  on(["issues.unlabeled", "issues.closed", "issues.deleted", "issues.transferred"], async (payload, origin) => {
+    const { installation, repository } = origin;
+    const scope = { installation, repository, issue: payload.issue.number, at: timeOf(payload.issue.updated_at) };
     if (payload.action !== "unlabeled") await store.cancel({ ...scope, reason: `the issue was ${payload.action}` });
     else if (payload.label)
       await store.cancel({ ...scope, label: payload.label.name, reason: "the label was removed" });
   });
+}
 
-  probot.on(["installation.deleted", "installation.suspend"], async ({ payload }) => {
-    await store.cancel({
-      installation: payload.installation.id,
-      at: Number.MAX_SAFE_INTEGER,
-      reason: "the App was uninstalled or suspended",
-    });
+function hearPullRequests({ on, accept, store }: Desk): void {
+  on(["pull_request.opened", "pull_request.reopened", "pull_request.closed"], async (payload, origin) => {
+    const { installation, repository } = origin;
+    const { number, state, merged, updated_at } = payload.pull_request;
+    const issue = issueOfPull(payload.pull_request, repository);
+    if (!issue) return;
+    const at = timeOf(updated_at);
+    await store.recordPullRequest({ repository, number, issue, state: merged ? "merged" : state, at });
+    if (state === "open") return;
+    const reason = `the pull request was ${merged ? "merged" : "closed"}`;
+    await store.cancel({ installation, repository, issue: number, at, reason });
+  });
+
+  on(["pull_request.opened", "pull_request.synchronize"], async ({ pull_request: pull, sender }, origin, delivery) => {
+    // Other bots do change the settings, and from branches of their own.
+    if (isBot(sender) && issueOfPull(pull, origin.repository)) return;
+    const at = timeOf(pull.updated_at);
+    await accept({ ...origin, delivery, at, issue: pull.number, kind: "pull-push", commit: pull.head.sha });
   });
 }
 
+/** A review's events come in any order. All that ask for work share one key, so that they make one run. */
+function hearReviews({ on, accept }: Desk): void {
+  on("pull_request_review.submitted", async ({ pull_request: pull, review, sender }, origin) => {
+    const text = review.body ?? "";
+    const command = commandIn(text);
+    const requestsChanges = review.state.toLowerCase() === "changes_requested" && issueOfPull(pull, origin.repository);
+    if (isBot(sender) || !(command || requestsChanges)) return;
+    const delivery = `${command && command.kind !== "run" ? "summary" : "review"}-${review.id}`;
+    const where = { ...origin, issue: pull.number, pull: pull.number, at: timeOf(review.submitted_at) };
+    await accept({ ...where, delivery, kind: "review", review: review.id, text });
+  });
+
+  on("pull_request_review_comment.created", async ({ pull_request: pull, comment, sender }, origin) => {
+    const { id, body: text, pull_request_review_id: review, in_reply_to_id: thread = id } = comment;
+    const command = commandIn(text);
+    if (isBot(sender) || !command) return;
+    const where = { ...origin, issue: pull.number, pull: pull.number, at: timeOf(comment.created_at) };
+    await accept(
+      command.kind === "run" && review
+        ? { ...where, delivery: `review-${review}`, kind: "review", review, text: "" }
+        : { ...where, delivery: `line-${id}`, kind: "pull-comment", comment: { kind: "line", id }, thread, text },
+    );
+  });
+}
+
+/** CI's events are credited to bots, Fix-Me among them, and nearly all are about other branches. */
+function hearCi({ on, accept, store }: Desk, appId: number): void {
+  async function report(
+    origin: Origin,
+    delivery: string,
+    { result, commit, branches }: { result: string | null; commit: string; branches: (string | null)[] },
+  ): Promise<void> {
+    const issues = branches.flatMap((branch) => issueOfBranch(branch ?? "") ?? []);
+    if (issues.length === 0 || !FAILURES.includes(result ?? "")) return;
+    // A status names no pull request. Intake drops one whose head is another commit.
+    for (const { number: pull, issue } of await store.pullRequests(origin.repository, "open")) {
+      if (!issues.includes(issue)) continue;
+      await accept({
+        ...origin,
+        delivery: `${delivery}-${pull}`,
+        at: Date.now(),
+        issue: pull,
+        pull,
+        kind: "ci",
+        commit,
+      });
+    }
+  }
+
+  on("check_run.completed", async ({ check_run: { app, conclusion, head_sha, check_suite } }, origin, delivery) => {
+    const branches = [check_suite.head_branch ?? null];
+    if (app?.id !== appId) await report(origin, delivery, { result: conclusion, commit: head_sha, branches });
+  });
+  on("workflow_run.completed", ({ workflow_run: { conclusion, head_sha, head_branch } }, origin, delivery) =>
+    report(origin, delivery, { result: conclusion, commit: head_sha, branches: [head_branch] }),
+  );
+  on("status", ({ state, sha, branches }, origin, delivery) =>
+    report(origin, delivery, { result: state, commit: sha, branches: branches.map(({ name }) => name) }),
+  );
+}
+
+function isBot(user: { type?: string } | null): boolean {
+  return user?.type === "Bot";
+}
+
+/** The issue that a pull request of Fix-Me's is for. Anyone can give a fork's branch such a name. */
+function issueOfPull(
+  { user, head }: { user: { type?: string } | null; head: { ref: string; repo: { full_name: string } | null } },
+  repository: string,
+): number | null {
+  return isBot(user) && head.repo?.full_name === repository ? issueOfBranch(head.ref) : null;
+}
+
 /** GitHub's own clock orders events that arrive out of order. */
-function timeOf(issue: { updated_at: string }): number {
-  return Date.parse(issue.updated_at) || Date.now();
+function timeOf(stamp: string | null): number {
+  return Date.parse(stamp ?? "") || Date.now();
 }

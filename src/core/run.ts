@@ -28,15 +28,19 @@ export interface CommentRef {
   id: number;
 }
 
-/** Any label, since only the repository's settings say which is Fix-Me's; or a comment's `/fix-me` line. */
+/** Any label, since only the repository's settings say which is Fix-Me's; or a comment that holds a command. */
 export type IssueTrigger = GitHubEvent &
   Seen &
-  ({ kind: "label"; label: string } | { kind: "comment"; comment: CommentRef; command: string });
+  ({ kind: "label"; label: string } | { kind: "comment"; comment: CommentRef; text: string });
 
 /** What may start a follow-up on one of Fix-Me's pull requests. `text` is the whole comment, or the review's summary. */
-export type PullTrigger = GitHubEvent & { pull: number } & (
-    | { kind: "pull-comment"; comment: CommentRef; command: string; text: string }
-    | { kind: "review"; review: number; text: string }
+export type PullTrigger = GitHubEvent & {
+  pull: number;
+} & /** A comment on a line has a `thread`, named by its first comment's id. */
+  (
+    | { kind: "pull-comment"; comment: CommentRef; thread?: number; text: string }
+    /** `budget` is what a command in one of its line comments names. */
+    | { kind: "review"; review: number; text: string; budget?: number }
     | { kind: "ci"; commit: string }
   );
 
@@ -73,13 +77,19 @@ export class Interrupted extends Error {
 }
 
 /** A fix for a branch that a command names has a branch of its own, so that it can stand beside the main one. */
-export function branchFor({ number }: Issue, base: string | null = null): string {
+export function branchFor({ number }: Pick<Issue, "number">, base: string | null = null): string {
   return `fix-me/issue-${number ?? "local"}${base ? `-${base.replace(/\W+/g, "-")}` : ""}`;
+}
+
+/** The issue that one of Fix-Me's branches is for; null for any other branch. */
+export function issueOfBranch(branch: string): number | null {
+  return Number(/^fix-me\/issue-(\d{1,9})(?:-|$)/.exec(branch)?.[1]) || null;
 }
 
 /** Why a run is no longer wanted, going by the issue as it stands now. A webhook that says so may be late or lost. */
 export function withdrawal(issue: IssueState | null, trigger: Trigger): string | null {
-  if (trigger.kind === "command-line") return null;
+  // A follow-up that was asked for on a pull request is wanted for as long as that is open.
+  if (trigger.kind === "command-line" || "pull" in trigger) return null;
   if (!issue) return "the issue was deleted or moved";
   if (!issue.open) return "the issue was closed";
   return trigger.kind === "label" && !issue.labels.includes(trigger.label) ? "the label was removed" : null;

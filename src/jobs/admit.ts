@@ -1,85 +1,86 @@
-import { type Command, parseCommand, USAGE } from "../core/command.js";
+import { commandIn, type RunOptions } from "../core/command.js";
 import { ConfigError, type ConfigFile, type ConfigLayer, parseConfigFile, resolveConfig } from "../core/config/file.js";
-import type { Issue } from "../core/issue.js";
-import type { JournalEvent } from "../core/journal.js";
+import type { Budget } from "../core/config/schema.js";
 import { paragraphs } from "../core/markdown/layout.js";
-import { block, code } from "../core/markdown/safe.js";
+import { block } from "../core/markdown/safe.js";
 import type { Forge } from "../core/ports/forge.js";
-import { branchFor, type GitHubTrigger, withdrawal } from "../core/run.js";
-import type { TunedVersion } from "../core/tuned.js";
-import { AGAIN } from "./publish/comment.js";
-import { STATUS_KEY } from "./publish/status.js";
-import type { Terms } from "./resolve.js";
-import { type Settings, settingsOf, UNTUNED } from "./tune/tuned.js";
+import type { GitHubTrigger } from "../core/run.js";
+import { dollars } from "../core/text.js";
+import type { Rules } from "./guard/rules.js";
+import { currentVersion, type Settings, settingsOf } from "./tune/tuned.js";
+import type { Office } from "./work.js";
 
-export type Admission =
-  /** `withdrawn` says why the run is already unwanted, if it is. */
-  { kind: "admitted"; terms: Terms; withdrawn: string | null } | { kind: "ignored" } | { kind: "misconfigured" };
-
-const PLAIN_RUN: Command = { kind: "retry", base: null, settings: {} };
-
-/** Decides whether a trigger starts a run. Nothing is posted, and nothing spent, for a stranger or for another label. */
-export async function admit(
-  forge: Forge,
-  trigger: GitHubTrigger,
-  past: JournalEvent[],
-  tuned: TunedVersion,
-): Promise<Admission> {
-  // A resumed run keeps the settings and the text that it began with.
-  const begun = past.find(({ kind }) => kind === "start")?.data as Terms | undefined;
-  if (begun) {
-    const terms = { config: resolveConfig(begun.config), tuned: begun.tuned, issue: begun.issue, branch: begun.branch };
-    return { kind: "admitted", terms, withdrawn: withdrawal(await forge.readIssue(), trigger) };
-  }
-
-  const files = await forge.readConfigFiles().catch(asFault);
-  if (
-    trigger.kind === "label" &&
-    labelIn(files instanceof ConfigError ? [] : files).toLowerCase() !== trigger.label.toLowerCase()
-  )
-    return { kind: "ignored" };
-  if (!(await forge.mayWrite(trigger.sender))) return { kind: "ignored" };
-
-  const command = trigger.kind === "comment" ? parseCommand(trigger.command) : PLAIN_RUN;
-  if (command.kind === "mistyped") {
-    const body = `Fix-Me did not understand that, and did nothing. It takes ${code(USAGE)}. A hint for it can go on the lines below.`;
-    await forge.ensureComment({ key: `reply-${trigger.delivery}`, body });
-    return { kind: "ignored" };
-  }
-  const settings = files instanceof ConfigError ? files : settingsIn(files, tuned, command.settings);
-  if (settings instanceof ConfigError) {
-    const next = `**Next:** mend it on the default branch (\`fix-me config FILE\` checks it), then ${AGAIN}. Nothing was spent.`;
-    const body = paragraphs(
-      "**Fix-Me did not start,** because its settings have an error.",
-      block(settings.message, 8000),
-      next,
-    );
-    await forge.ensureComment({ key: STATUS_KEY, body });
-    return { kind: "misconfigured" };
-  }
-
-  const now = await forge.readIssue();
-  if (!now) return { kind: "ignored" };
-  const issue: Issue = {
-    number: now.number,
-    author: now.author,
-    comments: now.comments,
-    title: trigger.title,
-    body: trigger.body,
-  };
-  return {
-    kind: "admitted",
-    terms: { ...settings, issue, branch: branchFor(issue, command.base) },
-    withdrawn: withdrawal(now, trigger),
-  };
+/** Why a maintainer's request is not carried out. `body` is the one reply. */
+export interface Refusal {
+  kind: "refused";
+  outcome: "error" | "over_budget" | "answered";
+  body: string;
 }
 
-function settingsIn(files: ConfigFile[], tuned = UNTUNED, options: ConfigLayer = {}): Settings | ConfigError {
-  try {
-    return settingsOf(tuned, [...files.map(parseConfigFile), options]);
-  } catch (error) {
-    return asFault(error);
+export type Admission = ({ kind: "admitted" } & Settings) | Refusal;
+
+/** Nothing is posted, and nothing spent, for a stranger or for another label. */
+export async function isForFixMe(forge: Forge, trigger: GitHubTrigger): Promise<boolean> {
+  if (trigger.kind === "ci" || trigger.kind === "pull-push") return true;
+  if (trigger.kind === "label") {
+    const files = await forge.readConfigFiles().catch(asFault);
+    const label = labelIn(files instanceof ConfigError ? [] : files);
+    if (label.toLowerCase() !== trigger.label.toLowerCase()) return false;
   }
+  return forge.mayWrite(trigger.sender);
+}
+
+export function optionsOf(trigger: GitHubTrigger): RunOptions {
+  const command = "text" in trigger ? commandIn(trigger.text) : null;
+  const { budget = null, base = null } = command && "base" in command ? command : {};
+  return { budget: budget ?? (trigger.kind === "review" ? (trigger.budget ?? null) : null), base };
+}
+
+/** The final settings: tuned values, the files and the command's options, under the operator's ceilings. */
+export async function settingsFor(
+  { store, services }: Office,
+  forge: Forge,
+  trigger: GitHubTrigger,
+): Promise<Admission> {
+  const { budget, base } = optionsOf(trigger);
+  const options: ConfigLayer = {
+    ...(budget !== null && { budget: { usd_per_issue: budget } }),
+    ...(base !== null && { base_branch: base }),
+  };
+  const version = await currentVersion(store.tuning, trigger.repository);
+  try {
+    const { config, tuned } = settingsOf(version, [...(await forge.readConfigFiles()).map(parseConfigFile), options]);
+    return { kind: "admitted", config: services.rules.bind(config), tuned };
+  } catch (error) {
+    const body = paragraphs(
+      "**Fix-Me did not start,** because its settings have an error.",
+      block(asFault(error).message, 8000),
+      "**Next:** mend it on the default branch (`fix-me config FILE` checks it), then comment `/fix-me retry`. Nothing was spent.",
+    );
+    return { kind: "refused", outcome: "error", body };
+  }
+}
+
+/** The settings of a run that may spend, unless its cap could never be honoured. */
+export async function admit(office: Office, forge: Forge, trigger: GitHubTrigger): Promise<Admission> {
+  const admission = await settingsFor(office, forge, trigger);
+  if (admission.kind === "refused") return admission;
+  const cause = whyNever(admission.config.budget, optionsOf(trigger).budget, office.services.rules);
+  if (!cause) return admission;
+  return { kind: "refused", outcome: "over_budget", body: `**Fix-Me did not start,** and spent nothing. ${cause}` };
+}
+
+function whyNever(budget: Budget, asked: number | null, rules: Rules): string | null {
+  const cap = budget.usd_per_issue;
+  if (asked !== null && asked > cap)
+    return `Whoever operates it allows a run ${dollars(cap)} at most. Give \`--budget\` no more than that.`;
+  const key = (["usd_per_day", "usd_per_month"] as const).find((period) => cap > budget[period]);
+  if (!key) return null;
+  const lower = asked === null ? "Lower `budget.usd_per_issue`" : "Give a lower `--budget`";
+  const raise = rules.isCeiling({ key: `budget.${key}`, limit: budget[key] })
+    ? ": whoever operates Fix-Me allows no more"
+    : ", or raise that key in `.github/fix-me.yml`";
+  return `A run may cost ${dollars(cap)}, and \`budget.${key}\` is only ${dollars(budget[key])}. ${lower}${raise}.`;
 }
 
 function asFault(error: unknown): ConfigError {
@@ -90,8 +91,12 @@ function asFault(error: unknown): ConfigError {
 /** A file with an error elsewhere still says which label should be told of it. */
 function labelIn(files: ConfigFile[]): string {
   const labelLines = files.map((file) => ({ ...file, text: /^\uFEFF?label:.*/m.exec(file.text)?.[0] ?? "" }));
-  const readable = [settingsIn(files), settingsIn(labelLines)].find(
-    (settings): settings is Settings => !(settings instanceof ConfigError),
-  );
-  return (readable?.config ?? resolveConfig()).label;
+  for (const readable of [files, labelLines]) {
+    try {
+      return resolveConfig(...readable.map(parseConfigFile)).label;
+    } catch (error) {
+      asFault(error);
+    }
+  }
+  return resolveConfig().label;
 }

@@ -1,18 +1,37 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { paragraphs } from "../../core/markdown/layout.js";
+import { bullets, paragraphs } from "../../core/markdown/layout.js";
 import { code, prose } from "../../core/markdown/safe.js";
 import type { Forge } from "../../core/ports/forge.js";
-import { oneLine } from "../../core/text.js";
+import { count, dollars, oneLine } from "../../core/text.js";
 import type { Log } from "../services.js";
-import { STAGES, type Story } from "../story.js";
+import { type Story, stagesOf, statusPlace } from "../story.js";
+import type { Ticket } from "../turn.js";
 
-export const STATUS_KEY = "status";
 /** GitHub limits how fast an App may write. */
 const PAUSE_MS = 2000;
 
-function renderStatus({ stage, base, report }: Story): string {
-  const now = Object.keys(STAGES).indexOf(stage);
-  const steps = Object.values(STAGES).map((step, index) => {
+const TO_STOP = "<sub>To stop it, comment `/fix-me stop`.</sub>";
+
+/** It holds for the whole wait, whatever the cause, so that it is written once. */
+export function renderWaiting({ budget, opensPullRequest }: Ticket): string {
+  const conditions = [
+    "a worker is free, and earlier runs have had their turn",
+    `its cap of ${dollars(budget.usd_per_issue)} fits what is left of the day's ${dollars(budget.usd_per_day)} and the month's ${dollars(budget.usd_per_month)} (UTC)`,
+    opensPullRequest &&
+      `it has fewer than ${count(budget.open_pull_requests, "pull request")} open (\`budget.open_pull_requests\`)`,
+  ];
+  return paragraphs(
+    "**Fix-Me is waiting its turn,** and has spent nothing. It starts by itself when:",
+    bullets(conditions.filter((condition) => condition !== false)),
+    TO_STOP,
+  );
+}
+
+function renderStatus(story: Story): string {
+  const { stage, base, report } = story;
+  const stages = stagesOf(story);
+  const now = Object.keys(stages).indexOf(stage);
+  const steps = Object.values(stages).map((step, index) => {
     const name = step.replace(/^./, (letter) => letter.toUpperCase());
     return `- ${index < now ? `✓ ${name}` : index === now ? `**${name}…**` : name}`;
   });
@@ -20,11 +39,11 @@ function renderStatus({ stage, base, report }: Story): string {
     `**Fix-Me is working on this**${base ? `, from ${code(base.branch)} at ${base.commit.slice(0, 7)}` : ""}.`,
     steps.join("\n"),
     report && `So far: ${prose(oneLine(report.title, 200), 400)}`,
-    "<sub>To stop it, remove the label or close the issue.</sub>",
+    TO_STOP,
   );
 }
 
-/** Keeps the issue's one comment up with the story, without ever making the run wait for GitHub. */
+/** Keeps the run's one comment up with the story, without ever making the run wait for GitHub. */
 export function statusComment(forge: Forge, story: Story, log: Log): { update(): void; close(): Promise<void> } {
   const closed = new AbortController();
   let writing: Promise<void> | undefined;
@@ -33,7 +52,7 @@ export function statusComment(forge: Forge, story: Story, log: Log): { update():
   async function catchUp(): Promise<void> {
     while (!closed.signal.aborted && shown !== renderStatus(story)) {
       shown = renderStatus(story);
-      await forge.ensureComment({ key: STATUS_KEY, body: shown }).catch((err: unknown) => {
+      await forge.ensureComment({ ...statusPlace(story.run, story.pull), body: shown }).catch((err: unknown) => {
         log.warn({ err, run: story.run }, "The status comment could not be updated");
       });
       await sleep(PAUSE_MS, undefined, { signal: closed.signal }).catch(() => {});

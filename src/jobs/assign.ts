@@ -1,0 +1,83 @@
+import { commandIn } from "../core/command.js";
+import { resolveConfig } from "../core/config/file.js";
+import type { Issue, IssueComment, IssueState } from "../core/issue.js";
+import type { JournalEvent } from "../core/journal.js";
+import type { Collaboration } from "../core/ports/collaboration.js";
+import { branchFor, type GitHubTrigger, withdrawal } from "../core/run.js";
+import { type Admission, admit, optionsOf, type Refusal } from "./admit.js";
+import type { followUp } from "./follow-up/follow-up.js";
+import { deservesFollowUp, pullToFollow } from "./follow-up/triage.js";
+import type { Lease } from "./lease.js";
+import type { Job, Terms } from "./resolve.js";
+import { steering } from "./steering.js";
+import type { Office } from "./work.js";
+
+/** A first run on an issue's branch, or a follow-up on its pull request. */
+export type Assignment = { branch: string } & (Job | Parameters<typeof followUp>[1]);
+
+export type Assigned =
+  /** `withdrawn` says why the run is no longer wanted, if it is not. */
+  { kind: "assigned"; job: Assignment; withdrawn: string | null } | { kind: "unwanted" } | Refusal;
+
+/** The terms that a run began with, which it keeps when it is resumed. A follow-up's name its pull request. */
+export function termsIn(past: JournalEvent[]): (Terms & { pull?: number }) | undefined {
+  return past.find(({ kind }) => kind === "start")?.data as Terms | undefined;
+}
+
+/** Reads from GitHub all that a run starts from. */
+export async function assign(
+  office: Office,
+  forge: Collaboration,
+  lease: Lease<GitHubTrigger>,
+  past: JournalEvent[],
+): Promise<Assigned> {
+  const { trigger } = lease.run;
+  const begun = termsIn(past);
+  const admission: Admission = begun
+    ? { kind: "admitted", config: office.services.rules.bind(resolveConfig(begun.config)), tuned: begun.tuned }
+    : await admit(office, forge, trigger);
+  if (admission.kind === "refused") return admission;
+
+  const now = await forge.readIssue();
+  const withdrawn = withdrawal(now, trigger);
+  if (!now && !begun && withdrawn) return { kind: "unwanted" };
+  const issue = begun?.issue ?? office.services.secrets.hideIn(issueFor(trigger, now));
+  const { config, tuned } = admission;
+  const branch = begun?.branch ?? branchFor(issue, optionsOf(trigger).base);
+  const job = { config, tuned, issue, branch, lease, past, forge, steering: steering(lease.run, forge, issue) };
+
+  const pull =
+    "pull" in trigger
+      ? await forge.readPullRequest(trigger.pull)
+      : await pullToFollow(forge, branch, past, lease.signal);
+  if (!pull) return "pull" in trigger ? { kind: "unwanted" } : { kind: "assigned", job, withdrawn };
+  const followed = { ...job, pull, branch: pull.branch, ...orderIn(trigger) };
+  const closed = pull.state !== "open" && past.length === 0 ? `the pull request was ${pull.state}` : null;
+  if ("pull" in trigger && !closed && !(await deservesFollowUp(followed))) return { kind: "unwanted" };
+  return { kind: "assigned", job: followed, withdrawn: withdrawn ?? closed };
+}
+
+function orderIn(trigger: GitHubTrigger): { instructions: string; update: boolean } {
+  const text = "text" in trigger ? trigger.text : "";
+  const command = commandIn(text);
+  const { instructions, retry } = command?.kind === "run" ? command : { instructions: text, retry: false };
+  return { instructions, update: retry || !("pull" in trigger) };
+}
+
+/** The text that the sender saw. Their instructions come last, where no number of comments can crowd them out. */
+function issueFor(trigger: GitHubTrigger, now: IssueState | null): Issue {
+  const { title = "", body = "" } = "title" in trigger ? trigger : (now ?? {});
+  const asked = trigger.kind === "comment" ? [{ author: trigger.sender, body: trigger.text, trusted: true }] : [];
+  const others = (now?.comments ?? []).filter(
+    (comment) => !asked.some((own) => own.author === comment.author && own.body === comment.body),
+  );
+  const comments = [...others, ...asked].flatMap(withoutCommand);
+  return { number: trigger.issue, author: now?.author ?? null, title, body, comments };
+}
+
+/** Of a command only the instructions are left, so that a bare retry finds the issue unchanged. */
+function withoutCommand(comment: IssueComment): IssueComment[] {
+  const command = commandIn(comment.body);
+  if (!command) return [comment];
+  return command.kind === "run" && command.instructions ? [{ ...comment, body: command.instructions }] : [];
+}

@@ -1,0 +1,69 @@
+import type { Command } from "../../core/command.js";
+import { ExplainedError } from "../../core/errors.js";
+import { code, prose } from "../../core/markdown/safe.js";
+import type { Collaboration, PullRequestState } from "../../core/ports/collaboration.js";
+import { type GitHubTrigger, issueOfBranch } from "../../core/run.js";
+import { settingsFor } from "../admit.js";
+import { reconcile } from "../pull-records.js";
+import type { Office } from "../work.js";
+import { renderAccounts } from "./cost.js";
+import { renderHelp } from "./help.js";
+import { release } from "./release.js";
+
+/** A command that needs neither a model nor a sandbox. */
+export type Errand = Exclude<Command, { kind: "run" | "check" }>;
+
+/** Where a command was given. */
+export interface Place {
+  forge: Collaboration;
+  trigger: GitHubTrigger;
+  pull: PullRequestState | null;
+  /** Null on a pull request that is not Fix-Me's. */
+  issue: number | null;
+}
+
+export const NOT_OURS = "Fix-Me works only on issues, and on its own pull requests while they are open.";
+
+/** Gives the reply; null when a run will speak for itself. */
+export async function runErrand(office: Office, errand: Errand, place: Place): Promise<string | null> {
+  const { forge, trigger, issue } = place;
+  if (errand.kind === "mistyped")
+    return `Fix-Me did not understand ${code(errand.word, 60)}, and did nothing. ${errand.advice} \`/fix-me help\` lists its commands.`;
+  if (errand.kind === "stop") return stop(office, place);
+
+  const settings = await settingsFor(office, forge, trigger);
+  if (errand.kind === "help") return renderHelp(settings.kind === "admitted" ? settings.config : null);
+  if (settings.kind === "refused") return settings.body;
+  const { budget, pull_request } = settings.config;
+  if (errand.kind === "ci") return releaseAt(place, pull_request.sign_off);
+  await reconcile(office.store, forge, trigger.repository);
+  return renderAccounts(await office.store.accounts(trigger.repository, issue ?? trigger.issue), budget, issue);
+}
+
+async function stop({ store }: Office, { trigger, issue }: Place): Promise<string | null> {
+  if (issue === null) return NOT_OURS;
+  const { installation, repository, at, sender } = trigger;
+  const reached = await store.cancel({
+    installation,
+    repository,
+    issue,
+    at,
+    reason: `${sender} said \`/fix-me stop\``,
+  });
+  return reached > 0 ? null : "Fix-Me has no run here to stop.";
+}
+
+async function releaseAt({ forge, trigger, pull, issue }: Place, signOff: boolean): Promise<string> {
+  const pulls = pull
+    ? [pull]
+    : (await forge.openPullRequests()).filter(({ branch }) => issueOfBranch(branch) === issue);
+  const [only] = pulls;
+  if (!only) return "Fix-Me has no open pull request for this issue.";
+  if (!only.own || only.state !== "open") return NOT_OURS;
+  if (pulls.length > 1)
+    return `Comment \`/fix-me ci\` on the pull request that you have read: ${pulls.map(({ number }) => `#${number}`).join(" or ")}.`;
+  return release(forge, only, { at: trigger.at, signOff }).catch((error: unknown) => {
+    if (!(error instanceof ExplainedError)) throw error;
+    return `**Fix-Me could not release the workflows.** ${prose(error.message, 2000)}`;
+  });
+}

@@ -1,0 +1,20 @@
+import type { Disposition } from "../../core/ports/store.js";
+import type { GitHubTrigger } from "../../core/run.js";
+import type { Refusal } from "../admit.js";
+import { STATUS_KEY } from "../story.js";
+import type { Office } from "../work.js";
+
+/** The one answer to a trigger, in the place where it was given. A label's goes in the issue's status comment. */
+export async function reply({ forgeFor }: Office, trigger: GitHubTrigger, body: string): Promise<void> {
+  const key = trigger.kind === "label" ? STATUS_KEY : `reply-${trigger.delivery}`;
+  const forge = forgeFor("pull" in trigger ? { ...trigger, issue: trigger.pull } : trigger);
+  if ("thread" in trigger && trigger.thread)
+    await forge.ensureReply({ pull: trigger.pull, thread: trigger.thread, key, body });
+  else await forge.ensureComment({ key, body });
+}
+
+/** Nobody asked for the repair that failing CI would have started, so nobody is answered. */
+export async function refuse(office: Office, trigger: GitHubTrigger, { outcome, body }: Refusal): Promise<Disposition> {
+  if (trigger.kind !== "ci") await reply(office, trigger, body);
+  return { kind: "done", outcome };
+}

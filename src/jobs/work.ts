@@ -1,0 +1,109 @@
+import { LRUCache } from "lru-cache";
+import { commandIn } from "../core/command.js";
+import type { Collaboration, PullRequestState } from "../core/ports/collaboration.js";
+import type { Disposition, Store } from "../core/ports/store.js";
+import { type GitHubTrigger, Interrupted } from "../core/run.js";
+import { nextDue } from "../core/schedule.js";
+import { settingsFor } from "./admit.js";
+import { type Assignment, assign } from "./assign.js";
+import { check } from "./errands/check.js";
+import { refuse, reply } from "./errands/reply.js";
+import { followUp } from "./follow-up/follow-up.js";
+import type { Lease } from "./lease.js";
+import { renderWaiting } from "./publish/status.js";
+import { reconcile, recordOpen } from "./pull-records.js";
+import { resolve } from "./resolve.js";
+import type { Services } from "./services.js";
+import { statusPlace } from "./story.js";
+import { type Ticket, takeTurn } from "./turn.js";
+import type { Job } from "./worker.js";
+
+export interface Office {
+  store: Store;
+  services: Services;
+  forgeFor(trigger: GitHubTrigger): Collaboration;
+}
+
+/** What GitHub last said of a run that waits, so that asking for its turn again takes only the store. */
+type Waiting = LRUCache<string, Ticket & { pull: PullRequestState | null; readAt: number }>;
+
+/** The end of a run or of a pull request wakes a waiting run sooner. This is for a new day. */
+const LATER: Disposition = { kind: "later", delayMs: 60_000 };
+/** The first in line looks this often for raised limits, and for a close whose webhook was lost. */
+const REREAD_MS = 10 * 60_000;
+
+/** The lane of runs that need a sandbox. Intake has checked who asked for them. */
+export const work = (premises: Office): Job => {
+  const waiting: Waiting = new LRUCache({ max: 10_000, ttl: 24 * 3600_000 });
+  return async (lease, log) => {
+    const office = { ...premises, services: { ...premises.services, log } };
+    const { trigger } = lease.run;
+    await lease.renew();
+    if ("text" in trigger && commandIn(trigger.text)?.kind === "check") return answerCheck(office, lease);
+    const disposition = await runInTurn(office, lease, waiting);
+    if (disposition.kind === "done") waiting.delete(lease.run.id);
+    return disposition;
+  };
+};
+
+async function answerCheck(office: Office, lease: Lease<GitHubTrigger>): Promise<Disposition> {
+  const { trigger } = lease.run;
+  const forge = office.forgeFor(trigger);
+  const settings = await settingsFor(office, forge, trigger);
+  if (settings.kind === "refused") return refuse(office, trigger, settings);
+  await reply(
+    office,
+    trigger,
+    office.services.secrets.hide(await check(office.services, lease, forge, settings.config)),
+  );
+  return { kind: "done", outcome: "answered" };
+}
+
+async function runInTurn(office: Office, lease: Lease<GitHubTrigger>, waiting: Waiting): Promise<Disposition> {
+  const { run, signal } = lease;
+  const { trigger } = run;
+  const forge = office.forgeFor(trigger);
+  const past = await office.store.events(run.id);
+  const known = waiting.get(run.id);
+  const neverStarted = async (reason: string): Promise<Disposition> => {
+    const pull = known?.pull ?? ("pull" in trigger ? await forge.readPullRequest(trigger.pull) : null);
+    const body = `**Fix-Me was cancelled** before it started, because ${reason}. Nothing was spent.`;
+    if (known || trigger.kind !== "ci") await forge.ensureComment({ ...statusPlace(run.id, pull), body });
+    return { kind: "done", outcome: "cancelled" };
+  };
+
+  if (past.length === 0 && signal.reason instanceof Interrupted) {
+    const { interruption } = signal.reason;
+    if (interruption.kind === "cancelled") return neverStarted(interruption.reason);
+  }
+  const wait = known && (await takeTurn(run, known));
+  if (wait === "behind" || (wait === "first" && known && Date.now() - known.readAt < REREAD_MS)) return LATER;
+
+  const assignment = await assign(office, forge, lease, past);
+  if (assignment.kind === "refused") return refuse(office, trigger, assignment);
+  if (assignment.kind === "unwanted") return { kind: "done", outcome: "ignored" };
+  const { job, withdrawn } = assignment;
+  if (past.length === 0) {
+    if (withdrawn) return neverStarted(withdrawn);
+    const open = await reconcile(office.store, forge, trigger.repository);
+    const pull = "pull" in job ? job.pull : null;
+    const ticket = { budget: job.config.budget, opensPullRequest: !open.some(({ branch }) => branch === job.branch) };
+    if (await takeTurn(run, ticket)) {
+      await forge.ensureComment({ ...statusPlace(run.id, pull), body: renderWaiting(ticket) });
+      waiting.set(run.id, { ...ticket, pull, readAt: Date.now() });
+      return LATER;
+    }
+  }
+  if (withdrawn) lease.interrupt({ kind: "cancelled", reason: withdrawn });
+  return carryOut(office, trigger, job);
+}
+
+async function carryOut({ store, services }: Office, trigger: GitHubTrigger, job: Assignment): Promise<Disposition> {
+  const { repository } = trigger;
+  const { schedule } = job.config.tuning;
+  await store.tuning.appoint(trigger, { schedule, dueAt: nextDue(schedule, repository, Date.now()) });
+  const { outcome, pullRequest } = await ("pull" in job ? followUp(services, job) : resolve(services, job));
+  // Its webhook may come after the next run has counted the open ones.
+  if (pullRequest) await recordOpen(store, repository, pullRequest.number, job.branch);
+  return { kind: "done", outcome };
+}

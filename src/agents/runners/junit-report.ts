@@ -29,8 +29,8 @@ const parser = new XMLParser({
 export function readJUnit(xml: string, path: string, runner: string, checkout: Checkout): Findings | null {
   // No runner declares entities, and their expansion has no bound.
   if (XMLValidator.validate(xml) !== true || /<!DOCTYPE[^>]*\[/.test(xml.split("<testsuite")[0] ?? "")) return null;
-  const document: Element = parser.parse(xml);
-  if (!document.testsuites && !document.testsuite) return null;
+  const document = parsed(xml);
+  if (!document?.testsuites && !document?.testsuite) return null;
   const findings: Findings = { runner, cases: [], errors: [] };
   const report = repositoryPath(checkout, path) ?? "";
   const classFiles = new Map<string, string | null>();
@@ -47,6 +47,15 @@ export function readJUnit(xml: string, path: string, runner: string, checkout: C
     else if (name !== "") findings.cases.push({ ...place, name: [...group, name], ...result });
   }
   return findings;
+}
+
+/** The parser refuses some well-formed XML, such as an element named `constructor`. */
+function parsed(xml: string): Element | null {
+  try {
+    return parser.parse(xml);
+  } catch {
+    return null;
+  }
 }
 
 function testsIn(element: Element, suite: Record<string, string>): { test: Element; suite: Record<string, string> }[] {

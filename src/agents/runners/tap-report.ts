@@ -6,7 +6,8 @@ const PLAN_OR_VERSION = /^(TAP version \d+|1\.\.\d+( +#.*)?)\r?$/m;
 
 /** The TAP in a command's output. A stray "ok" is none: that takes a version line or a plan. */
 export function readTap(output: string): Findings[] {
-  const text = stripVTControlCharacters(output);
+  // A last line that was cut short may have lost its `# SKIP`.
+  const text = stripVTControlCharacters(output).replace(/(?<=^|\n) *ok\b[^\n]*$/, "");
   if (!PLAN_OR_VERSION.test(text)) return [];
   return [{ runner: "tap", cases: documentsIn(text).flatMap(casesOf), errors: [] }];
 }

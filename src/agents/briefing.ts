@@ -1,17 +1,27 @@
 import { attachmentsIn, visibleText } from "../core/markdown/issue-body.js";
+import { code } from "../core/markdown/safe.js";
 import type { Checkout, Forge } from "../core/ports/forge.js";
 import type { Image } from "../core/ports/model.js";
-import { clip } from "../core/text.js";
+import type { Skill } from "../core/skill.js";
+import { clip, some } from "../core/text.js";
+import { browsingRole } from "./browser/role.js";
 import type { RunContext } from "./context.js";
+import type { Specialist } from "./delegate.js";
 import { locate } from "./locate/locate.js";
 import { prompt } from "./prompts.js";
+import { loadSkills } from "./skills.js";
+import { specialistsOf } from "./toolkit.js";
 
 /** What every agent is told of the issue and the repository. */
 export interface Briefing {
   text: string;
   images: Image[];
-  /** Attachments that no agent has seen. */
-  unread: string[];
+  /** Whom an agent can delegate to. */
+  specialists: Specialist[];
+  /** The maintainers' roles that have a seat in the review. */
+  seated: Skill[];
+  /** What could not be read or used, as Markdown for the maintainer. */
+  notes: string[];
   /** The likeliest files, best first. */
   files: string[];
   /** Recent commits' subjects. */
@@ -23,7 +33,7 @@ const MOST_IMAGES = 4;
 
 /** The public's text cannot close the tag that holds it, nor open one that would pass for the maintainers'. */
 function quoted(text: string, limit: number): string {
-  return clip(visibleText(text), limit).replace(/<(?=\/?(issue|comment|guidance|report|strategy)\b)/gi, "&lt;");
+  return clip(visibleText(text), limit).replace(/<(?=\/?(issue|comment|guidance|report|strategy|task)\b)/gi, "&lt;");
 }
 
 export async function brief(
@@ -47,14 +57,26 @@ export async function brief(
     locate({ repository, commit: base, issue: { title, body }, cache, limit: 8 }),
   );
   const files = located.filter(({ score }) => score > 0).map(({ path }) => path);
-  const guidance = await guidanceAt(context, trustedCommit);
+  const skills = await journal.step("choice", "skills", () => loadSkills(context, trustedCommit, files));
+  const guidance = [...(await guidanceAt(context, trustedCommit)), ...skills.guidance];
+  const browsing = await browsingRole(context);
   return {
     text: prompt("briefing", "briefing", { ...environment, title, body, comments, unread, guidance, files }),
     images: read.filter((image) => image !== null),
-    unread,
+    specialists: specialistsOf(skills.roles).concat(browsing.role ?? []),
+    seated: skills.roles.filter(({ review }) => review),
+    notes: [...noteOn(unread), ...skills.notes].concat(browsing.note ?? []),
     files,
     subjects: (await repository.history(base, 30)).map(({ subject }) => subject),
   };
+}
+
+function noteOn(unread: string[]): string[] {
+  if (unread.length === 0) return [];
+  const names = unread.map((url) => code(url));
+  return [
+    `An attachment was not read: ${some(names, 4)}. If it matters, please add what it shows to the issue as text.`,
+  ];
 }
 
 async function guidanceAt({ repository }: RunContext, commit: string): Promise<{ path: string; text: string }[]> {

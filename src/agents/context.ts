@@ -4,6 +4,7 @@ import type { Issue, Remark } from "../core/issue.js";
 import type { Journal } from "../core/journal.js";
 import type { Ledger } from "../core/ledger.js";
 import type { Cache } from "../core/ports/cache.js";
+import type { Documents } from "../core/ports/documents.js";
 import type { Model } from "../core/ports/model.js";
 import type { Repository } from "../core/ports/repository.js";
 import type { Syntax } from "../core/ports/syntax.js";
@@ -17,6 +18,7 @@ export interface ModelContext {
   journal: Journal;
   ledger: Ledger;
   syntax: Syntax;
+  documents: Documents;
   signal: AbortSignal;
   /** All that people who may write have said since the run's issue text was taken, oldest first. */
   steering?(): Promise<Remark[]>;

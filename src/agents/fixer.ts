@@ -4,10 +4,12 @@ import { isDropping } from "../core/leftovers.js";
 import { clip } from "../core/text.js";
 import { feedbackOn, scoreOf, type Verdict } from "../core/verdict.js";
 import { capture, fromRoot } from "./capture.js";
-import { converse, type Review, type Role } from "./converse.js";
+import type { RunContext } from "./context.js";
+import { converse, type Review } from "./converse.js";
+import { disputeTool } from "./dispute-tool.js";
 import type { Assignment, Guidance, Pipeline } from "./pipeline.js";
-import { prompt } from "./prompts.js";
-import { bash, edit } from "./tools.js";
+import { diffOf, prompt } from "./prompts.js";
+import { toolkit } from "./toolkit.js";
 import { openPatched } from "./trees.js";
 import { Workspace } from "./workspace.js";
 
@@ -19,27 +21,34 @@ const submission = z.object({
 type Submission = z.infer<typeof submission>;
 type Try = Pick<Attempt, "summary" | "title" | "verdict">;
 
-const fixer: Role<Submission> = {
-  name: "fixer",
-  tools: [bash, edit],
-  submit: { name: "submit_patch", schema: submission },
-};
-
+const submit = { name: "submit_patch", schema: submission };
 const MOST_RETURNS = 2;
+const SOURCE_BYTES = 6000;
 
 /** An agent starts from the base and the reproduction. A failing verdict goes back to it a few times. */
 export const attempt: Pipeline["attempt"] = async (context, assignment, guidance) => {
-  const { judge, reproduction, briefing } = assignment;
-  const { number, intention } = guidance;
+  let { judge, reproduction } = assignment;
+  const { briefing } = assignment;
+  const { number, intention, rework, dispute } = guidance;
   const path = `attempt/${number}/fixer`;
-  const workspace = new Workspace(context.journal, () => openPatched(context, reproduction?.patch ?? ""));
-  const tries: Try[] = [];
+  const start = rework?.patch ?? reproduction?.patch ?? "";
+  const workspace = new Workspace(context.journal, () => openPatched(context, start));
+  let tries: Try[] = [];
+
+  function onRevised(revised: Assignment): void {
+    ({ judge, reproduction } = revised);
+    // Verdicts against the old test prove nothing now.
+    tries = [];
+  }
+  const tools = toolkit(context, briefing);
+  if (reproduction && dispute) tools.push(disputeTool(context, reproduction, dispute, onRevised));
 
   async function judgeWorkspace(at: string, named: string[]): Promise<Verdict> {
     const leftovers = await judge.leftovers();
+    const frozen = reproduction?.files ?? [];
     const captured = await workspace.step("patch", `${at}/patch`, async (sandbox) => {
       const keep = named.map((each) => fromRoot(sandbox, each));
-      const meant = [...keep, ...(reproduction?.files ?? [])];
+      const meant = [...keep, ...frozen];
       const take = ({ path, isNew }: { path: string; isNew: boolean }): boolean =>
         meant.includes(path) || !(isNew && (leftovers.has(path) || isDropping(path)));
       return { ...(await capture(context, sandbox, { take, evenIfIgnored: meant })), keep };
@@ -64,10 +73,10 @@ export const attempt: Pipeline["attempt"] = async (context, assignment, guidance
 
   try {
     const settings = context.config.agents.fixer;
-    const task = taskFor(assignment, guidance);
+    const task = await taskFor(context, assignment, guidance);
     const ending = await converse(context, {
       path,
-      role: fixer,
+      role: { name: "fixer", tools, submit },
       settings,
       task,
       images: briefing.images,
@@ -92,14 +101,41 @@ function better(earlier: Try, later: Try): Try {
   return later.verdict.result !== "failed" || scoreOf(later.verdict) > scoreOf(earlier.verdict) ? later : earlier;
 }
 
-function taskFor({ briefing, report, reproduction }: Assignment, { intention, history }: Guidance): string {
-  const diff = clip(Buffer.from(reproduction?.patch ?? "", "base64").toString(), 8000);
+async function taskFor(
+  context: RunContext,
+  { briefing, report, reproduction }: Assignment,
+  { intention, history, rework }: Guidance,
+): Promise<string> {
+  const suspects = report.locations.filter((path) => !reproduction?.files.includes(path));
   return prompt("fixer", "task", {
     briefing: briefing.text,
     subjects: briefing.subjects.slice(0, 6),
     report,
-    reproduction: reproduction && { ...reproduction, diff },
+    reproduction: reproduction && {
+      ...reproduction,
+      diff: diffOf(reproduction.patch),
+      output: clip(reproduction.output, 2000),
+    },
+    sources: rework ? [] : await shortFiles(context, suspects),
     intention,
     history,
+    rework: rework && { ...rework, diff: diffOf(rework.patch) },
   });
+}
+
+/** Those of these files that are short enough to show whole, which saves the call that would read them. */
+async function shortFiles(
+  { repository, base }: RunContext,
+  paths: string[],
+): Promise<{ path: string; text: string }[]> {
+  const shown = [];
+  let room = SOURCE_BYTES;
+  for (const { path, mode, bytes } of await repository.listFiles(base)) {
+    if (!paths.includes(path) || !mode.startsWith("100") || bytes > room) continue;
+    const text = new TextDecoder().decode((await repository.readFile(base, path)) ?? undefined);
+    if (text.includes("\0")) continue;
+    shown.push({ path, text: text.trimEnd() });
+    room -= bytes;
+  }
+  return shown;
 }

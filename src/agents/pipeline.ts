@@ -1,7 +1,9 @@
 import type { Attempt, Stop } from "../core/attempt.js";
-import type { Report, Reproduction } from "../core/report.js";
+import type { Capped } from "../core/ledger.js";
+import type { Patch, Report, Reproduction } from "../core/report.js";
 import type { Briefing } from "./briefing.js";
 import type { RunContext } from "./context.js";
+import type { Ruling } from "./dispute.js";
 import type { Baselines } from "./judge/baseline.js";
 import type { Judge } from "./judge/judge.js";
 import type { Refusal } from "./judge/reproduce.js";
@@ -28,7 +30,14 @@ export interface Guidance {
   intention: string | null;
   /** What earlier attempts did, and how they failed. */
   history: string;
+  /** A patch that passed, and the changes that a review wants in it. */
+  rework?: { patch: Patch; requests: string };
+  /** Present while the reproduction can still be disputed. `path` is the call's place in the journal. */
+  dispute?(path: string, evidence: string): Promise<Hearing | Capped>;
 }
+
+/** What came of a dispute, and the assignment from then on. `spent`: another call had the run's one dispute. */
+export type Hearing = (Ruling | { kind: "spent" }) & { assignment: Assignment };
 
 /** A way to get from an issue to a report, and from a report to a judged candidate. A search can wrap any of them. */
 export interface Pipeline {

@@ -1,6 +1,8 @@
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import Handlebars from "handlebars";
+import type { Patch } from "../core/report.js";
+import { clip } from "../core/text.js";
 
 const FOLDER = new URL("../../prompts/", import.meta.url);
 const files = new Map<string, Map<string, HandlebarsTemplateDelegate>>();
@@ -33,4 +35,9 @@ export function prompt(file: string, section: string, variables: object = {}): s
   const render = (files.get(file) ?? load(file)).get(section);
   if (!render) throw new Error(`prompts/${file}.md has no section "${section}".`);
   return render(variables).trim();
+}
+
+/** A patch as a prompt shows it. */
+export function diffOf(patch: Patch, limit = 8000): string {
+  return clip(Buffer.from(patch, "base64").toString(), limit);
 }

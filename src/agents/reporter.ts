@@ -1,16 +1,11 @@
 import { z } from "zod";
-import { isDropping } from "../core/leftovers.js";
-import type { Sandbox } from "../core/ports/sandbox.js";
 import type { Report } from "../core/report.js";
-import { isRunnerSettings, isTestFile } from "../core/test-files.js";
-import { capture, fromRoot } from "./capture.js";
-import type { RunContext } from "./context.js";
-import { converse, type Review, type Role } from "./converse.js";
-import { type Proposal, type Refusal, reproduce } from "./judge/reproduce.js";
+import { converse, type Review } from "./converse.js";
+import type { Refusal } from "./judge/reproduce.js";
 import type { Pipeline, Reported } from "./pipeline.js";
 import { prompt } from "./prompts.js";
-import { bash, edit } from "./tools.js";
-import { treeOf } from "./trees.js";
+import { checkClaim, claimSchema } from "./reproduction.js";
+import { toolkit } from "./toolkit.js";
 import { Workspace } from "./workspace.js";
 
 const submission = z.object({
@@ -19,16 +14,11 @@ const submission = z.object({
   summary: z.string(),
   root_cause: z.string().optional(),
   locations: z.array(z.string()).optional(),
-  reproduction: z.object({ files: z.array(z.string()), command: z.string() }).optional(),
+  reproduction: claimSchema.optional(),
 });
 type Submission = z.infer<typeof submission>;
 
-const reporter: Role<Submission> = {
-  name: "reporter",
-  tools: [bash, edit],
-  submit: { name: "submit_report", schema: submission },
-};
-
+const submit = { name: "submit_report", schema: submission };
 const MOST_REFUSALS = 3;
 
 /** An agent explores, then writes the bug report and a test, which the app runs for itself. */
@@ -52,13 +42,7 @@ export const report: Pipeline["report"] = async (context, briefing, baselines) =
     if (status === "untestable") return accepted({ kind: "reported", report, reproduction: null });
     if (!claimed?.command.trim()) return { kind: "returned", feedback: prompt("reporter", "no-reproduction") };
 
-    const { proposal, untaken } = await workspace.step("patch", `${path}/patch`, (sandbox) =>
-      takeTests(context, sandbox, claimed),
-    );
-    const result =
-      "reason" in proposal
-        ? { kind: "refused" as const, ...proposal }
-        : await journal.step("measure", `${path}/reproduce`, () => reproduce(context, baselines, proposal));
+    const { result, untaken } = await checkClaim(context, baselines, { workspace, path, claimed });
     const refuse = (refusal: Refusal): Review<Reported> => {
       refusals++;
       return { kind: "returned", feedback: prompt("reporter", "refused", { ...refusal, untaken }) };
@@ -79,7 +63,7 @@ export const report: Pipeline["report"] = async (context, briefing, baselines) =
     const settings = context.config.agents.reporter;
     const ending = await converse(context, {
       path: "reporter",
-      role: reporter,
+      role: { name: "reporter", tools: toolkit(context, briefing), submit },
       settings,
       task,
       images: briefing.images,
@@ -91,30 +75,3 @@ export const report: Pipeline["report"] = async (context, briefing, baselines) =
     await workspace.close();
   }
 };
-
-/** Takes the test files that the reporter named, and nothing else that it changed. */
-async function takeTests(
-  context: RunContext,
-  sandbox: Sandbox,
-  claimed: NonNullable<Submission["reproduction"]>,
-): Promise<{ proposal: Proposal | Refusal; untaken: string[] }> {
-  const named = claimed.files.map((path) => fromRoot(sandbox, path));
-  const isUnder = (path: string, name: string): boolean => path === name || path.startsWith(`${name}/`);
-  const isTaken = (path: string): boolean =>
-    named.some((name) => isUnder(path, name)) && isTestFile(path) && !isRunnerSettings(path) && !isDropping(path);
-  const captured = await capture(context, sandbox, { take: ({ path }) => isTaken(path), evenIfIgnored: named });
-  if (captured.kind === "refused") return { proposal: { reason: captured.reason, output: "" }, untaken: [] };
-
-  const tree = await treeOf(context, captured.patch);
-  const changed = (await context.repository.changes(context.base, tree)).map(({ path }) => path);
-  const present = (await context.repository.listFiles(tree)).map(({ path }) => path);
-  const files = present.filter((path) => changed.includes(path) || (named.includes(path) && isTaken(path)));
-  const untaken = named.filter((name) => !files.some((path) => isUnder(path, name)));
-  if (files.length === 0) return { proposal: { reason: "It names no test file.", output: "" }, untaken };
-  // The command must work in any copy of the repository, a maintainer's too.
-  const command = claimed.command
-    .trim()
-    .replaceAll(sandbox.root, ".")
-    .replace(/^cd \.\/? *&& */, "");
-  return { proposal: { patch: captured.patch, files, command }, untaken };
-}

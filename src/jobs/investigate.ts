@@ -3,17 +3,17 @@ import { brief } from "../agents/briefing.js";
 import type { RunContext } from "../agents/context.js";
 import { Baselines } from "../agents/judge/baseline.js";
 import { Judge } from "../agents/judge/judge.js";
-import type { Reported } from "../agents/pipeline.js";
+import type { Assignment, Reported } from "../agents/pipeline.js";
 import { PIPELINES } from "../agents/pipelines.js";
 import type { Attempt } from "../core/attempt.js";
 import { inHouseStyle, subjectForFault } from "../core/conventions.js";
-import { code } from "../core/markdown/safe.js";
 import type { Checkout, Forge } from "../core/ports/forge.js";
 import type { HeldRun } from "../core/ports/store.js";
 import type { Cap } from "../core/run.js";
-import { some } from "../core/text.js";
 import { withSpare } from "./environment/spare.js";
 import type { RunResult } from "./publish/announce.js";
+import { type Findings, keepReport, reuseReport } from "./reuse-report.js";
+import { Dispute } from "./search/dispute.js";
 import { findFix, type SearchAids } from "./search/find-fix.js";
 import type { Conclusion, Story } from "./story.js";
 
@@ -26,6 +26,8 @@ export interface Investigation {
   /** Records progress in the story, and shows it. */
   tell(news: Partial<Story>): void;
 }
+
+const REUSED = "The issue and the commit are unchanged, so an earlier run's report was reused at no cost.";
 
 /** From a ready environment to a conclusion: report, reproduce, fix, judge. It publishes nothing. */
 export async function investigate(outer: RunContext, investigation: Investigation): Promise<Conclusion> {
@@ -55,36 +57,40 @@ async function reportAndFix(
   const pipeline = PIPELINES[context.config.pipeline];
   const onNote = (note: string): void => tell({ notes: [...story.notes, note] });
   const briefing = await brief(context, checkout, forge);
-  if (briefing.unread.length > 0) {
-    const names = some(
-      briefing.unread.map((url) => code(url)),
-      4,
-    );
-    onNote(`An attachment was not read: ${names}. If it matters, please add what it shows to the issue as text.`);
-  }
+  for (const note of briefing.notes) onNote(note);
 
-  const reported = await pipeline.report(context, briefing, baselines);
+  const reused = await reuseReport(context, baselines, earlier);
+  if (reused) onNote(reused.reproduction ? `${REUSED} The reproduction was run again, and still fails.` : REUSED);
+  if (reused?.disputed) onNote(reused.disputed);
+  const reported = reused
+    ? { ...reused, kind: "reported" as const }
+    : await pipeline.report(context, briefing, baselines);
   if ("report" in reported) tell({ report: reported.report });
   if (reported.kind !== "reported") return withoutReport(context, reported);
 
-  const { report, reproduction } = reported;
-  tell({ stage: "fix", reproduction });
+  async function freeze(as: "first" | "revised", findings: Findings): Promise<Assignment> {
+    const { report, reproduction } = findings;
+    await keepReport(context, as, findings);
+    tell({ stage: "fix", report, reproduction });
+    const judge = new Judge(context, baselines, reproduction, subjectForFault(report.title));
+    return { briefing, report, reproduction, judge };
+  }
   const { best, cap } = await findFix(context, {
     pipeline,
-    assignment: {
-      briefing,
-      report,
-      reproduction,
-      judge: new Judge(context, baselines, reproduction, subjectForFault(report.title)),
-    },
+    dispute: new Dispute(context, await freeze("first", reported), {
+      baselines,
+      onRevised: (revised) => freeze("revised", revised),
+      onNote,
+    }),
     aids,
     earlier: (await earlier("end")).flatMap(({ data }) => (data as RunResult).failedIntentions),
-    onAttempt: (attempt) => tell({ attempts: [...story.attempts, attempt] }),
+    onAttempt: (attempt) =>
+      tell({ attempts: [...story.attempts.filter(({ number }) => number !== attempt.number), attempt] }),
     onNote,
   });
   tell({ best });
   if (best.verdict.result === "failed") return withoutFix(context, story.attempts, cap);
-  const title = inHouseStyle(best.title ?? subjectForFault(report.title), briefing.subjects);
+  const title = inHouseStyle(best.title ?? subjectForFault(reported.report.title), briefing.subjects);
   return { outcome: best.verdict.result, attempt: best, title, pullRequest: null };
 }
 

@@ -8,8 +8,11 @@ export interface Candidate {
 
 const RESULTS: Verdict["result"][] = ["fixed", "unverified", "failed"];
 
-/** The best result; then any that was tested, the fewest regressions, the most cases mended, the most votes, the earliest. */
-export function select<Chosen extends Candidate>(candidates: Chosen[]): Chosen {
+/**
+ * The best result; then any that was tested, the fewest regressions, the most cases mended, the most votes. Different
+ * patches that are equal in all of these are all given, earliest first.
+ */
+export function select<Chosen extends Candidate>(candidates: Chosen[]): [Chosen, ...Chosen[]] {
   const votes = new Map<string | null, number>();
   for (const { key, count } of vote(candidates.map(({ patchKey }) => patchKey))) votes.set(key, count);
 
@@ -20,7 +23,10 @@ export function select<Chosen extends Candidate>(candidates: Chosen[]): Chosen {
     -(evidence?.reproduction?.cases.filter(({ after }) => after === "passed").length ?? 0),
     -(votes.get(patchKey) ?? 0),
   ];
-  return candidates.reduce((best, next) => (comesBefore(demerits(next), demerits(best)) ? next : best));
+  const best = candidates.reduce((first, next) => (comesBefore(demerits(next), demerits(first)) ? next : first));
+  const equals = candidates.filter((each) => !comesBefore(demerits(best), demerits(each)));
+  const distinct = equals.filter((each) => each === equals.find(({ patchKey }) => patchKey === each.patchKey));
+  return [best, ...distinct.slice(1)];
 }
 
 /** A suite or a check that gives only an exit status counts as one test. */

@@ -2,13 +2,12 @@ import { z } from "zod";
 import { type Edit, replaceOnce } from "../../core/edit/apply.js";
 import { parseBlocks, repositoryPath } from "../../core/edit/blocks.js";
 import type { Window } from "../../core/edit/windows.js";
-import { clip } from "../../core/text.js";
 import type { Verdict } from "../../core/verdict.js";
 import { patchKey } from "../../core/vote.js";
 import type { RunContext } from "../context.js";
 import type { Role } from "../converse.js";
 import type { Assignment, Guidance, Pipeline } from "../pipeline.js";
-import { prompt } from "../prompts.js";
+import { diffOf, prompt } from "../prompts.js";
 import { type Draft, draft, formatted } from "./drafts.js";
 import { type Dropped, elect, type Standing } from "./election.js";
 import { findLocationSets } from "./location-sets.js";
@@ -87,14 +86,15 @@ function taskFor(
   view: View,
   angle: string,
 ): string {
-  const diff = clip(Buffer.from(reproduction?.patch ?? "", "base64").toString(), 6000);
+  const { rework } = guidance;
   return prompt(patchWriter.name, "task", {
     briefing: briefing.text,
     subjects: briefing.subjects.slice(0, 6),
     report,
-    reproduction: reproduction && { ...reproduction, diff },
+    reproduction: reproduction && { ...reproduction, diff: diffOf(reproduction.patch, 6000) },
     ...view,
     ...guidance,
+    rework: rework && { ...rework, diff: diffOf(rework.patch) },
     angle,
   });
 }

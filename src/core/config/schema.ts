@@ -1,7 +1,9 @@
 import { z } from "zod";
 import { isSchedule } from "../schedule.js";
 import { agentlessSchema } from "./agentless.js";
+import { browserSchema } from "./browser.js";
 import { searchSchema } from "./search.js";
+import { delegationSchema, reviewSchema } from "./teamwork.js";
 
 const text = z.string().trim().min(1);
 const optionalText = (description: string) => text.nullable().default(null).describe(description);
@@ -80,7 +82,12 @@ const pullRequest = z.strictObject({
     .enum(["auto", "run", "hold"])
     .default("auto")
     .describe("Whether workflows wait for `/fix-me ci`; `auto` holds them when an outsider wrote the issue."),
-  ci_repairs: z.int().min(0).max(10).default(2).describe("How many times failing CI starts a repair of one pull request."),
+  ci_repairs: z
+    .int()
+    .min(0)
+    .max(10)
+    .default(2)
+    .describe("How many times failing CI starts a repair of one pull request."),
   protected_paths: z
     .array(text)
     .default([".github/workflows/**", ".github/fix-me.yml", ".github/fix-me/**"])
@@ -105,6 +112,9 @@ export const configSchema = z.strictObject({
   agents: z.strictObject({ reporter: agent(40), fixer: agent(60) }).prefault({}),
   agentless: agentlessSchema.prefault({}),
   search: searchSchema.prefault({}),
+  delegation: delegationSchema.prefault({}),
+  review: reviewSchema.prefault({}),
+  browser: browserSchema.prefault({}),
   pull_request: pullRequest.prefault({}),
   tuning: tuning.prefault({}),
 });

@@ -18,7 +18,7 @@ const SENTENCE_TOKENS = 96;
 
 /** The configured decoder, with all that it asks of a model paid for through the ledger and journalled under `search/`. */
 export function decoderFor(context: RunContext, request: FixRequest, allowance: Allowance): Decoder<Attempt> {
-  const { aids, assignment, earlier } = request;
+  const { aids, dispute, earlier } = request;
 
   function embedWith(embedder: Embedder): Embed {
     const embed = journalledEmbedder(context, embedder);
@@ -50,7 +50,7 @@ export function decoderFor(context: RunContext, request: FixRequest, allowance: 
     const answer = await ask({ ...context, model, ledger }, "decoder", {
       path,
       model: softTokens.model,
-      messages: [{ role: "user", text: prompt("strategist", "soft-token", assignment) }],
+      messages: [{ role: "user", text: prompt("strategist", "soft-token", dispute.assignment) }],
       tools: [],
       maxOutputTokens: SENTENCE_TOKENS,
       // All the variety is to come from the vector.
@@ -74,7 +74,7 @@ export function decoderFor(context: RunContext, request: FixRequest, allowance: 
     embed: embedWith(aids.embedder),
     propose: (step, attempts) =>
       once(`search/${step}/pool`, () =>
-        proposeIntentions(context, `search/${step}/strategist`, { assignment, attempts, earlier }),
+        proposeIntentions(context, `search/${step}/strategist`, { assignment: dispute.assignment, attempts, earlier }),
       ),
   });
 }

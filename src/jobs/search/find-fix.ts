@@ -1,5 +1,5 @@
 import type { RunContext } from "../../agents/context.js";
-import type { Assignment, Pipeline } from "../../agents/pipeline.js";
+import type { Pipeline } from "../../agents/pipeline.js";
 import { historyOf } from "../../agents/strategist.js";
 import { treeOf } from "../../agents/trees.js";
 import type { Attempt } from "../../core/attempt.js";
@@ -17,6 +17,8 @@ import { select } from "../../search/select.js";
 import type { Objective, Trial } from "../../search/trials.js";
 import { Allowance, entriesOf } from "./allowance.js";
 import { decoderFor } from "./decoders.js";
+import type { Dispute } from "./dispute.js";
+import { review } from "./review.js";
 
 /** What a search needs beyond the model. Each is loaded on first use. */
 export interface SearchAids {
@@ -32,11 +34,12 @@ export interface CostedAttempt extends Attempt {
 
 export interface FixRequest {
   pipeline: Pipeline;
-  assignment: Assignment;
+  /** Holds the assignment, which a dispute may change. */
+  dispute: Dispute;
   aids: SearchAids;
   /** Intentions that earlier runs on this issue tried in vain. */
   earlier: string[];
-  /** Told at once, so that a run which is cut short can still say what it tried. */
+  /** Told at once, so that a run which is cut short can still say what it tried; and again if it is judged again. */
   onAttempt(attempt: CostedAttempt): void;
   /** Something that the maintainer should know, as Markdown. */
   onNote(note: string): void;
@@ -56,18 +59,34 @@ const RESAMPLING_TEMPERATURE = 0.8;
 /** Makes attempts until one passes or the search is over, and chooses among them. */
 export async function findFix(context: RunContext, request: FixRequest): Promise<FoundFix> {
   const allowance = new Allowance(context);
-  const tried = await search(context, request, allowance);
-  const best = select(tried);
+  const onAttempt = (attempt: Attempt): Promise<void> => tellOf(context, request, attempt);
+  const tried: Tried[] = [];
+  for (const trial of await search(context, request, allowance)) {
+    const attempt = await request.dispute.upToDate(trial);
+    if (attempt !== trial) await onAttempt(attempt);
+    tried.push({ ...trial, ...attempt });
+  }
+
+  const tied = select(tried);
+  if (tied[0].verdict.result === "failed") return { best: tied[0], cap: allowance.cap };
+  const { pipeline, dispute, onNote } = request;
+  const next = Math.max(...tried.map(({ number }) => number)) + 1;
+  const best = await review(context, { pipeline, assignment: dispute.assignment, next, onAttempt, onNote }, tied);
   // A patch that passes needed nothing more, unless the cap cut its own attempt short.
-  return { best, cap: best.verdict.result === "failed" ? allowance.cap : capOf(best) };
+  return { best, cap: capOf(best) };
+}
+
+async function tellOf({ ledger }: RunContext, { onAttempt }: FixRequest, attempt: Attempt): Promise<void> {
+  const { entries } = await ledger.book.statement();
+  onAttempt({ ...attempt, usd: spendOf(entriesOf(attempt, entries)).usd });
 }
 
 function search(context: RunContext, request: FixRequest, allowance: Allowance): Promise<Tried[]> {
   const { config, base, issue } = context;
-  const { assignment, aids, earlier, onNote } = request;
+  const { dispute, aids, earlier, onNote } = request;
   const objective = objectiveOf(context, request, allowance);
   // With no reproduction there is nothing to climb.
-  if (config.search.method === "none" || !assignment.reproduction)
+  if (config.search.method === "none" || !dispute.assignment.reproduction)
     return resample(objective, { ...config.search, bootstrap: 1, rounds: 0 });
   if (config.search.method === "resample") return resample(objective, config.search);
 
@@ -77,6 +96,7 @@ function search(context: RunContext, request: FixRequest, allowance: Allowance):
     decoder: decoderFor(context, request, allowance),
     random: seeded(`${base}\n${issue.title}\n${issue.body}`),
     earlier,
+    onRound: (round) => context.journal.step("choice", `search/${round.first}/round`, async () => round),
     onLost(reason) {
       if (!allowance.cap) onNote(`The search went on by resampling, with no intentions. ${prose(reason, 1000)}`);
     },
@@ -84,19 +104,23 @@ function search(context: RunContext, request: FixRequest, allowance: Allowance):
 }
 
 function objectiveOf(context: RunContext, request: FixRequest, allowance: Allowance): Objective<Tried> {
-  const { pipeline, assignment, onAttempt } = request;
-  const { rootCause, summary, title } = assignment.report;
+  const { pipeline, dispute } = request;
+  const { rootCause, summary, title } = dispute.assignment.report;
   return {
     affordable: (wanted, earlier) => allowance.affordable(wanted, earlier),
     async attempt(number, intention, earlier) {
-      const guidance = { number, intention, history: intention ? historyOf(earlier) : "" };
+      const guidance = {
+        number,
+        intention,
+        history: intention ? historyOf(earlier) : "",
+        dispute: dispute.offerTo(number),
+      };
       const attempt = await pipeline.attempt(
         number > 1 && !intention ? varied(context) : context,
-        assignment,
+        dispute.assignment,
         guidance,
       );
-      const { entries } = await context.ledger.book.statement();
-      onAttempt({ ...attempt, usd: spendOf(entriesOf(attempt, entries)).usd });
+      await tellOf(context, request, attempt);
       allowance.cap ??= capOf(attempt);
       // A model that cannot get through its first attempt, nor leave a patch, is not worth paying for a search.
       const isHopeless = number === 1 && attempt.stopped?.kind === "stuck" && !attempt.verdict.evidence;

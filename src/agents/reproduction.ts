@@ -1,0 +1,57 @@
+import { z } from "zod";
+import { isDropping } from "../core/leftovers.js";
+import type { Sandbox } from "../core/ports/sandbox.js";
+import { isRunnerSettings, isTestFile } from "../core/test-files.js";
+import { capture, fromRoot } from "./capture.js";
+import type { RunContext } from "./context.js";
+import type { Baselines } from "./judge/baseline.js";
+import { type Proposal, type Refusal, type Reproduced, reproduce } from "./judge/reproduce.js";
+import { treeOf } from "./trees.js";
+import type { Workspace } from "./workspace.js";
+
+/** The test that a model says it has written. */
+export const claimSchema = z.object({ files: z.array(z.string()), command: z.string() });
+type Claim = z.infer<typeof claimSchema>;
+
+/** Takes a claimed test from the workspace and runs it on a clean base. `untaken` are named files that are no tests. */
+export async function checkClaim(
+  context: RunContext,
+  baselines: Baselines,
+  { workspace, path, claimed }: { workspace: Workspace; path: string; claimed: Claim },
+): Promise<{ result: Reproduced; untaken: string[] }> {
+  const { proposal, untaken } = await workspace.step("patch", `${path}/patch`, (sandbox) =>
+    takeTests(context, sandbox, claimed),
+  );
+  if ("reason" in proposal) return { result: { kind: "refused", ...proposal }, untaken };
+  const result = await context.journal.step("measure", `${path}/reproduce`, () =>
+    reproduce(context, baselines, proposal),
+  );
+  return { result, untaken };
+}
+
+/** Takes the test files that the reporter named, and nothing else that it changed. */
+async function takeTests(
+  context: RunContext,
+  sandbox: Sandbox,
+  claimed: Claim,
+): Promise<{ proposal: Proposal | Refusal; untaken: string[] }> {
+  const named = claimed.files.map((path) => fromRoot(sandbox, path));
+  const isUnder = (path: string, name: string): boolean => path === name || path.startsWith(`${name}/`);
+  const isTaken = (path: string): boolean =>
+    named.some((name) => isUnder(path, name)) && isTestFile(path) && !isRunnerSettings(path) && !isDropping(path);
+  const captured = await capture(context, sandbox, { take: ({ path }) => isTaken(path), evenIfIgnored: named });
+  if (captured.kind === "refused") return { proposal: { reason: captured.reason, output: "" }, untaken: [] };
+
+  const tree = await treeOf(context, captured.patch);
+  const changed = (await context.repository.changes(context.base, tree)).map(({ path }) => path);
+  const present = (await context.repository.listFiles(tree)).map(({ path }) => path);
+  const files = present.filter((path) => changed.includes(path) || (named.includes(path) && isTaken(path)));
+  const untaken = named.filter((name) => !files.some((path) => isUnder(path, name)));
+  if (files.length === 0) return { proposal: { reason: "It names no test file.", output: "" }, untaken };
+  // The command must work in any copy of the repository, a maintainer's too.
+  const command = claimed.command
+    .trim()
+    .replaceAll(sandbox.root, ".")
+    .replace(/^cd \.\/? *&& */, "");
+  return { proposal: { patch: captured.patch, files, command }, untaken };
+}

@@ -26,8 +26,8 @@ function merge(page) {
 
 /** Runs `change`, and leaves what the reader was looking at where it was. */
 function keepingPlace(change) {
-  const seen = scrollY > 0 && document.elementFromPoint(innerWidth / 2, innerHeight / 3)?.closest("[id]");
-  const top = seen && seen.getBoundingClientRect().top;
+  const seen = scrollY > 0 ? document.elementFromPoint(innerWidth / 2, innerHeight / 3)?.closest("[id]") : null;
+  const top = seen?.getBoundingClientRect().top;
   change();
   const same = seen && document.getElementById(seen.id);
   if (same) scrollBy(0, same.getBoundingClientRect().top - top);

@@ -1,6 +1,7 @@
 import { type Kysely, type RawBuilder, type SelectQueryBuilder, sql } from "kysely";
 import type { Activity, Day, Records, RunSummary, Tally } from "../../core/ports/records.js";
 import type { Outcome } from "../../core/run.js";
+import { type Database, DONE } from "./database.js";
 import type { Tables } from "./schema.js";
 
 const DAY_MS = 86_400_000;
@@ -19,7 +20,8 @@ const TALLY = [
 ] as const;
 const NOTHING: Tally = { usd: 0, calls: 0, unpricedCalls: 0, inputTokens: 0, outputTokens: 0 };
 
-export function records(db: Kysely<Tables>): Records {
+export function records(database: Database): Records {
+  const { db } = database;
   return {
     async runs({ after, limit }) {
       const query = shownRuns(db)
@@ -28,11 +30,11 @@ export function records(db: Kysely<Tables>): Records {
         )
         .orderBy("created_at", "desc")
         .orderBy("id", "desc");
-      return summaries(db, await query.selectAll().limit(limit).execute());
+      return summaries(database, await query.selectAll().limit(limit).execute());
     },
 
     async run(id) {
-      const [run] = await summaries(db, await shownRuns(db).selectAll().where("id", "=", id).execute());
+      const [run] = await summaries(database, await shownRuns(db).selectAll().where("id", "=", id).execute());
       return run ?? null;
     },
 
@@ -57,7 +59,7 @@ export function records(db: Kysely<Tables>): Records {
         .$if(settledOnly, (calls) => calls.where("open", "=", 0))
         .executeTakeFirstOrThrow(),
 
-    activity: () => activity(db),
+    activity: () => activity(database),
     days: (since) => days(db, since),
     tunings: (each) => tunings(db, each),
   };
@@ -71,13 +73,13 @@ function shownRuns(db: Kysely<Tables>): SelectQueryBuilder<Tables, "runs", objec
     .where(({ not }) => not(OF_TRIAL));
 }
 
-function statusOf({ state, outcome, held_until, delivery }: Tables["runs"]): RunSummary["status"] {
+function statusOf({ state, outcome, held_until, delivery }: Tables["runs"], now: number): RunSummary["status"] {
   if (state === "done") return outcome as Outcome;
-  if (state === "running" && held_until > Date.now()) return "running";
+  if (state === "running" && held_until > now) return "running";
   return delivery === null ? "abandoned" : "waiting";
 }
 
-async function summaries(db: Kysely<Tables>, runs: Tables["runs"][]): Promise<RunSummary[]> {
+async function summaries({ db, now }: Database, runs: Tables["runs"][]): Promise<RunSummary[]> {
   if (runs.length === 0) return [];
   const ids = runs.map(({ id }) => id);
   const rows = await db
@@ -93,12 +95,12 @@ async function summaries(db: Kysely<Tables>, runs: Tables["runs"][]): Promise<Ru
     id: run.id,
     trigger: JSON.parse(run.trigger),
     createdAt: run.created_at,
-    status: statusOf(run),
+    status: statusOf(run, now()),
     tally: tallies.get(run.id) ?? NOTHING,
   }));
 }
 
-async function activity(db: Kysely<Tables>): Promise<Activity> {
+async function activity({ db, now }: Database): Promise<Activity> {
   const ended = await shownRuns(db)
     .select(["outcome", total("1").as("count")])
     .where("state", "=", "done")
@@ -106,9 +108,9 @@ async function activity(db: Kysely<Tables>): Promise<Activity> {
     .execute();
   const unfinished = await db
     .selectFrom("runs")
-    .select(sql<number>`case when state = 'running' and held_until > ${Date.now()} then 1 else 0 end`.as("held"))
+    .select(sql<number>`case when state = 'running' and held_until > ${now()} then 1 else 0 end`.as("held"))
     .select(({ fn }) => ["lane" as const, total("1").as("count"), fn.min("created_at").as("since")])
-    .where("state", "in", ["queued", "running"])
+    .where("state", "<>", DONE)
     .where("delivery", "is not", null)
     .groupBy([sql`1`, "lane"])
     .execute();

@@ -1,11 +1,12 @@
 import { count } from "../../core/text.js";
 
 const MOST_LINES = 3000;
+const OPEN_LINES = 40;
 const LONGEST_LINE = 2000;
 const KINDS: Record<string, string> = { "+": "added", "-": "removed", "@": "hunk" };
 
 export interface DiffView {
-  files: { name: string; added: number; removed: number; lines: { kind: string; text: string }[] }[];
+  files: { name: string; open: boolean; added: number; removed: number; lines: { kind: string; text: string }[] }[];
   leftOut: string | null;
 }
 
@@ -31,7 +32,13 @@ export function diffView(patch: string): DiffView {
     const counted = (wanted: string): number => lines.filter(({ kind }) => kind === wanted).length;
     // Diffs are made without renames, so the two names are the same.
     const name = names.slice(Math.ceil(names.length / 2)).replace("b/", "");
-    return { name, added: counted("added"), removed: counted("removed"), lines: shown };
+    return {
+      name,
+      open: lines.length <= OPEN_LINES,
+      added: counted("added"),
+      removed: counted("removed"),
+      lines: shown,
+    };
   });
   return { files, leftOut: room < 0 ? count(-room, "more line") : null };
 }

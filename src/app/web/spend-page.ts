@@ -12,6 +12,8 @@ interface Bar {
   usd: number;
   /** Some of what it stands for has no known price. */
   isPartial: boolean;
+  /** It has no value, which is not the same as zero. */
+  isVoid?: boolean;
   value: string;
   note: string;
 }
@@ -76,6 +78,7 @@ export async function spendPage(records: Records): Promise<Page> {
     at: week.at,
     ...perMerge(week),
     isPartial: week.merged > 0 && week.unpricedCalls > 0,
+    isVoid: week.merged === 0,
     note: `${figure(week.merged)} merged`,
   }));
   const view = {

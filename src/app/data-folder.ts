@@ -1,12 +1,12 @@
-import { createHash } from "node:crypto";
 import { mkdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { folderName } from "../adapters/git/mirror.js";
 import { fileCache } from "../adapters/store/file-cache.js";
 import { ExplainedError, messageOf } from "../core/errors.js";
 import type { Cache } from "../core/ports/cache.js";
 
-function dataPath({ FIX_ME_DATA, XDG_DATA_HOME }: NodeJS.ProcessEnv): string {
+export function dataPath({ FIX_ME_DATA, XDG_DATA_HOME }: NodeJS.ProcessEnv): string {
   return resolve(FIX_ME_DATA || join(XDG_DATA_HOME || join(homedir(), ".local", "share"), "fix-me"));
 }
 
@@ -30,5 +30,5 @@ export function dataFolder(env: NodeJS.ProcessEnv): string {
 }
 
 export function cacheFor(dataDir: string, repository: string): Cache {
-  return fileCache(join(dataDir, "cache", createHash("sha256").update(repository).digest("hex").slice(0, 16)));
+  return fileCache(join(dataDir, "cache", folderName(repository, [repository])));
 }

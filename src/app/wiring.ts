@@ -1,18 +1,23 @@
 import { readEndpoint } from "../adapters/openai/endpoint.js";
 import { openaiModel } from "../adapters/openai/model.js";
 import { pricing } from "../adapters/openai/pricing.js";
+import { tableQueue } from "../adapters/queue/table.js";
 import { replayModel } from "../adapters/replay/model.js";
 import { createSandboxes } from "../adapters/sandbox/sandboxes.js";
 import { sqliteStore } from "../adapters/store/sqlite.js";
 import { treeSitterSyntax } from "../adapters/syntax/tree-sitter.js";
+import { hostDocuments } from "../adapters/web/documents.js";
 import { ExplainedError } from "../core/errors.js";
 import type { JournalEvent } from "../core/journal.js";
+import type { Queue } from "../core/ports/queue.js";
 import type { SandboxKind } from "../core/ports/sandbox.js";
 import type { Store } from "../core/ports/store.js";
 import { readOperatorEnvironment } from "../jobs/environment/operator.js";
+import { readRules } from "../jobs/guard/rules.js";
 import type { Log, Services } from "../jobs/services.js";
 import { cacheFor, databaseFile, dataFolder } from "./data-folder.js";
 import { searchAids } from "./search-aids.js";
+import { secretsOf } from "./secrets.js";
 
 const SANDBOX_KINDS: SandboxKind[] = ["docker", "bubblewrap", "none"];
 
@@ -21,6 +26,18 @@ export function sandboxKind(env: NodeJS.ProcessEnv): SandboxKind {
   const kind = SANDBOX_KINDS.find((each) => each === wanted);
   if (!kind) throw new ExplainedError(`FIX_ME_SANDBOX is "${wanted}". Set it to one of ${SANDBOX_KINDS.join(", ")}.`);
   return kind;
+}
+
+export function wholeNumber(env: NodeJS.ProcessEnv, name: string, fallback: number, least: number): number {
+  const value = Number(env[name] || fallback);
+  if (Number.isInteger(value) && value >= least) return value;
+  throw new ExplainedError(
+    `${name} is "${env[name]}". Set it to a whole number of ${least} or more, or unset it for ${fallback}.`,
+  );
+}
+
+export async function openQueue(_env: NodeJS.ProcessEnv, store: Store, log: Log): Promise<Queue> {
+  return tableQueue(store, (err) => log.error({ err }, "The queue could not be read"));
 }
 
 export function openStore(env: NodeJS.ProcessEnv): Promise<Store> {
@@ -32,7 +49,8 @@ export function openStore(env: NodeJS.ProcessEnv): Promise<Store> {
 export async function createServices(env: NodeJS.ProcessEnv, log: Log, recording?: JournalEvent[]): Promise<Services> {
   const dataDir = dataFolder(env);
   const replay = recording && replayModel(recording, pricing(env));
-  const model = replay ?? openaiModel(readEndpoint(env));
+  const rules = readRules(env);
+  const model = replay ?? rules.restrict(openaiModel(readEndpoint(env)));
   const operator = readOperatorEnvironment(env);
   const sandboxes = createSandboxes(sandboxKind(env), { dataDir, env });
   for (const warning of await sandboxes.probe()) log.warn({}, warning);
@@ -42,6 +60,9 @@ export async function createServices(env: NodeJS.ProcessEnv, log: Log, recording
     replayed: replay !== undefined,
     sandboxes,
     operator,
+    rules,
+    secrets: secretsOf(env),
+    documents: hostDocuments(recording),
     syntax: treeSitterSyntax(),
     aids: searchAids({ env, dataDir, recording }),
     cacheFor: (repository) => cacheFor(dataDir, repository),

@@ -1,16 +1,16 @@
 import type { HeldRun } from "../core/ports/store.js";
-import { Interrupted, type Interruption } from "../core/run.js";
+import { Interrupted, type Interruption, type Trigger } from "../core/run.js";
 
 const HEARTBEAT_MS = 1000;
 
 /** Keeps a run ours while we work on it, and turns every reason to stop into one signal. */
-export class Lease {
+export class Lease<Cause extends Trigger = Trigger> {
   readonly #controller = new AbortController();
   readonly #since = performance.now();
   readonly #heartbeat: NodeJS.Timeout;
   #deadline: NodeJS.Timeout | undefined;
 
-  constructor(readonly run: HeldRun) {
+  constructor(readonly run: HeldRun<Cause>) {
     // A beat that fails for any other cause is only late: the next write finds out whether the lease outlived it.
     this.#heartbeat = setInterval(() => this.renew().catch(() => {}), HEARTBEAT_MS);
   }

@@ -1,8 +1,11 @@
 import type { Cache } from "../core/ports/cache.js";
+import type { Documents } from "../core/ports/documents.js";
 import type { Model } from "../core/ports/model.js";
 import type { Sandboxes } from "../core/ports/sandbox.js";
 import type { Syntax } from "../core/ports/syntax.js";
+import type { Secrets } from "../core/secrets.js";
 import type { OperatorEnvironment } from "./environment/operator.js";
+import type { Rules } from "./guard/rules.js";
 import type { SearchAids } from "./search/find-fix.js";
 
 export interface Log {
@@ -20,6 +23,9 @@ export interface Services {
   replayed: boolean;
   sandboxes: Sandboxes;
   operator: OperatorEnvironment;
+  rules: Rules;
+  secrets: Secrets;
+  documents: Documents;
   syntax: Syntax;
   aids: SearchAids;
   cacheFor(repository: string): Cache;

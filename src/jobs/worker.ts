@@ -1,100 +1,111 @@
-import type { Forge } from "../core/ports/forge.js";
-import type { Store } from "../core/ports/store.js";
-import { type GitHubTrigger, Interrupted, type Outcome } from "../core/run.js";
-import { nextDue } from "../core/schedule.js";
-import { admit } from "./admit.js";
+import { randomUUID } from "node:crypto";
+import { ExplainedError } from "../core/errors.js";
+import type { Consumer, Queue } from "../core/ports/queue.js";
+import { type ClaimedRun, type Disposition, type Lane, LEASE_MS, type Store } from "../core/ports/store.js";
+import { type GitHubTrigger, Interrupted } from "../core/run.js";
 import { Lease } from "./lease.js";
-import { resolve } from "./resolve.js";
-import type { Services } from "./services.js";
-import { currentVersion } from "./tune/tuned.js";
+import type { Log } from "./services.js";
+
+/** One that throws is tried again later. */
+export type Job = (lease: Lease<GitHubTrigger>, log: Log) => Promise<Disposition>;
+
+export interface Jobs extends Record<Lane, Job> {
+  /** The last chance to tell somebody, before a run that cannot be done ends as an error. */
+  giveUp?(lease: Lease<GitHubTrigger>, cause: unknown): Promise<void>;
+}
 
 export interface WorkerOptions {
   store: Store;
-  services: Services;
-  forgeFor(trigger: GitHubTrigger): Forge;
-  /** How many runs it works on at once. */
+  queue: Queue;
+  jobs: Jobs;
+  log: Log & { child(fields: object): Log };
+  /** How many runs it has in `work` at once. */
   concurrency: number;
 }
 
-export interface Worker {
-  /** Looks at the queue now, rather than at the next poll. */
-  wake(): void;
-  /** Hands its runs back to the queue. They resume from their journals. */
-  stop(): Promise<void>;
-}
-
-type Claimed = NonNullable<Awaited<ReturnType<Store["claim"]>>>;
-
-const POLL_MS = 1000;
+const QUICK_JOBS = 8;
 /** With waits that double from five seconds, this rides out about three hours of GitHub being down. */
-const MOST_CLAIMS = 12;
+const MOST_FAILURES = 11;
+const MOST_DEATHS = 8;
+const GAVE_UP: Disposition = { kind: "done", outcome: "error" };
 
-export function startWorker({ store, services, forgeFor, concurrency }: WorkerOptions): Worker {
-  const { log } = services;
-  const active = new Map<Lease, Promise<void>>();
+/** `stop` hands its runs back to the queue. They resume from their journals. */
+export function startWorker({ store, queue, jobs, log, concurrency }: WorkerOptions): Consumer {
+  const id = randomUUID();
+  const leases = new Set<Lease>();
   let stopping = false;
-  let claiming = Promise.resolve();
 
-  async function outcomeOf(run: Claimed, lease: Lease): Promise<Outcome | "ignored"> {
-    const forge = forgeFor(run.trigger);
-    const past = await store.events(run.id);
-    const { repository } = run.trigger;
-    const admission = await admit(forge, run.trigger, past, await currentVersion(store.tuning, repository));
-    if (admission.kind !== "admitted") return admission.kind === "ignored" ? "ignored" : "error";
-    if (run.trigger.kind === "comment") await run.follow(admission.terms.config.label);
-    const { schedule } = admission.terms.config.tuning;
-    await store.tuning.appoint(run.trigger, { schedule, dueAt: nextDue(schedule, repository, Date.now()) });
-    await lease.renew();
-    if (admission.withdrawn) lease.interrupt({ kind: "cancelled", reason: admission.withdrawn });
-    return (await resolve(services, { ...admission.terms, lease, past, forge })).outcome;
-  }
-
-  async function work(run: Claimed, lease: Lease): Promise<void> {
-    const about = { run: run.id, repository: run.trigger.repository, issue: run.trigger.issue };
+  async function handle(lane: Lane, run: ClaimedRun): Promise<void> {
+    const runLog = log.child({ run: run.id, repository: run.trigger.repository, issue: run.trigger.issue });
+    const lease = new Lease(run);
+    leases.add(lease);
     try {
-      const outcome = await outcomeOf(run, lease).finally(() => lease.end());
-      await run.finish(outcome);
-      log.info({ ...about, outcome }, "A run ended");
+      if (stopping) await run.release(0);
+      else await carryOut({ ...jobs, job: jobs[lane] }, run, lease, runLog);
     } catch (err) {
-      if (err instanceof Interrupted) return run.release(0);
-      log.error({ ...about, err }, "A run could not reach GitHub or its store");
-      await (run.claims < MOST_CLAIMS ? run.release(2500 * 2 ** run.claims) : run.finish("error"));
+      runLog.warn({ err }, "A run's state could not be written. A worker will take it up when its lease ends");
+    } finally {
+      lease.end();
+      leases.delete(lease);
     }
   }
 
-  async function fill(): Promise<void> {
-    while (!stopping && active.size < concurrency) {
-      const run = await store.claim();
-      if (!run) return;
-      const lease = new Lease(run);
-      // Whatever is left unrecorded here, the lease runs out and the run is claimed again.
-      const done = work(run, lease).catch((err: unknown) =>
-        log.warn({ err, run: run.id }, "A run was lost to another worker"),
-      );
-      active.set(
-        lease,
-        done.finally(() => {
-          active.delete(lease);
-          wake();
-        }),
-      );
-    }
-  }
+  const attend = (slots: number): Promise<void> =>
+    store.attend(id, slots).catch((err: unknown) => log.warn({ err }, "The worker could not report to the store"));
+  void attend(concurrency);
+  const attendance = setInterval(attend, LEASE_MS / 4, concurrency);
+  const consumers = [
+    queue.consume("intake", QUICK_JOBS, (run) => handle("intake", run)),
+    queue.consume("work", concurrency, (run) => handle("work", run)),
+    queue.consume("cancelled", QUICK_JOBS, (run) => handle("work", run)),
+  ];
 
-  function wake(): void {
-    claiming = claiming.then(fill).catch((err: unknown) => log.error({ err }, "The queue could not be read"));
-  }
-
-  const poll = setInterval(wake, POLL_MS);
-  wake();
   return {
-    wake,
     async stop(): Promise<void> {
       stopping = true;
-      clearInterval(poll);
-      await claiming;
-      for (const lease of active.keys()) lease.interrupt({ kind: "handed-over" });
-      await Promise.all(active.values());
+      clearInterval(attendance);
+      for (const lease of leases) lease.interrupt({ kind: "handed-over" });
+      await Promise.all([attend(0), ...consumers.map((consumer) => consumer.stop())]);
     },
   };
+}
+
+async function carryOut(
+  { job, giveUp }: Pick<Jobs, "giveUp"> & { job: Job },
+  run: ClaimedRun,
+  lease: Lease<GitHubTrigger>,
+  log: Log,
+): Promise<void> {
+  async function abandon(cause: unknown): Promise<Disposition> {
+    log.error({ err: cause }, "A run was given up");
+    // Saying so may be the very thing that kills the worker.
+    if (run.deaths > MOST_DEATHS + 1) return GAVE_UP;
+    await giveUp?.(lease, cause).catch((err: unknown) => log.error({ err }, "Its issue could not be told"));
+    return GAVE_UP;
+  }
+
+  let disposition: Disposition;
+  try {
+    disposition = await (run.deaths < MOST_DEATHS ? job(lease, log) : abandon(poisoned(run)));
+  } catch (err) {
+    // Whatever was cut short may have failed in its own words.
+    if (isHandOver(err) || isHandOver(lease.signal.reason)) return run.release(0);
+    if (run.failures < MOST_FAILURES) {
+      log.error({ err }, "A run failed, and will be tried again");
+      return run.fail(5000 * 2 ** run.failures);
+    }
+    disposition = await abandon(err);
+  }
+  await run.leave(disposition);
+  if (disposition.kind === "done") log.info({ outcome: disposition.outcome }, "A run ended");
+}
+
+function isHandOver(reason: unknown): boolean {
+  return reason instanceof Interrupted && reason.interruption.kind === "handed-over";
+}
+
+function poisoned({ deaths }: ClaimedRun): Error {
+  return new ExplainedError(
+    `The worker died ${deaths} times at the same point of this run. Ask the operator to check its log and its memory.`,
+  );
 }

@@ -8,6 +8,7 @@ import { resolveConfig } from "../../src/core/config/file.js";
 import { Ledger } from "../../src/core/ledger.js";
 import type { Store } from "../../src/core/ports/store.js";
 import { type GitHubTrigger, Interrupted } from "../../src/core/run.js";
+import { claimNext } from "../support/claim.js";
 import { scratchFolder } from "../support/sandboxes.js";
 
 afterEach(() => void vi.useRealTimers());
@@ -42,9 +43,9 @@ describe("the queue", () => {
   test("takes a delivery once, even when it is resent after its run has ended", async () => {
     const store = await open();
     for (const delivery of ["1", "1", "2"]) await store.accept(labelled(delivery));
-    await (await store.claim())?.finish("fixed");
+    await (await claimNext(store))?.finish("fixed");
     for (const delivery of ["1", "2"]) await store.accept(labelled(delivery));
-    expect(await store.claim()).toBeNull();
+    expect(await claimNext(store)).toBeNull();
   });
 
   test("runs one run of an issue at a time, and never one of the command line's", async () => {
@@ -52,16 +53,16 @@ describe("the queue", () => {
     await (await store.begin({ kind: "command-line", repository: "c/d", issue: 1 })).release(0);
     for (const trigger of [labelled("1"), labelled("2", { label: "bug" }), labelled("3", { issue: 2 })])
       await store.accept(trigger);
-    const [first, second, third] = [await store.claim(), await store.claim(), await store.claim()];
+    const [first, second, third] = [await claimNext(store), await claimNext(store), await claimNext(store)];
     expect([first?.trigger.issue, second?.trigger.issue, third]).toEqual([1, 2, null]);
     await first?.finish("ignored");
-    expect((await store.claim())?.trigger.issue).toBe(1);
+    expect((await claimNext(store))?.trigger.issue).toBe(1);
   });
 
   test("does not let a late removal of the label cancel the run that came after it", async () => {
     const store = await open();
     await store.accept(labelled("1", { at: 200 }));
-    const run = await store.claim();
+    const run = await claimNext(store);
     await store.cancel({ installation: 1, repository: "a/b", issue: 1, label: "fix-me", at: 150, reason: "late" });
     await store.cancel({
       installation: 1,
@@ -81,12 +82,12 @@ describe("the queue", () => {
     const file = newFile();
     const [one, two] = [await open(file), await open(file)];
     await one.accept(labelled("1"));
-    const dead = await one.claim();
+    const dead = await claimNext(one);
     await dead?.append(event);
     await dead?.renew(1234);
-    expect(await two.claim()).toBeNull();
+    expect(await claimNext(two)).toBeNull();
     vi.advanceTimersByTime(30_000);
-    expect(await two.claim()).toMatchObject({ id: dead?.id, workedMs: 1234 });
+    expect(await claimNext(two)).toMatchObject({ id: dead?.id, workedMs: 1234 });
     expect(await two.events(dead?.id ?? "")).toEqual([event]);
     await expect(dead?.append({ ...event, path: "more" })).rejects.toThrow(Interrupted);
     await expect(dead?.finish("fixed")).rejects.toThrow(Interrupted);

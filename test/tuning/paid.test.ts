@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { revert } from "../../src/jobs/tune/tuned.js";
+import { claimNext } from "../support/claim.js";
 import { labelling, measured, NAME, spend, startTuner } from "./rig.js";
 
 // Leaves only the fixer's model to be raced.
@@ -49,7 +50,7 @@ test("tuning gives way to a maintainer's run, and goes on afterwards without rep
   expect(world.tried).toHaveLength(7);
   expect(reports()).toEqual([]);
 
-  for (let run = await store.claim(); run; run = await store.claim()) {
+  for (let run = await claimNext(store); run; run = await claimNext(store)) {
     await run.finish("fixed");
     await poll();
   }

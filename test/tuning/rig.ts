@@ -8,6 +8,7 @@ import type { Config } from "../../src/core/config/schema.js";
 import { Journal } from "../../src/core/journal.js";
 import { spendOf } from "../../src/core/ledger.js";
 import type { HeldRun, LedgerEntry } from "../../src/core/ports/store.js";
+import { readRules } from "../../src/jobs/guard/rules.js";
 import { tuneNextDue } from "../../src/jobs/tune/scheduler.js";
 import type { Task } from "../../src/jobs/tune/task.js";
 import { currentVersion, settingsOf } from "../../src/jobs/tune/tuned.js";
@@ -75,7 +76,13 @@ export async function startTuner(settings: object = {}) {
     },
   };
   const log = { info() {}, warn() {}, error: ({ err }: { err?: unknown }) => void world.errors.push(err) };
-  const options = { store: store.tuning, log, archiveFor: app.archive, workshopFor: () => workshop };
+  const options = {
+    store: store.tuning,
+    rules: readRules({}),
+    log,
+    archiveFor: app.archive,
+    workshopFor: () => workshop,
+  };
   const poll = () => tuneNextDue(options, new AbortController().signal);
   const inForce = async () => settingsOf(await currentVersion(store.tuning, NAME), []).config;
 

@@ -4,6 +4,7 @@ import { sqliteStore } from "../../src/adapters/store/sqlite.js";
 import { parseConfigFile } from "../../src/core/config/file.js";
 import { Interrupted } from "../../src/core/run.js";
 import { nextDue } from "../../src/core/schedule.js";
+import { claimNext } from "../support/claim.js";
 import { scratchFolder } from "../support/sandboxes.js";
 import { labelling, NAME, startTuner, TARGET } from "./rig.js";
 
@@ -58,7 +59,7 @@ test("GitHub is asked nothing until a tuning is due and no run waits, and then o
   later(DAY);
   await store.accept(labelling(1));
   await poll();
-  const run = await store.claim();
+  const run = await claimNext(store);
   await poll();
   expect(github.requests).toEqual([]);
 

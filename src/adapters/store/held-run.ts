@@ -1,26 +1,36 @@
 import { randomUUID } from "node:crypto";
-import { type Kysely, sql, type Updateable } from "kysely";
-import type { HeldRun } from "../../core/ports/store.js";
-import { Interrupted, type Trigger } from "../../core/run.js";
+import { type Kysely, sql, type UpdateObject } from "kysely";
+import { type ClaimedRun, type HeldRun, LEASE_MS } from "../../core/ports/store.js";
+import { type GitHubTrigger, Interrupted, type Trigger } from "../../core/run.js";
+import type { Database } from "./database.js";
 import { balanceOf, ledgerColumns, statementOf } from "./ledger-rows.js";
+import { columnsOf, ensureShare } from "./run-rows.js";
 import type { Tables } from "./schema.js";
+import { crowdAround, wakeWaiting } from "./turns.js";
 
-export const LEASE_MS = 20_000;
+type Update = (
+  on: Kysely<Tables>,
+  change?: UpdateObject<Tables, "runs">,
+) => Promise<Pick<Tables["runs"], "cancel_reason" | "has_turn">>;
 
-export function heldRun<Cause extends Trigger>(db: Kysely<Tables>, run: Tables["runs"]): HeldRun<Cause> {
-  const { id, generation, repository } = run;
-
-  /** Every write starts here. It proves the lease, and in a transaction it takes the write lock before any read. */
-  async function update(on: Kysely<Tables>, change: Updateable<Tables["runs"]> = {}): Promise<string | null> {
+/** Every write starts with this update, which proves the lease and extends it. */
+function fence({ now }: Database, { id, generation }: Tables["runs"]): Update {
+  return async (on, change) => {
     const held = await on
       .updateTable("runs")
-      .set({ held_until: Date.now() + LEASE_MS, ...change })
+      .set({ held_until: now() + LEASE_MS, ...change })
       .where((where) => where.and({ id, generation, state: "running" }))
-      .returning("cancel_reason")
+      .returning(["cancel_reason", "has_turn"])
       .executeTakeFirst();
     if (!held) throw new Interrupted({ kind: "handed-over" });
-    return held.cancel_reason;
-  }
+    return held;
+  };
+}
+
+export function heldRun<Cause extends Trigger>(database: Database, run: Tables["runs"]): HeldRun<Cause> {
+  const { db, now, exclusively } = database;
+  const { id, generation, repository } = run;
+  const update = fence(database, run);
 
   return {
     id,
@@ -29,20 +39,18 @@ export function heldRun<Cause extends Trigger>(db: Kysely<Tables>, run: Tables["
 
     append: (event) =>
       db.transaction().execute(async (tx) => {
-        await update(tx);
+        const text = JSON.stringify(event);
+        await update(tx, { deaths: 0, journal_bytes: sql`journal_bytes + ${Buffer.byteLength(text)}` });
         const position = sql<number>`(select coalesce(max(position), 0) + 1 from events where run = ${id})`;
-        await tx
-          .insertInto("events")
-          .values({ run: id, position, path: event.path, event: JSON.stringify(event) })
-          .execute();
+        await tx.insertInto("events").values({ run: id, position, path: event.path, event: text }).execute();
       }),
 
     reserve: (decide) =>
-      db.transaction().execute(async (tx) => {
+      exclusively(repository, async (tx) => {
         await update(tx);
-        const decision = { ...decide(await balanceOf(tx, run)), id: randomUUID() };
+        const decision = { ...decide(await balanceOf(tx, run, now())), id: randomUUID() };
         if (decision.entry) {
-          const owner = { id: decision.id, run: id, generation, repository, at: Date.now(), open: 1 };
+          const owner = { id: decision.id, run: id, generation, repository, at: now(), open: 1 };
           await tx
             .insertInto("ledger")
             .values({ ...owner, ...ledgerColumns(decision.entry) })
@@ -60,8 +68,12 @@ export function heldRun<Cause extends Trigger>(db: Kysely<Tables>, run: Tables["
         .execute();
     },
 
-    statement: () => statementOf(db, run),
-    renew: (workedMs) => update(db, { worked_ms: Math.round(workedMs) }),
+    statement: () => statementOf(db, run, now()),
+
+    async renew(workedMs) {
+      const held = await update(db, { worked_ms: Math.round(workedMs) });
+      return run.lane === "work" ? held.cancel_reason : null;
+    },
 
     async earlier(path) {
       const rows = await db
@@ -77,16 +89,67 @@ export function heldRun<Cause extends Trigger>(db: Kysely<Tables>, run: Tables["
       return rows.map(({ event }) => JSON.parse(event));
     },
 
+    async remarks() {
+      const rows = await db.selectFrom("remarks").select("content").where("run", "=", id).orderBy("position").execute();
+      return rows.map(({ content }) => JSON.parse(content));
+    },
+
+    takeTurn: ({ capUsd, opensPullRequest }, whyWait) =>
+      exclusively(repository, async (tx) => {
+        if ((await update(tx)).has_turn) return null;
+        const reason = whyWait(await crowdAround(tx, run, now()));
+        await update(tx, { cap_usd: capUsd, opens_pull: Number(opensPullRequest), has_turn: Number(reason === null) });
+        if (reason === null) await wakeWaiting(tx, repository);
+        return reason;
+      }),
+
     async follow(label) {
       await update(db, { label });
     },
 
-    async finish(outcome) {
-      await update(db, { state: "done", outcome });
-    },
+    finish: (outcome) =>
+      exclusively(repository, async (tx) => {
+        await update(tx, { state: "done", outcome });
+        if (run.lane === "work") await wakeWaiting(tx, repository);
+      }),
 
     async release(delayMs) {
-      await update(db, { state: "queued", held_until: Date.now() + delayMs });
+      await update(db, { state: "queued", held_until: now() + delayMs });
+    },
+  };
+}
+
+export function claimedRun(database: Database, run: Tables["runs"]): ClaimedRun {
+  const { db, now } = database;
+  const held = heldRun<GitHubTrigger>(database, run);
+  const update = fence(database, run);
+  const requeued = { state: "queued", failures: 0, deaths: 0, worked_ms: run.worked_ms } as const;
+
+  return {
+    ...held,
+    failures: run.failures,
+    deaths: run.deaths,
+
+    async fail(delayMs) {
+      await update(db, { state: "queued", failures: run.failures + 1, held_until: now() + delayMs });
+    },
+
+    async leave(disposition) {
+      switch (disposition.kind) {
+        case "done":
+          return held.finish(disposition.outcome);
+        case "later": {
+          const until = Math.round(now() + disposition.delayMs);
+          const held_until = sql<number>`case when woken = 1 then 0 else cast(${until} as bigint) end`;
+          return void (await update(db, { ...requeued, held_until }));
+        }
+        case "work":
+          return db.transaction().execute(async (tx) => {
+            const { trigger } = disposition;
+            await update(tx, { ...requeued, ...columnsOf(trigger), lane: "work", held_until: 0 });
+            await ensureShare(tx, "work", trigger.installation);
+          });
+      }
     },
   };
 }

@@ -1,5 +1,5 @@
 import { type Kysely, type RawBuilder, sql } from "kysely";
-import type { Balance, LedgerEntry, Statement, Totals } from "../../core/ports/store.js";
+import type { Accounts, Balance, LedgerEntry, Statement, Totals } from "../../core/ports/store.js";
 import type { Tables } from "./schema.js";
 
 type Run = Pick<Tables["runs"], "id" | "repository" | "issue">;
@@ -21,15 +21,20 @@ export function ledgerColumns({
   };
 }
 
-export async function balanceOf(db: Kysely<Tables>, run: Run): Promise<Balance> {
-  const now = new Date();
-  const month = Date.UTC(now.getUTCFullYear(), now.getUTCMonth());
-  const day = Date.UTC(now.getUTCFullYear(), now.getUTCMonth(), now.getUTCDate());
-  const sum = (value: string, when: RawBuilder<unknown>): RawBuilder<number> =>
-    sql`coalesce(sum(case when ${when} then ${sql.raw(value)} end), 0)`;
+function startsOf(now: number): { day: number; month: number } {
+  const day = new Date(now).setUTCHours(0, 0, 0, 0);
+  return { day, month: new Date(day).setUTCDate(1) };
+}
+
+function sum(value: string, when: RawBuilder<unknown>): RawBuilder<number> {
+  return sql`coalesce(sum(case when ${when} then ${sql.raw(value)} end), 0)`;
+}
+
+export async function balanceOf(db: Kysely<Tables>, run: Run, now: number): Promise<Balance> {
+  const { day, month } = startsOf(now);
   // A call whose worker died will never settle. It stands at its reservation, and nobody waits for it.
   const underWay = sql<number>`case when ledger.open = 1 and runs.state = 'running'
-    and runs.generation = ledger.generation and runs.held_until > ${now.getTime()} then 1 else 0 end`;
+    and runs.generation = ledger.generation and runs.held_until > ${now} then 1 else 0 end`;
   const groups = await db
     .selectFrom("ledger")
     .innerJoin("runs", "runs.id", "ledger.run")
@@ -67,7 +72,7 @@ export async function entriesOf(db: Kysely<Tables>, run: string): Promise<Ledger
   return rows.map((row) => ({ ...row, estimated: row.estimated === 1 }));
 }
 
-export async function statementOf(db: Kysely<Tables>, run: Run): Promise<Statement> {
+export async function statementOf(db: Kysely<Tables>, run: Run, now: number): Promise<Statement> {
   const entries = await entriesOf(db, run.id);
   const earlier = await db
     .selectFrom("ledger")
@@ -79,7 +84,33 @@ export async function statementOf(db: Kysely<Tables>, run: Run): Promise<Stateme
     .executeTakeFirstOrThrow();
   return {
     entries,
-    totals: (await balanceOf(db, run)).settled,
+    totals: (await balanceOf(db, run, now)).settled,
     earlierUsd: earlier.usd,
   };
+}
+
+export async function accountsOf(
+  db: Kysely<Tables>,
+  { repository, issue }: { repository: string; issue: number },
+  now: number,
+): Promise<Accounts> {
+  const { day, month } = startsOf(now);
+  const spent = await db
+    .selectFrom("ledger")
+    .innerJoin("runs", "runs.id", "ledger.run")
+    .select([
+      sum("usd", sql`at >= ${day}`).as("dayUsd"),
+      sum("usd", sql`at >= ${month}`).as("monthUsd"),
+      sum("usd", sql`true`).as("totalUsd"),
+      sum("usd", sql`issue = ${issue}`).as("issueUsd"),
+      sum("1", sql`usd is null`).as("unpricedCalls"),
+    ])
+    .where("ledger.repository", "=", repository)
+    .executeTakeFirstOrThrow();
+  const pullRequests = await db
+    .selectFrom("pull_requests")
+    .select((["open", "merged", "closed"] as const).map((state) => sum("1", sql`state = ${state}`).as(state)))
+    .where("repository", "=", repository)
+    .executeTakeFirstOrThrow();
+  return { ...spent, pullRequests };
 }

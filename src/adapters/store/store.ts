@@ -1,120 +1,108 @@
-import { randomUUID } from "node:crypto";
-import type { Kysely } from "kysely";
-import type { HeldRun, Store } from "../../core/ports/store.js";
-import type { CommandLineTrigger, GitHubTrigger, Trigger } from "../../core/run.js";
-import { heldRun, LEASE_MS } from "./held-run.js";
+import { type Expression, type ExpressionBuilder, type SqlBool, sql } from "kysely";
+import { type HeldRun, LEASE_MS, type Store } from "../../core/ports/store.js";
+import type { CommandLineTrigger } from "../../core/run.js";
+import { type Database, DONE } from "./database.js";
+import { heldRun } from "./held-run.js";
+import { housekeeping } from "./housekeeping.js";
+import { lanes } from "./lanes.js";
+import { accountsOf } from "./ledger-rows.js";
+import { records } from "./records.js";
+import { newRun } from "./run-rows.js";
 import type { Tables } from "./schema.js";
 import { tuningStore } from "./tuning.js";
+import { AWAKE, wakeWaiting } from "./turns.js";
 
-function newRun(trigger: Trigger): Tables["runs"] {
-  const event = trigger.kind === "command-line" ? null : trigger;
-  const now = Date.now();
-  return {
-    id: randomUUID(),
-    delivery: event?.delivery ?? null,
-    installation: event?.installation ?? null,
-    repository: trigger.repository,
-    issue: trigger.issue,
-    label: event?.kind === "label" ? event.label : null,
-    sender: event?.sender ?? null,
-    trigger: JSON.stringify(trigger),
-    triggered_at: event?.at ?? now,
-    created_at: now,
-    state: "queued",
-    outcome: null,
-    cancel_reason: null,
-    generation: 0,
-    held_until: 0,
-    worked_ms: 0,
-  };
+/** Issues and pull requests share one row of numbers. */
+function isOn(number: number): (where: ExpressionBuilder<Tables, "runs">) => Expression<SqlBool> {
+  return (where) => where.or({ issue: number, pull: number });
 }
 
-/** The runs table is the queue. */
-export function sqlStore(db: Kysely<Tables>): Store {
+export function sqlStore(database: Database): Store {
+  const { db, now, exclusively, close } = database;
+
   async function begin(trigger: CommandLineTrigger, repository = trigger.repository): Promise<HeldRun> {
-    const row: Tables["runs"] = { ...newRun(trigger), repository, state: "running", held_until: Date.now() + LEASE_MS };
+    const row: Tables["runs"] = {
+      ...newRun(trigger, now()),
+      repository,
+      state: "running",
+      held_until: now() + LEASE_MS,
+    };
     await db.insertInto("runs").values(row).execute();
-    return heldRun(db, row);
+    return heldRun(database, row);
   }
 
   return {
+    ...lanes(database),
     begin,
-    tuning: tuningStore(db, begin),
+    close,
+    tuning: tuningStore(database, begin),
+    records: records(database),
+    housekeeping: housekeeping(database),
+    accounts: (repository, issue) => accountsOf(db, { repository, issue }, now()),
 
-    accept: (trigger) =>
-      db.transaction().execute(async (tx) => {
-        const run = newRun(trigger);
-        await tx
-          .insertInto("runs")
-          .values(run)
-          .onConflict((conflict) => conflict.doNothing())
-          .execute();
-        if (trigger.kind !== "label") return;
-        const twin = tx
+    async cancel({ at, reason, issue, ...scope }) {
+      const unfinished = db
+        .updateTable("runs")
+        .set({ cancel_reason: reason, ...AWAKE })
+        .where((where) => where.and(scope))
+        .where("state", "<>", DONE)
+        .where("cancel_reason", "is", null)
+        .where("triggered_at", "<=", at);
+      const reached = await (issue === undefined ? unfinished : unfinished.where(isOn(issue)))
+        .returning("lane")
+        .execute();
+      return reached.filter(({ lane }) => lane === "work").length;
+    },
+
+    hear: ({ repository, issue }, remark) =>
+      exclusively(repository, async (tx) => {
+        const listeners = tx
           .selectFrom("runs")
-          .select("id")
-          .where((where) =>
-            where.and({ repository: run.repository, issue: run.issue, label: run.label, sender: run.sender }),
-          )
-          .where("id", "!=", run.id)
-          .where("state", "!=", "done")
-          .where("cancel_reason", "is", null);
-        // The repeat keeps its row, so that resending it later still changes nothing.
+          .select([
+            "id",
+            sql`cast(${remark.id} as bigint)`.as("remark"),
+            sql`(select count(*) from remarks where remarks.run = runs.id)`.as("position"),
+            sql`cast(${JSON.stringify(remark)} as text)`.as("content"),
+          ])
+          .where("repository", "=", repository)
+          .where(isOn(issue))
+          .where("state", "<>", DONE);
         await tx
-          .updateTable("runs")
-          .set({ state: "done", outcome: "ignored" })
-          .where("id", "=", run.id)
-          .where(({ exists }) => exists(twin))
+          .insertInto("remarks")
+          .columns(["run", "id", "position", "content"])
+          .expression(listeners)
+          .onConflict((conflict) => conflict.doNothing())
           .execute();
       }),
 
-    async claim() {
-      const now = Date.now();
-      const next = db
-        .selectFrom("runs as run")
-        .select("run.id")
-        .where("run.state", "in", ["queued", "running"])
-        .where("run.delivery", "is not", null)
-        .where("run.held_until", "<=", now)
-        .where(({ not, exists, selectFrom }) =>
-          not(
-            exists(
-              selectFrom("runs as other")
-                .select("other.id")
-                .whereRef("other.repository", "=", "run.repository")
-                .whereRef("other.issue", "=", "run.issue")
-                .where("other.state", "=", "running")
-                .where("other.held_until", ">", now),
-            ),
-          ),
-        )
-        .orderBy("run.created_at")
-        .limit(1);
-      const row = await db
-        .updateTable("runs")
-        .set((set) => ({ state: "running", generation: set("generation", "+", 1), held_until: now + LEASE_MS }))
-        .where("id", "=", next)
-        .returningAll()
-        .executeTakeFirst();
-      return row ? { ...heldRun<GitHubTrigger>(db, row), claims: row.generation } : null;
-    },
+    recordPullRequest: (record) =>
+      exclusively(record.repository, async (tx) => {
+        // GitHub's times are whole seconds. Within one, a pull request is opened before it is closed.
+        const isOlder = record.state === "open" ? "<" : "<=";
+        await tx
+          .insertInto("pull_requests")
+          .values(record)
+          .onConflict((conflict) =>
+            conflict
+              .columns(["repository", "number"])
+              .doUpdateSet(record)
+              .where("pull_requests.at", isOlder, record.at),
+          )
+          .execute();
+        if (record.state !== "open") await wakeWaiting(tx, record.repository);
+      }),
 
-    async cancel({ at, reason, ...scope }) {
-      await db
-        .updateTable("runs")
-        .set({ cancel_reason: reason })
-        .where((where) => where.and(scope))
-        .where("state", "!=", "done")
-        .where("cancel_reason", "is", null)
-        .where("triggered_at", "<=", at)
-        .execute();
-    },
+    pullRequests: (repository, state) =>
+      db
+        .selectFrom("pull_requests")
+        .selectAll()
+        .where((where) => where.and({ repository, state }))
+        .orderBy("number")
+        .execute(),
 
     async events(run) {
       const rows = await db.selectFrom("events").select("event").where("run", "=", run).orderBy("position").execute();
       return rows.map(({ event }) => JSON.parse(event));
     },
-
-    close: () => db.destroy(),
   };
 }

@@ -1,9 +1,9 @@
 import { type Kysely, sql, type Updateable } from "kysely";
 import { ExplainedError } from "../../core/errors.js";
-import type { HeldRun } from "../../core/ports/store.js";
+import { type HeldRun, LEASE_MS } from "../../core/ports/store.js";
 import type { FinishedRun, HeldTuning, TuningStore } from "../../core/ports/tuning-store.js";
 import { type CommandLineTrigger, Interrupted } from "../../core/run.js";
-import { LEASE_MS } from "./held-run.js";
+import type { Database } from "./database.js";
 import { balanceOf, entriesOf } from "./ledger-rows.js";
 import type { Tables } from "./schema.js";
 
@@ -11,19 +11,21 @@ import type { Tables } from "./schema.js";
 const FORMAT = 1;
 
 /** The ledger adds up days and months by repository, so trials are booked under a name that no repository can have. */
-const trialsOf = (repository: string): string => `${repository} (tuning)`;
+export const trialsOf = (repository: string): string => `${repository} (tuning)`;
 
 export function tuningStore(
-  db: Kysely<Tables>,
+  database: Database,
   begin: (trigger: CommandLineTrigger, bookedTo: string) => Promise<HeldRun>,
 ): TuningStore {
+  const { db } = database;
+
   async function hasRuns(): Promise<boolean> {
     const run = await db
       .selectFrom("runs")
       .select("id")
       .where("state", "in", ["queued", "running"])
       .where("delivery", "is not", null)
-      .where(({ or, eb }) => or([eb("state", "=", "running"), eb("held_until", "<=", Date.now())]))
+      .where(({ or, eb }) => or([eb("state", "=", "running"), eb("held_until", "<=", database.now())]))
       .limit(1)
       .executeTakeFirst();
     return run !== undefined;
@@ -31,7 +33,7 @@ export function tuningStore(
 
   /** Takes the lease, if nobody has it and the row still fits `dueBy`. */
   function take(repository: string, dueBy: number | null): Promise<Tables["tunings"] | undefined> {
-    const now = Date.now();
+    const now = database.now();
     return db
       .updateTable("tunings")
       .set((set) => ({ generation: set("generation", "+", 1), held_until: now + LEASE_MS }))
@@ -76,7 +78,7 @@ export function tuningStore(
     },
 
     async claimDue() {
-      const now = Date.now();
+      const now = database.now();
       const due = await db
         .selectFrom("tunings")
         .select("repository")
@@ -87,7 +89,7 @@ export function tuningStore(
         .executeTakeFirst();
       const row = due && !(await hasRuns()) && (await take(due.repository, now));
       if (!row || row.installation === null || row.schedule === null) return null;
-      return { ...heldTuning(db, row), installation: row.installation, schedule: row.schedule };
+      return { ...heldTuning(database, row), installation: row.installation, schedule: row.schedule };
     },
 
     async hold(repository) {
@@ -97,17 +99,18 @@ export function tuningStore(
         .onConflict((conflict) => conflict.doNothing())
         .execute();
       const row = await take(repository, null);
-      return row ? heldTuning(db, row) : null;
+      return row ? heldTuning(database, row) : null;
     },
 
     finishedRuns: (repository, limit) => finishedRuns(db, repository, limit),
     beginTrial: (repository) => begin({ kind: "command-line", repository, issue: null }, trialsOf(repository)),
     monthUsd: async (repository) =>
-      (await balanceOf(db, { id: "", repository: trialsOf(repository), issue: null })).committed.monthUsd,
+      (await balanceOf(db, { id: "", repository: trialsOf(repository), issue: null }, database.now())).committed
+        .monthUsd,
   };
 }
 
-function heldTuning(db: Kysely<Tables>, { repository, generation }: Tables["tunings"]): HeldTuning {
+function heldTuning({ db, now }: Database, { repository, generation }: Tables["tunings"]): HeldTuning {
   async function update(on: Kysely<Tables>, change: Updateable<Tables["tunings"]>): Promise<boolean> {
     const held = await on
       .updateTable("tunings")
@@ -119,7 +122,7 @@ function heldTuning(db: Kysely<Tables>, { repository, generation }: Tables["tuni
   }
 
   async function renew(on: Kysely<Tables>): Promise<void> {
-    if (!(await update(on, { held_until: Date.now() + LEASE_MS }))) throw new Interrupted({ kind: "handed-over" });
+    if (!(await update(on, { held_until: now() + LEASE_MS }))) throw new Interrupted({ kind: "handed-over" });
   }
 
   return {
@@ -161,6 +164,7 @@ async function finishedRuns(db: Kysely<Tables>, repository: string, limit: numbe
     .innerJoin("events as ended", (join) => join.onRef("ended.run", "=", "runs.id").on("ended.path", "=", "end"))
     .select(["runs.id", "runs.issue", "began.event as start", "ended.event as end"])
     .where("runs.repository", "=", repository)
+    .where("runs.pull", "is", null)
     .orderBy("runs.created_at", "desc")
     .limit(limit)
     .execute();

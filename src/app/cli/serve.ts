@@ -1,11 +1,15 @@
-import { existsSync } from "node:fs";
 import { serve } from "../serve.js";
+import { relayWebhooks } from "../webhook-proxy.js";
 import { onStopSignal } from "./signals.js";
 
 export async function serveCommand(): Promise<void> {
-  // As Probot does. `fix` reads none, since it is often run inside the repository that it is fixing.
-  if (existsSync(".env")) process.loadEnvFile();
   const service = await serve(process.env);
-  await new Promise<void>(onStopSignal);
-  await service.stop();
+  try {
+    const stopped = new Promise<void>(onStopSignal);
+    const relay = await relayWebhooks(process.env, service.url);
+    await stopped;
+    await relay?.stop();
+  } finally {
+    await service.stop();
+  }
 }

@@ -4,6 +4,7 @@ import type { Archive } from "../../core/ports/archive.js";
 import type { HeldTuning } from "../../core/ports/tuning-store.js";
 import { Interrupted } from "../../core/run.js";
 import { oneLine } from "../../core/text.js";
+import { readRules } from "../../jobs/guard/rules.js";
 import { readAllowedModels } from "../../jobs/tune/allowed-models.js";
 import { whileHeld } from "../../jobs/tune/lease.js";
 import { renderReport } from "../../jobs/tune/report.js";
@@ -82,6 +83,7 @@ async function tuneNow(
       const retuned = await retune({
         ...watch,
         store: store.tuning,
+        rules: readRules(env),
         held,
         subject,
         written,

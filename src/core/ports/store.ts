@@ -1,7 +1,18 @@
 import type { Remark } from "../issue.js";
 import type { JournalEvent } from "../journal.js";
 import type { Cap, CommandLineTrigger, GitHubTrigger, Outcome, Trigger } from "../run.js";
+import type { Housekeeping } from "./housekeeping.js";
+import type { Records } from "./records.js";
 import type { TuningStore } from "./tuning-store.js";
+
+/** How long a lease lasts after its last renewal. */
+export const LEASE_MS = 20_000;
+
+/** Every trigger starts in `intake`, whose jobs are quick. Those that need a model or a sandbox go on to `work`. */
+export type Lane = "intake" | "work";
+
+/** Where a worker looks for runs. Those in `work` that were cancelled only have to say so, and need no slot there. */
+export type Line = Lane | "cancelled";
 
 /** One model call. While it is open, its figures are the worst case that was reserved. */
 export interface LedgerEntry {
@@ -68,10 +79,28 @@ export interface HeldRun<Cause extends Trigger = Trigger> extends LedgerBook {
   follow(label: string): Promise<void>;
   /** Extends the lease. Resolves to why the run should be cancelled, if it should. */
   renew(workedMs: number): Promise<string | null>;
-  /** `ignored`: the trigger was not for Fix-Me, or not from someone who may write. */
-  finish(outcome: Outcome | "ignored"): Promise<void>;
+  finish(outcome: Outcome | "ignored" | "answered"): Promise<void>;
   /** Puts the run back in the queue, for no worker to take before the delay has passed. */
   release(delayMs: number): Promise<void>;
+}
+
+/** A run that a worker took from a lane. In `intake`, `renew` reports no cancellation: that waits for `work`. */
+export interface ClaimedRun extends HeldRun<GitHubTrigger> {
+  /** How often in a row its job has thrown. */
+  failures: number;
+  /** How often its worker has died since its journal last grew. */
+  deaths: number;
+  leave(disposition: Disposition): Promise<void>;
+  /** As `release`, and counted as a failure. */
+  fail(delayMs: number): Promise<void>;
+}
+
+/** A run that could start now. */
+export interface ReadyRun {
+  id: string;
+  generation: number;
+  /** How many of its installation's runs are under way in the lane. */
+  underWay: number;
 }
 
 export interface Needs {
@@ -125,6 +154,8 @@ export interface Cancellation {
   repository?: string;
   issue?: number;
   label?: string;
+  /** Leaves the other lane alone. */
+  lane?: Lane;
   /** Runs triggered after this moment are left alone. */
   at: number;
   reason: string;
@@ -133,8 +164,12 @@ export interface Cancellation {
 export interface Store {
   /** Queues a run. A delivery seen before, or a label whose run has not ended, changes nothing. */
   accept(trigger: GitHubTrigger): Promise<void>;
-  /** The oldest run that waits or whose worker died, and whose issue has no other run under way. */
-  claim(): Promise<(HeldRun<GitHubTrigger> & { claims: number }) | null>;
+  /** Each installation's next run: first those with least under way, then those that were served longest ago. */
+  ready(line: Line): Promise<ReadyRun[]>;
+  /** Takes the lease. Null when the run is not ready any more. */
+  claim(line: Line, run: string): Promise<ClaimedRun | null>;
+  /** Says how many runs a worker can have in `work` at once. It counts for as long as a lease lasts. */
+  attend(worker: string, slots: number): Promise<void>;
   /** A run that no worker will ever take. */
   begin(trigger: CommandLineTrigger): Promise<HeldRun>;
   /** Resolves to how many runs in the `work` lane it reached. One that waits is woken to say so. */
@@ -148,5 +183,7 @@ export interface Store {
   placeInQueue(run: string): Promise<{ ahead: number; startsNow: boolean }>;
   events(run: string): Promise<JournalEvent[]>;
   tuning: TuningStore;
+  records: Records;
+  housekeeping: Housekeeping;
   close(): Promise<void>;
 }

@@ -39,7 +39,7 @@ export interface TuningStore {
   hold(repository: string): Promise<HeldTuning | null>;
   /** Whether any maintainer's run waits or is under way. */
   hasRuns(): Promise<boolean>;
-  /** The latest runs that got as far as a checkout and ended, oldest first. Trials are not among them. */
+  /** The latest runs that got as far as a checkout and ended, oldest first. Trials and follow-ups are not among them. */
   finishedRuns(repository: string, limit: number): Promise<FinishedRun[]>;
   /** A run whose day and month are those of the repository's trials, apart from its issues'. */
   beginTrial(repository: string): Promise<HeldRun>;

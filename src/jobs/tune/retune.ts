@@ -6,6 +6,7 @@ import type { FinishedRun, HeldTuning, TuningStore } from "../../core/ports/tuni
 import type { TunedInForce, TunedVersion } from "../../core/tuned.js";
 import { type LimitDecision, tuneLimits } from "../../search/tuning/limits.js";
 import type { Tuning } from "../../search/tuning/result.js";
+import type { Rules } from "../guard/rules.js";
 import { type Paid, PLAN, tuneByTrials } from "./paid.js";
 import { pastRuns, usualUsd } from "./past-runs.js";
 import { REPORT_TITLE, renderReport } from "./report.js";
@@ -15,6 +16,7 @@ import type { Subject, Workshop } from "./workshop.js";
 
 export interface Retuning {
   store: TuningStore;
+  rules: Rules;
   held: HeldTuning;
   subject: Subject;
   /** The maintainers' settings files, lowest precedence first. */
@@ -66,7 +68,7 @@ export async function retune(retuning: Retuning): Promise<Retuned> {
   const { store, held, written, dryRun } = retuning;
   const { repository } = held;
   const current = await currentVersion(store, repository);
-  const { config } = settingsOf(current, written);
+  const config = retuning.rules.bind(settingsOf(current, written).config);
   const runs = await store.finishedRuns(repository, MOST_RUNS);
   const situation = { ...retuning, current, config, runs };
 

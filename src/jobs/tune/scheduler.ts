@@ -1,9 +1,10 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { type ConfigLayer, parseConfigFile, resolveConfig } from "../../core/config/file.js";
 import type { Archive } from "../../core/ports/archive.js";
+import type { Consumer, Queue } from "../../core/ports/queue.js";
 import type { HeldTuning, TuningStore } from "../../core/ports/tuning-store.js";
 import { Interrupted } from "../../core/run.js";
 import { nextDue } from "../../core/schedule.js";
+import type { Rules } from "../guard/rules.js";
 import type { Log } from "../services.js";
 import { whileHeld } from "./lease.js";
 import { publishReport, type Retuning, retune } from "./retune.js";
@@ -11,6 +12,7 @@ import type { Workshop, WorkshopOptions } from "./workshop.js";
 
 export interface SchedulerOptions {
   store: TuningStore;
+  rules: Rules;
   log: Log;
   archiveFor(target: { installation: number; repository: string }, signal: AbortSignal): Archive;
   workshopFor(occasion: Pick<WorkshopOptions, "repository" | "subject" | "signal" | "say" | "pause">): Workshop;
@@ -19,21 +21,17 @@ export interface SchedulerOptions {
 const POLL_MS = 5000;
 
 /** Tunes each repository when it is due, one at a time. `stop` leaves a tuning under way due, to be resumed. */
-export function startScheduler(options: SchedulerOptions): { stop(): Promise<void> } {
+export function startScheduler(queue: Queue, options: SchedulerOptions): Consumer {
   const stopping = new AbortController();
-  const { signal } = stopping;
-  async function poll(): Promise<void> {
-    while (await sleep(POLL_MS, true, { signal }).catch(() => false)) {
-      await tuneNextDue(options, signal).catch((err: unknown) =>
-        options.log.error({ err }, "The schedule could not be read"),
-      );
-    }
-  }
-  const polling = poll();
+  const polling = queue.repeat("tuning", POLL_MS, () =>
+    tuneNextDue(options, stopping.signal).catch((err: unknown) =>
+      options.log.error({ err }, "The schedule could not be read"),
+    ),
+  );
   return {
     stop(): Promise<void> {
       stopping.abort();
-      return polling;
+      return polling.stop();
     },
   };
 }
@@ -46,6 +44,7 @@ export async function tuneNextDue(options: SchedulerOptions, stop: AbortSignal):
   let { schedule } = held;
   try {
     await whileHeld(held, stop, async (signal) => {
+      if (!options.rules.serves(repository)) return;
       const archive = options.archiveFor(held, signal);
       const written = (await archive.readConfigFiles()).map(parseConfigFile);
       schedule = resolveConfig(...written).tuning.schedule;
@@ -59,7 +58,7 @@ export async function tuneNextDue(options: SchedulerOptions, stop: AbortSignal):
 }
 
 async function tuneAndReport(
-  { store, log, workshopFor }: SchedulerOptions,
+  { store, rules, log, workshopFor }: SchedulerOptions,
   {
     held,
     archive,
@@ -75,7 +74,16 @@ async function tuneAndReport(
     },
   };
   const openWorkshop = async (): Promise<Workshop> => workshopFor({ ...watch, repository, subject: archive, signal });
-  const retuned = await retune({ ...watch, store, held, subject: archive, written, openWorkshop, dryRun: false });
+  const retuned = await retune({
+    ...watch,
+    store,
+    rules,
+    held,
+    subject: archive,
+    written,
+    openWorkshop,
+    dryRun: false,
+  });
   // A tuning that was cut short may look like one that failed.
   if (retuned.failure) signal.throwIfAborted();
   const { changed, failure } = retuned;

@@ -1,0 +1,15 @@
+import { type Kysely, sql } from "kysely";
+import type { Tables } from "./schema.js";
+
+/** What differs between SQLite and PostgreSQL. Every query on top of it is the same for both. */
+export interface Database {
+  db: Kysely<Tables>;
+  /** The time by a clock that all who use the database share. */
+  now(): number;
+  /** A transaction that no other with the same key overlaps, so that what it reads still holds when it writes. */
+  exclusively<Result>(key: string, work: (tx: Kysely<Tables>) => Promise<Result>): Promise<Result>;
+  close(): Promise<void>;
+}
+
+/** A literal, since a planner picks the partial index of unfinished runs only when it can see the value. */
+export const DONE = sql.lit("done" as const);

@@ -1,0 +1,54 @@
+import { randomUUID } from "node:crypto";
+import type { Kysely } from "kysely";
+import type { Lane } from "../../core/ports/store.js";
+import type { Trigger } from "../../core/run.js";
+import type { Tables } from "./schema.js";
+
+type Run = Tables["runs"];
+
+/** What may change when a run passes from `intake` to `work`. */
+export function columnsOf(trigger: Trigger): Pick<Run, "trigger" | "issue" | "pull" | "label"> {
+  return {
+    trigger: JSON.stringify(trigger),
+    issue: trigger.issue,
+    pull: "pull" in trigger ? trigger.pull : null,
+    label: trigger.kind === "label" ? trigger.label : null,
+  };
+}
+
+export function newRun(trigger: Trigger, now: number): Run {
+  const event = trigger.kind === "command-line" ? null : trigger;
+  return {
+    ...columnsOf(trigger),
+    id: randomUUID(),
+    delivery: event?.delivery ?? null,
+    installation: event?.installation ?? null,
+    repository: trigger.repository,
+    sender: event?.sender ?? null,
+    triggered_at: event?.at ?? now,
+    created_at: now,
+    lane: event ? "intake" : "work",
+    state: "queued",
+    outcome: null,
+    cancel_reason: null,
+    generation: 0,
+    held_until: 0,
+    worked_ms: 0,
+    failures: 0,
+    deaths: 0,
+    woken: 0,
+    cap_usd: null,
+    opens_pull: 0,
+    has_turn: 0,
+    journal_bytes: 0,
+  };
+}
+
+/** Workers find an installation's runs through its share of the lane. */
+export async function ensureShare(tx: Kysely<Tables>, lane: Lane, installation: number): Promise<void> {
+  await tx
+    .insertInto("shares")
+    .values({ lane, installation, served_at: 0 })
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+}

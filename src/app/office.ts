@@ -1,0 +1,72 @@
+import { type Logger, pino } from "pino";
+import { type GitHubApp, githubApp } from "../adapters/github/app.js";
+import { ExplainedError } from "../core/errors.js";
+import type { Consumer, Queue } from "../core/ports/queue.js";
+import { giveUp } from "../jobs/give-up.js";
+import { withholding, writingNoSecret } from "../jobs/guard/withhold.js";
+import { startChores } from "../jobs/housekeeping/chores.js";
+import { intake } from "../jobs/intake.js";
+import type { Services } from "../jobs/services.js";
+import { readAllowedModels } from "../jobs/tune/allowed-models.js";
+import { startScheduler } from "../jobs/tune/scheduler.js";
+import { openWorkshop } from "../jobs/tune/workshop.js";
+import { type Office, work } from "../jobs/work.js";
+import { startWorker } from "../jobs/worker.js";
+import { dataFolder } from "./data-folder.js";
+import { sweepsFor } from "./housekeeping.js";
+import { secretsOf } from "./secrets.js";
+import { openQueue, openStore, sandboxKind, wholeNumber } from "./wiring.js";
+
+/** What `serve` and `worker` have in common. */
+export interface OpenOffice extends Office {
+  app: GitHubApp;
+  queue: Queue;
+  /** Starts the worker, the tuning schedule and the sweeps. */
+  start(): Consumer[];
+  close(): Promise<void>;
+}
+
+export function refuseNoSandbox(env: NodeJS.ProcessEnv): void {
+  if (sandboxKind(env) !== "none") return;
+  throw new ExplainedError(
+    "FIX_ME_SANDBOX is none, which would run strangers' code on this machine. Set it to docker or bubblewrap.",
+  );
+}
+
+export function serviceLog(env: NodeJS.ProcessEnv): Logger {
+  return pino({ level: env.LOG_LEVEL || "info", hooks: { streamWrite: secretsOf(env).hide } });
+}
+
+export async function openOffice(env: NodeJS.ProcessEnv, log: Logger, services: Services): Promise<OpenOffice> {
+  const concurrency = wholeNumber(env, "FIX_ME_CONCURRENCY", 2, 1);
+  const models = readAllowedModels(env);
+  const app = await githubApp(env, { dataDir: dataFolder(env), log });
+  const store = await openStore(env);
+  const queue = await openQueue(env, store, log);
+  const { rules, secrets } = services;
+  const office: Office = { store, services, forgeFor: (trigger) => withholding(app.forge(trigger), secrets) };
+
+  return {
+    ...office,
+    app,
+    queue,
+    start: () => [
+      startChores(sweepsFor(env, store, services), log),
+      startWorker({
+        store,
+        queue,
+        log,
+        concurrency,
+        jobs: { intake: intake(office), work: work(office), giveUp: giveUp(office) },
+      }),
+      startScheduler(queue, {
+        store: store.tuning,
+        rules,
+        log,
+        archiveFor: (target, signal) => writingNoSecret(app.archive(target, signal), secrets),
+        workshopFor: (occasion) => openWorkshop({ ...occasion, services, store, models }),
+      }),
+    ],
+    close: () => store.close(),
+  };
+}

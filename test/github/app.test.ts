@@ -1,24 +1,14 @@
 import { generateKeyPairSync } from "node:crypto";
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
-import { createServer, request } from "node:http";
-import type { AddressInfo } from "node:net";
+import { request } from "node:http";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
-import { type GitHubApp, githubApp, MAX_WEBHOOK_BYTES } from "../../src/adapters/github/app.js";
+import { expect, test } from "vitest";
+import { githubApp, MAX_WEBHOOK_BYTES } from "../../src/adapters/github/app.js";
 import { APP } from "../support/github/index.js";
-import { explanation, installed, log } from "./rig.js";
+import { explanation, installed, log, serve } from "./rig.js";
 
 const TARGET = { installation: APP.installation, repository: "acme/shop", issue: 1 };
-
-async function serve(app: GitHubApp) {
-  const server = createServer(async (incoming, response) => {
-    if (!(await app.handleWebhook(incoming, response))) response.writeHead(418).end();
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => server.close().closeAllConnections());
-  return `http://127.0.0.1:${(server.address() as AddressInfo).port}/api/github/webhooks`;
-}
 
 test("a signed webhook reaches its handler without a call to GitHub, and a wrongly signed one does not", async () => {
   const { app, github, issue } = await installed();

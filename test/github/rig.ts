@@ -1,6 +1,9 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
 import { pino } from "pino";
 import { expect, onTestFinished } from "vitest";
-import { githubApp } from "../../src/adapters/github/app.js";
+import { type GitHubApp, githubApp } from "../../src/adapters/github/app.js";
 import { ExplainedError } from "../../src/core/errors.js";
 import type { Forge } from "../../src/core/ports/forge.js";
 import { APP, type GitHub, startGitHub } from "../support/github/index.js";
@@ -51,4 +54,14 @@ export function loseAnswer(github: GitHub, request: RegExp) {
     github.intercept = null;
     return { status: 502 };
   };
+}
+
+/** Gives the webhook's address. */
+export async function serve(app: GitHubApp) {
+  const server = createServer(async (incoming, response) => {
+    if (!(await app.handleWebhook(incoming, response))) response.writeHead(418).end();
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => server.close().closeAllConnections());
+  return `http://127.0.0.1:${(server.address() as AddressInfo).port}/api/github/webhooks`;
 }

@@ -3,12 +3,14 @@ import type { Logger } from "pino";
 import { Probot, ProbotOctokit } from "probot";
 import type { Archive } from "../../core/ports/archive.js";
 import type { Collaboration } from "../../core/ports/collaboration.js";
+import type { Deliveries } from "../../core/ports/deliveries.js";
 import type { Account } from "./account.js";
 import { appCredentials } from "./app-credentials.js";
 import { githubArchive } from "./archive.js";
 import { boundedBody } from "./bounded-body.js";
 import { boundRequests } from "./client.js";
 import { githubCollaboration } from "./collaboration.js";
+import { githubDeliveries } from "./deliveries.js";
 import { hostOf } from "./host.js";
 import { installationAccount } from "./installation.js";
 import { openProject } from "./project.js";
@@ -20,6 +22,7 @@ export interface GitHubApp {
   /** `repository` is owner/name. Take a new forge for each run. */
   forge(target: { installation: number; repository: string; issue: number }): Collaboration;
   archive(target: { installation: number; repository: string }, signal: AbortSignal): Archive;
+  deliveries: Deliveries;
 }
 
 /** Many times the largest event that the App subscribes to. */
@@ -58,6 +61,7 @@ export async function githubApp(env: NodeJS.ProcessEnv, options: { dataDir: stri
     },
     forge: ({ installation, repository, issue }) =>
       githubCollaboration(openProject(accountOf(installation), repository, options.dataDir), issue),
+    deliveries: githubDeliveries(app, accountOf, options),
     archive({ installation, repository }, signal) {
       // What is left of a rate limit, and the first of the next, belong to maintainers' runs.
       const account = { ...accountOf(installation), patienceMs: 120_000 };

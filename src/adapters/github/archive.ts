@@ -28,6 +28,7 @@ export function githubArchive(project: Project, signal: AbortSignal): Archive {
   const { account, name, fullName } = project;
   const step = <T>(doing: string, work: () => Promise<T>): Promise<T> => persist(account, doing, work, signal);
   const tip = remembered(() => step(`fetch ${fullName}`, () => checkout(project, null, signal)));
+  const reading = `read the closed issues of ${fullName}`;
   const writers = new Map<string, boolean>();
 
   async function isWriter(login: string): Promise<boolean> {
@@ -55,7 +56,7 @@ export function githubArchive(project: Project, signal: AbortSignal): Archive {
       const solved: SolvedIssue[] = [];
       let after: string | null = null;
       for (let page = 0; page < MOST_PAGES; page++) {
-        const { issues }: ClosedIssues = await queryRepository(project, CLOSED_ISSUES, { after }, signal);
+        const { issues }: ClosedIssues = await queryRepository(project, reading, CLOSED_ISSUES, { after }, signal);
         solved.push(...nodesOf(issues).flatMap(asSolved));
         if (!issues.pageInfo.hasNextPage) break;
         after = issues.pageInfo.endCursor;
@@ -65,7 +66,7 @@ export function githubArchive(project: Project, signal: AbortSignal): Archive {
 
     async eveOf(solved) {
       const numbers = { issue: solved.issue, pullRequest: solved.pullRequest };
-      const data = await queryRepository<IssueAndPull>(project, ISSUE_AND_PULL, numbers, signal);
+      const data = await queryRepository<IssueAndPull>(project, reading, ISSUE_AND_PULL, numbers, signal);
       const own = nodesOf(data.pullRequest.commits).map(({ commit }) => commit);
       const base = await baseOf(await project.mirror(), (await tip()).commit, solved.merge, own);
       if (!base) return "off-branch";

@@ -1,5 +1,5 @@
 import type { Issue, IssueComment } from "../../core/issue.js";
-import { type EditedText, type IssueAndPull, nodesOf } from "./queries.js";
+import { type EditedIssue, type EditedText, type IssueAndPull, nodesOf } from "./queries.js";
 
 /** The issue as it read just before `moment`. Null when it did not exist yet, or that version of it was deleted. */
 export async function issueBefore(
@@ -8,8 +8,8 @@ export async function issueBefore(
   issue: IssueAndPull["issue"],
   mayWrite: (login: string) => Promise<boolean>,
 ): Promise<Issue | null> {
-  const body = textBefore(moment, issue);
-  if (body === null) return null;
+  const words = wordsBefore(moment, issue);
+  if (!words) return null;
   const comments: IssueComment[] = [];
   for (const comment of nodesOf(issue.comments)) {
     const text = textBefore(moment, comment);
@@ -17,8 +17,14 @@ export async function issueBefore(
     const author = comment.author?.login ?? "ghost";
     comments.push({ author, body: text, trusted: await mayWrite(author) });
   }
+  return { number, ...words, author: issue.author?.login ?? null, comments };
+}
+
+/** Its title and body alone. */
+export function wordsBefore(moment: string, issue: EditedIssue): { title: string; body: string } | null {
+  const body = textBefore(moment, issue);
   const renamed = nodesOf(issue.timelineItems).find(({ createdAt }) => !isBefore(createdAt, moment));
-  return { number, title: renamed?.previousTitle ?? issue.title, body, author: issue.author?.login ?? null, comments };
+  return body === null ? null : { title: renamed?.previousTitle ?? issue.title, body };
 }
 
 function textBefore(moment: string, { body, createdAt, lastEditedAt, userContentEdits }: EditedText): string | null {

@@ -7,6 +7,8 @@ import type { Account } from "./account.js";
 /** Something changed on GitHub between looking and writing, so look again. */
 export class Overtaken extends Error {}
 
+type Caller = Pick<Account, "host" | "patienceMs" | "accessAdvice">;
+
 const RETRIES = { retries: 4, minTimeout: 500, factor: 3 };
 
 // A refused token is among these because each try is given a new one.
@@ -18,7 +20,7 @@ const PASSING_GIT_FAULT =
  * failed unclearly may have landed; a step looks before it writes. `doing` completes "Fix-Me could not …".
  */
 export async function persist<T>(
-  account: Account,
+  account: Caller,
   doing: string,
   step: () => Promise<T>,
   signal?: AbortSignal,
@@ -93,7 +95,7 @@ function pause(ms: number, signal: AbortSignal | undefined): Promise<void> {
 }
 
 /** The original is not kept as the cause, since it holds the whole request and reply. */
-function explain({ accessAdvice, host }: Account, doing: string, error: unknown): unknown {
+function explain({ accessAdvice, host }: Caller, doing: string, error: unknown): unknown {
   const failure = (cause: string, output: string): ExplainedError =>
     new ExplainedError(`Fix-Me could not ${doing}: ${cause}`, { output });
   const outage = `${host.web.host} could not be reached, or kept failing. Try again once it is back.`;

@@ -15,6 +15,7 @@ export interface AppAccess {
 type Scope = { repository_ids?: number[]; repositories?: string[]; permissions?: { contents: "read" | "write" } };
 
 const MINUTE = 60_000;
+export const KEY_ADVICE = "Check that APP_ID and PRIVATE_KEY belong to one App, and this machine's clock.";
 const ACCESS_ADVICE =
   "Check that the App is installed on this repository, with write access to its contents, issues and pull requests.";
 
@@ -50,10 +51,7 @@ async function mint({ api }: AppAccess, installation: number, scope: Scope): Pro
     return (await api.rest.apps.createInstallationAccessToken({ installation_id: installation, ...scope })).data.token;
   } catch (error) {
     if (isPassing(error) || !hasStatus(error, 401, 403, 404, 422)) throw error;
-    const advice =
-      error.status === 401
-        ? "Check that APP_ID and PRIVATE_KEY belong to one App, and this machine's clock."
-        : ACCESS_ADVICE;
+    const advice = error.status === 401 ? KEY_ADVICE : ACCESS_ADVICE;
     throw new ExplainedError(`GitHub gave the App no access token (${error.status}). ${advice}`, {
       output: error.message,
     });

@@ -49,29 +49,16 @@ export interface EditedText {
   userContentEdits: List<{ editedAt: string; deletedAt: string | null; diff: string | null }>;
 }
 
-export interface IssueAndPull {
-  issue: EditedText & {
-    title: string;
-    timelineItems: List<{ createdAt: string; previousTitle: string }>;
-    comments: List<EditedText>;
-  };
-  pullRequest: { createdAt: string; commits: List<{ commit: { authoredDate: string; message: string } }> };
+export interface EditedIssue extends EditedText {
+  title: string;
+  timelineItems: List<{ createdAt: string; previousTitle: string }>;
 }
 
-export const ISSUE_AND_PULL = `query($owner: String!, $repo: String!, $issue: Int!, $pullRequest: Int!) {
-  repository(owner: $owner, name: $repo) {
-    issue(number: $issue) {
-      title
-      ...text
-      timelineItems(first: 100, itemTypes: RENAMED_TITLE_EVENT) {
-        nodes { ... on RenamedTitleEvent { createdAt previousTitle } }
-      }
-      comments(first: 100) { nodes { ...text } }
-    }
-    pullRequest(number: $pullRequest) {
-      createdAt
-      commits(last: 100) { nodes { commit { authoredDate message } } }
-    }
+const EDITED_ISSUE = `fragment editedIssue on Issue {
+  title
+  ...text
+  timelineItems(first: 100, itemTypes: RENAMED_TITLE_EVENT) {
+    nodes { ... on RenamedTitleEvent { createdAt previousTitle } }
   }
 }
 fragment text on Comment {
@@ -81,6 +68,30 @@ fragment text on Comment {
   lastEditedAt
   userContentEdits(first: 30) { nodes { editedAt deletedAt diff } }
 }`;
+
+export const ISSUE_TEXT = `query($owner: String!, $repo: String!, $issue: Int!) {
+  repository(owner: $owner, name: $repo) { issue(number: $issue) { ...editedIssue } }
+}
+${EDITED_ISSUE}`;
+
+export interface IssueAndPull {
+  issue: EditedIssue & { comments: List<EditedText> };
+  pullRequest: { createdAt: string; commits: List<{ commit: { authoredDate: string; message: string } }> };
+}
+
+export const ISSUE_AND_PULL = `query($owner: String!, $repo: String!, $issue: Int!, $pullRequest: Int!) {
+  repository(owner: $owner, name: $repo) {
+    issue(number: $issue) {
+      ...editedIssue
+      comments(first: 100) { nodes { ...text } }
+    }
+    pullRequest(number: $pullRequest) {
+      createdAt
+      commits(last: 100) { nodes { commit { authoredDate message } } }
+    }
+  }
+}
+${EDITED_ISSUE}`;
 
 export interface ReviewThreads {
   pullRequest: {
@@ -106,14 +117,14 @@ export function nodesOf<Node>(list: List<Node>): Node[] {
   return list?.nodes?.filter((node) => node !== null) ?? [];
 }
 
-/** What the query says under `repository`. */
+/** What the query says under `repository`. `doing` is as for `persist`. */
 export async function queryRepository<Data>(
-  { account, name, fullName }: Project,
+  { account, name }: Project,
+  doing: string,
   query: string,
   variables: object,
   signal?: AbortSignal,
 ): Promise<Data> {
-  const doing = `read the ${query === REVIEW_THREADS ? "review threads" : "closed issues"} of ${fullName}`;
   const send = (): Promise<{ repository: Data }> => account.api.graphql(query, { ...name, ...variables });
   try {
     return (await persist(account, doing, send, signal)).repository;

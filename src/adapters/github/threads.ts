@@ -37,10 +37,11 @@ export async function readThreads(project: Project, pull: number, resolved: Set<
 }
 
 export async function resolvedThreads(project: Project, pull: number): Promise<Set<string>> {
+  const doing = `read the reviews of ${project.fullName}#${pull}`;
   const resolved = new Set<string>();
   let after: string | null = null;
   do {
-    const page: ReviewThreads = await queryRepository(project, REVIEW_THREADS, { pull, after });
+    const page: ReviewThreads = await queryRepository(project, doing, REVIEW_THREADS, { pull, after });
     const { reviewThreads } = page.pullRequest;
     for (const { isResolved, comments } of nodesOf(reviewThreads)) {
       if (isResolved) for (const { id } of nodesOf(comments)) resolved.add(id);

@@ -5,14 +5,18 @@ import { type Call, found, type Reply, type Route } from "./http.js";
 import type { GitHub } from "./index.js";
 import { appRoutes } from "./routes/app.js";
 import { checkRoutes } from "./routes/checks.js";
+import { deliveryRoutes } from "./routes/deliveries.js";
 import { gitDataRoutes } from "./routes/git-data.js";
 import { issueRoutes } from "./routes/issues.js";
 import { pullRoutes } from "./routes/pulls.js";
+import { registrationRoutes } from "./routes/registration.js";
 import { repositoryRoutes } from "./routes/repositories.js";
 import { reviewRoutes } from "./routes/reviews.js";
 
 const ROUTES: Route[] = [
   ...appRoutes,
+  ...registrationRoutes,
+  ...deliveryRoutes,
   ...repositoryRoutes,
   ...issueRoutes,
   ...pullRoutes,

@@ -1,6 +1,6 @@
 import { APP } from "./credentials.js";
 import type { HostedRepository } from "./repository.js";
-import { checkRunJson, statusJson, workflowRunJson } from "./shapes.js";
+import { checkRunJson, statusEventJson, workflowRunJson } from "./shapes/ci.js";
 import type { Delivery } from "./webhooks.js";
 
 export interface CheckRun {
@@ -69,9 +69,13 @@ export class HostedCi {
     const [first] = runs;
     if (first && runs.every(({ conclusion }) => conclusion)) {
       const failed = runs.find(({ conclusion }) => !["success", "skipped", "neutral"].includes(conclusion ?? ""));
-      const workflow = workflowRunJson(this.repository, first, failed?.conclusion ?? "success");
+      const workflow_run = workflowRunJson(this.repository, first, failed?.conclusion ?? "success");
       deliveries.push(
-        await this.repository.announce("workflow_run", this.senderOf(first), { action: "completed", ...workflow }),
+        await this.repository.announce("workflow_run", this.senderOf(first), {
+          action: "completed",
+          workflow: null,
+          workflow_run,
+        }),
       );
     }
     return deliveries;
@@ -91,8 +95,7 @@ export class HostedCi {
       at: repository.github.stamp(),
     };
     this.statuses.push(status);
-    const branches = repository.branchesAt(commit).map((name) => ({ name, commit: { sha: commit } }));
-    return repository.announce("status", "builder", { ...statusJson(status), sha: commit, branches });
+    return repository.announce("status", "builder", statusEventJson(repository, status));
   }
 
   add(fields: Pick<CheckRun, "app" | "commit" | "name"> & Partial<CheckRun>): CheckRun {

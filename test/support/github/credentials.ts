@@ -28,9 +28,12 @@ const HOUR = 3_600_000;
 const MANIFEST = parse(readFileSync(new URL("../../../app.yml", import.meta.url), "utf8"));
 
 export class Credentials {
+  /** What the App asks for. */
+  readonly registered = { permissions: { ...MANIFEST.default_permissions }, events: [...MANIFEST.default_events] };
   /** What the installation was granted: at first, exactly what app.yml asks for. */
   readonly permissions: Permissions = { ...MANIFEST.default_permissions };
   events: string[] = [...MANIFEST.default_events];
+  suspended = false;
   readonly grants: Grant[] = [];
   readonly webhookSecret = randomBytes(16).toString("hex");
   readonly privateKey = KEYS.privateKey.export({ type: "pkcs1", format: "pem" }).toString();
@@ -47,6 +50,7 @@ export class Credentials {
   }
 
   installationToken(repositoryIds: number[] | null, permissions = this.permissions): Grant {
+    if (this.suspended) throw new Refusal(403, "This installation has been suspended");
     const asked = Object.entries(permissions).map(([name, level]) => `${name}:${level}` as Access);
     if (!asked.every((access) => permits(this.permissions, access))) {
       throw new Refusal(422, "The permissions requested are not granted to this installation.");

@@ -4,11 +4,12 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { serveApi } from "./api.js";
-import { APP, Credentials } from "./credentials.js";
+import { APP, Credentials, MAINTAINER } from "./credentials.js";
 import { GIT_PATH, serveGit } from "./git-http.js";
 import { found, Refusal, type Reply } from "./http.js";
 import { HostedRepository, type RepositoryOptions } from "./repository.js";
-import { Webhooks } from "./webhooks.js";
+import { installationJson, userJson } from "./shapes/accounts.js";
+import { type Delivery, Webhooks } from "./webhooks.js";
 import { TemporaryFolders } from "./work-tree.js";
 
 export { APP } from "./credentials.js";
@@ -41,7 +42,7 @@ export type Interceptor = (
 /** A GitHub Enterprise Server on loopback, with one installation of the App that covers every repository. */
 export class GitHub {
   readonly credentials = new Credentials();
-  readonly webhooks = new Webhooks(this.credentials);
+  readonly webhooks = new Webhooks(this);
   readonly folders = new TemporaryFolders();
   readonly repositories = new Map<string, HostedRepository>();
   readonly faults: Faults = { requireSignatures: null, noDrafts: false, refusePushes: null, bodyLimit: 65_536 };
@@ -89,6 +90,17 @@ export class GitHub {
   /** `url` is the App's whole webhook address, which ends in /api/github/webhooks. */
   deliverTo(url: string): void {
     this.webhooks.url = url;
+  }
+
+  /** The installation's owner suspends it, or removes it. */
+  endInstallation(action: "suspend" | "deleted"): Promise<Delivery> {
+    this.credentials.suspended = true;
+    this.credentials.expireTokens();
+    return this.webhooks.deliver("installation", {
+      action,
+      installation: installationJson(this),
+      sender: userJson(MAINTAINER),
+    });
   }
 
   /** Waits for `look` to give something, such as the first pull request. */

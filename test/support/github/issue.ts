@@ -1,7 +1,8 @@
 import { MAINTAINER } from "./credentials.js";
 import type { HostedRepository } from "./repository.js";
 import { type HostedReview, type HostedThread, type ReviewOptions, submitReview } from "./reviews.js";
-import { commentJson, issueJson, pullJson } from "./shapes.js";
+import { commentJson, issueJson, labelJson } from "./shapes/issues.js";
+import { pullJson } from "./shapes/pulls.js";
 import type { Delivery } from "./webhooks.js";
 import { runGit } from "./work-tree.js";
 
@@ -16,6 +17,7 @@ export interface HostedComment {
   /** Such as "eyes". */
   reactions: string[];
   createdAt: string;
+  updatedAt: string;
 }
 
 /** A text as it stood from `at`; null once that version has been deleted from the history. */
@@ -67,7 +69,8 @@ export class HostedIssue {
   }
 
   edit({ title, body }: Partial<IssueText>): void {
-    const at = this.repository.github.now();
+    // Labels are timed by the real clock, so what follows one is too.
+    const at = this.labelings.length > 0 ? Date.parse(this.touch()) : this.repository.github.now();
     if (title !== undefined) this.renames.push({ at, from: this.title });
     if (body !== undefined) this.revisions.push({ at, body: body ?? "" });
     Object.assign(this, { title: title ?? this.title, body: body ?? this.body });
@@ -75,6 +78,7 @@ export class HostedIssue {
 
   editComment(comment: HostedComment, body: string): void {
     comment.body = body;
+    comment.updatedAt = this.touch();
     comment.history.push(body);
     comment.times.push(this.repository.github.now());
   }
@@ -86,13 +90,13 @@ export class HostedIssue {
   label(name: string, by = MAINTAINER): Promise<Delivery> {
     this.labels = [...new Set([...this.labels, name])];
     this.labelings.push({ id: this.repository.github.nextId(), label: name, by, at: this.touch() });
-    return this.announce("labeled", by, { label: { name } });
+    return this.announce("labeled", by, { label: labelJson(this, name) });
   }
 
   unlabel(name: string, by = MAINTAINER): Promise<Delivery> {
     this.labels = this.labels.filter((label) => label !== name);
     this.touch();
-    return this.announce("unlabeled", by, { label: { name } });
+    return this.announce("unlabeled", by, { label: labelJson(this, name) });
   }
 
   close(by = MAINTAINER): Promise<Delivery> {
@@ -110,6 +114,7 @@ export class HostedIssue {
       times: [this.repository.github.now()],
       reactions: [],
       createdAt: this.touch(),
+      updatedAt: this.updatedAt,
     };
     this.comments.push(comment);
     return comment;
@@ -117,7 +122,7 @@ export class HostedIssue {
 
   /** A comment, with its webhook. */
   say(body: string, by = MAINTAINER): Promise<Delivery> {
-    return this.announce("created", by, { comment: commentJson(this.comment(body, by)) }, "issue_comment");
+    return this.announce("created", by, { comment: commentJson(this, this.comment(body, by)) }, "issue_comment");
   }
 
   announce(action: string, by: string, extra: object = {}, event = "issues"): Promise<Delivery> {

@@ -1,10 +1,10 @@
-import { copyFileSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { HostedCi } from "./ci.js";
 import { PRE_RECEIVE } from "./git-http.js";
 import type { GitHub } from "./index.js";
 import { HostedIssue, HostedPullRequest, type IssueText, MAINTAINER } from "./issue.js";
-import { repositoryJson, userJson } from "./shapes.js";
+import { repositoryJson, userJson } from "./shapes/accounts.js";
 import type { Delivery } from "./webhooks.js";
 import { commitFiles, type Files, runGit, runGitBytes } from "./work-tree.js";
 
@@ -71,10 +71,14 @@ export class HostedRepository {
     return [...this.issues.values()].filter((issue) => issue instanceof HostedPullRequest);
   }
 
-  /** Each branch's commit. */
+  /** Each branch's commit. Every payload asks, so it is read from git's files rather than by starting git. */
   get branches(): Record<string, string> {
-    const listing = this.git("for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", "refs/heads");
-    return Object.fromEntries(listing.match(/.+/g)?.map((line) => line.split(" ")) ?? []);
+    const [packed, heads] = [join(this.dir, "packed-refs"), join(this.dir, "refs", "heads")];
+    const listed = existsSync(packed) ? [...readFileSync(packed, "utf8").matchAll(/^(\w+) refs\/heads\/(.+)/gm)] : [];
+    const loose = readdirSync(heads, { recursive: true, encoding: "utf8" })
+      .filter((name) => !name.endsWith(".lock") && statSync(join(heads, name)).isFile())
+      .map((name) => [name, readFileSync(join(heads, name), "utf8").trim()]);
+    return Object.fromEntries([...listed.map(([, commit, name]) => [name, commit]), ...loose].sort());
   }
 
   branchesAt(commit: string): string[] {

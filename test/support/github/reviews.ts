@@ -1,6 +1,6 @@
 import { MAINTAINER } from "./credentials.js";
 import type { HostedPullRequest } from "./issue.js";
-import { lineCommentJson, reviewJson } from "./shapes.js";
+import { lineCommentJson, reviewJson } from "./shapes/pulls.js";
 import type { Delivery } from "./webhooks.js";
 
 export interface LineComment {
@@ -38,6 +38,7 @@ export interface ReviewOptions {
 
 export class HostedThread {
   readonly comments: LineComment[] = [];
+  readonly commit: string;
   readonly diffHunk: string;
   resolved = false;
 
@@ -46,7 +47,8 @@ export class HostedThread {
     readonly path: string,
     readonly line: number | null,
   ) {
-    const lines = (pull.repository.file(pull.headCommit, path)?.toString().split("\n") ?? []).slice(0, line ?? 1);
+    this.commit = pull.headCommit;
+    const lines = (line && pull.repository.file(this.commit, path)?.toString().split("\n").slice(0, line)) || [""];
     this.diffHunk = [`@@ -0,0 +1,${lines.length} @@`, ...lines.map((text) => `+${text}`)].join("\n");
   }
 

@@ -1,6 +1,7 @@
 import { createHmac, randomUUID } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
-import { APP, type Credentials } from "./credentials.js";
+import { APP } from "./credentials.js";
+import type { GitHub } from "./index.js";
 
 export interface Delivery {
   id: string;
@@ -10,18 +11,34 @@ export interface Delivery {
   redeliver(): Promise<Delivery>;
 }
 
+/** One try at a delivery, as GitHub lists it. */
+export interface Attempt {
+  id: string;
+  guid: string;
+  event: string;
+  payload: object;
+  redelivery: boolean;
+  status: number | null;
+  at: string;
+}
+
 export class Webhooks {
   url: string | null = null;
+  /** While it is set, no delivery reaches the App. */
+  down = false;
+  readonly attempts: Attempt[] = [];
   private readonly underWay = new Set<Promise<unknown>>();
 
-  constructor(private readonly credentials: Credentials) {}
+  constructor(private readonly github: GitHub) {}
 
   async deliver(event: string, payload: object, id: string = randomUUID()): Promise<Delivery> {
-    const body = JSON.stringify({ ...payload, installation: { id: APP.installation } });
-    const posting = this.post(event, id, body).catch(() => null);
-    this.underWay.add(posting);
-    const status = await posting;
-    this.underWay.delete(posting);
+    const sent = { installation: { id: APP.installation, node_id: `II_${APP.installation}` }, ...payload };
+    // Every App gets these, without asking.
+    const subscribed = event === "installation" || this.github.credentials.events.includes(event);
+    const trying = this.url && subscribed ? this.attempt(this.url, event, sent, id) : Promise.resolve(null);
+    this.underWay.add(trying);
+    const status = await trying;
+    this.underWay.delete(trying);
     return { id, status, redeliver: () => this.deliver(event, payload, id) };
   }
 
@@ -33,10 +50,17 @@ export class Webhooks {
     }
   }
 
-  private async post(event: string, id: string, body: string): Promise<number | null> {
-    if (!this.url || !this.credentials.events.includes(event)) return null;
-    const signature = createHmac("sha256", this.credentials.webhookSecret).update(body).digest("hex");
-    const response = await fetch(this.url, {
+  private async attempt(url: string, event: string, payload: object, guid: string): Promise<number | null> {
+    const status = this.down ? null : await this.post(url, event, guid, JSON.stringify(payload)).catch(() => null);
+    const id = String(2n ** 61n + BigInt(this.attempts.length));
+    const redelivery = this.attempts.some((earlier) => earlier.guid === guid);
+    this.attempts.push({ id, guid, event, payload, redelivery, status, at: this.github.stamp() });
+    return status;
+  }
+
+  private async post(url: string, event: string, id: string, body: string): Promise<number> {
+    const signature = createHmac("sha256", this.github.credentials.webhookSecret).update(body).digest("hex");
+    const response = await fetch(url, {
       method: "POST",
       body,
       headers: {

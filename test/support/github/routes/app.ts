@@ -1,6 +1,6 @@
 import { APP, type Permissions } from "../credentials.js";
-import { created, found, ok, Refusal, route } from "../http.js";
-import { userJson } from "../shapes.js";
+import { created, found, ok, page, Refusal, route } from "../http.js";
+import { appJson, installationJson, profileJson } from "../shapes/accounts.js";
 
 interface TokenRequest {
   repository_ids?: number[];
@@ -9,7 +9,18 @@ interface TokenRequest {
 }
 
 export const appRoutes = [
-  route("GET /app", "app", () => ok({ id: APP.id, slug: APP.slug, name: "Fix-Me" })),
+  route("GET /app", "app", ({ github: { credentials } }) => ok({ ...appJson(APP), ...credentials.registered })),
+
+  route("GET /app/installations", "app", ({ github, url }) => page(url, [installationJson(github)])),
+
+  route("GET /installation/repositories", null, ({ github, grant, url }) => {
+    if (grant?.login !== APP.login) throw new Refusal(403, "You must authenticate with an installation access token");
+    return page(
+      url,
+      [...github.repositories.values()].map((repository) => repository.json()),
+      "repositories",
+    );
+  }),
 
   route<TokenRequest>("POST /app/installations/:id/access_tokens", "app", ({ github, body, param }) => {
     if (Number(param("id")) !== APP.installation) throw new Refusal(404, "Not Found");
@@ -26,8 +37,8 @@ export const appRoutes = [
   route("GET /user", null, ({ grant }) => {
     if (!grant) throw new Refusal(401, "Requires authentication");
     if (grant.login === APP.login) throw new Refusal(403, "Resource not accessible by integration");
-    return ok(userJson(grant.login));
+    return ok(profileJson(grant.login));
   }),
 
-  route("GET /users/:login", null, ({ param }) => ok(userJson(param("login")))),
+  route("GET /users/:login", null, ({ param }) => ok(profileJson(param("login")))),
 ];

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { CheckRun } from "../ci.js";
 import { APP } from "../credentials.js";
 import { type Call, created, found, invalid, ok, page, Refusal, route } from "../http.js";
-import { checkRunJson, statusJson } from "../shapes.js";
+import { checkRunJson, statusJson } from "../shapes/ci.js";
 
 interface CheckFields {
   name: string;
@@ -83,7 +83,7 @@ export const checkRoutes = [
 
   route("GET /repos/:owner/:repo/commits/:ref/statuses", "statuses:read", ({ repository, url, param }) => {
     const statuses = repository.ci.statuses.filter(({ commit }) => commit === param("ref"));
-    return page(url, statuses.map(statusJson).reverse());
+    return page(url, statuses.map((status) => statusJson(repository, status)).reverse());
   }),
 
   route("GET /repos/:owner/:repo/actions/jobs/:id/logs", "actions:read", (call) => {

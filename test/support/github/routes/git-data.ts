@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { APP } from "../credentials.js";
 import { type Call, created, found, ok, Refusal, type Reply, route } from "../http.js";
+import { gitCommitJson, refJson } from "../shapes/commits.js";
 import { runGitBytes } from "../work-tree.js";
 
 interface TreeRequest {
@@ -28,13 +29,14 @@ function moveBranch({ github, repository, grant }: Call<unknown>, branch: string
   }
   repository.git("update-ref", `refs/heads/${branch}`, sha);
   repository.noticePushes(grant?.login);
-  return ok({ ref: `refs/heads/${branch}`, object: { sha } });
+  return ok(refJson(repository, branch, sha));
 }
 
 export const gitDataRoutes = [
   route<{ content: string; encoding?: "base64" }>("POST /repos/:owner/:repo/git/blobs", "contents:write", (call) => {
     const content = Buffer.from(call.body.content, call.body.encoding);
-    return created({ sha: plumb(call, ["hash-object", "-w", "--stdin"], content) });
+    const sha = plumb(call, ["hash-object", "-w", "--stdin"], content);
+    return created({ sha, url: `${call.repository.apiUrl}/git/blobs/${sha}` });
   }),
 
   route<TreeRequest>("POST /repos/:owner/:repo/git/trees", "contents:write", (call) => {
@@ -44,7 +46,7 @@ export const gitDataRoutes = [
     );
     plumb(call, ["read-tree", call.body.base_tree ?? "--empty"], "", index);
     plumb(call, ["update-index", "-z", "--index-info"], entries.join(""), index);
-    return created({ sha: plumb(call, ["write-tree"], "", index) });
+    return created({ sha: plumb(call, ["write-tree"], "", index), tree: [], truncated: true });
   }),
 
   route<CommitRequest>("POST /repos/:owner/:repo/git/commits", "contents:write", (call) => {
@@ -60,12 +62,13 @@ export const gitDataRoutes = [
       GIT_COMMITTER_EMAIL: committer.email,
     });
     if (verified) call.repository.signedCommits.add(sha);
-    return created({ sha, tree: { sha: tree }, author, committer, verification: { verified } });
+    return created(gitCommitJson(call.repository, sha));
   }),
 
-  route("GET /repos/:owner/:repo/git/ref/*ref", "contents:read", ({ repository, param }) =>
-    ok({ object: { sha: found(repository.branches[param("ref").replace("heads/", "")]) } }),
-  ),
+  route("GET /repos/:owner/:repo/git/ref/*ref", "contents:read", ({ repository, param }) => {
+    const branch = param("ref").replace("heads/", "");
+    return ok(refJson(repository, branch, found(repository.branches[branch])));
+  }),
 
   route<{ ref: string; sha: string }>("POST /repos/:owner/:repo/git/refs", "contents:write", (call) => {
     const branch = call.body.ref.replace("refs/heads/", "");

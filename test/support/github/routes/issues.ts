@@ -1,6 +1,7 @@
 import { type Call, checkLengths, created, found, ok, page, Refusal, type Reply, route } from "../http.js";
 import { type HostedComment, HostedIssue, type IssueText } from "../issue.js";
-import { commentJson, userJson } from "../shapes.js";
+import { userJson } from "../shapes/accounts.js";
+import { commentJson, labellingJson } from "../shapes/issues.js";
 
 function issueOf({ repository, param }: Call<unknown>): HostedIssue {
   return found(repository.issues.get(Number(param("number"))));
@@ -24,9 +25,12 @@ export function react(
 
 export const issueRoutes = [
   route("GET /repos/:owner/:repo/issues", "issues:read", ({ repository, url }) => {
-    const { state = "open", creator } = Object.fromEntries(url.searchParams);
+    const { state = "open", creator, labels } = Object.fromEntries(url.searchParams);
     const matching = [...repository.issues.values()].filter(
-      (issue) => (state === "all" || issue.state === state) && (!creator || issue.author === creator),
+      (issue) =>
+        (state === "all" || issue.state === state) &&
+        (!creator || issue.author === creator) &&
+        (!labels || issue.labels.includes(labels)),
     );
     return page(url, matching.map((issue) => issue.json()).reverse());
   }),
@@ -47,14 +51,24 @@ export const issueRoutes = [
   route("GET /repos/:owner/:repo/issues/:number", "issues:read", (call) => ok(issueOf(call).json())),
 
   route("GET /repos/:owner/:repo/issues/:number/comments", "issues:read", (call) =>
-    page(call.url, issueOf(call).comments.map(commentJson)),
+    page(
+      call.url,
+      issueOf(call).comments.map((comment) => commentJson(issueOf(call), comment)),
+    ),
+  ),
+
+  route("GET /repos/:owner/:repo/issues/:number/events", "issues:read", (call) =>
+    page(
+      call.url,
+      issueOf(call).labelings.map((labelling) => labellingJson(issueOf(call), labelling)),
+    ),
   ),
 
   route<{ body: string }>("POST /repos/:owner/:repo/issues/:number/comments", "issues:write", (call) => {
     checkLengths(call.github, call.body);
     const issue = issueOf(call);
     void issue.say(call.body.body, call.grant?.login);
-    return created(commentJson(found(issue.comments.at(-1))));
+    return created(commentJson(issue, found(issue.comments.at(-1))));
   }),
 
   route<{ body: string }>("PATCH /repos/:owner/:repo/issues/comments/:id", "issues:write", (call) => {
@@ -63,8 +77,13 @@ export const issueRoutes = [
     checkLengths(call.github, call.body);
     const changes = { body: { from: comment.body } };
     issue.editComment(comment, call.body.body);
-    void issue.announce("edited", found(call.grant).login, { changes, comment: commentJson(comment) }, "issue_comment");
-    return ok(commentJson(comment));
+    void issue.announce(
+      "edited",
+      found(call.grant).login,
+      { changes, comment: commentJson(issue, comment) },
+      "issue_comment",
+    );
+    return ok(commentJson(issue, comment));
   }),
 
   route<{ content: string }>("POST /repos/:owner/:repo/issues/comments/:id/reactions", "issues:write", (call) =>

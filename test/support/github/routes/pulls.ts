@@ -1,7 +1,7 @@
 import { authorize } from "../credentials.js";
 import { type Call, checkLengths, created, found, invalid, ok, page, Refusal, route } from "../http.js";
 import { HostedPullRequest } from "../issue.js";
-import { pullJson } from "../shapes.js";
+import { pullJson } from "../shapes/pulls.js";
 
 interface PullFields {
   title: string;

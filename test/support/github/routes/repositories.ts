@@ -1,5 +1,7 @@
+import { createHash } from "node:crypto";
+import { basename } from "node:path";
 import { found, ok, page, Refusal, route } from "../http.js";
-import { userJson } from "../shapes.js";
+import { userJson } from "../shapes/accounts.js";
 
 const PERMISSION = { read: "read", triage: "read", write: "write", maintain: "write", admin: "admin" };
 
@@ -9,7 +11,7 @@ export const repositoryRoutes = [
   route("GET /repos/:owner/:repo/collaborators/:login/permission", "metadata:read", ({ repository, grant, param }) => {
     if (!grant) throw new Refusal(401, "Requires authentication");
     const role = found(repository.roles.get(param("login")));
-    return ok({ permission: PERMISSION[role], role_name: role });
+    return ok({ permission: PERMISSION[role], role_name: role, user: null });
   }),
 
   route("GET /repos/:owner/:repo/contents/*path", "contents:read", ({ repository, url, param }) => {
@@ -19,7 +21,15 @@ export const repositoryRoutes = [
     const encoded = inline
       ? { encoding: "base64", content: content.toString("base64") }
       : { encoding: "none", content: "" };
-    return ok({ type: "file", path, size: content.length, ...encoded });
+    const sha = createHash("sha1").update(`blob ${content.length}\0`).update(content).digest("hex");
+    const addresses = {
+      url: url.href,
+      git_url: null,
+      html_url: null,
+      download_url: null,
+      _links: { self: url.href, git: null, html: null },
+    };
+    return ok({ type: "file", name: basename(path), path, sha, size: content.length, ...encoded, ...addresses });
   }),
 
   route("GET /repos/:owner/:repo/activity", "contents:read", ({ repository, url }) => {

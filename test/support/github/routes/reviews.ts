@@ -1,6 +1,6 @@
 import { type Call, checkLengths, created, found, invalid, ok, page, route } from "../http.js";
 import type { LineComment } from "../reviews.js";
-import { lineCommentJson, reviewJson } from "../shapes.js";
+import { lineCommentJson, reviewJson } from "../shapes/pulls.js";
 import { react } from "./issues.js";
 import { pullOf } from "./pulls.js";
 

@@ -1,0 +1,48 @@
+import type { Deliveries, Labelling } from "../../core/ports/deliveries.js";
+import { isBot, isOwn, listComments } from "./comments.js";
+import { wordsBefore } from "./earlier-text.js";
+import { persist } from "./faults.js";
+import type { Project } from "./project.js";
+import { type EditedIssue, ISSUE_TEXT, queryRepository } from "./queries.js";
+
+export async function labellings(
+  project: Project,
+  label: string,
+  skip: Parameters<Deliveries["labelled"]>[2],
+): Promise<Labelling[]> {
+  const { account, name, fullName } = project;
+  const { api } = account;
+  const doing = `read the labelled issues of ${fullName}`;
+  const query = { ...name, state: "open", labels: label, per_page: 100 } as const;
+  const newestFirst = await persist(account, doing, () => api.paginate(api.rest.issues.listForRepo, query));
+  const found: Labelling[] = [];
+  for (const { number, updated_at, pull_request } of newestFirst.reverse()) {
+    if (pull_request || skip(number, Date.parse(updated_at))) continue;
+    const last = await persist(account, doing, () => lastLabelling(project, number, label));
+    if (!last) continue;
+    const { issue } = await queryRepository<{ issue: EditedIssue }>(project, doing, ISSUE_TEXT, { issue: number });
+    // Times are in whole seconds, and an issue is often opened and labelled within one.
+    const words = wordsBefore(new Date(last.at + 1).toISOString(), issue);
+    if (words) found.push({ ...last, ...words });
+  }
+  return found;
+}
+
+async function lastLabelling(
+  project: Project,
+  issue: number,
+  label: string,
+): Promise<Omit<Labelling, "title" | "body"> | null> {
+  const { api, identity } = project.account;
+  const events = await api.paginate(api.rest.issues.listEvents, {
+    ...project.name,
+    issue_number: issue,
+    per_page: 100,
+  });
+  const last = events.findLast((each) => each.event === "labeled" && "label" in each && each.label.name === label);
+  if (!last?.actor || isBot({ user: last.actor })) return null;
+  const at = Date.parse(last.created_at);
+  const [comments, self] = await Promise.all([listComments(project, issue), identity()]);
+  const answered = comments.some((comment) => isOwn(comment, self) && Date.parse(comment.updated_at) >= at);
+  return { id: String(last.id), issue, sender: last.actor.login, at, answered };
+}

@@ -53,11 +53,27 @@ test.each([
   expect(() => readEndpoint(env)).toThrow(/^(?!.*secret)/s);
 });
 
+const CUSTOM_HEADERS = ["OPENAI_CUSTOM_HEADERS", "ANTHROPIC_CUSTOM_HEADERS"];
+
+test.each([
+  ["openai/gpt-4o", "OPENAI_CUSTOM_HEADERS"],
+  ["anthropic/claude-sonnet-4-5", "ANTHROPIC_CUSTOM_HEADERS"],
+  ["groq/llama", undefined],
+])("%s is sent the headers of %s alone", async (LLM_MODEL, variable) => {
+  onTestFinished(() => void vi.unstubAllEnvs());
+  for (const name of CUSTOM_HEADERS) vi.stubEnv(name, `X-From: ${name}`);
+  const { reply, requests } = await connect({}, { LLM_MODEL });
+  await reply();
+  expect(requests[0]?.headers["x-from"]).toBe(variable);
+  expect(CUSTOM_HEADERS.filter((name) => process.env[name])).toEqual(CUSTOM_HEADERS);
+});
+
 test.each(APIS)("the SDKs' own variables move neither a %s request nor a key", async (LLM_API) => {
   const decoy = await connect({});
   onTestFinished(() => void vi.unstubAllEnvs());
   for (const name of ["OPENAI_BASE_URL", "ANTHROPIC_BASE_URL"]) vi.stubEnv(name, decoy.env.LLM_BASE_URL);
   for (const name of ["OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"]) vi.stubEnv(name, "stray");
+  for (const name of CUSTOM_HEADERS) vi.stubEnv(name, "X-Gateway-Key: stray\nAuthorization: stray");
   const { reply, requests } = await connect({}, { LLM_API, LLM_API_KEY: "" });
   await reply();
   expect(decoy.requests).toEqual([]);

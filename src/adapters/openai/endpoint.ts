@@ -1,6 +1,7 @@
-import OpenAI from "openai";
+import OpenAI, { type ClientOptions } from "openai";
 import { z } from "zod";
 import { ExplainedError } from "../../core/errors.js";
+import { withoutOthersHeaders } from "./custom-headers.js";
 import { providerFetch } from "./http.js";
 import { type Api, PROVIDERS, type Provider, providerAt, providerOfModel } from "./providers.js";
 
@@ -134,7 +135,7 @@ function missingKey(provider: Provider | undefined): ExplainedError {
 
 /** Host and key are always given, because the SDK would otherwise take OpenAI's from the process's environment. */
 export function createClient(endpoint: Endpoint): OpenAI {
-  return new OpenAI({
+  const options = {
     baseURL: endpoint.baseUrl,
     // The SDK insists on a key; the null header then removes it.
     apiKey: endpoint.apiKey ?? "none",
@@ -145,5 +146,6 @@ export function createClient(endpoint: Endpoint): OpenAI {
     timeout: Math.ceil(endpoint.totalSeconds * 1000),
     logLevel: "off",
     fetch: providerFetch,
-  });
+  } satisfies ClientOptions;
+  return withoutOthersHeaders(endpoint.provider, () => new OpenAI(options));
 }

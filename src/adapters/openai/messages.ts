@@ -1,6 +1,7 @@
 import type Anthropic from "@anthropic-ai/sdk";
 import { z } from "zod";
 import type { Message, ModelFailure, ModelReply, ModelRequest, ToolCall, Usage } from "../../core/ports/model.js";
+import { withoutOthersHeaders } from "./custom-headers.js";
 import type { Endpoint } from "./endpoint.js";
 import { providerFetch } from "./http.js";
 import { isObject, type Json, resendable } from "./json.js";
@@ -35,7 +36,7 @@ export function messagesProtocol(endpoint: Endpoint): Protocol {
   return {
     async send(request, _refused, signal) {
       const { Anthropic } = await import("@anthropic-ai/sdk");
-      const client = new Anthropic({
+      const options = {
         baseURL: endpoint.baseUrl.replace(/\/v1$/, ""),
         // Given no key, the SDK would look for one on this machine.
         apiKey: endpoint.apiKey ?? "none",
@@ -44,7 +45,8 @@ export function messagesProtocol(endpoint: Endpoint): Protocol {
         timeout: Math.ceil(endpoint.totalSeconds * 1000),
         logLevel: "off",
         fetch: providerFetch,
-      });
+      } as const;
+      const client = withoutOthersHeaders(endpoint.provider, () => new Anthropic(options));
       return client.messages.create(bodyOf(request), { signal }).asResponse();
     },
     read,

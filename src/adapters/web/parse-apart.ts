@@ -31,7 +31,8 @@ export async function parseApart<Result>(
       .then((bytes) => (${parse})(require(library), new Uint8Array(bytes), JSON.parse(options)))
       .then((result) => ({ kind: "parsed", result }), (error) => ({ kind: "unread", reason: String(error.message) }))
       .then((answer) => process.stdout.write(JSON.stringify(answer), () => process.exit()));`;
-  const node = [process.execPath, "--disallow-code-generation-from-strings", "--eval", program];
+  // Node 24 reserves 512 MiB for compiled code, which would count against the limit.
+  const node = [process.execPath, "--jitless", "--disallow-code-generation-from-strings", "--eval", program];
   const limited = `ulimit -c 0; ulimit -d ${MEMORY_MIB * 1024}; ulimit -t ${SECONDS}; exec "$@"`;
   const running = promisify(execFile)(
     "/bin/sh",

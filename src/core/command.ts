@@ -41,8 +41,16 @@ const FILLER = /^(please|thanks|now|again|it|this|that|the|run|working|on|me)?[.
  * Code fences, quotes with their lazy continuations, and HTML that hides or quotes. Every comment that anyone writes
  * passes here before GitHub has its answer, and a Markdown parser can be made to take minutes.
  */
-const NOT_SAID =
-  /^ {0,3}(?<fence>`{3,}(?!.*`)|~{3,})[\s\S]*?(?:^ {0,3}\k<fence>|$(?![\s\S]))|^ {0,3}>.*(?:\n(?=.*\S).*)*|^ {0,3}(?:<!--|<(?:pre|code|blockquote)\b)[\s\S]*?(?:-->|<\/(?:pre|code|blockquote)>|$(?![\s\S]))/gim;
+const NOT_SAID = new RegExp(
+  [
+    /^ {0,3}(?<fence>`{3,}(?=[^`\n]*$)|~{3,})[\s\S]*?(?:^ {0,3}\k<fence>|(?![\s\S]))/,
+    /^ {0,3}>.*(?:\n(?! {0,3}(?:```|~~~|<))(?=.*\S).*)*/,
+    /^ {0,3}(?:<!--|<(?:pre|code|blockquote)\b)[\s\S]*?(?:-->|<\/(?:pre|code|blockquote)>|(?![\s\S]))/,
+  ]
+    .map(({ source }) => source)
+    .join("|"),
+  "gim",
+);
 const COMMAND_LINE = /(?:^|(?<![\s\S]) {1,3})\/fix-me(?![\w/-]|\.\w)[:,]?(.*)/im;
 
 /** The first line of a comment that begins with `/fix-me`, outside quotes and code. */
@@ -57,7 +65,7 @@ export function commandIn(comment: string): Command | null {
 }
 
 function parseLine(line: string): Command {
-  const parsed = takeOptions(line.split(/\s+/).filter(Boolean));
+  const parsed = takeOptions(line);
   if ("kind" in parsed) return parsed;
   const { words, options } = parsed;
   const run = { kind: "run", ...options } as const;
@@ -82,21 +90,23 @@ function parseLine(line: string): Command {
 }
 
 /** Within instructions, an option that is unlike ours is a word like any other: "the --verbose flag is ignored". */
-function takeOptions(tokens: string[]): { words: string[]; options: RunOptions } | Mistyped {
+function takeOptions(line: string): { words: string[]; options: RunOptions } | Mistyped {
+  const tokens = line.split(/\s+/).filter(Boolean).values();
   const words: string[] = [];
   const options: RunOptions = { budget: null, base: null };
-  for (let token = tokens.shift(); token !== undefined; token = tokens.shift()) {
+  for (const token of tokens) {
     const mistyped = (advice: string): Mistyped => ({ kind: "mistyped", word: token, advice });
     // Phones turn two hyphens into a dash.
     const [, name, attached] = /^(?:--?|[–—])([a-z][\w-]*)(?:=(.*))?$/i.exec(token) ?? [];
     const option = name?.toLowerCase() ?? "";
     const meant = ["budget", "base"].find((each) => resembles(option, each));
-    if (option === "budget") {
-      const amount = /^\$?(\d{1,9}(?:\.\d+)?|\.\d+)$/.exec(attached ?? tokens.shift() ?? "")?.[1];
+    if (option === "help" && words.length === 0) words.push(option);
+    else if (option === "budget") {
+      const amount = /^\$?(\d{1,9}(?:\.\d+)?|\.\d+)$/.exec(attached ?? tokens.next().value ?? "")?.[1];
       if (!Number(amount)) return mistyped("It takes US dollars, more than 0, as in `--budget 1.50`.");
       options.budget = Number(amount);
     } else if (option === "base") {
-      options.base = /^(`?)([^-`][^`]*)\1$/.exec(attached ?? tokens.shift() ?? "")?.[2] ?? null;
+      options.base = /^(`?)([^-`][^`]*)\1$/.exec(attached ?? tokens.next().value ?? "")?.[2] ?? null;
       if (!options.base) return mistyped("It takes a branch, as in `--base release/1.x`.");
     } else if (meant) return mistyped(`Did you mean \`--${meant}\`?`);
     else if (option && isBeforeInstructions(words)) return mistyped("The options are `--budget` and `--base`.");

@@ -1,5 +1,5 @@
 import { commandIn, type RunOptions } from "../core/command.js";
-import { ConfigError, type ConfigFile, type ConfigLayer, parseConfigFile, resolveConfig } from "../core/config/file.js";
+import { ConfigError, type ConfigLayer, parseConfigFile, resolveConfig } from "../core/config/file.js";
 import type { Budget } from "../core/config/schema.js";
 import { paragraphs } from "../core/markdown/layout.js";
 import { block } from "../core/markdown/safe.js";
@@ -22,11 +22,7 @@ export type Admission = ({ kind: "admitted" } & Settings) | Refusal;
 /** Nothing is posted, and nothing spent, for a stranger or for another label. */
 export async function isForFixMe(forge: Forge, trigger: GitHubTrigger): Promise<boolean> {
   if (trigger.kind === "ci" || trigger.kind === "pull-push") return true;
-  if (trigger.kind === "label") {
-    const files = await forge.readConfigFiles().catch(asFault);
-    const label = labelIn(files instanceof ConfigError ? [] : files);
-    if (label.toLowerCase() !== trigger.label.toLowerCase()) return false;
-  }
+  if (trigger.kind === "label" && (await labelOf(forge)).toLowerCase() !== trigger.label.toLowerCase()) return false;
   return forge.mayWrite(trigger.sender);
 }
 
@@ -89,7 +85,9 @@ function asFault(error: unknown): ConfigError {
 }
 
 /** A file with an error elsewhere still says which label should be told of it. */
-function labelIn(files: ConfigFile[]): string {
+export async function labelOf(forge: Forge): Promise<string> {
+  const read = await forge.readConfigFiles().catch(asFault);
+  const files = read instanceof ConfigError ? [] : read;
   const labelLines = files.map((file) => ({ ...file, text: /^\uFEFF?label:.*/m.exec(file.text)?.[0] ?? "" }));
   for (const readable of [files, labelLines]) {
     try {

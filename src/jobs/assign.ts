@@ -5,15 +5,15 @@ import type { JournalEvent } from "../core/journal.js";
 import type { Collaboration } from "../core/ports/collaboration.js";
 import { branchFor, type GitHubTrigger, withdrawal } from "../core/run.js";
 import { type Admission, admit, optionsOf, type Refusal } from "./admit.js";
-import type { followUp } from "./follow-up/follow-up.js";
+import type { Job, Terms } from "./conduct.js";
+import type { FollowUpJob } from "./follow-up/record.js";
 import { deservesFollowUp, pullToFollow } from "./follow-up/triage.js";
 import type { Lease } from "./lease.js";
-import type { Job, Terms } from "./resolve.js";
 import { steering } from "./steering.js";
 import type { Office } from "./work.js";
 
 /** A first run on an issue's branch, or a follow-up on its pull request. */
-export type Assignment = { branch: string } & (Job | Parameters<typeof followUp>[1]);
+export type Assignment = { branch: string } & (Job | FollowUpJob);
 
 export type Assigned =
   /** `withdrawn` says why the run is no longer wanted, if it is not. */
@@ -51,17 +51,11 @@ export async function assign(
       ? await forge.readPullRequest(trigger.pull)
       : await pullToFollow(forge, branch, past, lease.signal);
   if (!pull) return "pull" in trigger ? { kind: "unwanted" } : { kind: "assigned", job, withdrawn };
-  const followed = { ...job, pull, branch: pull.branch, ...orderIn(trigger) };
+  const followed = { ...job, pull, branch: pull.branch };
   const closed = pull.state !== "open" && past.length === 0 ? `the pull request was ${pull.state}` : null;
-  if ("pull" in trigger && !closed && !(await deservesFollowUp(followed))) return { kind: "unwanted" };
+  if ("pull" in trigger && !closed && !(await deservesFollowUp({ ...followed, run: lease.run })))
+    return { kind: "unwanted" };
   return { kind: "assigned", job: followed, withdrawn: withdrawn ?? closed };
-}
-
-function orderIn(trigger: GitHubTrigger): { instructions: string; update: boolean } {
-  const text = "text" in trigger ? trigger.text : "";
-  const command = commandIn(text);
-  const { instructions, retry } = command?.kind === "run" ? command : { instructions: text, retry: false };
-  return { instructions, update: retry || !("pull" in trigger) };
 }
 
 /** The text that the sender saw. Their instructions come last, where no number of comments can crowd them out. */

@@ -21,7 +21,7 @@ import type { Job } from "./worker.js";
 export interface Office {
   store: Store;
   services: Services;
-  forgeFor(trigger: GitHubTrigger): Collaboration;
+  forgeFor(place: Pick<GitHubTrigger, "installation" | "repository" | "issue">): Collaboration;
 }
 
 /** What GitHub last said of a run that waits, so that asking for its turn again takes only the store. */

@@ -25,6 +25,15 @@ test.each([
   ["- label", 'expected settings of the form "key: value"'],
   ["__proto__:\n  label: x", "is not a setting"],
   [`# ${"x".repeat(70_000)}`, "over 65536 characters"],
+  [`\nlabel: ${"[".repeat(65_000)}`, "line 2: this is nested over 20 deep"],
+  ["- ".repeat(32_000), "nested over 20 deep"],
+  [
+    Array.from({ length: 10 }, (_, n) => `a${n}: &a${n} [${`*a${n - 1},`.repeat(n && 9)}]`).join("\n"),
+    "over 20 aliases",
+  ],
+  ["a: 1\n".repeat(13_000), "too many entries"],
+  ["label: &self [*self]", '"label" is a list'],
+  ["pipeline: { toString: 1 }", '"pipeline" is a section'],
 ])("a wrong file is refused by name (%#)", (text, message) => {
   expect(() => read(text)).toThrow(message);
 });

@@ -1,7 +1,8 @@
 import { closest } from "fastest-levenshtein";
-import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from "yaml";
+import { CST, type Document, isMap, isNode, isScalar, Lexer, LineCounter, Parser, parseDocument } from "yaml";
 import { z } from "zod";
 import { ExplainedError, messageOf } from "../errors.js";
+import { oneLine } from "../text.js";
 import { type Config, configSchema } from "./schema.js";
 
 export interface ConfigFile {
@@ -28,6 +29,9 @@ export class ConfigError extends ExplainedError {
 }
 
 const MAX_CHARACTERS = 65_536;
+const MAX_DEPTH = 20;
+const MAX_ALIASES = 20;
+const MAX_TOKENS = 5000;
 /** What copying from a web page brings along, and YAML's own errors would not name. */
 const PASTED: [RegExp, string][] = [
   [/^```/, "this is a Markdown code fence. Remove it, and the one that closes it."],
@@ -52,8 +56,12 @@ export function parseConfigFile({ name, text }: ConfigFile): ConfigLayer {
     );
   if (pasted.length > 0) throw new ConfigError(name, pasted.slice(0, 1));
 
+  const source = text.replace(/\r(?!\n)/g, "\n");
+  const excess = excessIn(source);
+  if (excess) throw new ConfigError(name, [excess]);
+
   const lineCounter = new LineCounter();
-  const document = parseDocument(text.replace(/\r(?!\n)/g, "\n"), { lineCounter, prettyErrors: false, merge: true });
+  const document = parseDocument(source, { lineCounter, prettyErrors: false, merge: true });
   const lineAt = (offset: number): number => lineCounter.linePos(offset).line;
   const [syntax] = document.errors;
   if (syntax) {
@@ -76,6 +84,28 @@ export function parseConfigFile({ name, text }: ConfigFile): ConfigLayer {
     .sort((a, b) => a.line - b.line);
   if (faults.length > 0) throw new ConfigError(name, faults);
   return layer;
+}
+
+/** Anyone's pull request can bring a file here, and a short one can keep the parser busy for minutes. */
+function excessIn(source: string): ConfigFault | null {
+  const lineCounter = new LineCounter();
+  lineCounter.addNewLine(0);
+  const parser = new Parser(lineCounter.addNewLine);
+  const seen = { tokens: 0, aliases: 0 };
+  for (const token of new Lexer().lex(source)) {
+    // The parser works only while its output is read.
+    Array.from(parser.next(token));
+    const type = CST.tokenType(token);
+    if (type !== "space" && type !== "newline" && type !== "comment") seen.tokens++;
+    if (type === "alias") seen.aliases++;
+    const message =
+      (parser.stack.length > MAX_DEPTH &&
+        `this is nested over ${MAX_DEPTH} deep. No setting is; check the brackets.`) ||
+      (seen.aliases > MAX_ALIASES && `the file has over ${MAX_ALIASES} aliases. Write their values out.`) ||
+      (seen.tokens > MAX_TOKENS && "the file has too many entries. Move long lists of commands to a script.");
+    if (message) return { line: lineCounter.lineStarts.length, message };
+  }
+  return null;
 }
 
 function isLayer(value: unknown): value is ConfigLayer {
@@ -130,8 +160,14 @@ function explain(issue: z.core.$ZodIssue): { path: string[]; message: string }[]
       message: `"${[...path, key].join(".")}" is not a setting. Did you mean "${nearestKey(path, key)}"?`,
     }));
   }
-  const value = typeof issue.input === "number" ? issue.input : JSON.stringify(issue.input);
-  return [{ path, message: `"${path.join(".")}" is ${value}. ${advice(issue)}` }];
+  return [{ path, message: `"${path.join(".")}" is ${shown(issue.input)}. ${advice(issue)}` }];
+}
+
+/** Through an alias, a list or a section can hold itself. */
+function shown(value: unknown): string {
+  if (Array.isArray(value)) return "a list";
+  if (isLayer(value)) return "a section";
+  return typeof value === "string" ? JSON.stringify(oneLine(value, 200)) : String(value);
 }
 
 function advice(issue: z.core.$ZodIssue): string {
@@ -139,7 +175,7 @@ function advice(issue: z.core.$ZodIssue): string {
   switch (issue.code) {
     case "invalid_value": {
       const choices = issue.values.map(String);
-      return `Did you mean "${closest(String(issue.input).toLowerCase(), choices)}"? The choices are ${choices.join(", ")}.`;
+      return `Did you mean "${closest(typeof issue.input === "string" ? issue.input.toLowerCase() : "", choices)}"? The choices are ${choices.join(", ")}.`;
     }
     case "too_small":
       if (issue.origin === "string") return `Give it a value, ${orRemove}`;

@@ -43,13 +43,9 @@ export async function runErrand(office: Office, errand: Errand, place: Place): P
 async function stop({ store }: Office, { trigger, issue }: Place): Promise<string | null> {
   if (issue === null) return NOT_OURS;
   const { installation, repository, at, sender } = trigger;
-  const reached = await store.cancel({
-    installation,
-    repository,
-    issue,
-    at,
-    reason: `${sender} said \`/fix-me stop\``,
-  });
+  const reason = `${sender} said \`/fix-me stop\``;
+  // An issue's triggers pass intake in order, so what is still there came after this one.
+  const reached = await store.cancel({ installation, repository, issue, lane: "work", at, reason });
   return reached > 0 ? null : "Fix-Me has no run here to stop.";
 }
 

@@ -1,0 +1,82 @@
+import { expect, test } from "vitest";
+import { commandIn } from "../../src/core/command.js";
+
+const run = { kind: "run", retry: false, instructions: "", budget: null, base: null };
+
+test.each([
+  ["/fix-me", {}],
+  ["/fix-me please", {}],
+  ["/fix-me retry", { retry: true }],
+  ["/fix-me please retry again!", { retry: true }],
+  [
+    " /Fix-Me Retry --budget $0.50\r\nLook at the cache.",
+    { retry: true, budget: 0.5, instructions: "Look at the cache." },
+  ],
+  ["/fix-me retry —base=release/1.x --budget 3", { retry: true, base: "release/1.x", budget: 3 }],
+  ["/fix-me retry with a null check", { retry: true, instructions: "with a null check" }],
+  ["/fix-me stop rounding twice", { instructions: "stop rounding twice" }],
+  ["/fix-me check for null first --budget 1", { instructions: "check for null first", budget: 1 }],
+  ["/fix-me simplify", { instructions: "simplify" }],
+  ["/fix-me why?", { instructions: "why?" }],
+  ["/fix-me: the --verbose flag is ignored", { instructions: "the --verbose flag is ignored" }],
+  ["/fix-me mend `--base` too", { instructions: "mend `--base` too" }],
+  ["/fix-me 空のカートを直して", { instructions: "空のカートを直して" }],
+  ["> Which cart?\n\nAn empty one.\n/fix-me retry", { retry: true, instructions: "> Which cart?\n\nAn empty one." }],
+  ["/fix-me use this\n```js\n/fix-me stop\n```", { instructions: "use this\n```js\n/fix-me stop\n```" }],
+])("%j asks for a run", (comment, expected) => {
+  expect(commandIn(comment)).toEqual({ ...run, ...expected });
+});
+
+test.each([
+  ["/fix-me stop", "stop"],
+  ["/fix-me STOP working on this, please!", "stop"],
+  ["/fix-me stop, that is the wrong file", "stop"],
+  ["```\ncode\n```\n/fix-me stop\nThanks anyway.", "stop"],
+  ["> quoted\n\n/fix-me cost?", "cost"],
+  ["/fix-me check --base release/1.x", "check"],
+  ["/fix-me ci", "ci"],
+  ["/fix-me help", "help"],
+  ["/fix-me --help", "help"],
+])("%j is the command %s", (comment, kind) => {
+  expect(commandIn(comment)?.kind).toBe(kind);
+});
+
+test.each([
+  ["/fix-me stpo", "`/fix-me stop`"],
+  ["/fix-me retyr --budget 1", "`/fix-me retry`"],
+  ["/fix-me rety please", "`/fix-me retry`"],
+  ["/fix-me cancel", "`/fix-me stop`"],
+  ["/fix-me status", "`/fix-me help`"],
+  ["/fix-me retry --budget", "US dollars"],
+  ["/fix-me retry --budget -1", "US dollars"],
+  ["/fix-me --budget 1,5", "US dollars"],
+  ["/fix-me --budget 0", "more than 0"],
+  ["/fix-me be careful --buget=1", "`--budget`"],
+  ["/fix-me retry --base", "a branch"],
+  ["/fix-me --base --budget 1", "a branch"],
+  ["/fix-me retry --model big", "The options are"],
+  ["/fix-me stop --base main", "does not take it"],
+  ["/fix-me check --budget 1", "does not take it"],
+])("%j is mistyped", (comment, advice) => {
+  expect(commandIn(comment)).toMatchObject({ kind: "mistyped", advice: expect.stringContaining(advice) });
+});
+
+test.each([
+  "> /fix-me retry",
+  "> They wrote:\n/fix-me retry",
+  "Try /fix-me retry",
+  "`/fix-me retry`",
+  "    /fix-me retry",
+  "```\n/fix-me retry\n```",
+  "> Like so:\n```\n\n/fix-me retry\n```",
+  "~~~text\n```\n/fix-me retry",
+  "````\n```\n/fix-me retry\n````",
+  "- Type:\n  ```\n  /fix-me retry\n  ```",
+  "<!--\n/fix-me retry\n-->",
+  "<pre>\n/fix-me retry\n</pre>",
+  "/fix-men",
+  "/fix-me/issue-1",
+  "/fix-me.yml is the file",
+])("%j is no command", (comment) => {
+  expect(commandIn(comment)).toBeNull();
+});

@@ -14,19 +14,46 @@ export const STAGES = {
   publish: "opening the pull request",
 } as const;
 
+const FOLLOW_UP_STAGES = {
+  checkout: STAGES.checkout,
+  environment: STAGES.environment,
+  fix: "revising and testing the patch",
+  publish: "updating the pull request",
+};
+
+export const STATUS_KEY = "status";
+
+/** A run's steps, in order, by stage. */
+export function stagesOf({ pull }: Pick<Story, "pull">): Partial<Record<Story["stage"], string>> {
+  return pull ? FOLLOW_UP_STAGES : STAGES;
+}
+
+/** An issue has one comment, which each run rewrites. On a pull request, each follow-up has its own. */
+export function statusPlace(run: string, pull: PullRequest | null): { key: string; on?: PullRequest } {
+  return pull ? { key: `follow-up-${run}`, on: { number: pull.number, url: pull.url } } : { key: STATUS_KEY };
+}
+
 /** What a run has learned so far. Whenever and however it ends, its comment is written from this. */
 export interface Story {
   run: string;
   issue: Issue;
+  /** The pull request that it follows up, if it does. */
+  pull: PullRequest | null;
   /** Where a fix would be pushed. */
   branch: string;
   stage: keyof typeof STAGES;
   base: { branch: string; commit: string } | null;
+  /** The repository's pull request template. */
+  template: string | null;
+  /** What the maintainer does to let workflows run on a pushed commit, as Markdown; null when they are not held. */
+  release: string | null;
   report: Report | null;
   reproduction: Reproduction | null;
   attempts: CostedAttempt[];
   /** What the maintainer does to start another run, as Markdown. */
   again: string;
+  /** Whether the operator set this cap, so that no repository can raise it. */
+  isCeiling(cap: Cap): boolean;
   /** The attempt that is, or would have been, published. */
   best: Attempt | null;
   /** What the maintainer should know besides, as Markdown. */
@@ -38,6 +65,10 @@ export type Conclusion =
   | { outcome: "not_reproduced"; refusal: Refusal | null; stuck?: string }
   | { outcome: "needs_info" }
   | { outcome: "not_fixed" }
+  | Stopped;
+
+/** How a run of any kind can be cut short. */
+export type Stopped =
   | { outcome: "over_budget"; cap: Cap }
   | { outcome: "cancelled"; reason: string }
   | { outcome: "error"; message: string; output?: string };

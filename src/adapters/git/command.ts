@@ -92,8 +92,8 @@ export function commitOf(dir: string, revision: string): Promise<string | null> 
 }
 
 /**
- * For what simple-git cannot do: stream output, end an empty input, and keep a token out of its debug log,
- * which prints the environment.
+ * For what simple-git cannot do: stream output, end an empty input, return at once from a command that prints
+ * nothing (it waits 50 ms), and keep a token out of its debug log, which prints the environment.
  */
 export async function* gitStream(dir: string, args: string[], options: GitOptions = {}): AsyncGenerator<Buffer> {
   const child = spawn("git", args, { cwd: dir, env: environment(options), signal: options.signal });

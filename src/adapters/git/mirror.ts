@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
-import { mkdir, rename, writeFile } from "node:fs/promises";
+import { mkdir, rename, utimes, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { git } from "./command.js";
 import { scratchFolder } from "./scratch.js";
@@ -24,7 +24,11 @@ export function folderName(label: string, identity: string[]): string {
 export async function ensureMirror(dataDir: string, name: string, shallow: string[] = []): Promise<string> {
   const parent = resolve(dataDir, "mirrors");
   const dir = join(parent, `${name}.git`);
-  if (existsSync(dir)) return dir;
+  if (existsSync(dir)) {
+    // Mirrors are evicted by when they were last used.
+    await utimes(dir, new Date(), new Date());
+    return dir;
+  }
   await mkdir(parent, { recursive: true });
   const scratch = await scratchFolder(parent);
   try {

@@ -3,6 +3,7 @@ import type { PastCommit, Repository } from "../../core/ports/repository.js";
 import { readBlobs } from "./blobs.js";
 import { git, gitBytes, orNull } from "./command.js";
 import { exportCommit } from "./export.js";
+import { merge, mergeBase, parentsOf } from "./merge.js";
 import { apply, changes, listFiles, overlay, treeOf, write } from "./trees.js";
 
 const DIFF = ["diff-tree", "-p", "--binary", "--no-renames", "--no-ext-diff", "--no-textconv", "--end-of-options"];
@@ -19,7 +20,7 @@ const KEPT = 8;
 export function gitRepository(gitDir: string): Repository {
   const byIds = (...ids: string[]): string | null => keyOf(ids);
   return {
-    treeOf: (commit) => treeOf(gitDir, commit),
+    treeOf: memoised(KEPT, byIds, (commit) => treeOf(gitDir, commit)),
     listFiles: memoised(2, byIds, (tree) => listFiles(gitDir, tree)),
     readFile: memoised(
       KEPT,
@@ -34,10 +35,17 @@ export function gitRepository(gitDir: string): Repository {
       (tree, patch) => keyOf([tree], patch),
       (tree, patch) => apply(gitDir, tree, patch),
     ),
-    overlay: (tree, source, paths) => overlay(gitDir, tree, source, paths),
+    overlay: memoised(
+      KEPT,
+      (tree, source, paths) => keyOf([tree, source], ...paths),
+      (tree, source, paths) => overlay(gitDir, tree, source, paths),
+    ),
     write: (tree, files) => write(gitDir, tree, files),
     changes: memoised(KEPT, byIds, (from, to) => changes(gitDir, from, to)),
     diff: memoised(KEPT, byIds, (from, to) => gitBytes(gitDir, [...DIFF, from, to])),
+    parentsOf: (commit) => parentsOf(gitDir, commit),
+    mergeBase: (one, other) => mergeBase(gitDir, one, other),
+    merge: (ours, theirs) => merge(gitDir, ours, theirs),
     commit: (options) => commit(gitDir, options),
   };
 }

@@ -43,7 +43,7 @@ export interface WholeBaseline extends ChecksBaseline {
 }
 
 /** Part of each cache key: raise it when what is cached changes shape. */
-const FORMAT = 1;
+const FORMAT = 2;
 /** A suite runs about five times in a run, and should leave most of `budget.minutes` to the agents. */
 const SHARE_OF_MINUTES = 1 / 15;
 const LEAST_SECONDS = 10;
@@ -188,9 +188,10 @@ const NO_COMMAND: SuiteBaseline = {
   output: "",
 };
 
-/** Such tests may run next time, so the result is not cached. */
+/** What could not run, or not in time on a machine that may have been busy, may do so next time. It is not cached. */
 function couldNotRun(result: ChecksBaseline | WholeBaseline | Measured): boolean {
-  return "suite" in result ? couldNotRun(result.suite) : "kind" in result && result.kind === "missing";
+  if ("kind" in result) return result.kind === "missing" || result.kind === "too-slow";
+  return result.checks.some(({ timedOut }) => timedOut) || ("suite" in result && couldNotRun(result.suite));
 }
 
 function agreed(first: TestRun, second: TestRun): NamedBaseline["cases"] {

@@ -1,4 +1,5 @@
 import { code } from "../../core/markdown/safe.js";
+import type { FileChange } from "../../core/ports/repository.js";
 import type { Patch, Reproduction } from "../../core/report.js";
 import { decide, type Finding, sharesOf, type Verdict } from "../../core/verdict.js";
 import { withChangeset } from "../changeset.js";
@@ -7,12 +8,18 @@ import { patchOf, treeOf } from "../trees.js";
 import type { Baselines } from "./baseline.js";
 import { withOriginalTests } from "./changed-tests.js";
 import { measure } from "./measure.js";
-import { objectionTo, scratchAmong } from "./screen.js";
+import { protection } from "./protected.js";
+import { emptiness, objectionTo, scratchAmong } from "./screen.js";
 
 export interface Candidate {
   patch: Patch;
   /** New files that its author insists on, however much they look like scratch. */
   keep: string[];
+}
+
+/** The verdict on a patch that is not worth running. */
+export function rejection({ base }: RunContext, finding: Finding): Verdict {
+  return { result: "failed", findings: [finding], patch: "", tree: base, changes: [], leftOut: [], evidence: null };
 }
 
 /** Decides what a candidate is worth, from tests that it runs itself. No word of a model enters into it. */
@@ -23,8 +30,10 @@ export class Judge {
     private readonly context: RunContext,
     private readonly baselines: Baselines,
     private readonly reproduction: Reproduction | null,
-    /** One line on the issue, for a changeset. */
-    private readonly title: string,
+    /** One line on the issue, for a changeset; null adds none. */
+    private readonly title: string | null,
+    /** The tree that the agent began with. What it holds already is tested, but never screened or left out. */
+    private readonly start = context.base,
   ) {}
 
   /** Paths that running the tests writes, which are therefore not a fixer's work. */
@@ -37,30 +46,23 @@ export class Judge {
   }
 
   rejected(finding: Finding): Verdict {
-    return {
-      result: "failed",
-      findings: [finding],
-      patch: "",
-      tree: this.context.base,
-      changes: [],
-      leftOut: [],
-      evidence: null,
-    };
+    return rejection(this.context, finding);
   }
 
   async #withoutScratch({ patch, keep }: Candidate): Promise<Verdict> {
-    const { repository, base } = this.context;
+    const { start } = this;
+    const { repository } = this.context;
     const tree = await treeOf(this.context, patch);
     const meant = [...keep, ...(this.reproduction?.files ?? [])];
-    const changes = await repository.changes(base, tree);
-    const { plainly, perhaps } = await scratchAmong(this.context, tree, changes);
+    const changes = await repository.changes(start, tree);
+    const { plainly, perhaps } = await scratchAmong({ ...this.context, base: start }, tree, changes);
     // A tracked file that the tests or checks rewrite may have been edited on purpose as well.
     const leftovers = await this.leftovers();
     const rewritten = changes.map(({ path }) => path).filter((path) => leftovers.has(path));
 
     const without = async (paths: string[]): Promise<Verdict> => {
       const leftOut = paths.filter((path) => !meant.includes(path));
-      const verdict = await this.#withFrozenReproduction(await repository.overlay(tree, base, leftOut));
+      const verdict = await this.#withFrozenReproduction(await repository.overlay(tree, start, leftOut));
       return { ...verdict, leftOut: [...verdict.leftOut, ...leftOut] };
     };
     const leanest = await without([...plainly, ...perhaps, ...rewritten]);
@@ -97,10 +99,14 @@ export class Judge {
   }
 
   async #verdictOn(proposed: string): Promise<Verdict> {
-    const { reproduction, baselines } = this;
+    const { reproduction, baselines, title, start } = this;
     const { repository, base, signal } = this.context;
-    const own = (await repository.changes(base, proposed)).filter(({ path }) => !reproduction?.files.includes(path));
-    const objection = await objectionTo(this.context, proposed, own, reproduction !== null);
+    const since = async (from: string): Promise<FileChange[]> =>
+      (await repository.changes(from, proposed)).filter(({ path }) => !reproduction?.files.includes(path));
+    const own = await since(start);
+    const objection =
+      emptiness(await since(base), reproduction !== null) ??
+      (await objectionTo({ ...this.context, base: start }, proposed, own));
     if (objection) return this.rejected({ text: objection });
 
     const dependencies = await this.context.environment.withDependencies(proposed, signal);
@@ -113,16 +119,21 @@ export class Judge {
     const { environment, tree: resolved } =
       dependencies.kind === "resolved" ? dependencies : { ...this.context, tree: proposed };
     const context = { ...this.context, environment };
-    const tree = await withChangeset(context, resolved, this.title);
+    const tree = title === null ? resolved : await withChangeset(context, resolved, title);
     const changes = await repository.changes(base, tree);
-    const suite = await baselines.suiteFor(changes.map(({ path }) => path));
     const patch = await patchOf(context, tree);
+    // Only now is all of the patch known, lockfiles included. It is kept, since a person may want to apply it.
+    const touched = (await repository.changes(start, tree)).map(({ path }) => path);
+    const forbidden = protection(context.config, touched);
+    if (forbidden) return { ...this.rejected({ text: forbidden }), patch, tree, changes };
+
+    const suite = await baselines.suiteFor(changes.map(({ path }) => path));
     const subject = { tree, patch, changes, reproduction, whole: await baselines.whole(), suite };
 
-    const { outputs, ...measured } = await measure(context, subject);
+    const { outputs, ...measured } = await measure(context, baselines, subject);
     const leftOut = outputs.filter((path) => own.some((change) => change.path === path));
     if (leftOut.length > 0) {
-      const verdict = await this.#once(await repository.overlay(proposed, base, leftOut));
+      const verdict = await this.#once(await repository.overlay(proposed, start, leftOut));
       return { ...verdict, leftOut: [...verdict.leftOut, ...leftOut] };
     }
 

@@ -8,7 +8,7 @@ import type { CaseResult, CheckResult, Evidence, SuiteResult } from "../../core/
 import { touchedFiles } from "../capture.js";
 import type { RunContext } from "../context.js";
 import { runTests } from "../runners/run-tests.js";
-import type { SuiteBaseline, WholeBaseline } from "./baseline.js";
+import type { Baselines, SuiteBaseline, WholeBaseline } from "./baseline.js";
 import { type CommandRun, inCleanRoom, runEach } from "./clean-room.js";
 import { regressionsIn, reproductionCases } from "./compare.js";
 import { flakyAmong } from "./flaky.js";
@@ -28,13 +28,11 @@ export interface Measurement extends Pick<Evidence, "reproduction" | "suite" | "
 }
 
 /** Builds one tree in a clean sandbox, and runs the checks, the reproduction and the existing tests on it. */
-export async function measure(context: RunContext, subject: Subject): Promise<Measurement> {
-  const { patch, changes, whole } = subject;
+export async function measure(context: RunContext, baselines: Baselines, subject: Subject): Promise<Measurement> {
+  const { patch, changes } = subject;
+  const binding = await baselines.passingChecks();
   return inCleanRoom(context, patch, async (sandbox, builds) => {
-    const worthRunning = context.environment.checks.filter((command) =>
-      whole.checks.some((check) => check.command === command && check.passed),
-    );
-    const checks = compareChecks(subject, [...builds, ...(await runEach(sandbox, worthRunning))]);
+    const checks = compareChecks(subject, [...builds, ...(await runEach(sandbox, binding))]);
 
     const marker = `${sandbox.tmp}/fix-me.marker`;
     await sandbox.writeFile(marker, new Uint8Array());

@@ -7,8 +7,10 @@ import { clip } from "../../core/text.js";
 import { touchedFiles } from "../capture.js";
 import type { RunContext } from "../context.js";
 import { runTests } from "../runners/run-tests.js";
+import { treeOf } from "../trees.js";
 import type { Baselines } from "./baseline.js";
 import { type CommandRun, inCleanRoom, runEach } from "./clean-room.js";
+import { protection } from "./protected.js";
 
 export interface Proposal {
   /** It changes test files alone. */
@@ -31,8 +33,18 @@ type Failure = Pick<Reproduction, "byName" | "failing" | "unfinished" | "passing
 const SECONDS = 300;
 const SECONDS_FOR_A_HANG = 30;
 
-/** Runs a proposed test twice on a clean base. It counts only if the same cases fail both times, for the issue's reason. */
+/** Whether an agent's test counts as the reproduction. */
 export async function reproduce(context: RunContext, baselines: Baselines, proposal: Proposal): Promise<Reproduced> {
+  const changes = await context.repository.changes(context.base, await treeOf(context, proposal.patch));
+  const reason = protection(
+    context.config,
+    changes.map(({ path }) => path),
+  );
+  return reason ? { kind: "refused", reason, output: "" } : tryOnBase(context, baselines, proposal);
+}
+
+/** Runs a test twice on a clean base. It counts only if the same cases fail both times, for the issue's reason. */
+export async function tryOnBase(context: RunContext, baselines: Baselines, proposal: Proposal): Promise<Reproduced> {
   const { patch, command } = proposal;
   const issue = issueText(context.issue);
   const timeoutSeconds = describesHang(issue) ? SECONDS_FOR_A_HANG : SECONDS;

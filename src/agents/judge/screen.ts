@@ -8,18 +8,18 @@ import type { RunContext } from "../context.js";
 
 const decode = (bytes: Uint8Array | null): string => new TextDecoder().decode(bytes ?? undefined);
 
-/** Why a patch is not worth running, or null. `changes` are the fixer's own, without the reproduction. */
-export async function objectionTo(
-  context: RunContext,
-  tree: string,
-  changes: FileChange[],
-  reproduced: boolean,
-): Promise<string | null> {
-  const { repository, base, syntax } = context;
+/** Why a patch cannot be a fix, or null. `changes` are without the reproduction. */
+export function emptiness(changes: FileChange[], reproduced: boolean): string | null {
   if (changes.length === 0) return "The patch changes nothing but the reproduction, or nothing at all.";
   if (reproduced && changes.every(({ path }) => isTestFile(path) || isRunnerSettings(path))) {
     return "The patch changes only tests and their settings, so it mends nothing.";
   }
+  return null;
+}
+
+/** Why the changes that an agent made to `context.base` are not worth running, or null. */
+export async function objectionTo(context: RunContext, tree: string, changes: FileChange[]): Promise<string | null> {
+  const { repository, base, syntax } = context;
   for (const { path, status, mode, lines } of changes) {
     if (mode === "160000") return `${code(path)} is a submodule, which a patch may not change.`;
     const content = status === "deleted" || !lines ? null : await repository.readFile(tree, path);

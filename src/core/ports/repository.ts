@@ -27,6 +27,12 @@ export interface Person {
   email: string;
 }
 
+export interface Merge {
+  /** A file that conflicts holds git's markers or, where it cannot, one side's version. */
+  tree: string;
+  conflicts: string[];
+}
+
 /** The host's own bare copy of a repository, which no sandbox can touch. A `tree` is the id of a tree or a commit. */
 export interface Repository {
   /** The tree id of a commit. */
@@ -54,5 +60,10 @@ export interface Repository {
   changes(from: string, to: string): Promise<FileChange[]>;
   /** A binary diff without renames, which `git apply` takes. */
   diff(from: string, to: string): Promise<Uint8Array>;
+  parentsOf(commit: string): Promise<string[]>;
+  /** Null for commits with no ancestor in common. */
+  mergeBase(one: string, other: string): Promise<string | null>;
+  /** Merges two commits that have an ancestor in common, and commits nothing. */
+  merge(ours: string, theirs: string): Promise<Merge>;
   commit(options: { tree: string; parents: string[]; message: string; author: Person }): Promise<string>;
 }

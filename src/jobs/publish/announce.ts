@@ -1,19 +1,30 @@
+import type { Frozen } from "../../agents/judge/revision.js";
+import type { Issue } from "../../core/issue.js";
 import type { JournalEvent } from "../../core/journal.js";
 import { type Spend, spendOf } from "../../core/ledger.js";
 import { paragraphs } from "../../core/markdown/layout.js";
 import type { Forge, PullRequest } from "../../core/ports/forge.js";
-import type { Patch } from "../../core/report.js";
+import type { Patch, Report } from "../../core/report.js";
 import type { Cap, Outcome } from "../../core/run.js";
-import type { Job } from "../resolve.js";
-import type { Conclusion, Story } from "../story.js";
+import type { Verdict } from "../../core/verdict.js";
+import type { Job } from "../conduct.js";
+import { type Conclusion, STATUS_KEY, type Story } from "../story.js";
 import { renderComment, renderOpened } from "./comment.js";
 import { renderCost } from "./cost.js";
 import { renderPullRequest } from "./pull-request.js";
-import { STATUS_KEY } from "./status.js";
+
+/** What a follow-up needs to know of a pull request. It is kept in `end` events, which outlive their journals. */
+export interface Standing {
+  /** As the maintainer who asked for the fix saw it. */
+  issue: Issue;
+  report: Report | null;
+  frozen: Frozen | null;
+  verified: boolean;
+}
 
 /** The data of a journal's `end` event. */
-export interface RunResult {
-  outcome: Outcome;
+export interface RunResult<Ending = Outcome> {
+  outcome: Ending;
   /** The limit that ended it. */
   cap: Cap | null;
   attempts: number;
@@ -28,6 +39,8 @@ export interface RunResult {
   /** A patch that passed the judge, also when it could not be delivered. */
   patch: Patch | null;
   pullRequest: PullRequest | null;
+  /** Present when the run opened or updated a pull request. */
+  standing?: Standing;
   /** The cost comment on the pull request, if there is one, and the last word on the issue. */
   comments: Parameters<Forge["ensureComment"]>[0][];
 }
@@ -37,16 +50,25 @@ export function resultIn(events: JournalEvent[]): RunResult | undefined {
   return events.find(({ kind }) => kind === "end")?.data as RunResult | undefined;
 }
 
-/** How the run ended and what it cost, as data and in words. */
-export async function writeUp(
+/** What a run cost, as data and in words. */
+export async function billOf(
   { lease, config, tuned }: Job,
-  story: Story,
-  conclusion: Conclusion,
+  { pull }: Story,
   replayed: boolean,
-): Promise<RunResult> {
+): Promise<Pick<RunResult, "spend" | "cost">> {
   const statement = await lease.run.statement();
-  const spend = spendOf(statement.entries);
-  const cost = renderCost({ statement, config, tuned, workedMs: lease.workedMs, replayed });
+  const cost = renderCost({ statement, config, tuned, workedMs: lease.workedMs, replayed, followUp: pull !== null });
+  return { spend: spendOf(statement.entries), cost };
+}
+
+export function standingOf({ issue, report, reproduction, base }: Story, { result }: Verdict): Standing {
+  const frozen = reproduction && base && { reproduction, base: base.commit };
+  return { issue, report, frozen, verified: result === "fixed" };
+}
+
+/** How the run ended and what it cost, as data and in words. */
+export async function writeUp(job: Job, story: Story, conclusion: Conclusion, replayed: boolean): Promise<RunResult> {
+  const { spend, cost } = await billOf(job, story, replayed);
   const patch = story.best && story.best.verdict.result !== "failed" ? story.best.verdict.patch : null;
   // An attempt that a cap cut short has not shown its intention to be wrong.
   const failedIntentions = story.attempts.flatMap(
@@ -75,5 +97,7 @@ export async function writeUp(
       ]
     : [];
   const body = renderPullRequest(story, attempt, pullRequest && story.branch);
-  return { ...result, report: paragraphs(`# ${title.replaceAll("<", "&lt;")}`, body), pullRequest, comments };
+  const report = paragraphs(`# ${title.replaceAll("<", "&lt;")}`, body);
+  const standing = pullRequest ? standingOf(story, attempt.verdict) : undefined;
+  return { ...result, report, pullRequest, standing, comments };
 }

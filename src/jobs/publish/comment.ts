@@ -7,9 +7,9 @@ import type { Patch, Reproduction } from "../../core/report.js";
 import type { Cap } from "../../core/run.js";
 import { count, dollars } from "../../core/text.js";
 import type { Verdict } from "../../core/verdict.js";
-import { type Conclusion, STAGES, type Story } from "../story.js";
+import { type Conclusion, type Stopped, type Story, stagesOf } from "../story.js";
 import { attemptsTable } from "./attempts.js";
-import { headline } from "./pull-request.js";
+import { headline } from "./proof.js";
 import { bugReport, describeChange, findingList, noteList, output } from "./sections.js";
 
 type Unpatched = Exclude<Conclusion, { attempt: unknown }>;
@@ -43,7 +43,9 @@ export function renderComment(story: Story, conclusion: Unpatched, cost: string 
   );
 }
 
-function opening({ stage, report, attempts, again }: Story, conclusion: Unpatched): (string | null | undefined)[] {
+function opening(story: Story, conclusion: Unpatched): (string | null | undefined)[] {
+  const { report, attempts, again } = story;
+  const step = stagesOf(story)[story.stage];
   const said = report && prose(report.summary, 5000);
   switch (conclusion.outcome) {
     case "needs_info":
@@ -52,7 +54,7 @@ function opening({ stage, report, attempts, again }: Story, conclusion: Unpatche
       const { refusal, stuck } = conclusion;
       if (stuck) {
         return [
-          `**Fix-Me could not reproduce this,** so it tried no fix. While ${STAGES[stage]}, its model was stopped: ${stuck}.`,
+          `**Fix-Me could not reproduce this,** so it tried no fix. While ${step}, its model was stopped: ${stuck}.`,
           `**Next:** choose a stronger \`model\` (or \`LLM_API=text\`, for one that cannot call tools), then ${again}.`,
         ];
       }
@@ -67,24 +69,40 @@ function opening({ stage, report, attempts, again }: Story, conclusion: Unpatche
     }
     case "not_fixed":
       return [
-        `**Fix-Me could not fix this.** No patch passed, in ${count(attempts.length, "attempt")} at ${STAGES[stage]}.`,
+        `**Fix-Me could not fix this.** No patch passed, in ${count(attempts.length, "attempt")} at ${step}.`,
         `**Next:** take it from here with what is below, or add a hint to the issue and ${again}.`,
       ];
+    default:
+      return whyStopped(story, conclusion);
+  }
+}
+
+/** The stage, the cause and the next step of a run that was cut short. */
+export function whyStopped(story: Story, conclusion: Stopped): (string | undefined)[] {
+  const { again } = story;
+  const step = stagesOf(story)[story.stage];
+  switch (conclusion.outcome) {
     case "over_budget":
       return [
-        `**Fix-Me stopped at a budget cap** while ${STAGES[stage]}: ${describeCap(conclusion.cap)}.`,
-        `**Next:** raise ${code(conclusion.cap.key)} in \`.github/fix-me.yml\`${WAITS[conclusion.cap.key] ?? ""}, then ${again}.`,
+        `**Fix-Me stopped at a budget cap** while ${step}: ${describeCap(conclusion.cap)}.`,
+        `**Next:** ${howToRaise(story, conclusion.cap)}${WAITS[conclusion.cap.key] ?? ""}, then ${again}.`,
       ];
     case "cancelled":
-      return [`**Fix-Me was cancelled** while ${STAGES[stage]}, because ${conclusion.reason}. Nothing was pushed.`];
+      return [`**Fix-Me was cancelled** while ${step}, because ${conclusion.reason}. Nothing was pushed.`];
     case "error":
       return [
-        `**Fix-Me stopped with an error** while ${STAGES[stage]}.`,
+        `**Fix-Me stopped with an error** while ${step}.`,
         prose(conclusion.message, 3000),
         conclusion.output?.trim() && block(conclusion.output, 4000),
         `**Next:** once that is mended, ${again}.`,
       ];
   }
+}
+
+function howToRaise({ isCeiling }: Story, cap: Cap): string {
+  return isCeiling(cap)
+    ? "this is the operator's ceiling, so ask them to raise it"
+    : `raise ${code(cap.key)} in \`.github/fix-me.yml\``;
 }
 
 const WAITS: Record<string, string> = {
@@ -111,6 +129,8 @@ function tried({ run }: Story, { summary, stopped, verdict }: Attempt): string {
     passed &&
       (offer("The patch, for <code>git apply</code>", verdict.patch) ??
         `It cannot be shown here. Whoever operates Fix-Me can get it with \`fix-me export ${run} --out DIR\`.`),
+    // Of the patches that were never run, only one that changes a protected file is kept.
+    !verdict.evidence && offer("The patch, untested, for <code>git apply</code>", verdict.patch),
   );
 }
 
@@ -119,7 +139,7 @@ function offerReproduction({ patch, command }: Reproduction): string | undefined
 }
 
 /** Nothing for a patch that would not survive being pasted. */
-function offer(label: string, patch: Patch, advice?: string): string | undefined {
+export function offer(label: string, patch: Patch, advice?: string): string | undefined {
   const text = Buffer.from(patch, "base64").toString();
   if (!text || text.length > LONGEST_INLINE_PATCH || /[\r\0\uFFFD]/.test(text)) return undefined;
   return folded(label, paragraphs(advice, verbatim(text, "diff")));

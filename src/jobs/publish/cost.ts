@@ -14,6 +14,7 @@ export interface Bill {
   tuned?: TunedInForce;
   workedMs: number;
   replayed: boolean;
+  followUp: boolean;
 }
 
 const figure = (amount: number): string => amount.toLocaleString("en-US");
@@ -55,7 +56,7 @@ export function stepsOf(agent: string, entries: LedgerEntry[]): number[] {
 }
 
 function capTable(
-  { statement: { totals, entries }, config: { budget, agents, pipeline }, workedMs }: Bill,
+  { statement: { totals, entries }, config: { budget, agents, pipeline }, workedMs, followUp }: Bill,
   priced: boolean,
 ): string {
   const used = (usd: number): string => (priced ? dollars(usd) : "unknown");
@@ -67,8 +68,10 @@ function capTable(
     ["Tokens", figure(totals.runTokens), figure(budget.tokens), "budget.tokens"],
     ["Time", duration(workedMs), `${budget.minutes} min`, "budget.minutes"],
   ];
-  // Agentless takes a fixed number of samples, so steps are no cap that it meets.
-  if (pipeline === "two-agent") {
+  if (followUp) {
+    rows.push(["Steps", mostSteps("follow-up"), figure(agents.fixer.steps), "agents.fixer.steps"]);
+  } else if (pipeline === "two-agent") {
+    // Agentless takes a fixed number of samples, so steps are no cap that it meets.
     rows.push(
       ["Reporter's steps", mostSteps("reporter"), figure(agents.reporter.steps), "agents.reporter.steps"],
       ["Fixer's steps", mostSteps("fixer"), figure(agents.fixer.steps), "agents.fixer.steps"],
@@ -101,10 +104,12 @@ function remarks({ statement: { entries, earlierUsd }, replayed, tuned }: Bill):
 }
 
 export function renderCost(bill: Bill): string {
-  const { entries } = bill.statement;
+  const { entries, earlierUsd } = bill.statement;
   const { usd } = spendOf(entries);
   return paragraphs(
-    `### Cost: ${money(usd)}`,
+    bill.followUp
+      ? `### Cost: ${money(usd === null ? null : usd + earlierUsd)} so far\n\nThe latest follow-up cost ${money(usd)}.`
+      : `### Cost: ${money(usd)}`,
     entries.length > 0 ? usageTable(entries) : "No model was called.",
     capTable(bill, usd !== null),
     bullets(remarks(bill)),

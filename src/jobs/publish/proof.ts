@@ -1,7 +1,7 @@
 import { bullets, paragraphs, table } from "../../core/markdown/layout.js";
 import { code } from "../../core/markdown/safe.js";
 import { count } from "../../core/text.js";
-import type { CaseResult, Evidence, NamedSuiteResult, SuiteResult } from "../../core/verdict.js";
+import type { CaseResult, Evidence, NamedSuiteResult, SuiteResult, Verdict } from "../../core/verdict.js";
 import { codeList, describeChange } from "./sections.js";
 
 const MOST_CASES = 12;
@@ -56,8 +56,25 @@ function caveats({ scope, counts, flaky, retired }: NamedSuiteResult): string[] 
   ].filter((line) => typeof line === "string");
 }
 
-/** What was measured before and after, and whatever qualifies it. */
-export function proof({ reproduction, suite, checks, testChanges }: Evidence, baseCommit: string): string {
+/** One line on what was proved. */
+export function headline({ result, evidence }: Verdict): string {
+  if (result !== "fixed" || evidence?.suite.kind !== "named")
+    return "⚠️ **Not verified.** The patch lacks part of its proof.";
+  const mended = evidence.reproduction?.cases.filter(({ before }) => before !== "passed").length ?? 0;
+  const { counts, scope, retired } = evidence.suite;
+  const tests = count(counts.passed, `${scope ? "related " : ""}test`);
+  const existing =
+    counts.passed === 0 ? "No other test passed steadily before" : `No regression in the ${tests} that passed before`;
+  const switchedOff = retired.length > 0 ? ` ⚠️ The patch removes or skips ${retired.length} of them.` : "";
+  return `✅ **Verified.** ${count(mended, "test")} went from failing to passing. ${existing}.${switchedOff}`;
+}
+
+/** What was measured before and after, and whatever qualifies it. `blame` names the agent that changed each test. */
+export function proof(
+  { reproduction, suite, checks, testChanges }: Evidence,
+  baseCommit: string,
+  { blame }: { blame: boolean },
+): string {
   const rows = [
     ...caseRows(reproduction?.cases ?? []),
     suiteRow(suite),
@@ -69,7 +86,7 @@ export function proof({ reproduction, suite, checks, testChanges }: Evidence, ba
         state(after),
       ]),
   ];
-  const changes = testChanges.map((change) => `${describeChange(change)}, by the ${change.by}`);
+  const changes = testChanges.map((change) => describeChange(change) + (blame ? `, by the ${change.by}` : ""));
   return paragraphs(
     table(["Test", `Before (${baseCommit.slice(0, 7)})`, "After"], rows),
     suite.kind === "named" && bullets(caveats(suite)),

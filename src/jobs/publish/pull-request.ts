@@ -1,25 +1,23 @@
 import type { Attempt } from "../../core/attempt.js";
-import { bullets, fitted, paragraphs } from "../../core/markdown/layout.js";
+import type { Config } from "../../core/config/schema.js";
+import { BODY_LIMIT, bullets, fitted, paragraphs } from "../../core/markdown/layout.js";
 import { block, prose } from "../../core/markdown/safe.js";
-import { count } from "../../core/text.js";
 import type { Evidence, Verdict } from "../../core/verdict.js";
 import type { Story } from "../story.js";
 import { attemptsTable } from "./attempts.js";
-import { proof } from "./proof.js";
+import { headline, proof } from "./proof.js";
+import { region, withRegions } from "./regions.js";
 import { bugReport, codeList, describeChange, findingList, noteList } from "./sections.js";
+import { filledIn } from "./template.js";
 import { votesTable } from "./votes.js";
 
-/** One line on what was proved. */
-export function headline({ result, evidence }: Verdict): string {
-  if (result !== "fixed" || evidence?.suite.kind !== "named")
-    return "⚠️ **Not verified.** The patch lacks part of its proof.";
-  const mended = evidence.reproduction?.cases.filter(({ before }) => before !== "passed").length ?? 0;
-  const { counts, scope, retired } = evidence.suite;
-  const tests = count(counts.passed, `${scope ? "related " : ""}test`);
-  const existing =
-    counts.passed === 0 ? "No other test passed steadily before" : `No regression in the ${tests} that passed before`;
-  const switchedOff = retired.length > 0 ? ` ⚠️ The patch removes or skips ${retired.length} of them.` : "";
-  return `✅ **Verified.** ${count(mended, "test")} went from failing to passing. ${existing}.${switchedOff}`;
+export function isDraft({ pull_request: { draft } }: Config, { result }: Verdict): boolean {
+  return draft === "auto" ? result !== "fixed" : draft;
+}
+
+/** It never quotes the marker, which a squash merge could copy from here. */
+export function holdNote({ release }: Pick<Story, "release">): string | null {
+  return release && `⏸️ **Workflows wait** on each commit that Fix-Me pushes here. Read the patch, then ${release}.`;
 }
 
 function howToRun({ reproduction, suite }: Evidence, branch: string | null): string | undefined {
@@ -31,30 +29,68 @@ function howToRun({ reproduction, suite }: Evidence, branch: string | null): str
   return paragraphs("To run it yourself:", block([fetch, ...new Set(commands)].join("\n"), 4000, "sh"));
 }
 
+/** All that the body says of one tree, which a follow-up therefore rewrites. */
+function measured(
+  story: Story,
+  verdict: Verdict,
+  branch: string | null,
+): Record<"verdict" | "changes" | "proof" | "tree", string> {
+  const { evidence, findings, changes, tree } = verdict;
+  return {
+    verdict: paragraphs(headline(verdict), findings.length > 0 && findingList(findings), branch && holdNote(story)),
+    changes: bullets(changes.map(describeChange)),
+    // Once people may have pushed, a change to a test is no longer known to be an agent's.
+    proof: paragraphs(
+      evidence && proof(evidence, story.base?.commit ?? "", { blame: story.pull === null }),
+      evidence && howToRun(evidence, branch),
+    ),
+    tree: `<sub>A model wrote the report and ${story.pull ? "Fix-Me's commits" : "the patch"}. Fix-Me took the measurements itself, in a clean copy of tree ${tree.slice(0, 7)}, which is the one offered here.</sub>`,
+  };
+}
+
 /** `branch` is null when the patch is handed over as a file. */
 export function renderPullRequest(story: Story, { summary, verdict, votes }: Attempt, branch: string | null): string {
-  const { issue, report, base } = story;
-  const { evidence, leftOut } = verdict;
-  return fitted(
-    [
-      issue.number !== null && `Fixes #${issue.number}`,
-      headline(verdict),
-      verdict.findings.length > 0 && findingList(verdict.findings),
-      report && paragraphs("## The bug", bugReport(report)),
-      "## The fix",
+  const { issue, report } = story;
+  const { leftOut } = verdict;
+  const parts = measured(story, verdict, branch);
+  const part = (name: keyof typeof parts): string => (branch ? region(name, parts[name]) : parts[name]);
+  const template = branch && story.template;
+  const level = template ? "###" : "##";
+  const answers = {
+    issue: issue.number === null ? "" : `Fixes #${issue.number}`,
+    description: paragraphs(
+      report && paragraphs(`${level} The bug`, bugReport(report)),
+      `${level} The fix`,
       summary === null ? "The fixer was stopped before it could describe its change." : prose(summary, 5000),
-      bullets(verdict.changes.map(describeChange)),
-    ],
+      part("changes"),
+    ),
+    proof: paragraphs(`${level} Proof`, part("proof")),
+  };
+  const opening = [answers.issue, part("verdict")];
+  const filled = template && paragraphs(filledIn(template, answers), TEMPLATE_NOTE);
+  const fits = filled && paragraphs(...opening, filled, part("tree")).length <= BODY_LIMIT;
+  return fitted(
+    [...opening, fits ? filled : answers.description],
     [
-      evidence && paragraphs("## Proof", proof(evidence, base?.commit ?? "")),
-      evidence && howToRun(evidence, branch),
+      !fits && answers.proof,
       leftOut.length > 0 && `Left out as scratch or build output: ${codeList(leftOut, 6)}.`,
       votesTable(votes),
       attemptsTable(story.attempts),
       ...noteList(story.notes),
     ],
-    [
-      `<sub>A model wrote the report and the patch. Fix-Me took the measurements itself, in a clean copy of tree ${verdict.tree.slice(0, 7)}, which is the one offered here.</sub>`,
-    ],
+    [part("tree")],
   );
+}
+
+const TEMPLATE_NOTE =
+  "<sub>Fix-Me ticks no box of the repository's template, and leaves for a person what it has not measured.</sub>";
+
+/** The body as people have left it, with a follow-up's measurements in place of the earlier ones. */
+export function revisePullRequest(body: string, story: Story, verdict: Verdict): string {
+  const parts = measured(story, verdict, story.branch);
+  const changes = paragraphs("With the commits that have followed, this pull request changes:", parts.changes);
+  const whole = withRegions(body, { ...parts, changes, proof: paragraphs(parts.proof, ...noteList(story.notes)) });
+  if (whole.length <= BODY_LIMIT) return whole;
+  const proof = "There is no room for the proof here. Fix-Me's check on the commit has it.";
+  return withRegions(body, { verdict: headline(verdict), changes: "", proof, tree: "" });
 }

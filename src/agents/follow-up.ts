@@ -1,0 +1,120 @@
+import { z } from "zod";
+import type { Stop } from "../core/attempt.js";
+import { ExplainedError } from "../core/errors.js";
+import { isDropping } from "../core/leftovers.js";
+import type { Sandbox } from "../core/ports/sandbox.js";
+import { shellWord } from "../core/shell.js";
+import { feedbackOn } from "../core/verdict.js";
+import { capture, fromRoot, type Touched } from "./capture.js";
+import type { RunContext } from "./context.js";
+import { converse, type Review } from "./converse.js";
+import { type FollowUpTask, taskText } from "./follow-up-task.js";
+import type { Baselines } from "./judge/baseline.js";
+import { type Judged, judgeRevision } from "./judge/revision.js";
+import { prompt } from "./prompts.js";
+import { toolkit } from "./toolkit.js";
+import { openPatched, patchOf, treeOf } from "./trees.js";
+import { Workspace } from "./workspace.js";
+
+const submission = z.object({
+  summary: z.string(),
+  title: z.string().optional(),
+  replies: z.array(z.object({ thread: z.coerce.number(), reply: z.string() })).optional(),
+  reproduction: z.object({ files: z.array(z.string()), command: z.string().min(1) }).optional(),
+  keep: z.array(z.string()).optional(),
+});
+type Submission = z.infer<typeof submission>;
+
+/** The model's own words. */
+export type Said = Pick<Submission, "summary" | "title" | "replies">;
+
+/** `judged` is null when it changed nothing, and there was nothing else to judge. */
+export type Revised = { kind: "submitted"; said: Said; judged: Judged | null } | Stop;
+
+const MOST_RETURNS = 2;
+
+/** An agent starts from the pull request's branch, and deals with all that is asked at once. */
+export async function revise(context: RunContext, baselines: Baselines, task: FollowUpTask): Promise<Revised> {
+  const { footing, briefing, failing } = task;
+  const { start } = footing;
+  const workspace = new Workspace(context.journal, () => openAt(context, start));
+  // Only its own changes are taken and formatted, so that people's files come through as they are.
+  const fromStart = { ...context, base: start };
+  let returns = 0;
+  let toldOfSpoiling = false;
+
+  async function review(submitted: Submission, at: string): Promise<Review<Revised>> {
+    const { keep: named = [], reproduction: claimed, ...said } = submitted;
+    const leftovers = [...(await baselines.whole()).leftovers, ...(footing.frozen?.reproduction.leftovers ?? [])];
+    const captured = await workspace.step("patch", `${at}/patch`, async (sandbox) => {
+      const claim = claimed && {
+        files: claimed.files.map((path) => fromRoot(sandbox, path)),
+        command: claimed.command.replaceAll(sandbox.root, "."),
+      };
+      const keep = [...named.map((path) => fromRoot(sandbox, path)), ...(claim?.files ?? [])];
+      const take = ({ path, isNew }: Touched): boolean =>
+        keep.includes(path) || !(isNew && (leftovers.includes(path) || isDropping(path)));
+      return { ...(await capture(fromStart, sandbox, { take, evenIfIgnored: keep })), keep, claim };
+    });
+    if (captured.kind === "refused") return returned(captured.reason, []);
+
+    const accepted = (judged: Judged | null): Review<Revised> => ({
+      kind: "accepted",
+      result: { kind: "submitted", said, judged },
+    });
+    if (!captured.patch && !captured.claim && !footing.merging && !failing) return accepted(null);
+    const tree = await treeOf(fromStart, captured.patch);
+    const judged = await judgeRevision(context, baselines, footing, at, { ...captured, tree });
+    const { verdict, spoiled } = judged;
+    if (spoiled && !toldOfSpoiling) {
+      toldOfSpoiling = true;
+      return { kind: "returned", feedback: prompt("follow-up", "spoiled", spoiled) };
+    }
+    if (verdict.result !== "failed" || returns++ >= MOST_RETURNS) return accepted(judged);
+    return returned(feedbackOn(verdict, 6000), [...verdict.leftOut, ...captured.leftOut]);
+  }
+
+  try {
+    const ending = await converse(context, {
+      path: "follow-up",
+      role: {
+        name: "follow-up",
+        tools: toolkit(context, briefing),
+        submit: { name: "submit_patch", description: prompt("follow-up", "submit"), schema: submission },
+      },
+      settings: context.config.agents.fixer,
+      task: await taskText(context, task),
+      images: briefing.images,
+      workspace,
+      review,
+    });
+    return ending.kind === "accepted" ? ending.result : ending;
+  } finally {
+    await workspace.close();
+  }
+}
+
+function returned(feedback: string, leftOut: string[]): Review<Revised> {
+  return { kind: "returned", feedback: prompt("fixer", "returned", { feedback, leftOut }) };
+}
+
+/** A fresh sandbox whose HEAD is one commit, with that tree, on top of the base. */
+async function openAt(context: RunContext, tree: string): Promise<Sandbox> {
+  const patch = await patchOf(context, tree);
+  const sandbox = await openPatched(context, patch);
+  try {
+    const file = `${sandbox.tmp}/fix-me.patch`;
+    await sandbox.writeFile(file, Buffer.from(patch, "base64"));
+    const stage = patch ? `git apply --cached --whitespace=nowarn ${shellWord(file)}` : "true";
+    const commit = 'git -c user.name=Fix-Me -c user.email=fix-me@localhost commit-tree -p HEAD -m "The pull request"';
+    const { exitCode, output } = await sandbox.run(
+      `${stage} && rm ${shellWord(file)} && git update-ref HEAD "$(${commit} "$(git write-tree)")"`,
+      { timeoutSeconds: 120 },
+    );
+    if (exitCode !== 0) throw new ExplainedError("The pull request could not be checked out in a sandbox.", { output });
+    return sandbox;
+  } catch (error) {
+    await sandbox.close();
+    throw error;
+  }
+}

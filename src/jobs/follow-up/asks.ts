@@ -1,0 +1,55 @@
+import { type Asks, idOf } from "../../agents/follow-up-task.js";
+import { commandIn, type RunCommand } from "../../core/command.js";
+import type { IssueComment } from "../../core/issue.js";
+import type { ReviewComment, ReviewThread } from "../../core/ports/collaboration.js";
+import type { Trigger } from "../../core/run.js";
+import { failureLogs } from "./ci.js";
+import type { FollowUpJob, PullHistory } from "./record.js";
+
+function runCommandOf(trigger: Trigger): RunCommand | null {
+  const command = "text" in trigger ? commandIn(trigger.text) : null;
+  return command?.kind === "run" ? command : null;
+}
+
+/** A retry brings the branch up to date, and takes up what the last follow-up left undone. */
+export function isRetry(trigger: Trigger): boolean {
+  return !("pull" in trigger) || runCommandOf(trigger)?.retry === true;
+}
+
+export function isEmpty({ instructions, threads, failures }: Asks): boolean {
+  return instructions.length + threads.length + failures.length === 0;
+}
+
+/** All that a trigger asks for. Only the words of people who may write are asks. */
+export async function asksOf(job: FollowUpJob, { answered, unmet }: PullHistory): Promise<Asks> {
+  const { forge, pull, lease } = job;
+  const { trigger } = lease.run;
+  if (trigger.kind === "ci") return { instructions: [], threads: [], failures: await failureLogs(job, trigger.commit) };
+
+  const left = isRetry(trigger) ? unmet : null;
+  const awaits = ({ id, trusted, own }: ReviewComment): boolean => trusted && !own && !answered.includes(id);
+  const isAsked = (thread: ReviewThread): boolean => {
+    if (trigger.kind === "pull-comment" && trigger.thread === idOf(thread)) return true;
+    if (thread.resolved) return false;
+    if (left?.threads.some((earlier) => idOf(earlier) === idOf(thread))) return true;
+    if (trigger.kind === "review")
+      return thread.comments.some((comment) => comment.review === trigger.review && awaits(comment));
+    const isOnWhole = trigger.kind === "pull-comment" && trigger.thread === undefined && !isRetry(trigger);
+    return isOnWhole && thread.comments.some(awaits);
+  };
+  const words = runCommandOf(trigger)?.instructions ?? ("text" in trigger ? trigger.text.trim() : "");
+  return {
+    instructions: [...(left?.instructions ?? []), words].filter((text) => text !== ""),
+    threads: (await forge.readThreads(pull.number)).filter(isAsked),
+    failures: left?.failures ?? [],
+  };
+}
+
+/** What else people have said on the pull request, in threads that are still open and below it. */
+export async function discussionOf({ forge, pull }: FollowUpJob, asks: Asks): Promise<IssueComment[]> {
+  const asked = asks.threads.map(idOf);
+  const inThreads = (await forge.readThreads(pull.number))
+    .filter((thread) => !thread.resolved && !asked.includes(idOf(thread)))
+    .flatMap(({ path, comments }) => comments.map((comment) => ({ ...comment, body: `On ${path}: ${comment.body}` })));
+  return [...inThreads, ...(await forge.readDiscussion(pull.number))];
+}

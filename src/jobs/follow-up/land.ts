@@ -1,0 +1,95 @@
+import type { RunContext } from "../../agents/context.js";
+import type { Baselines } from "../../agents/judge/baseline.js";
+import { type Footing, type Judged, judgeRevision } from "../../agents/judge/revision.js";
+import { treeOf } from "../../agents/trees.js";
+import { ExplainedError } from "../../core/errors.js";
+import { Interrupted } from "../../core/run.js";
+import type { Progress } from "../conduct.js";
+import { confirmWanted } from "../publish/deliver.js";
+import type { FollowUpJob } from "./record.js";
+
+/** A judged tree, and where it is to go. */
+export interface Landing {
+  head: string;
+  footing: Footing;
+  judged: Judged;
+}
+
+/** `commit` is the branch's new head, or `head` itself when the tree was there already. */
+export type Landed = Landing & { commit: string };
+
+const MOST_CHASES = 2;
+const NOBODY = { name: "Fix-Me", email: "fix-me@localhost" };
+
+/** Where the branch stands, once the base is merged into it if it lacks that commit. */
+export async function footingAt(
+  { repository, base }: Pick<RunContext, "repository" | "base">,
+  head: string,
+): Promise<Pick<Footing, "start" | "merging">> {
+  if ((await repository.mergeBase(head, base)) === base) return { start: await repository.treeOf(head), merging: null };
+  const { tree, conflicts } = await repository.merge(head, base);
+  return { start: tree, merging: { parents: [head, base], conflicts } };
+}
+
+/** Adds one commit to the branch. If somebody pushes first, the change is carried onto their work and judged again. */
+export async function land(
+  job: FollowUpJob,
+  context: RunContext,
+  baselines: Baselines,
+  { tell }: Progress,
+  first: Landing,
+  message: string,
+): Promise<Landed> {
+  const { forge, pull, lease, config } = job;
+  const { repository, journal } = context;
+  let landing = first;
+  for (let round = 1; ; round++) {
+    const { head, footing, judged } = landing;
+    const tree = await treeOf(context, judged.verdict.patch);
+    if (!footing.merging && tree === footing.start) return { ...landing, commit: head };
+
+    tell({ stage: "publish" });
+    const parents = footing.merging?.parents ?? [head];
+    const pushed = await journal.step("choice", `push/${round}`, async () => {
+      await confirmWanted(lease);
+      if ((await forge.readPullRequest(pull.number))?.state !== "open")
+        throw new Interrupted({ kind: "cancelled", reason: "the pull request was closed" });
+      const signOff = config.pull_request.sign_off;
+      const result = await forge.ensureCommit({ branch: pull.branch, parents, tree, message, signOff });
+      return result.kind === "pushed" ? result : { ...result, head: await forge.fetchBranch(pull.branch) };
+    });
+    if (pushed.kind === "pushed") return { ...landing, commit: pushed.commit };
+
+    tell({ stage: "fix" });
+    if (pushed.head === null || round > MOST_CHASES) throw overtaken("it keeps moving, or is gone");
+    const ours = await repository.commit({ tree, parents, message, author: NOBODY });
+    const carried = await carriedOnto(context, ours, head, pushed.head);
+    const next = { ...footing, ...(await footingAt(context, pushed.head)) };
+    const revision = {
+      tree: carried,
+      keep: judged.verdict.changes.map(({ path }) => path),
+      claim: judged.reproduction ?? undefined,
+    };
+    const again = await judgeRevision(context, baselines, next, `push/${round}`, revision);
+    const [finding] = again.verdict.findings;
+    if (again.verdict.result === "failed")
+      throw overtaken(`together they do not pass. ${finding?.text}`, finding?.output);
+    landing = { head: pushed.head, footing: next, judged: again };
+  }
+}
+
+/** The tree of `ours`, which was made on `from`, together with whatever has taken the branch on to `to`. */
+async function carriedOnto({ repository }: RunContext, ours: string, from: string, to: string): Promise<string> {
+  // Releasing held workflows rewrites commits, and changes no file.
+  if ((await repository.treeOf(from)) === (await repository.treeOf(to))) return repository.treeOf(ours);
+  if ((await repository.mergeBase(from, to)) !== from) throw overtaken("its history was rewritten");
+  if ((await repository.parentsOf(to)).length > 1) throw overtaken("their merge may have changed its base");
+  const { tree, conflicts } = await repository.merge(to, ours);
+  if (conflicts.length > 0) throw overtaken("that work conflicts with Fix-Me's");
+  return tree;
+}
+
+function overtaken(why: string, output?: string): ExplainedError {
+  const sentence = `Somebody pushed to the branch meanwhile, and ${why}`.replace(/\.?$/, ".");
+  return new ExplainedError(`${sentence} Their commits are untouched, and a retry starts from them.`, { output });
+}

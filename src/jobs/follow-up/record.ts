@@ -1,0 +1,46 @@
+import type { Asks } from "../../agents/follow-up-task.js";
+import type { Collaboration, PullRequestState } from "../../core/ports/collaboration.js";
+import type { HeldRun } from "../../core/ports/store.js";
+import type { Outcome } from "../../core/run.js";
+import type { Job } from "../conduct.js";
+import type { RunResult, Standing } from "../publish/announce.js";
+
+export type FollowUpJob = Job & { forge: Collaboration; pull: PullRequestState };
+
+/** The data of a follow-up's `end` event. `answered`: it had only words to give. */
+export interface FollowUpResult extends RunResult<Outcome | "answered"> {
+  followUp: {
+    /** The commit whose failing CI started it. */
+    repaired: string | null;
+    /** The comments in review threads that it dealt with. */
+    answered: number[];
+    /** What it was asked and did not get done, for a retry to take up. */
+    unmet: Asks | null;
+    replies: Parameters<Collaboration["ensureReply"]>[0][];
+  };
+}
+
+/** What earlier runs have done on one pull request. */
+export interface PullHistory {
+  /** Null for one that this installation has no record of. */
+  standing: Standing | null;
+  repaired: string[];
+  answered: number[];
+  unmet: Asks | null;
+}
+
+export async function historyOf(run: Pick<HeldRun, "earlier">, pull: number): Promise<PullHistory> {
+  const results = (await run.earlier("end"))
+    .map(({ data }) => data as Partial<FollowUpResult>)
+    .filter(({ pullRequest }) => pullRequest?.number === pull);
+  const standings = results.flatMap(({ standing }) => standing ?? []);
+  const last = standings.at(-1);
+  // A reproduction that has stopped counting is tried again, since a later commit may mend it.
+  const frozen = standings.findLast((standing) => standing.frozen)?.frozen ?? null;
+  return {
+    standing: last ? { ...last, frozen } : null,
+    repaired: results.flatMap(({ followUp }) => followUp?.repaired ?? []),
+    answered: results.flatMap(({ followUp }) => followUp?.answered ?? []),
+    unmet: results.at(-1)?.followUp?.unmet ?? null,
+  };
+}

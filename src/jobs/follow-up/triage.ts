@@ -1,0 +1,39 @@
+import type { JournalEvent } from "../../core/journal.js";
+import type { Collaboration, PullRequestState } from "../../core/ports/collaboration.js";
+import { asksOf, isEmpty, isRetry } from "./asks.js";
+import { deservesRepair } from "./ci.js";
+import { type FollowUpJob, historyOf } from "./record.js";
+
+/** Whether something on a pull request is worth a run. It calls no model. */
+export async function deservesFollowUp(job: FollowUpJob): Promise<boolean> {
+  const { run } = job.lease;
+  const { trigger } = run;
+  if (job.past.length > 0 || (trigger.kind !== "ci" && trigger.kind !== "review")) return true;
+  const history = await historyOf(run, job.pull.number);
+  if (trigger.kind === "ci") return deservesRepair(job, history, trigger.commit);
+  // An earlier run may have dealt with all that a review says.
+  return isRetry(trigger) || !isEmpty(await asksOf(job, history));
+}
+
+/**
+ * The pull request that a new run on its issue must build on, because starting afresh would lose work or because it
+ * conflicts with its base. Null when the run may replace Fix-Me's one commit.
+ */
+export async function pullToFollow(
+  forge: Collaboration,
+  branch: string,
+  past: JournalEvent[],
+  signal: AbortSignal,
+): Promise<PullRequestState | null> {
+  const begun = past.find(({ kind }) => kind === "start")?.data as { pull?: number } | undefined;
+  if (begun) return begun.pull === undefined ? null : forge.readPullRequest(begun.pull);
+
+  const pull = (await forge.openPullRequests()).find((each) => each.branch === branch);
+  if (!pull) return null;
+  const { repository, commit: tip } = await forge.checkout(pull.base, signal);
+  const head = await forge.fetchBranch(branch);
+  const fork = head && (await repository.mergeBase(head, tip));
+  if (!head || !fork) return null;
+  const isFirstCommit = (await repository.parentsOf(head)).join() === fork && (await forge.isOwnCommit(head));
+  return isFirstCommit && (await repository.merge(head, tip)).conflicts.length === 0 ? null : pull;
+}

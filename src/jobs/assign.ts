@@ -53,8 +53,7 @@ export async function assign(
   if (!pull) return "pull" in trigger ? { kind: "unwanted" } : { kind: "assigned", job, withdrawn };
   const followed = { ...job, pull, branch: pull.branch };
   const closed = pull.state !== "open" && past.length === 0 ? `the pull request was ${pull.state}` : null;
-  if ("pull" in trigger && !closed && !(await deservesFollowUp({ ...followed, run: lease.run })))
-    return { kind: "unwanted" };
+  if ("pull" in trigger && !closed && !(await deservesFollowUp(followed))) return { kind: "unwanted" };
   return { kind: "assigned", job: followed, withdrawn: withdrawn ?? closed };
 }
 

@@ -32,8 +32,11 @@ const GUIDANCE_FILES = ["AGENTS.md", "CLAUDE.md", ".openhands/microagents/repo.m
 const MOST_IMAGES = 4;
 
 /** The public's text cannot close the tag that holds it, nor open one that would pass for the maintainers'. */
-function quoted(text: string, limit: number): string {
-  return clip(visibleText(text), limit).replace(/<(?=\/?(issue|comment|guidance|report|strategy|task)\b)/gi, "&lt;");
+export function quoted(text: string, limit: number): string {
+  return clip(visibleText(text), limit).replace(
+    /<(?=\/?(issue|comment|guidance|report|strategy|task|thread|request|log|diff|review|remark)\b)/gi,
+    "&lt;",
+  );
 }
 
 export async function brief(

@@ -1,7 +1,6 @@
-import { setMaxListeners } from "node:events";
 import { brief } from "../agents/briefing.js";
 import type { RunContext } from "../agents/context.js";
-import { Baselines } from "../agents/judge/baseline.js";
+import type { Baselines } from "../agents/judge/baseline.js";
 import { Judge } from "../agents/judge/judge.js";
 import type { Assignment, Reported } from "../agents/pipeline.js";
 import { PIPELINES } from "../agents/pipelines.js";
@@ -10,12 +9,12 @@ import { inHouseStyle, subjectForFault } from "../core/conventions.js";
 import type { Checkout, Forge } from "../core/ports/forge.js";
 import type { HeldRun } from "../core/ports/store.js";
 import type { Cap } from "../core/run.js";
-import { withSpare } from "./environment/spare.js";
 import type { RunResult } from "./publish/announce.js";
 import { type Findings, keepReport, reuseReport } from "./reuse-report.js";
 import { Dispute } from "./search/dispute.js";
 import { findFix, type SearchAids } from "./search/find-fix.js";
 import type { Conclusion, Story } from "./story.js";
+import { withBaselines } from "./with-baselines.js";
 
 export interface Investigation {
   checkout: Checkout;
@@ -30,23 +29,8 @@ export interface Investigation {
 const REUSED = "The issue and the commit are unchanged, so an earlier run's report was reused at no cost.";
 
 /** From a ready environment to a conclusion: report, reproduce, fix, judge. It publishes nothing. */
-export async function investigate(outer: RunContext, investigation: Investigation): Promise<Conclusion> {
-  const done = new AbortController();
-  const signal = AbortSignal.any([outer.signal, done.signal]);
-  // Every sandbox and every wait of attempts that run side by side listens to it.
-  setMaxListeners(0, signal);
-  const { environment, drain } = withSpare(outer.environment, signal);
-  const context = { ...outer, environment, signal };
-  const baselines = new Baselines(context);
-  // The baseline is taken while the reporter works. Whoever comes to need it meets its failure.
-  baselines.whole().catch(() => {});
-  try {
-    return await reportAndFix(context, baselines, investigation);
-  } finally {
-    done.abort();
-    await baselines.settled();
-    await drain();
-  }
+export function investigate(outer: RunContext, investigation: Investigation): Promise<Conclusion> {
+  return withBaselines(outer, (context, baselines) => reportAndFix(context, baselines, investigation));
 }
 
 async function reportAndFix(

@@ -5,7 +5,7 @@ import { createServices, openStore } from "../../src/app/wiring.js";
 import { parseConfigFile, resolveConfig } from "../../src/core/config/file.js";
 import type { JournalEvent } from "../../src/core/journal.js";
 import { Lease } from "../../src/jobs/lease.js";
-import { resolve } from "../../src/jobs/resolve.js";
+import { type Job, resolve } from "../../src/jobs/resolve.js";
 import type { Services } from "../../src/jobs/services.js";
 import { makeRepository, type TestRepository } from "./git.js";
 import type { Files } from "./github/work-tree.js";
@@ -29,6 +29,7 @@ export interface RunOptions {
   services?: Partial<Services>;
   /** The journal of a run that was cut short, to resume from. */
   past?: JournalEvent[];
+  steering?: Job["steering"];
 }
 
 const quiet = { info() {}, warn() {}, error: ({ err }: { err?: unknown }) => console.error(err) };
@@ -60,7 +61,14 @@ export async function runFix(options: RunOptions = {}) {
   const run = await store.begin({ kind: "command-line", repository: name, issue: null });
   const lease = new Lease(run);
   try {
-    const result = await resolve(services, { lease, past: options.past ?? [], forge, config, issue });
+    const result = await resolve(services, {
+      lease,
+      past: options.past ?? [],
+      forge,
+      config,
+      issue,
+      steering: options.steering,
+    });
     await run.finish(result.outcome);
     const diff = Buffer.from(result.patch ?? "", "base64");
     return {

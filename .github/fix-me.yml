@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../fix-me.schema.json
 # Fix-Me's settings for its own repository.
 budget:
   usd_per_issue: 3

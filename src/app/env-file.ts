@@ -4,6 +4,8 @@ import { dirname, resolve } from "node:path";
 import { parse } from "dotenv";
 import { ExplainedError, messageOf } from "../core/errors.js";
 
+export const APP_VARIABLES = ["APP_ID", "PRIVATE_KEY", "PRIVATE_KEY_PATH", "WEBHOOK_SECRET"];
+
 const ASSIGNMENT = String.raw`^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*`;
 
 /** What dotenv would quietly read as another value than the one that was meant. */
@@ -21,9 +23,10 @@ export function envFilePath(env: NodeJS.ProcessEnv): string {
 /** A file that is not there holds nothing. No message quotes a value, since any may be a secret. */
 export async function readEnvFile(path: string): Promise<Record<string, string>> {
   if (!existsSync(path)) return {};
-  const text = await readFile(path, "utf8").catch((cause: unknown) => {
+  const bytes = await readFile(path).catch((cause: unknown) => {
     throw new ExplainedError(`${path} cannot be read (${messageOf(cause)}). Run this as the file's owner.`);
   });
+  const text = new TextDecoder().decode(bytes);
   if (text.includes("\0")) throw new ExplainedError(`${path} is not UTF-8 text. Save it as UTF-8.`);
   for (const [value, fault] of SLIPS) {
     const slip = new RegExp(ASSIGNMENT + value.source, "m").exec(text);

@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
+import { inspect } from "node:util";
 import { CommanderError, Option, program } from "commander";
 import { ExplainedError } from "../core/errors.js";
 
@@ -121,8 +122,13 @@ program
 try {
   await program.parseAsync();
 } catch (error) {
-  if (error instanceof ExplainedError)
-    console.error(["fix-me:", error.message, error.output && `\n${error.output}`].filter(Boolean).join(" "));
-  else if (!(error instanceof CommanderError)) console.error(error);
+  if (!(error instanceof CommanderError)) {
+    const { withoutSecrets } = await import("./cli/without-secrets.js");
+    const text =
+      error instanceof ExplainedError
+        ? ["fix-me:", error.message, error.output && `\n${error.output}`].filter(Boolean).join(" ")
+        : inspect(error);
+    console.error(withoutSecrets(text));
+  }
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : CANNOT_START;
 }

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { hostOf } from "../../adapters/github/host.js";
 import { type CreatedApp, readManifest, WEBHOOK_PATH } from "../../adapters/github/manifest.js";
 import { ExplainedError, messageOf } from "../../core/errors.js";
-import { appendToEnvFile, checkWritable, envFilePath, readEnvFile } from "../env-file.js";
+import { APP_VARIABLES, appendToEnvFile, checkWritable, envFilePath, readEnvFile } from "../env-file.js";
 import { openSetupPage } from "./setup-page.js";
 
 export interface SetupOptions {
@@ -11,8 +11,6 @@ export interface SetupOptions {
   org?: string;
   port?: string;
 }
-
-const CREDENTIALS = ["APP_ID", "PRIVATE_KEY", "PRIVATE_KEY_PATH", "WEBHOOK_SECRET"];
 
 export async function setupCommand(options: SetupOptions): Promise<void> {
   const { env } = process;
@@ -48,7 +46,7 @@ export async function setupCommand(options: SetupOptions): Promise<void> {
 }
 
 function refuseSecondApp(variables: NodeJS.ProcessEnv, place: string): void {
-  const taken = CREDENTIALS.filter((name) => variables[name]?.trim());
+  const taken = APP_VARIABLES.filter((name) => variables[name]?.trim());
   if (taken.length === 0) return;
   throw new ExplainedError(
     `${place} already has ${taken.join(", ")}, and setup replaces no App's credentials. ` +

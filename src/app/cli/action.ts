@@ -1,0 +1,102 @@
+import { appendFile, readFile } from "node:fs/promises";
+import { resolve } from "node:path";
+import { z } from "zod";
+import { tokenForge } from "../../adapters/github/token-forge.js";
+import { ExplainedError } from "../../core/errors.js";
+import { parseJson } from "../../core/json.js";
+import { paragraphs } from "../../core/markdown/layout.js";
+import { type IssueTrigger, withdrawal } from "../../core/run.js";
+import { isForFixMe } from "../../jobs/admit.js";
+import { dataFolder } from "../data-folder.js";
+import { runHere } from "./fix-run.js";
+
+type Outputs = Record<string, string | number | null | undefined>;
+
+const runnerSchema = z.object({
+  GITHUB_EVENT_PATH: z.string(),
+  GITHUB_SERVER_URL: z.url(),
+  GITHUB_OUTPUT: z.string(),
+  GITHUB_STEP_SUMMARY: z.string(),
+});
+
+const labelledSchema = z.object({
+  action: z.literal("labeled"),
+  label: z.object({ name: z.string() }),
+  issue: z.object({ number: z.int(), title: z.string(), body: z.string().nullable() }),
+  repository: z.object({ full_name: z.string() }),
+  sender: z.object({ login: z.string() }),
+});
+
+/** Fails the step only for `error`: any other outcome is an answer, which the issue has been given. */
+export async function actionCommand({ out }: { out: string }): Promise<void> {
+  const runner = runnerSchema.safeParse(process.env).data;
+  if (!runner) throw new ExplainedError("This command runs in GitHub Actions. Elsewhere, use `fix-me fix URL --pr`.");
+  const trigger = await readTrigger(runner.GITHUB_EVENT_PATH);
+  const { outputs, summary } = await act(trigger, new URL(runner.GITHUB_SERVER_URL), resolve(out));
+  const lines = Object.entries(outputs).map(([name, value]) => `${name}=${value ?? ""}\n`);
+  await appendFile(runner.GITHUB_OUTPUT, lines.join(""));
+  await appendFile(runner.GITHUB_STEP_SUMMARY, `${summary}\n`);
+  process.exitCode = outputs.outcome === "error" ? 1 : 0;
+}
+
+async function readTrigger(path: string): Promise<IssueTrigger> {
+  const event = labelledSchema.safeParse(parseJson(await readFile(path, "utf8"))).data;
+  if (!event)
+    throw new ExplainedError("This job was not started by a label on an issue. Use `on: issues: types: [labeled]`.");
+  const { label, issue, repository, sender } = event;
+  return {
+    kind: "label",
+    label: label.name,
+    repository: repository.full_name,
+    issue: issue.number,
+    sender: sender.login,
+    title: issue.title,
+    body: issue.body ?? "",
+    // A workflow has no installation, and no queue in which to order or tell apart its events.
+    installation: 0,
+    delivery: "",
+    at: 0,
+  };
+}
+
+async function act(trigger: IssueTrigger, server: URL, out: string): Promise<{ outputs: Outputs; summary: string }> {
+  const enterprise = server.host !== "github.com" && {
+    GHE_HOST: server.host,
+    GHE_PROTOCOL: server.protocol.slice(0, -1),
+  };
+  const { forge, name } = await tokenForge({
+    issueUrl: `${server.origin}/${trigger.repository}/issues/${trigger.issue}`,
+    env: { ...process.env, ...enterprise },
+    dataDir: dataFolder(process.env),
+    publish: true,
+  });
+  const ignored = (why: string): { outputs: Outputs; summary: string } => ({
+    outputs: { outcome: "ignored" },
+    summary: `Fix-Me did nothing: ${why}.`,
+  });
+  if (!(await isForFixMe(forge, trigger)))
+    return ignored("the label is not its own, or whoever applied it may not write to the repository");
+  const now = await forge.readIssue();
+  const withdrawn = withdrawal(now, trigger);
+  if (!now || withdrawn) return ignored(`${withdrawn}`);
+
+  // The text that the labeller saw, which the issue's author may have edited since.
+  const issue = {
+    number: now.number,
+    author: now.author,
+    comments: now.comments,
+    title: trigger.title,
+    body: trigger.body,
+  };
+  const { outcome, pullRequest, spend, report, cost } = (await runHere({ forge, name, issue }, { out })).result;
+  return {
+    outputs: {
+      outcome,
+      "pull-request": pullRequest?.number,
+      "pull-request-url": pullRequest?.url,
+      "cost-usd": spend.usd,
+      out,
+    },
+    summary: paragraphs(report, cost),
+  };
+}

@@ -1,0 +1,93 @@
+import { sqliteStore } from "../../adapters/store/sqlite.js";
+import { parseConfigFile } from "../../core/config/file.js";
+import { ExplainedError, messageOf } from "../../core/errors.js";
+import type { Issue } from "../../core/issue.js";
+import type { Forge } from "../../core/ports/forge.js";
+import { count, dollars } from "../../core/text.js";
+import { Lease } from "../../jobs/lease.js";
+import { type RunResult, resultIn } from "../../jobs/publish/announce.js";
+import { inputsOf } from "../../jobs/replay.js";
+import { resolve } from "../../jobs/resolve.js";
+import { NO_MODEL } from "../../jobs/services.js";
+import { settingsOf, UNTUNED } from "../../jobs/tune/tuned.js";
+import { readTuned } from "../tuned.js";
+import { createServices, openStore } from "../wiring.js";
+import { readConfigFile, readJournalFile } from "./inputs.js";
+import { logTo } from "./log.js";
+import { ensureOutFolder, writeOutputs } from "./outputs.js";
+import { Progress } from "./progress.js";
+import { onStopSignal } from "./signals.js";
+
+export interface Subject {
+  forge: Forge;
+  /** The repository's. */
+  name: string;
+  issue: Issue;
+}
+
+export interface RunOptions {
+  config?: string;
+  out?: string;
+  replay?: string;
+}
+
+interface Ended {
+  run: string;
+  result: RunResult;
+}
+
+/** One run in this process, with its progress and its last line on standard error. */
+export async function runHere(subject: Subject, options: RunOptions): Promise<Ended> {
+  const progress = new Progress(process.stderr);
+  const { run, result } = await fix(subject, options, progress).finally(() => progress.end());
+  const { outcome, spend, pullRequest } = result;
+  const where =
+    pullRequest?.url ??
+    options.out ??
+    (result.patch && !options.replay ? `for the patch: fix-me export ${run} --out DIR` : undefined);
+  console.error(
+    [outcome, spend.usd === null ? "price unknown" : dollars(spend.usd), count(spend.calls, "model call"), where]
+      .filter(Boolean)
+      .join(" · "),
+  );
+  return { run, result };
+}
+
+async function fix({ forge, name, issue }: Subject, options: RunOptions, progress: Progress): Promise<Ended> {
+  const { env } = process;
+  const files = options.config ? [await readConfigFile(options.config)] : await forge.readConfigFiles();
+  const written = files.map(parseConfigFile);
+  const settings = settingsOf(options.replay ? UNTUNED : await readTuned(env, name), written);
+  const recording = options.replay ? await readJournalFile(options.replay) : undefined;
+  const services = await createServices(env, logTo(progress), recording);
+  const config = services.rules.bind(settings.config);
+  if (!config.model && !services.defaultModel) throw new ExplainedError(NO_MODEL);
+  if (options.out) await ensureOutFolder(options.out);
+
+  // A replay spends nothing, so it stays out of the ledger that real runs share.
+  const store = await (recording ? sqliteStore(":memory:") : openStore(env));
+  const run = await store.begin({ kind: "command-line", repository: name, issue: issue.number });
+  const lease = new Lease(run);
+  onStopSignal(() => {
+    progress.line("Stopping and cleaning up…");
+    lease.interrupt({ kind: "cancelled", reason: "it was interrupted at the command line" });
+  });
+  try {
+    const past = inputsOf(recording ?? []);
+    const result = await resolve(services, { ...settings, config, lease, past, forge, issue, watch: progress }).catch(
+      async (error: unknown) => {
+        // What was paid for is not lost because its comment could not be posted.
+        const ended = resultIn(await store.events(run.id));
+        if (!ended) throw error;
+        progress.line(messageOf(error));
+        return ended;
+      },
+    );
+    await run.finish(result.outcome);
+    if (options.out) await writeOutputs(options.out, result, await store.events(run.id));
+    return { run: run.id, result };
+  } finally {
+    lease.end();
+    await store.close();
+  }
+}

@@ -1,6 +1,5 @@
 import { type Kysely, type RawBuilder, type SelectQueryBuilder, sql } from "kysely";
-import type { Activity, Day, Records, RunSummary, Tally } from "../../core/ports/records.js";
-import type { Outcome } from "../../core/run.js";
+import type { Activity, Day, Ending, Records, RunSummary, Tally } from "../../core/ports/records.js";
 import { type Database, DONE } from "./database.js";
 import type { Tables } from "./schema.js";
 
@@ -69,12 +68,18 @@ function shownRuns(db: Kysely<Tables>): SelectQueryBuilder<Tables, "runs", objec
   return db
     .selectFrom("runs")
     .where("lane", "=", "work")
-    .where(({ or, eb }) => or([eb("outcome", "is", null), eb("outcome", "not in", ["ignored", "answered"])]))
+    .where(({ or, eb, exists, selectFrom }) =>
+      or([
+        eb("outcome", "is", null),
+        eb("outcome", "not in", ["ignored", "answered"]),
+        exists(selectFrom("ledger").select("ledger.id").whereRef("ledger.run", "=", "runs.id").limit(1)),
+      ]),
+    )
     .where(({ not }) => not(OF_TRIAL));
 }
 
 function statusOf({ state, outcome, held_until, delivery }: Tables["runs"], now: number): RunSummary["status"] {
-  if (state === "done") return outcome as Outcome;
+  if (state === "done") return outcome as Ending;
   if (state === "running" && held_until > now) return "running";
   return delivery === null ? "abandoned" : "waiting";
 }

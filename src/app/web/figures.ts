@@ -1,6 +1,5 @@
 import { spansOf } from "../../core/markdown/parse.js";
-import type { RunSummary, Tally } from "../../core/ports/records.js";
-import type { Outcome } from "../../core/run.js";
+import type { Ending, RunSummary, Tally } from "../../core/ports/records.js";
 import { dollars } from "../../core/text.js";
 
 export interface Badge {
@@ -8,7 +7,7 @@ export interface Badge {
   tone: "good" | "warn" | "bad" | "busy" | "quiet";
 }
 
-const ENDINGS: Record<Outcome, Badge> = {
+const ENDINGS: Record<Ending, Badge> = {
   fixed: { label: "Fixed", tone: "good" },
   unverified: { label: "Unverified", tone: "warn" },
   not_reproduced: { label: "Not reproduced", tone: "quiet" },
@@ -16,9 +15,10 @@ const ENDINGS: Record<Outcome, Badge> = {
   not_fixed: { label: "Not fixed", tone: "bad" },
   over_budget: { label: "Over budget", tone: "warn" },
   cancelled: { label: "Cancelled", tone: "quiet" },
+  answered: { label: "Answered", tone: "quiet" },
   error: { label: "Error", tone: "bad" },
 };
-export const OUTCOMES = Object.keys(ENDINGS) as Outcome[];
+export const OUTCOMES = Object.keys(ENDINGS) as Ending[];
 
 const BADGES: Record<string, Badge> = {
   ...ENDINGS,

@@ -29,7 +29,7 @@ const CAUSES: Record<string, string> = {
 };
 
 export function titleOf(trigger: Trigger): string {
-  return "title" in trigger ? trigger.title : (CAUSES[trigger.kind] ?? "Run");
+  return ("title" in trigger && trigger.title) || CAUSES[trigger.kind] || "Run";
 }
 
 export const placeOf = ({ repository, issue }: Trigger): string => (issue ? `${repository}#${issue}` : repository);

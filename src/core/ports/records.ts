@@ -12,18 +12,21 @@ export interface Tally {
   outputTokens: number;
 }
 
+/** `answered`: a follow-up in which a model replied, and nothing was changed. */
+export type Ending = Outcome | "answered";
+
 export interface RunSummary {
   id: string;
   trigger: Trigger;
   createdAt: number;
   /** A run whose worker has died is waiting again, unless the command line began it: then it is abandoned. */
-  status: Outcome | "waiting" | "running" | "abandoned";
+  status: Ending | "waiting" | "running" | "abandoned";
   /** Its calls that have been settled, and once it has ended all of them. */
   tally: Tally;
 }
 
 export interface Activity {
-  outcomes: Partial<Record<Outcome, number>>;
+  outcomes: Partial<Record<Ending, number>>;
   running: number;
   /** By lane: how many wait, and since when the oldest has. */
   waiting: Record<"intake" | "work", { count: number; since: number | null }>;
@@ -45,7 +48,7 @@ export interface PlacedEvent {
   event: JournalEvent;
 }
 
-/** What the store holds, for an operator to look at. Events that were ignored or only answered are no runs. */
+/** What the store holds, for an operator to look at. Events that were ignored, or answered with no model, are no runs. */
 export interface Records {
   /** Newest first, from the one after the run `after`. */
   runs(page: { after: string | null; limit: number }): Promise<RunSummary[]>;

@@ -91,7 +91,7 @@ export function isRelevant({ keywords, paths }: Skill, issue: string, files: str
   // As in .gitignore, a folder stands for all in it, and a bare name for any file or folder of that name.
   const globs = paths.flatMap((path) => {
     const glob = path.replace(/\/+$/, "");
-    const rooted = glob.includes("/") ? glob.replace(/^\.?\//, "") : `**/${glob}`;
+    const rooted = posix.join(glob.includes("/") ? "." : "**", glob);
     return [rooted, `${rooted}/**`];
   });
   return keywords.some(isMentioned) || files.some((file) => picomatch.isMatch(file, globs, { dot: true }));

@@ -1,7 +1,7 @@
 name: Fix-Me
 description: Turns the issue that was just labelled into a pull request with measured proof.
 branding:
-  icon: tool
+  icon: git-pull-request
   color: green
 
 inputs:

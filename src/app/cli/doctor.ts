@@ -1,0 +1,48 @@
+import { existsSync } from "node:fs";
+import { stat } from "node:fs/promises";
+import { readOperatorEnvironment } from "../../jobs/environment/operator.js";
+import { readRules } from "../../jobs/guard/rules.js";
+import { type Check, examine, type Finding, ok, warning } from "../doctor/finding.js";
+import { githubChecks } from "../doctor/github.js";
+import { checkDisk, checkGit, checkSandbox } from "../doctor/machine.js";
+import { checkModel, checkPrice } from "../doctor/model.js";
+import { envFilePath, loadEnvFile } from "../env-file.js";
+import { inspectStore } from "../wiring.js";
+import { withoutSecrets } from "./without-secrets.js";
+
+export async function doctorCommand({ json }: { json?: boolean }): Promise<void> {
+  const { env } = process;
+  const checks: Record<string, Check> = {
+    // First, since it reads the file from which the others get their variables.
+    variables: () => checkVariables(env),
+    ...githubChecks(env),
+    git: checkGit,
+    sandbox: () => checkSandbox(env),
+    store: async () => ok(`${await inspectStore(env)}.`),
+    model: () => checkModel(env),
+    price: () => checkPrice(env),
+    disk: () => checkDisk(env),
+  };
+
+  const findings = [];
+  for (const [name, check] of Object.entries(checks)) {
+    const { status, message } = await examine(check);
+    const shown = withoutSecrets(message.trim());
+    findings.push({ name, status, message: shown });
+    if (!json) console.log(`${status.padEnd(9)}${name.padEnd(15)}${shown.replaceAll("\n", "\n".padEnd(25))}`);
+  }
+  const healthy = findings.every(({ status }) => status !== "failed");
+  if (json) console.log(JSON.stringify({ version: 1, ok: healthy, checks: findings }));
+  process.exitCode = healthy ? 0 : 1;
+}
+
+async function checkVariables(env: NodeJS.ProcessEnv): Promise<Finding> {
+  await loadEnvFile(env);
+  readOperatorEnvironment(env);
+  readRules(env);
+  const path = envFilePath(env);
+  if (!existsSync(path)) return ok("Read from the environment; there is no .env here.");
+  if ((await stat(path)).mode & 0o044) return warning(`Other users can read ${path}. Run chmod 600 on it.`);
+  const note = env.FIX_ME_ENV_FILE ? "" : " `fix-me fix` reads that file only if FIX_ME_ENV_FILE names it.";
+  return ok(`Read from the environment and ${path}.${note}`);
+}

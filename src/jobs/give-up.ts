@@ -8,12 +8,14 @@ import { termsIn } from "./assign.js";
 import { reply } from "./errands/reply.js";
 import type { Lease } from "./lease.js";
 import { statusPlace } from "./story.js";
-import type { Office } from "./work.js";
+import { type Office, under } from "./work.js";
 
 /** The last word on a run whose retries are used up, for whoever is waiting for it. */
 export const giveUp =
-  (office: Office) =>
-  async ({ run }: Lease<GitHubTrigger>, cause: unknown): Promise<void> => {
+  (shared: Office) =>
+  async (lease: Lease<GitHubTrigger>, cause: unknown): Promise<void> => {
+    const office = under(lease, shared);
+    const { run } = lease;
     const { trigger } = run;
     const forge = office.forgeFor(trigger);
     const begun = termsIn(await office.store.events(run.id));

@@ -9,7 +9,7 @@ import { NOT_OURS, type Place, runErrand } from "./errands/errands.js";
 import { refuse, reply } from "./errands/reply.js";
 import { renderWaiting } from "./publish/status.js";
 import { joinLine } from "./turn.js";
-import type { Office } from "./work.js";
+import { type Office, under } from "./work.js";
 import type { Job } from "./worker.js";
 
 /** A request for work, with the comments that made it and the branches that they name. */
@@ -23,8 +23,10 @@ const IGNORED: Disposition = { kind: "done", outcome: "ignored" };
 
 /** The quick lane. It drops what is not for Fix-Me, answers what needs no sandbox, and passes the rest on to `work`. */
 export const intake =
-  (office: Office): Job =>
-  async ({ run }) => {
+  (shared: Office): Job =>
+  async (lease) => {
+    const office = under(lease, shared);
+    const { run } = lease;
     const { trigger } = run;
     const forge = office.forgeFor(trigger);
     if (!office.services.rules.serves(trigger.repository) || !(await isForFixMe(forge, trigger))) return IGNORED;

@@ -8,6 +8,7 @@ import { settingsFor } from "./admit.js";
 import { type Assignment, assign } from "./assign.js";
 import { check } from "./errands/check.js";
 import { refuse, reply } from "./errands/reply.js";
+import { fenced } from "./fenced.js";
 import { followUp } from "./follow-up/follow-up.js";
 import type { Lease } from "./lease.js";
 import { renderWaiting } from "./publish/status.js";
@@ -24,6 +25,11 @@ export interface Office {
   forgeFor(place: Pick<GitHubTrigger, "installation" | "repository" | "issue">): Collaboration;
 }
 
+/** As one job uses it: its forges write only while it holds the lease. */
+export function under(lease: Lease, office: Office): Office {
+  return { ...office, forgeFor: (place) => fenced(office.forgeFor(place), lease) };
+}
+
 /** What GitHub last said of a run that waits, so that asking for its turn again takes only the store. */
 type Waiting = LRUCache<string, Ticket & { pull: PullRequestState | null; readAt: number }>;
 
@@ -33,10 +39,10 @@ const LATER: Disposition = { kind: "later", delayMs: 60_000 };
 const REREAD_MS = 10 * 60_000;
 
 /** The lane of runs that need a sandbox. Intake has checked who asked for them. */
-export const work = (premises: Office): Job => {
+export const work = (shared: Office): Job => {
   const waiting: Waiting = new LRUCache({ max: 10_000, ttl: 24 * 3600_000 });
   return async (lease, log) => {
-    const office = { ...premises, services: { ...premises.services, log } };
+    const office = under(lease, { ...shared, services: { ...shared.services, log } });
     const { trigger } = lease.run;
     await lease.renew();
     if ("text" in trigger && commandIn(trigger.text)?.kind === "check") return answerCheck(office, lease);

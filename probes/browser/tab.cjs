@@ -41,7 +41,7 @@ exports.Tab = class Tab {
 
   constructor(context) {
     this.#context = context;
-    context.setDefaultTimeout(10_000);
+    context.setDefaultTimeout(15_000);
     context.setDefaultNavigationTimeout(30_000);
     context.on("weberror", (thrown) => this.#note(`Uncaught ${thrown.error().stack || thrown.error().message}`));
     context.on("console", (message) => {
@@ -75,8 +75,10 @@ exports.Tab = class Tab {
 
     const page = await this.#page();
     const shown = request.action === "look" && request.target && !isFailed ? page.locator(request.target) : page;
-    const tree = await shown.ariaSnapshot().catch((error) => void failure(error));
-    if (request.screenshot) await shown.screenshot({ path: "screenshot.jpg" }).catch(failure);
+    // An element may vanish, but a page that never answers has hung, and is left to the server's deadline.
+    const timeout = shown === page ? 0 : undefined;
+    const tree = await shown.ariaSnapshot({ timeout }).catch((error) => void failure(error));
+    if (request.screenshot) await shown.screenshot({ path: "screenshot.jpg", timeout }).catch(failure);
     lines.push(`Page: ${brief(page.url(), 300)}`, ...this.#events.splice(0));
     if (this.#unlisted > 0) lines.push(`[… and ${this.#unlisted} more]`);
     this.#unlisted = 0;

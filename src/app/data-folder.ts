@@ -10,6 +10,11 @@ export function dataPath({ FIX_ME_DATA, XDG_DATA_HOME }: NodeJS.ProcessEnv): str
   return resolve(FIX_ME_DATA || join(XDG_DATA_HOME || join(homedir(), ".local", "share"), "fix-me"));
 }
 
+/** PostgreSQL's address; null for SQLite. */
+export function databaseUrl(env: NodeJS.ProcessEnv): string | null {
+  return env.DATABASE_URL?.trim() || null;
+}
+
 /** Neither it nor its folder need exist. */
 export function databaseFile(env: NodeJS.ProcessEnv): string {
   return join(dataPath(env), "fix-me.db");

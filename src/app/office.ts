@@ -11,7 +11,7 @@ import { readAllowedModels } from "../jobs/tune/allowed-models.js";
 import { startScheduler } from "../jobs/tune/scheduler.js";
 import { openWorkshop } from "../jobs/tune/workshop.js";
 import { type Office, work } from "../jobs/work.js";
-import { startWorker } from "../jobs/worker.js";
+import { type Jobs, startWorker } from "../jobs/worker.js";
 import { dataFolder } from "./data-folder.js";
 import { sweepsFor } from "./housekeeping.js";
 import { secretsOf } from "./secrets.js";
@@ -21,8 +21,11 @@ import { openQueue, openStore, sandboxKind, wholeNumber } from "./wiring.js";
 export interface OpenOffice extends Office {
   app: GitHubApp;
   queue: Queue;
+  jobs: Jobs;
   /** Starts the worker, the tuning schedule and the sweeps. */
-  start(): Consumer[];
+  start(jobs: Jobs): void;
+  /** Has one more thing stopped before the store closes. */
+  employ(consumer: Consumer): void;
   close(): Promise<void>;
 }
 
@@ -42,31 +45,37 @@ export async function openOffice(env: NodeJS.ProcessEnv, log: Logger, services: 
   const models = readAllowedModels(env);
   const app = await githubApp(env, { dataDir: dataFolder(env), log });
   const store = await openStore(env);
-  const queue = await openQueue(env, store, log);
+  const queue = await openQueue(env, store, log).catch(async (error: unknown) => {
+    await store.close();
+    throw error;
+  });
   const { rules, secrets } = services;
   const office: Office = { store, services, forgeFor: (trigger) => withholding(app.forge(trigger), secrets) };
+  const staff: Consumer[] = [];
 
   return {
     ...office,
     app,
     queue,
-    start: () => [
-      startChores(sweepsFor(env, store, services), log),
-      startWorker({
-        store,
-        queue,
-        log,
-        concurrency,
-        jobs: { intake: intake(office), work: work(office), giveUp: giveUp(office) },
-      }),
-      startScheduler(queue, {
-        store: store.tuning,
-        rules,
-        log,
-        archiveFor: (target, signal) => writingNoSecret(app.archive(target, signal), secrets),
-        workshopFor: (occasion) => openWorkshop({ ...occasion, services, store, models }),
-      }),
-    ],
-    close: () => store.close(),
+    jobs: { intake: intake(office), work: work(office), giveUp: giveUp(office) },
+    employ: (consumer) => void staff.push(consumer),
+    start(jobs) {
+      staff.push(
+        startChores(sweepsFor(env, store, services), log),
+        startWorker({ store, queue, jobs, log, concurrency }),
+        startScheduler(queue, {
+          store: store.tuning,
+          rules,
+          log,
+          archiveFor: (target, signal) => writingNoSecret(app.archive(target, signal), secrets),
+          workshopFor: (occasion) => openWorkshop({ ...occasion, services, store, models }),
+        }),
+      );
+    },
+    async close() {
+      await Promise.all(staff.map((each) => each.stop()));
+      await queue.close();
+      await store.close();
+    },
   };
 }

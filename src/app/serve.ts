@@ -1,20 +1,15 @@
-import { once } from "node:events";
-import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
 import type { Logger } from "pino";
-import { ExplainedError, messageOf } from "../core/errors.js";
+import { startChores } from "../jobs/housekeeping/chores.js";
+import { recovery } from "../jobs/housekeeping/recover.js";
 import type { Services } from "../jobs/services.js";
+import type { Jobs } from "../jobs/worker.js";
+import { listen, type Service } from "./listen.js";
 import { createMetrics } from "./metrics.js";
 import { openOffice, refuseNoSandbox, serviceLog } from "./office.js";
 import { createSite } from "./web/site.js";
 import { readWebToken } from "./web/token.js";
 import { handleWebhooks } from "./webhooks.js";
-import { createServices, wholeNumber } from "./wiring.js";
-
-export interface Service {
-  url: string;
-  stop(): Promise<void>;
-}
+import { createServices } from "./wiring.js";
 
 /** The App, with a worker inside. */
 export async function serve(env: NodeJS.ProcessEnv): Promise<Service> {
@@ -23,38 +18,34 @@ export async function serve(env: NodeJS.ProcessEnv): Promise<Service> {
   return startService(env, log, await createServices(env, log));
 }
 
-export async function startService(env: NodeJS.ProcessEnv, log: Logger, services: Services): Promise<Service> {
-  const address = { port: wholeNumber(env, "PORT", 3000, 0), host: env.HOST || "localhost" };
+/** With `adapt`, a benchmark puts stubs in place of the real jobs. */
+export async function startService(
+  env: NodeJS.ProcessEnv,
+  log: Logger,
+  services: Services,
+  adapt = (jobs: Jobs): Jobs => jobs,
+): Promise<Service> {
   const token = readWebToken(env);
   const office = await openOffice(env, log, services);
   const { app, store, queue } = office;
-  const metrics = createMetrics(store.records, log);
-  const site = createSite(token, store.records, log);
-  handleWebhooks(app.probot, { ...services, store, appId: Number(env.APP_ID), wake: queue.wake });
-
-  const server = createServer(async (request, response) => {
-    const began = performance.now();
-    if (request.url === "/healthz") response.end("ok\n");
-    else if (request.url === "/metrics") await metrics.serve(response);
-    else if (await app.handleWebhook(request, response))
+  try {
+    const metrics = createMetrics(store.records, log);
+    const site = createSite(token, store.records, log);
+    handleWebhooks(app.probot, { ...services, store, appId: Number(env.APP_ID), wake: queue.wake });
+    const server = await listen(env, store, async (request, response) => {
+      const began = performance.now();
+      if (request.url === "/metrics") return metrics.serve(response);
+      if (!(await app.handleWebhook(request, response))) return site(request, response);
       metrics.acknowledged(response.statusCode, performance.now() - began);
-    else await site(request, response);
-  });
-  await once(server.listen(address), "listening").catch(async (cause: unknown) => {
-    await office.close();
-    throw new ExplainedError(`The App cannot listen (${messageOf(cause)}). Set HOST and PORT to a free address.`, {
-      cause,
     });
-  });
-  const staff = office.start();
-  const url = `http://${address.host}:${(server.address() as AddressInfo).port}`;
-  log.info({ url, sandbox: services.sandboxes.kind }, `Listening for webhooks at ${url}/api/github/webhooks`);
-
-  return {
-    url,
-    async stop(): Promise<void> {
-      await Promise.all([once(server.close(), "close"), ...staff.map((each) => each.stop())]);
-      await office.close();
-    },
-  };
+    office.employ(server);
+    office.start(adapt(office.jobs));
+    office.employ(startChores(recovery({ ...office, deliveries: app.deliveries, onQueued: queue.wake }), log));
+    const { url } = server;
+    log.info({ url, sandbox: services.sandboxes.kind }, `Listening for webhooks at ${url}/api/github/webhooks`);
+    return { url, stop: office.close };
+  } catch (error) {
+    await office.close();
+    throw error;
+  }
 }

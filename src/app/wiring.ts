@@ -1,21 +1,22 @@
+import { existsSync } from "node:fs";
 import { readEndpoint } from "../adapters/openai/endpoint.js";
 import { openaiModel } from "../adapters/openai/model.js";
 import { pricing } from "../adapters/openai/pricing.js";
 import { tableQueue } from "../adapters/queue/table.js";
 import { replayModel } from "../adapters/replay/model.js";
 import { createSandboxes } from "../adapters/sandbox/sandboxes.js";
-import { sqliteStore } from "../adapters/store/sqlite.js";
+import { readSqlite, sqliteStore } from "../adapters/store/sqlite.js";
 import { treeSitterSyntax } from "../adapters/syntax/tree-sitter.js";
 import { hostDocuments } from "../adapters/web/documents.js";
-import { ExplainedError } from "../core/errors.js";
+import { ExplainedError, messageOf } from "../core/errors.js";
 import type { JournalEvent } from "../core/journal.js";
 import type { Queue } from "../core/ports/queue.js";
 import type { SandboxKind } from "../core/ports/sandbox.js";
-import type { Store } from "../core/ports/store.js";
+import { DEFAULT_MAX_QUEUE, type Store } from "../core/ports/store.js";
 import { readOperatorEnvironment } from "../jobs/environment/operator.js";
 import { readRules } from "../jobs/guard/rules.js";
 import type { Log, Services } from "../jobs/services.js";
-import { cacheFor, databaseFile, dataFolder } from "./data-folder.js";
+import { cacheFor, databaseFile, databaseUrl, dataFolder } from "./data-folder.js";
 import { searchAids } from "./search-aids.js";
 import { secretsOf } from "./secrets.js";
 
@@ -36,13 +37,31 @@ export function wholeNumber(env: NodeJS.ProcessEnv, name: string, fallback: numb
   );
 }
 
-export async function openQueue(_env: NodeJS.ProcessEnv, store: Store, log: Log): Promise<Queue> {
-  return tableQueue(store, (err) => log.error({ err }, "The queue could not be read"));
+/** pg and BullMQ are loaded only when DATABASE_URL is set. */
+export async function openStore(env: NodeJS.ProcessEnv): Promise<Store> {
+  const maxQueue = wholeNumber(env, "FIX_ME_MAX_QUEUE", DEFAULT_MAX_QUEUE, 1);
+  const url = databaseUrl(env);
+  if (url) return (await import("../adapters/store/postgres.js")).postgresStore(url, maxQueue);
+  dataFolder(env);
+  return sqliteStore(databaseFile(env), maxQueue);
 }
 
-export function openStore(env: NodeJS.ProcessEnv): Promise<Store> {
-  dataFolder(env);
-  return sqliteStore(databaseFile(env));
+export async function openQueue(env: NodeJS.ProcessEnv, store: Store, log: Log): Promise<Queue> {
+  const url = databaseUrl(env);
+  // Only the message: pg hangs its whole client, settings and all, on some errors.
+  const onError = (error: unknown): void => log.error({ cause: messageOf(error) }, "The queue could not be read");
+  if (url) return (await import("../adapters/queue/bullmq.js")).bullQueue(url, store, onError);
+  return tableQueue(store, onError);
+}
+
+/** Says in a few words what `openStore` would open, or throws what it would. Nothing is made or migrated. */
+export async function inspectStore(env: NodeJS.ProcessEnv): Promise<string> {
+  const url = databaseUrl(env);
+  if (url) return (await import("../adapters/store/postgres.js")).inspectPostgres(url);
+  const file = databaseFile(env);
+  if (!existsSync(file)) return `SQLite at ${file}, not made yet`;
+  await (await readSqlite(file)).destroy();
+  return `SQLite at ${file}`;
 }
 
 /** Picks the adapters, and proves that the sandbox works before anything is accepted or spent. */

@@ -9,10 +9,18 @@ export class Lease<Cause extends Trigger = Trigger> {
   readonly #since = performance.now();
   readonly #heartbeat: NodeJS.Timeout;
   #deadline: NodeJS.Timeout | undefined;
+  #beating = false;
 
   constructor(readonly run: HeldRun<Cause>) {
+    this.#heartbeat = setInterval(() => this.#beat(), HEARTBEAT_MS);
+  }
+
+  async #beat(): Promise<void> {
+    if (this.#beating) return;
+    this.#beating = true;
     // A beat that fails for any other cause is only late: the next write finds out whether the lease outlived it.
-    this.#heartbeat = setInterval(() => this.renew().catch(() => {}), HEARTBEAT_MS);
+    await this.renew().catch(() => {});
+    this.#beating = false;
   }
 
   get signal(): AbortSignal {

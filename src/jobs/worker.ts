@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { ExplainedError } from "../core/errors.js";
 import type { Consumer, Queue } from "../core/ports/queue.js";
 import { type ClaimedRun, type Disposition, type Lane, LEASE_MS, type Store } from "../core/ports/store.js";
-import { type GitHubTrigger, Interrupted } from "../core/run.js";
+import type { GitHubTrigger } from "../core/run.js";
 import { Lease } from "./lease.js";
 import type { Log } from "./services.js";
 
@@ -33,15 +33,17 @@ const GAVE_UP: Disposition = { kind: "done", outcome: "error" };
 export function startWorker({ store, queue, jobs, log, concurrency }: WorkerOptions): Consumer {
   const id = randomUUID();
   const leases = new Set<Lease>();
-  let stopping = false;
+  const stopping = new AbortController();
 
   async function handle(lane: Lane, run: ClaimedRun): Promise<void> {
-    const runLog = log.child({ run: run.id, repository: run.trigger.repository, issue: run.trigger.issue });
+    const { repository, issue } = run.trigger;
+    const runLog = log.child({ run: run.id, repository, issue, lane });
+    if (lane === "work") runLog.info({}, "A run began");
     const lease = new Lease(run);
     leases.add(lease);
     try {
-      if (stopping) await run.release(0);
-      else await carryOut({ ...jobs, job: jobs[lane] }, run, lease, runLog);
+      if (stopping.signal.aborted) await run.release(0);
+      else await carryOut({ job: jobs[lane], giveUp: jobs.giveUp, stop: stopping.signal }, run, lease, runLog);
     } catch (err) {
       runLog.warn({ err }, "A run's state could not be written. A worker will take it up when its lease ends");
     } finally {
@@ -62,7 +64,7 @@ export function startWorker({ store, queue, jobs, log, concurrency }: WorkerOpti
 
   return {
     async stop(): Promise<void> {
-      stopping = true;
+      stopping.abort();
       clearInterval(attendance);
       for (const lease of leases) lease.interrupt({ kind: "handed-over" });
       await Promise.all([attend(0), ...consumers.map((consumer) => consumer.stop())]);
@@ -71,7 +73,7 @@ export function startWorker({ store, queue, jobs, log, concurrency }: WorkerOpti
 }
 
 async function carryOut(
-  { job, giveUp }: Pick<Jobs, "giveUp"> & { job: Job },
+  { job, giveUp, stop }: { job: Job; giveUp: Jobs["giveUp"]; stop: AbortSignal },
   run: ClaimedRun,
   lease: Lease<GitHubTrigger>,
   log: Log,
@@ -80,6 +82,7 @@ async function carryOut(
     log.error({ err: cause }, "A run was given up");
     // Saying so may be the very thing that kills the worker.
     if (run.deaths > MOST_DEATHS + 1) return GAVE_UP;
+    await lease.renew();
     await giveUp?.(lease, cause).catch((err: unknown) => log.error({ err }, "Its issue could not be told"));
     return GAVE_UP;
   }
@@ -89,19 +92,15 @@ async function carryOut(
     disposition = await (run.deaths < MOST_DEATHS ? job(lease, log) : abandon(poisoned(run)));
   } catch (err) {
     // Whatever was cut short may have failed in its own words.
-    if (isHandOver(err) || isHandOver(lease.signal.reason)) return run.release(0);
+    if (stop.aborted) return run.release(0);
     if (run.failures < MOST_FAILURES) {
-      log.error({ err }, "A run failed, and will be tried again");
+      log.error({ err }, "A run was cut short, and will be tried again");
       return run.fail(5000 * 2 ** run.failures);
     }
     disposition = await abandon(err);
   }
   await run.leave(disposition);
   if (disposition.kind === "done") log.info({ outcome: disposition.outcome }, "A run ended");
-}
-
-function isHandOver(reason: unknown): boolean {
-  return reason instanceof Interrupted && reason.interruption.kind === "handed-over";
 }
 
 function poisoned({ deaths }: ClaimedRun): Error {

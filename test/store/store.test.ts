@@ -1,199 +1,206 @@
-import { setMaxListeners } from "node:events";
-import { join } from "node:path";
-import fc from "fast-check";
-import Database from "libsql";
-import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
-import { sqliteStore } from "../../src/adapters/store/sqlite.js";
-import { resolveConfig } from "../../src/core/config/file.js";
-import { Ledger } from "../../src/core/ledger.js";
-import type { Store } from "../../src/core/ports/store.js";
-import { type GitHubTrigger, Interrupted } from "../../src/core/run.js";
+import { sql } from "kysely";
+import { expect, test } from "vitest";
+import { inspectStore, openStore } from "../../src/app/wiring.js";
+import { QueueFull } from "../../src/core/ports/store.js";
+import { Interrupted } from "../../src/core/run.js";
 import { claimNext } from "../support/claim.js";
-import { scratchFolder } from "../support/sandboxes.js";
+import { EVENT, entryOf, labelled, next, onBothStores, queueWork } from "./rig.js";
 
-afterEach(() => void vi.useRealTimers());
+onBothStores((newSite) => {
+  const newStore = async () => (await newSite()).open();
+  const scope = { installation: 1, repository: "a/b", issue: 1 };
 
-const newFile = () => join(scratchFolder(), "fix-me.db");
-
-async function open(file = newFile()) {
-  const store = await sqliteStore(file);
-  onTestFinished(store.close);
-  return store;
-}
-
-function labelled(delivery: string, more: Partial<GitHubTrigger> = {}): GitHubTrigger {
-  return {
-    kind: "label",
-    delivery,
-    installation: 1,
-    repository: "a/b",
-    issue: 1,
-    sender: "m",
-    label: "fix-me",
-    at: 100,
-    title: "t",
-    body: "",
-    ...more,
-  };
-}
-
-const event = { version: 1, path: "start", kind: "start" as const, at: "", ms: 0, data: "é\0" };
-
-describe("the queue", () => {
-  test("takes a delivery once, even when it is resent after its run has ended", async () => {
-    const store = await open();
-    for (const delivery of ["1", "1", "2"]) await store.accept(labelled(delivery));
-    await (await claimNext(store))?.finish("fixed");
-    for (const delivery of ["1", "2"]) await store.accept(labelled(delivery));
-    expect(await claimNext(store)).toBeNull();
+  test("a delivery counts once, also when it comes to two servers at once or after its run has ended", async () => {
+    const { open } = await newSite();
+    const [one, two] = [await open(), await open()];
+    const trigger = { installation: 2 ** 40, label: "nul\0", body: "'\0\ud800" };
+    await Promise.all(["1", "2"].flatMap((id) => [one, two].map((store) => store.accept(labelled(id, trigger)))));
+    const run = await next(one, "intake");
+    expect(run.trigger).toMatchObject(trigger);
+    await run.finish("fixed");
+    for (const id of ["1", "2"]) await one.accept(labelled(id, trigger));
+    expect(await claimNext(one)).toBeNull();
   });
 
-  test("runs one run of an issue at a time, and never one of the command line's", async () => {
+  test("an issue's commands are taken in order while its run is under way, and its runs one at a time", async () => {
+    const { open, clock } = await newSite();
     const store = await open();
     await (await store.begin({ kind: "command-line", repository: "c/d", issue: 1 })).release(0);
-    for (const trigger of [labelled("1"), labelled("2", { label: "bug" }), labelled("3", { issue: 2 })])
-      await store.accept(trigger);
-    const [first, second, third] = [await claimNext(store), await claimNext(store), await claimNext(store)];
-    expect([first?.trigger.issue, second?.trigger.issue, third]).toEqual([1, 2, null]);
-    await first?.finish("ignored");
-    expect((await claimNext(store))?.trigger.issue).toBe(1);
+    await queueWork(store, labelled("1"), labelled("2", { label: "bug" }), labelled("3", { issue: 2 }));
+    const [first, second] = [await next(store, "work"), await next(store, "work")];
+    expect([first.trigger.delivery, second.trigger.delivery, await claimNext(store, "work")]).toEqual(["1", "3", null]);
+
+    for (const id of ["4", "5", "6"]) await store.accept(labelled(id, { label: id }));
+    await (await next(store, "intake")).fail(5000);
+    expect(await claimNext(store)).toBeNull();
+    clock.now += 5000;
+    for (const id of ["4", "5", "6"]) {
+      const run = await next(store, "intake");
+      expect([run.trigger.delivery, await claimNext(store)]).toEqual([id, null]);
+      await run.leave({ kind: "done", outcome: "answered" });
+    }
+    await first.finish("fixed");
+    expect((await next(store, "work")).trigger.delivery).toBe("2");
   });
 
-  test("does not let a late removal of the label cancel the run that came after it", async () => {
-    const store = await open();
-    await store.accept(labelled("1", { at: 200 }));
-    const run = await claimNext(store);
-    await store.cancel({ installation: 1, repository: "a/b", issue: 1, label: "fix-me", at: 150, reason: "late" });
-    await store.cancel({
-      installation: 1,
-      repository: "a/b",
-      issue: 1,
-      label: "bug",
-      at: 250,
-      reason: "another label",
-    });
-    expect(await run?.renew(0)).toBeNull();
-    await store.cancel({ installation: 1, repository: "a/b", issue: 1, at: 250, reason: "closed" });
-    expect(await run?.renew(0)).toBe("closed");
+  test("of workers that claim at once, one gets the issue", async () => {
+    const { open } = await newSite();
+    const stores = [await open(), await open(), await open()];
+    const ids: string[] = [];
+    for (const label of ["a", "b", "c"]) {
+      await stores[0].accept(labelled(label, { label }));
+      const run = await next(stores[0], "intake");
+      await run.leave({ kind: "work", trigger: run.trigger });
+      ids.push(run.id);
+    }
+    const claims = await Promise.all(stores.flatMap((store) => ids.map((id) => store.claim("work", id))));
+    expect(claims.filter(Boolean)).toHaveLength(1);
   });
 
-  test("gives a dead worker's run to another within 30 seconds, with its journal and time, and fences the first", async () => {
-    vi.useFakeTimers({ toFake: ["Date"] });
-    const file = newFile();
-    const [one, two] = [await open(file), await open(file)];
-    await one.accept(labelled("1"));
-    const dead = await claimNext(one);
-    await dead?.append(event);
-    await dead?.renew(1234);
-    expect(await claimNext(two)).toBeNull();
-    vi.advanceTimersByTime(30_000);
-    expect(await claimNext(two)).toMatchObject({ id: dead?.id, workedMs: 1234 });
-    expect(await two.events(dead?.id ?? "")).toEqual([event]);
-    await expect(dead?.append({ ...event, path: "more" })).rejects.toThrow(Interrupted);
-    await expect(dead?.finish("fixed")).rejects.toThrow(Interrupted);
-  });
-});
+  test("a full queue refuses only its own installation's new runs, until one ends", async () => {
+    const { open } = await newSite();
+    const stores = [await open(25), await open(25)];
+    const triggers = Array.from({ length: 30 }, (_, n) => labelled(`${n}`, { repository: `a/${n}` }));
+    const answers = await Promise.allSettled(triggers.map((trigger, n) => stores[n % 2].accept(trigger)));
+    const refused = triggers.filter((_, n) => answers[n].status === "rejected");
+    expect(refused).toHaveLength(5);
+    await expect(stores[0].accept(refused[0])).rejects.toThrow(QueueFull);
 
-test("a database from a newer version is refused", async () => {
-  const file = newFile();
-  await (await sqliteStore(file)).close();
-  new Database(file).exec("insert into kysely_migration values ('999', '2999-01-01')");
-  await expect(sqliteStore(file)).rejects.toThrow("a newer Fix-Me wrote it");
-});
-
-describe("the ledger", () => {
-  const price = (input: number, output: number) => (input + 4 * output) / 10_000;
-  const prices = {
-    price: (_, usage) => price(usage.inputTokens, usage.outputTokens),
-    worstPrice: (_, input, output) => price(input, output),
-  };
-  const used = (inputTokens: number, outputTokens: number) => ({
-    inputTokens,
-    outputTokens,
-    cachedTokens: 0,
-    cacheWriteTokens: 0,
-    reasoningTokens: 0,
-  });
-  const call = { path: "p", agent: "fixer", model: "m", requestBytes: 1000, maxOutputTokens: 1000 };
-  const { signal } = new AbortController();
-  setMaxListeners(0, signal);
-
-  async function ledgerIn(store: Store, budget: object, repository = "a/b") {
-    return new Ledger(
-      await store.begin({ kind: "command-line", repository, issue: null }),
-      resolveConfig({ budget }).budget,
-      prices,
-    );
-  }
-
-  async function reserved(ledger: Ledger) {
-    const reservation = await ledger.reserve(call, signal);
-    if (reservation.kind === "capped") throw new Error(reservation.cap.key);
-    return reservation;
-  }
-
-  test("passes no cap, whatever runs and calls go on side by side", async () => {
-    const planned = fc.record({
-      run: fc.nat(2),
-      bytes: fc.integer({ min: 1, max: 4000 }),
-      share: fc.double({ min: 0, max: 1, noNaN: true }),
-      abandoned: fc.boolean(),
-    });
-    await fc.assert(
-      fc.asyncProperty(fc.array(planned, { minLength: 5, maxLength: 25 }), async (calls) => {
-        const store = await sqliteStore(":memory:");
-        const budget = { usd_per_issue: 1.5, usd_per_day: 3, tokens: 9000 };
-        const ledgers = [await ledgerIn(store, budget), await ledgerIn(store, budget), await ledgerIn(store, budget)];
-        const spend = async ({ run, bytes, share, abandoned }) => {
-          const reservation = await ledgers[run].reserve({ ...call, requestBytes: bytes }, signal);
-          if (reservation.kind === "capped") return;
-          await reservation.settle(
-            abandoned ? "unknown" : used(Math.floor(bytes * share), Math.floor(reservation.outputTokens * share)),
-          );
-        };
-        await Promise.all(calls.map(spend));
-        for (const ledger of ledgers) {
-          const { totals } = await ledger.book.statement();
-          expect(totals.runUsd).toBeLessThanOrEqual(1.5 + 1e-9);
-          expect(totals.dayUsd).toBeLessThanOrEqual(3 + 1e-9);
-          expect(totals.runTokens).toBeLessThanOrEqual(9000);
-        }
-        await store.close();
-      }),
-      { seed: 3, numRuns: 12 },
-    );
+    const run = await next(stores[0], "intake");
+    await stores[0].accept(run.trigger);
+    await stores[0].accept(labelled("other", { installation: 2, repository: "c/d" }));
+    await run.finish("ignored");
+    await stores[0].accept(refused[0]);
+    await expect(stores[0].accept(refused[1])).rejects.toThrow(QueueFull);
   });
 
-  test("waits for another's reservation to settle before it gives up", async () => {
-    const ledger = await ledgerIn(await open(), { usd_per_issue: 0.6 });
-    const first = await reserved(ledger);
-    const second = ledger.reserve(call, signal);
-    await first.settle(used(100, 10));
-    expect(await second).toMatchObject({ kind: "reserved", outputTokens: 1000 });
+  test("a cancellation follows a run out of intake, wakes one that waits, and spares a later one", async () => {
+    const store = await newStore();
+    await queueWork(store, labelled("1", { at: 200 }));
+    await (await next(store, "work")).leave({ kind: "later", delayMs: 60_000 });
+    expect(await store.cancel({ ...scope, label: "fix-me", at: 150, reason: "late" })).toBe(0);
+    expect(await store.cancel({ ...scope, label: "bug", at: 250, reason: "another label" })).toBe(0);
+    await store.accept(labelled("2", { label: "bug" }));
+    expect(await store.cancel({ ...scope, at: Number.MAX_SAFE_INTEGER, reason: "closed" })).toBe(1);
+
+    const quick = await next(store, "intake");
+    expect(await quick.renew(0)).toBeNull();
+    await quick.leave({ kind: "work", trigger: quick.trigger });
+    for (const delivery of ["1", "2"]) {
+      const run = await next(store, "cancelled");
+      expect([run.trigger.delivery, await run.renew(0)]).toEqual([delivery, "closed"]);
+      await run.finish("cancelled");
+    }
   });
 
-  test("counts a dead worker's call at its reservation, and does not wait for it", async () => {
-    vi.useFakeTimers({ toFake: ["Date"], now: Date.UTC(2030, 0, 15) });
-    const store = await open();
-    await reserved(await ledgerIn(store, {}));
-    vi.advanceTimersByTime(30_000);
-    await expect(reserved(await ledgerIn(store, { usd_per_day: 0.6 }))).rejects.toThrow("budget.usd_per_day");
+  test("a dead worker's run goes to another within 30 seconds, with its journal and time, and the first is fenced", async () => {
+    const { open, clock } = await newSite();
+    const [one, two] = [await open(), await open()];
+    await queueWork(one, labelled("1"));
+    const dead = await next(one, "work");
+    await dead.append(EVENT);
+    await dead.renew(1234);
+    expect(await claimNext(two, "work")).toBeNull();
+    clock.now += 30_000;
+    expect(await next(two, "work")).toMatchObject({ id: dead.id, workedMs: 1234, deaths: 1, failures: 0 });
+    await expect(dead.append({ ...EVENT, path: "more" })).rejects.toThrow(Interrupted);
+    await expect(dead.reserve(() => ({ cap: null, entry: entryOf(1) }))).rejects.toThrow(Interrupted);
+    await expect(dead.leave({ kind: "later", delayMs: 0 })).rejects.toThrow(Interrupted);
+    await expect(dead.finish("fixed")).rejects.toThrow(Interrupted);
+    expect(await two.events(dead.id)).toEqual([EVENT]);
   });
 
-  test("keeps days and months in UTC, and repositories apart", async () => {
-    vi.useFakeTimers({ toFake: ["Date"], now: Date.UTC(2030, 0, 30, 23, 59, 59) });
-    const store = await open();
-    const spend = async (repository?: string) => {
-      const ledger = await ledgerIn(store, { usd_per_day: 0.6, usd_per_month: 1.1 }, repository);
-      await (await reserved(ledger)).settle("unknown");
-    };
-    await spend();
-    await expect(spend()).rejects.toThrow("budget.usd_per_day");
-    await spend("c/d");
-    vi.setSystemTime(Date.UTC(2030, 0, 31));
-    await spend();
-    await expect(reserved(await ledgerIn(store, { usd_per_month: 1.1 }))).rejects.toThrow("budget.usd_per_month");
-    vi.setSystemTime(Date.UTC(2030, 1, 1));
-    await spend();
+  test("a run that waits for its turn loses no minutes or retries, and is woken when there may be room", async () => {
+    const store = await newStore();
+    const needs = { capUsd: 2, opensPullRequest: true };
+    const later = { kind: "later", delayMs: 60_000 } as const;
+    await queueWork(store, ...[1, 2, 3].map((issue) => labelled(`${issue}`, { issue })));
+    const first = await next(store, "work");
+    const ifFree = (crowd) => (crowd.pullRequests > 0 ? crowd : null);
+    expect(await first.takeTurn(needs, ifFree)).toBeNull();
+    await first.reserve(() => ({ cap: null, entry: entryOf(0.5) }));
+    expect(await first.takeTurn(needs, () => "it has its turn already")).toBeNull();
+    const [second, third] = [await next(store, "work"), await next(store, "work")];
+    await second.takeTurn(needs, ifFree);
+    const crowd = { promisedDayUsd: 2, promisedMonthUsd: 2, pullRequests: 1, ahead: [needs] };
+    expect(await third.takeTurn(needs, ifFree)).toEqual(crowd);
+    await third.renew(5000);
+    await third.leave(later);
+
+    // The first ends between the second's question and its going to sleep.
+    const pull = { repository: "a/b", number: 9, issue: 1 };
+    await store.recordPullRequest({ ...pull, state: "open", at: 1 });
+    await first.finish("fixed");
+    await second.leave(later);
+    const again = await next(store, "work");
+    expect(await again.takeTurn(needs, ifFree)).toMatchObject({ promisedDayUsd: 0.5, pullRequests: 1, ahead: [] });
+    await again.leave(later);
+    expect(await claimNext(store, "work")).toBeNull();
+
+    await store.recordPullRequest({ ...pull, state: "merged", at: 2 });
+    expect(await (await next(store, "work")).takeTurn(needs, ifFree)).toBeNull();
+    expect(await next(store, "work")).toMatchObject({ id: third.id, workedMs: 0, failures: 0 });
+  });
+
+  test("a follow-up hears each comment on its issue and its pull request once, and knows its place", async () => {
+    const store = await newStore();
+    const remark = (id: number) => ({ id: 2 ** 40 - id, author: "m", body: "\0" });
+    await store.hear({ repository: "a/b", issue: 1 }, remark(0));
+    await store.accept(labelled("1", { kind: "ci", issue: 9, pull: 9 }));
+    const quick = await next(store, "intake");
+    await store.attend("worker", 1);
+    expect(await store.placeInQueue(quick.id)).toEqual({ ahead: 0, startsNow: true });
+    await quick.leave({ kind: "work", trigger: { ...quick.trigger, issue: 1 } });
+    for (const [issue, id] of [
+      [1, 1],
+      [9, 2],
+      [9, 2],
+      [5, 3],
+    ])
+      await store.hear({ repository: "a/b", issue }, remark(id));
+    expect(await (await next(store, "work")).remarks()).toEqual([remark(1), remark(2)]);
+
+    await store.accept(labelled("2", { issue: 2 }));
+    const { id } = await next(store, "intake");
+    expect(await store.placeInQueue(id)).toEqual({ ahead: 1, startsNow: false });
+    await store.attend("another", 1);
+    expect(await store.placeInQueue(id)).toEqual({ ahead: 1, startsNow: true });
+  });
+
+  test("one worker gets a tuning that is due, and what it keeps outlives it", async () => {
+    const { open, clock } = await newSite();
+    const [one, two] = [await open(), await open()];
+    const target = { repository: "a/b", installation: 1 };
+    await one.tuning.appoint(target, { schedule: "weekly", dueAt: clock.now });
+    await one.tuning.appoint(target, { schedule: "weekly", dueAt: null });
+    await queueWork(one, labelled("1"));
+    expect(await one.tuning.claimDue()).toBeNull();
+    const run = await next(one, "work");
+    for (const path of ["start", "end"]) await run.append({ ...EVENT, path });
+    await run.finish("fixed");
+    expect(await one.tuning.finishedRuns("a/b", 5)).toMatchObject([{ issue: 1, start: EVENT }]);
+
+    const held = (await Promise.all([one.tuning.claimDue(), two.tuning.claimDue()])).filter(Boolean);
+    expect(held).toMatchObject([{ ...target, schedule: "weekly" }]);
+    await held[0]?.keep("plan", { text: "\0" });
+    expect(await two.tuning.hold("a/b")).toBeNull();
+    clock.now += 30_000;
+    expect(await (await two.tuning.claimDue())?.recall("plan")).toEqual({ text: "\0" });
+    await expect(held[0]?.keep("plan", null)).rejects.toThrow(Interrupted);
+
+    await one.tuning.addVersion("A/b", { version: 1 });
+    await expect(two.tuning.addVersion("a/b", { version: 1 })).rejects.toThrow("changed meanwhile");
+    expect(await two.tuning.versions("a/b")).toEqual([{ version: 1 }]);
+  });
+
+  test("a database from a newer version is refused untouched", async () => {
+    const { connect, env } = await newSite();
+    const { db, close } = await connect();
+    await sql`delete from kysely_migration where name = '003'`.execute(db);
+    await sql`insert into kysely_migration values ('999', '2999-01-01')`.execute(db);
+    await expect(openStore(env)).rejects.toThrow("a newer Fix-Me wrote it");
+    await expect(inspectStore(env)).rejects.toThrow("a newer Fix-Me wrote it");
+    const { rows } = await sql`select name from kysely_migration order by name`.execute(db).finally(close);
+    expect(rows).toEqual([{ name: "001" }, { name: "002" }, { name: "999" }]);
   });
 });

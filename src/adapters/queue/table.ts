@@ -14,6 +14,7 @@ export function tableQueue(store: Store, onError: (error: unknown) => void): Que
 
   return {
     wake,
+    close: async () => {},
     repeat: (_, everyMs, job) => poll(everyMs, job),
 
     consume(line, concurrency, handle) {

@@ -4,6 +4,7 @@ import { type ClaimedRun, type HeldRun, LEASE_MS } from "../../core/ports/store.
 import { type GitHubTrigger, Interrupted, type Trigger } from "../../core/run.js";
 import type { Database } from "./database.js";
 import { balanceOf, ledgerColumns, statementOf } from "./ledger-rows.js";
+import { patient } from "./patient.js";
 import { columnsOf, ensureShare } from "./run-rows.js";
 import type { Tables } from "./schema.js";
 import { crowdAround, wakeWaiting } from "./turns.js";
@@ -31,6 +32,8 @@ export function heldRun<Cause extends Trigger>(database: Database, run: Tables["
   const { db, now, exclusively } = database;
   const { id, generation, repository } = run;
   const update = fence(database, run);
+  /** Reservations that may or may not have been written. No call was made under them. */
+  const doubtful: string[] = [];
 
   return {
     id,
@@ -42,22 +45,33 @@ export function heldRun<Cause extends Trigger>(database: Database, run: Tables["
         const text = JSON.stringify(event);
         await update(tx, { deaths: 0, journal_bytes: sql`journal_bytes + ${Buffer.byteLength(text)}` });
         const position = sql<number>`(select coalesce(max(position), 0) + 1 from events where run = ${id})`;
-        await tx.insertInto("events").values({ run: id, position, path: event.path, event: text }).execute();
+        await tx
+          .insertInto("events")
+          .values({ run: id, position, path: event.path, event: text })
+          // An outage may have swallowed the news that an earlier try got through.
+          .onConflict((conflict) => conflict.columns(["run", "path"]).doNothing())
+          .execute();
       }),
 
-    reserve: (decide) =>
-      exclusively(repository, async (tx) => {
+    reserve(decide) {
+      const entryId = randomUUID();
+      return exclusively(repository, async (tx) => {
         await update(tx);
-        const decision = { ...decide(await balanceOf(tx, run, now())), id: randomUUID() };
+        if (doubtful.length > 0) await tx.deleteFrom("ledger").where("id", "in", doubtful).execute();
+        const decision = { ...decide(await balanceOf(tx, run, now())), id: entryId };
         if (decision.entry) {
-          const owner = { id: decision.id, run: id, generation, repository, at: now(), open: 1 };
+          const owner = { id: entryId, run: id, generation, repository, at: now(), open: 1 };
           await tx
             .insertInto("ledger")
             .values({ ...owner, ...ledgerColumns(decision.entry) })
             .execute();
         }
         return decision;
-      }),
+      }).catch((error: unknown) => {
+        doubtful.push(entryId);
+        throw error;
+      });
+    },
 
     // Needs no lease: the money was spent, whoever holds the run now.
     async settle(entryId, entry) {
@@ -114,7 +128,7 @@ export function heldRun<Cause extends Trigger>(database: Database, run: Tables["
       }),
 
     async release(delayMs) {
-      await update(db, { state: "queued", held_until: now() + delayMs });
+      await update(db, { state: "queued", held_until: Math.round(now() + delayMs) });
     },
   };
 }
@@ -125,13 +139,13 @@ export function claimedRun(database: Database, run: Tables["runs"]): ClaimedRun 
   const update = fence(database, run);
   const requeued = { state: "queued", failures: 0, deaths: 0, worked_ms: run.worked_ms } as const;
 
-  return {
+  return patient(database, {
     ...held,
     failures: run.failures,
     deaths: run.deaths,
 
     async fail(delayMs) {
-      await update(db, { state: "queued", failures: run.failures + 1, held_until: now() + delayMs });
+      await update(db, { state: "queued", failures: run.failures + 1, held_until: Math.round(now() + delayMs) });
     },
 
     async leave(disposition) {
@@ -151,5 +165,5 @@ export function claimedRun(database: Database, run: Tables["runs"]): ClaimedRun 
           });
       }
     },
-  };
+  });
 }

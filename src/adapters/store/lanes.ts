@@ -1,5 +1,5 @@
 import { type Kysely, type RawBuilder, type SqlBool, sql } from "kysely";
-import { type Lane, LEASE_MS, type Line, type Store } from "../../core/ports/store.js";
+import { type Lane, LEASE_MS, type Line, QueueFull, type Store } from "../../core/ports/store.js";
 import { type Database, DONE } from "./database.js";
 import { claimedRun } from "./held-run.js";
 import { ensureShare, newRun } from "./run-rows.js";
@@ -43,8 +43,26 @@ async function hasTwin(tx: Kysely<Tables>, { repository, issue, label, sender }:
   return twin !== undefined;
 }
 
+/** The update locks the share, so that the limit holds however many accept at once. */
+async function takeRoom(tx: Kysely<Tables>, installation: number, maxQueue: number): Promise<void> {
+  await ensureShare(tx, "intake", installation);
+  const share = tx.updateTable("shares").where((where) => where.and({ lane: "intake", installation }));
+  const { room } = await share.set({ room: sql`room - 1` }).returning("room").executeTakeFirstOrThrow();
+  if (room >= 0) return;
+  const { depth } = await tx
+    .selectFrom("runs")
+    .select(({ fn }) => fn.countAll<number>().as("depth"))
+    .where("lane", "in", ["intake", "work"])
+    .where("installation", "=", installation)
+    .where("state", "<>", DONE)
+    .executeTakeFirstOrThrow();
+  if (depth > maxQueue) throw new QueueFull(maxQueue);
+  // A small part at a time, so that a limit that is lowered soon binds.
+  await share.set({ room: Math.min(100, Math.floor((maxQueue - depth) / 10)) }).execute();
+}
+
 /** How runs enter the lanes, and which of them may start. */
-export function lanes(database: Database): Lanes {
+export function lanes(database: Database, maxQueue: number): Lanes {
   const { db, now, exclusively } = database;
 
   return {
@@ -58,41 +76,28 @@ export function lanes(database: Database): Lanes {
         const run = newRun(trigger, Math.max(now(), (latest ?? 0) + 1));
         // The repeat gets a row too, so that resending it later still changes nothing.
         const repeat = trigger.kind === "label" && (await hasTwin(tx, run));
-        await tx
+        const added = await tx
           .insertInto("runs")
           .values(repeat ? { ...run, state: "done", outcome: "ignored" } : run)
           .onConflict((conflict) => conflict.doNothing())
-          .execute();
-        await ensureShare(tx, "intake", trigger.installation);
+          .returning("id")
+          .executeTakeFirst();
+        if (added && !repeat) await takeRoom(tx, trigger.installation, maxQueue);
       }),
 
     async ready(line) {
-      const lane = laneOf(line);
-      const at = now();
       const next = sql<string>`(
-        select id from runs where runs.installation = shares.installation and ${isReady(line, at)}
+        select id from runs where runs.installation = shares.installation and ${isReady(line, now())}
         order by created_at limit 1
       )`;
-      const heads = await db
+      return db
         .selectFrom("shares")
         .innerJoin("runs as head", (join) => join.on("head.id", "=", next))
-        .select(["head.id", "head.generation", "shares.installation"])
-        .where("shares.lane", "=", lane)
-        .orderBy("shares.served_at")
+        .select(["head.id", "head.generation"])
+        .where("shares.lane", "=", laneOf(line))
+        .orderBy("shares.served")
         .orderBy("head.created_at")
         .execute();
-      if (heads.length === 0) return [];
-      const running = await db
-        .selectFrom("runs")
-        .select(["installation", "lane"])
-        .where("state", "=", "running")
-        .where("held_until", ">", at)
-        .execute();
-      const underWay = (installation: number): number =>
-        running.filter((run) => run.lane === lane && run.installation === installation).length;
-      return heads
-        .map(({ id, generation, installation }) => ({ id, generation, underWay: underWay(installation) }))
-        .sort((a, b) => a.underWay - b.underWay);
     },
 
     async claim(line, id) {
@@ -120,7 +125,7 @@ export function lanes(database: Database): Lanes {
         if (!row) return null;
         await tx
           .updateTable("shares")
-          .set({ served_at: now() })
+          .set({ served: sql`(select max(served) + 1 from shares)` })
           .where((where) => where.and({ lane: row.lane, installation }))
           .execute();
         return claimedRun(database, row);
@@ -139,22 +144,28 @@ export function lanes(database: Database): Lanes {
 
     async placeInQueue(id) {
       const run = await db.selectFrom("runs").selectAll().where("id", "=", id).executeTakeFirstOrThrow();
-      const count = (when: RawBuilder<unknown>): RawBuilder<number> => sql`count(case when ${when} then 1 end)`;
-      const wantsSlot = sql`(state = 'running' or held_until <= ${now()})`;
-      const { ahead, busy, onIssue, slots } = await db
+      const unfinished = db
         .selectFrom("runs")
-        .select([
-          count(sql`created_at <= ${run.created_at}`).as("ahead"),
-          count(wantsSlot).as("busy"),
-          count(sql`${wantsSlot} and repository = ${run.repository} and issue = ${run.issue}`).as("onIssue"),
-          sql<number>`(select coalesce(sum(slots), 0) from workers where alive_until > ${now()})`.as("slots"),
-        ])
         .where("lane", "=", "work")
         .where("state", "<>", DONE)
-        .where("installation", "is not", null)
+        .where("installation", "is not", null);
+      const rivals = unfinished
+        .select("id")
         .where("id", "!=", id)
+        .where(({ or, eb }) => or([eb("state", "=", "running"), eb("held_until", "<=", now())]));
+      const { ahead } = await unfinished
+        .select(({ fn }) => fn.countAll<number>().as("ahead"))
+        .where("created_at", "<", run.created_at)
         .executeTakeFirstOrThrow();
-      return { ahead, startsNow: onIssue === 0 && busy < slots };
+      const { slots } = await db
+        .selectFrom("workers")
+        .select(sql<number>`coalesce(sum(slots), 0)`.as("slots"))
+        .where("alive_until", ">", now())
+        .executeTakeFirstOrThrow();
+      const busy = await rivals.limit(slots).execute();
+      if (busy.length >= slots) return { ahead, startsNow: false };
+      const onIssue = await rivals.where("repository", "=", run.repository).where("issue", "=", run.issue).execute();
+      return { ahead, startsNow: onIssue.length === 0 };
     },
   };
 }

@@ -1,4 +1,4 @@
-import { type Kysely, type Migration, Migrator, sql } from "kysely";
+import { DEFAULT_MIGRATION_TABLE, type Kysely, type Migration, Migrator, sql } from "kysely";
 import { ExplainedError } from "../../core/errors.js";
 import type { Tables } from "./schema.js";
 
@@ -98,7 +98,9 @@ const MIGRATIONS: Record<string, Migration> = {
       for (const name of ["failures", "deaths", "woken", "opens_pull", "has_turn"]) {
         await runs.addColumn(name, "integer", (column) => column.notNull().defaultTo(0)).execute();
       }
-      await sql`create index runs_waiting on runs (lane, installation, created_at) where state <> 'done'`.execute(db);
+      await sql`create index runs_waiting on runs (lane, installation, created_at, held_until)
+        where state <> 'done'`.execute(db);
+      await sql`create index runs_unfinished on runs (repository, lane, created_at) where state <> 'done'`.execute(db);
       await sql`create index runs_cancelled on runs (lane, installation, created_at)
         where state <> 'done' and cancel_reason is not null`.execute(db);
       await schema.createIndex("runs_by_lane").on("runs").columns(["lane", "created_at"]).execute();
@@ -109,11 +111,14 @@ const MIGRATIONS: Record<string, Migration> = {
         .createTable("shares")
         .addColumn("lane", "text", (column) => column.notNull())
         .addColumn("installation", "bigint", (column) => column.notNull())
-        .addColumn("served_at", "bigint", (column) => column.notNull())
+        .addColumn("served", "bigint", (column) => column.notNull())
+        .addColumn("room", "integer", (column) => column.notNull())
         .addPrimaryKeyConstraint("shares_key", ["lane", "installation"])
         .execute();
       await sql`update runs set lane = 'intake' where state <> 'done' and delivery is not null`.execute(db);
-      await sql`insert into shares select distinct lane, installation, 0 from runs where lane = 'intake'`.execute(db);
+      await sql`insert into shares select distinct lane, installation, 0, 0 from runs where lane = 'intake'`.execute(
+        db,
+      );
       await schema
         .createTable("workers")
         .addColumn("id", "text", (column) => column.primaryKey())
@@ -146,11 +151,17 @@ const MIGRATIONS: Record<string, Migration> = {
   },
 };
 
+/** Only reads. */
+export async function refuseNewer(db: Kysely<Tables>): Promise<void> {
+  const tables = await db.introspection.getTables({ withInternalKyselyTables: true });
+  if (!tables.some(({ name }) => name === DEFAULT_MIGRATION_TABLE)) return;
+  const { rows } = await sql<{ name: string }>`select name from ${sql.table(DEFAULT_MIGRATION_TABLE)}`.execute(db);
+  if (rows.some(({ name }) => !(name in MIGRATIONS)))
+    throw new ExplainedError("a newer Fix-Me wrote it. Upgrade Fix-Me");
+}
+
 export async function migrate(db: Kysely<Tables>): Promise<void> {
-  const migrator = new Migrator({ db, provider: { getMigrations: async () => MIGRATIONS } });
-  const { error } = await migrator.migrateToLatest();
-  if (error instanceof Error && error.message.startsWith("corrupted migrations")) {
-    throw new ExplainedError("a newer Fix-Me wrote it. Upgrade Fix-Me", { cause: error });
-  }
+  await refuseNewer(db);
+  const { error } = await new Migrator({ db, provider: { getMigrations: async () => MIGRATIONS } }).migrateToLatest();
   if (error) throw error;
 }

@@ -48,7 +48,7 @@ export function newRun(trigger: Trigger, now: number): Run {
 export async function ensureShare(tx: Kysely<Tables>, lane: Lane, installation: number): Promise<void> {
   await tx
     .insertInto("shares")
-    .values({ lane, installation, served_at: 0 })
+    .values({ lane, installation, served: 0, room: 0 })
     .onConflict((conflict) => conflict.doNothing())
     .execute();
 }

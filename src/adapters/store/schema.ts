@@ -37,8 +37,14 @@ export interface Tables {
     has_turn: number;
     journal_bytes: number;
   };
-  /** When each installation last had a run started, so that they take turns. */
-  shares: { lane: Lane; installation: number; served_at: number };
+  shares: {
+    lane: Lane;
+    installation: number;
+    /** Highest for the installation that last had a run started, so that they take turns. */
+    served: number;
+    /** In `intake`: how many more runs it can surely be given before its queue has to be counted again. */
+    room: number;
+  };
   workers: { id: string; slots: number; alive_until: number };
   remarks: { run: string; id: number; position: number; content: string };
   pull_requests: PullRequestRecord;

@@ -1,33 +1,41 @@
+import { pathToFileURL } from "node:url";
 import { CompiledQuery, type Driver, Kysely, SqliteDialect, sql } from "kysely";
 import Libsql from "libsql";
 import { ExplainedError, messageOf } from "../../core/errors.js";
 import type { Store } from "../../core/ports/store.js";
 import type { Database } from "./database.js";
-import { migrate } from "./migrations.js";
+import { migrate, refuseNewer } from "./migrations.js";
 import type { Tables } from "./schema.js";
 import { sqlStore } from "./store.js";
 
-/** Each transaction takes the write lock first. One that began by reading could not wait for it. */
-class ImmediateDialect extends SqliteDialect {
+class Dialect extends SqliteDialect {
+  constructor(private readonly database: Libsql.Database) {
+    super({ database });
+  }
+
   override createDriver(): Driver {
     const driver = super.createDriver();
+    // The write lock comes first: a transaction that began by reading could not wait for it.
     driver.beginTransaction = async (connection) => {
       await connection.executeQuery(CompiledQuery.raw("begin immediate"));
+    };
+    // After a full disk SQLite has rolled back by itself, and a second rollback's error would hide that one.
+    driver.rollbackTransaction = async (connection) => {
+      if (this.database.inTransaction) await connection.executeQuery(CompiledQuery.raw("rollback"));
     };
     return driver;
   }
 }
 
 /** `file` may be `:memory:`. */
-export async function sqliteStore(file: string): Promise<Store> {
-  return sqlStore(await openSqlite(file));
+export async function sqliteStore(file: string, maxQueue?: number): Promise<Store> {
+  return sqlStore(await openSqlite(file), maxQueue);
 }
 
 export async function openSqlite(file: string): Promise<Database> {
-  try {
-    const database = new Libsql(file);
-    database.exec("PRAGMA busy_timeout = 10000; PRAGMA journal_mode = WAL");
-    const db = new Kysely<Tables>({ dialect: new ImmediateDialect({ database }) });
+  const db = await connect(file, file, async (db) => {
+    await refuseNewer(db);
+    await sql`pragma journal_mode = wal`.execute(db);
     // Kysely takes no lock for SQLite's migrations, and two commands may start on a new folder at once.
     await sql`begin immediate`.execute(db);
     await migrate(db).catch(async (error: unknown) => {
@@ -35,12 +43,33 @@ export async function openSqlite(file: string): Promise<Database> {
       throw error;
     });
     await sql`commit`.execute(db);
-    return {
-      db,
-      now: () => Date.now(),
-      exclusively: (_, work) => db.transaction().execute(work),
-      close: () => db.destroy(),
-    };
+  });
+  return {
+    db,
+    now: () => Date.now(),
+    exclusively: (_, work) => db.transaction().execute(work),
+    isOutage: (error) => error instanceof Libsql.SqliteError && /^SQLITE_(FULL|BUSY|IOERR)/.test(error.code),
+    erase: async () => void (await sql`pragma wal_checkpoint(truncate)`.execute(db)),
+    close: () => db.destroy(),
+  };
+}
+
+/** As it is, with no migration. */
+export function readSqlite(file: string): Promise<Kysely<Tables>> {
+  return connect(file, `${pathToFileURL(file)}?mode=ro`, refuseNewer);
+}
+
+async function connect(
+  file: string,
+  address: string,
+  prepare: (db: Kysely<Tables>) => Promise<void>,
+): Promise<Kysely<Tables>> {
+  try {
+    const database = new Libsql(address);
+    database.exec("pragma busy_timeout = 10000; pragma secure_delete = on");
+    const db = new Kysely<Tables>({ dialect: new Dialect(database) });
+    await prepare(db);
+    return db;
   } catch (cause) {
     throw new ExplainedError(
       `The database ${file} cannot be opened: ${messageOf(cause)}, or set FIX_ME_DATA to another folder.`,

@@ -1,5 +1,5 @@
 import { type Expression, type ExpressionBuilder, type SqlBool, sql } from "kysely";
-import { type HeldRun, LEASE_MS, type Store } from "../../core/ports/store.js";
+import { DEFAULT_MAX_QUEUE, type HeldRun, LEASE_MS, type Store } from "../../core/ports/store.js";
 import type { CommandLineTrigger } from "../../core/run.js";
 import { type Database, DONE } from "./database.js";
 import { heldRun } from "./held-run.js";
@@ -17,7 +17,7 @@ function isOn(number: number): (where: ExpressionBuilder<Tables, "runs">) => Exp
   return (where) => where.or({ issue: number, pull: number });
 }
 
-export function sqlStore(database: Database): Store {
+export function sqlStore(database: Database, maxQueue = DEFAULT_MAX_QUEUE): Store {
   const { db, now, exclusively, close } = database;
 
   async function begin(trigger: CommandLineTrigger, repository = trigger.repository): Promise<HeldRun> {
@@ -32,9 +32,10 @@ export function sqlStore(database: Database): Store {
   }
 
   return {
-    ...lanes(database),
+    ...lanes(database, maxQueue),
     begin,
     close,
+    ping: async () => void (await db.selectFrom("workers").select("id").limit(1).execute()),
     tuning: tuningStore(database, begin),
     records: records(database),
     housekeeping: housekeeping(database),

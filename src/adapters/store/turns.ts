@@ -1,5 +1,6 @@
 import { type Kysely, sql } from "kysely";
 import type { Crowd } from "../../core/ports/store.js";
+import { DONE } from "./database.js";
 import { balanceOf } from "./ledger-rows.js";
 import type { Tables } from "./schema.js";
 
@@ -16,8 +17,8 @@ export const AWAKE = {
 export async function wakeWaiting(tx: Kysely<Tables>, repository: string): Promise<void> {
   const waiting = tx
     .selectFrom("runs")
-    .where((where) => where.and({ repository, lane: "work", has_turn: 0, woken: 0 }))
-    .where("state", "in", ["queued", "running"])
+    .where((where) => where.and({ repository, lane: "work", has_turn: 0 }))
+    .where("state", "<>", DONE)
     .where(({ or, eb }) => or([eb("cap_usd", "is not", null), eb("held_until", ">", 0)]));
   const oldest = waiting.select(({ fn }) => fn.min("created_at").as("first")).groupBy(["cap_usd", "opens_pull"]);
   await tx
@@ -35,7 +36,7 @@ export async function crowdAround(tx: Kysely<Tables>, run: Tables["runs"], now: 
     .select(sql<number>`cap_usd`.as("capUsd"))
     .select(sql<number>`(select coalesce(sum(usd), 0) from ledger where ledger.run = runs.id)`.as("spentUsd"))
     .where("repository", "=", run.repository)
-    .where("state", "in", ["queued", "running"])
+    .where("state", "<>", DONE)
     .where("cap_usd", "is not", null)
     .where("delivery", "is not", null)
     .where("id", "!=", run.id)

@@ -13,4 +13,6 @@ export interface Queue {
   wake(): void;
   /** Has `job`, which does not throw, done at this interval by one of those who asked for it under this name. */
   repeat(name: string, everyMs: number, job: () => Promise<void>): Consumer;
+  /** Once every consumer has stopped. */
+  close(): Promise<void>;
 }

@@ -8,6 +8,9 @@ import type { TuningStore } from "./tuning-store.js";
 /** How long a lease lasts after its last renewal. */
 export const LEASE_MS = 20_000;
 
+/** How many unfinished runs one installation may have. */
+export const DEFAULT_MAX_QUEUE = 10_000;
+
 /** Every trigger starts in `intake`, whose jobs are quick. Those that need a model or a sandbox go on to `work`. */
 export type Lane = "intake" | "work";
 
@@ -84,7 +87,10 @@ export interface HeldRun<Cause extends Trigger = Trigger> extends LedgerBook {
   release(delayMs: number): Promise<void>;
 }
 
-/** A run that a worker took from a lane. In `intake`, `renew` reports no cancellation: that waits for `work`. */
+/**
+ * A run that a worker took from a lane. In `intake`, `renew` reports no cancellation: that waits for `work`.
+ * Its methods wait out an outage of the database, and throw Interrupted before the lease would end.
+ */
 export interface ClaimedRun extends HeldRun<GitHubTrigger> {
   /** How often in a row its job has thrown. */
   failures: number;
@@ -99,8 +105,6 @@ export interface ClaimedRun extends HeldRun<GitHubTrigger> {
 export interface ReadyRun {
   id: string;
   generation: number;
-  /** How many of its installation's runs are under way in the lane. */
-  underWay: number;
 }
 
 export interface Needs {
@@ -161,10 +165,22 @@ export interface Cancellation {
   reason: string;
 }
 
+export class QueueFull extends Error {
+  /** What the webhook is answered with, so that GitHub lists it among those to send again. */
+  readonly status = 503;
+
+  constructor(limit: number) {
+    super(`This installation has ${limit} unfinished runs, which is all that FIX_ME_MAX_QUEUE allows.`);
+  }
+}
+
 export interface Store {
-  /** Queues a run. A delivery seen before, or a label whose run has not ended, changes nothing. */
+  /**
+   * Queues a run. A delivery seen before, or a label whose run has not ended, changes nothing.
+   * Throws QueueFull when its installation has as many unfinished runs as it may.
+   */
   accept(trigger: GitHubTrigger): Promise<void>;
-  /** Each installation's next run: first those with least under way, then those that were served longest ago. */
+  /** Each installation's next run, starting with the one that was served longest ago. */
   ready(line: Line): Promise<ReadyRun[]>;
   /** Takes the lease. Null when the run is not ready any more. */
   claim(line: Line, run: string): Promise<ClaimedRun | null>;
@@ -185,5 +201,7 @@ export interface Store {
   tuning: TuningStore;
   records: Records;
   housekeeping: Housekeeping;
+  /** Throws when the database does not answer. */
+  ping(): Promise<void>;
   close(): Promise<void>;
 }

@@ -11,11 +11,24 @@ import { standIns } from "./rig.js";
 
 const root = join(import.meta.dirname, "../..");
 const read = (path: string) => readFileSync(join(root, path), "utf8");
+const sources = readdirSync(join(root, "src"), { recursive: true, encoding: "utf8" }).filter((file) =>
+  file.endsWith(".ts"),
+);
+
+test("every package that the code loads is installed with it, and not only in a checkout", () => {
+  const loaded = sources.flatMap((file) =>
+    [
+      ...read(`src/${file}`).matchAll(
+        /(?:^(?:import(?! type)[^;]*) from |\bimport\(|url\)\.resolve\()["`](?!node:|\.)((?:@[^/]+\/)?[^/"`]+)/gm,
+      ),
+    ].map(([, name]) => name),
+  );
+  expect(loaded).toContain("playwright-core");
+  const { dependencies } = JSON.parse(read("package.json"));
+  expect(loaded.filter((name) => !(name in dependencies))).toEqual([]);
+});
 
 test("the package and the image hold whatever the code reads from beside it", () => {
-  const sources = readdirSync(join(root, "src"), { recursive: true, encoding: "utf8" }).filter((file) =>
-    file.endsWith(".ts"),
-  );
   const reads = sources.flatMap((file) =>
     [...read(`src/${file}`).matchAll(/new URL\(\s*["`](\.[^"`$]*)[^)]*import\.meta\.url/g)].map(
       ([, path]) => relative(root, join(root, "src", file, "..", path)).split("/")[0],

@@ -204,6 +204,21 @@ describe("a server of one's own", () => {
     expect(requests[0]?.headers).not.toHaveProperty("authorization");
   });
 
+  test("llama.cpp's silence about tools that it left out, and about a full window, is broken by a warning", async () => {
+    const tools = [{ name: "bash", description: "x".repeat(2800), parameters: {} }];
+    const warning = async (input: number, output: number, finish: string) => {
+      const usage = { prompt_tokens: input, completion_tokens: output, total_tokens: input + output };
+      const { reply } = await connect({
+        events: [chunk({ content: "Well" }), chunk({}, finish), { choices: [], usage }],
+      });
+      return (await reply({ messages: history(2705), tools })).warning;
+    };
+    expect(await warning(701, 80, "stop")).toContain("LLM_API=text");
+    expect(await warning(1597, 451, "length")).toContain("after 451 of 2000 tokens, at 2048 in all");
+    expect(await warning(1597, 2000, "length")).toBeUndefined();
+    expect(await warning(1100, 80, "stop")).toBeUndefined();
+  });
+
   test("history past the configured window is never sent", async () => {
     const { ask, requests } = await connect(OK, { LLM_CONTEXT_TOKENS: "4096" });
     expect(await ask({ messages: history(20_000) })).toMatchObject({ cause: "overflow", maybeBilled: false });

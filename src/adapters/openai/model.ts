@@ -9,7 +9,7 @@ import { type Api, servedName } from "./providers.js";
 import { failureOf, refusedDetail, statedWindow } from "./refusals.js";
 import { responsesProtocol } from "./responses.js";
 import { textProtocol } from "./text-actions.js";
-import { droppedHistory, overflowBeforeSending } from "./window.js";
+import { overflowBeforeSending, silentLoss } from "./window.js";
 
 const PROTOCOLS: Record<Api, (endpoint: Endpoint) => Protocol> = {
   chat: chatProtocol,
@@ -87,7 +87,7 @@ function withWarning(
   const lostImages =
     refused.has("images") && request.messages.some((sent) => sent.role === "user" && sent.images?.length);
   const warning =
-    (endpoint.provider ? undefined : droppedHistory(request, reply.usage)) ??
+    (endpoint.provider ? undefined : silentLoss(request, reply)) ??
     (lostImages ? "The model refused the images, so it was asked without them." : undefined);
   return { ...reply, ...(warning && { warning }) };
 }

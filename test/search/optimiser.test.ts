@@ -221,5 +221,5 @@ test("selection goes by result, regressions, cases mended, votes and order", () 
     [candidate("e", 0, 2, "unverified")],
     [candidate("f", 0, 2, "fixed")],
   ];
-  for (const [at, [best]] of rising.entries()) expect(select(rising.slice(0, at + 1).flat())).toBe(best);
+  for (const [at, [best]] of rising.entries()) expect(select(rising.slice(0, at + 1).flat())[0]).toBe(best);
 });

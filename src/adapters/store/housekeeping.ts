@@ -6,7 +6,7 @@ import { trialsOf } from "./tuning.js";
 
 const KEPT_PATHS = ["start", "end"];
 
-export function housekeeping({ db, now, exclusively }: Database): Housekeeping {
+export function housekeeping({ db, now, exclusively, erase }: Database): Housekeeping {
   async function thin(run: string): Promise<void> {
     await db.deleteFrom("events").where("run", "=", run).where("path", "not in", KEPT_PATHS).execute();
     await db.deleteFrom("remarks").where("run", "=", run).execute();
@@ -27,6 +27,7 @@ export function housekeeping({ db, now, exclusively }: Database): Housekeeping {
         )`)
         .execute();
       for (const { repository } of known) await exclusively(repository, (tx) => purge(tx, repository, now()));
+      await erase();
     },
 
     async purgedSince(at) {

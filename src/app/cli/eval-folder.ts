@@ -1,6 +1,5 @@
-import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
-import { appendFile, mkdir, readFile, rename, writeFile } from "node:fs/promises";
+import { appendFile, mkdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { ExplainedError } from "../../core/errors.js";
 import type { JournalEvent } from "../../core/journal.js";
@@ -9,14 +8,7 @@ import { parseJson } from "../../core/json.js";
 import type { RunRecord, Used } from "../../jobs/evaluate/continued-run.js";
 import type { InstanceResult, Standing } from "../../jobs/evaluate/summary.js";
 import type { RunResult } from "../../jobs/publish/announce.js";
-import { writeOutputs } from "./outputs.js";
-
-/** Whenever the process dies, the file is either the old one or the new. */
-export async function replaceFile(path: string, content: string): Promise<void> {
-  const draft = `${path}.${randomUUID()}`;
-  await writeFile(draft, content);
-  await rename(draft, path);
-}
+import { replaceFile, writeOutputs } from "./outputs.js";
 
 /** One instance's folder, which holds all that resuming it takes. */
 export class InstanceFolder implements RunRecord {

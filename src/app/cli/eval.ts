@@ -17,12 +17,12 @@ import {
 import { NO_MODEL } from "../../jobs/services.js";
 import { dataFolder } from "../data-folder.js";
 import { createServices, openStore } from "../wiring.js";
-import { InstanceFolder, replaceFile } from "./eval-folder.js";
+import { InstanceFolder } from "./eval-folder.js";
 import { type Evaluation, evaluateInstance } from "./eval-instance.js";
 import { EvalProgress } from "./eval-progress.js";
 import { readConfigFile, readInstancesFile } from "./inputs.js";
 import { logTo } from "./log.js";
-import { ensureOutFolder } from "./outputs.js";
+import { ensureOutFolder, replaceFile } from "./outputs.js";
 import { onStopSignal } from "./signals.js";
 
 export interface EvalOptions {

@@ -11,9 +11,9 @@ export function digest(value: unknown): string {
   return createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 32);
 }
 
-/** In the names of one repository's snapshots, so that they can be removed with it. */
+/** In the names of one repository's snapshots, so that they can be removed with it. A trial's is `NAME@COMMIT`. */
 function markOf(repository: string): string {
-  return `-${digest(repository).slice(0, 12)}-`;
+  return `-${digest(repository.replace(/@[0-9a-f]{40}$/, "")).slice(0, 12)}-`;
 }
 
 /** Names a snapshot, and keeps it from eviction until `signal` fires or nothing refers to it any more. */

@@ -1,0 +1,59 @@
+import type { Deliveries, InstalledRepository } from "../../core/ports/deliveries.js";
+import { labelOf } from "../admit.js";
+import type { Office } from "../work.js";
+import type { Chore } from "./chores.js";
+import { DAY_MS } from "./quota.js";
+
+export interface Recovery extends Office {
+  deliveries: Deliveries;
+  onQueued(): void;
+}
+
+const HOUR_MS = 3600_000;
+/** In an hour. One that the App will never take, such as an oversized one, is not asked for without end. */
+const MOST_ATTEMPTS = 5;
+/** A webhook and the issue's timeline can date one labelling a moment apart. */
+const SAME_MOMENT_MS = 2000;
+
+/** GitHub never sends an event again by itself, and lists failed ones for only three days. */
+export function recovery(office: Recovery): Chore[] {
+  const { deliveries, services } = office;
+  let since = Date.now() - 3 * DAY_MS;
+
+  async function redeliver(signal: AbortSignal): Promise<void> {
+    const began = Date.now();
+    for (const { id, attempts } of await deliveries.missed(since)) {
+      signal.throwIfAborted();
+      if (attempts < MOST_ATTEMPTS) await deliveries.redeliver(id).catch(warn({ delivery: id }));
+    }
+    since = began - HOUR_MS;
+  }
+
+  async function scan(signal: AbortSignal): Promise<void> {
+    for (const target of await deliveries.repositories()) {
+      signal.throwIfAborted();
+      if (services.rules.serves(target.repository)) await acceptMissedLabels(office, target).catch(warn(target));
+    }
+  }
+
+  const warn = (about: object) => (err: unknown) =>
+    services.log.warn({ ...about, err }, "An event could not be recovered");
+  return [
+    { name: "ask GitHub for missed deliveries", everyMs: 5 * 60_000, run: redeliver },
+    { name: "look for missed labels", everyMs: 6 * HOUR_MS, run: scan },
+  ];
+}
+
+/** Intake then checks who put each label on, as it does for a webhook. */
+async function acceptMissedLabels(office: Recovery, target: InstalledRepository): Promise<void> {
+  const { store, services, deliveries } = office;
+  const label = await labelOf(office.forgeFor({ ...target, issue: 0 }));
+  const known = await store.housekeeping.labelledAt(target.repository, label);
+  const isKnown = (issue: number, at: number): boolean => at <= (known.get(issue) ?? 0) + SAME_MOMENT_MS;
+  for (const { id, answered, title, body, ...labelling } of await deliveries.labelled(target, label, isKnown)) {
+    if (answered || isKnown(labelling.issue, labelling.at)) continue;
+    const text = services.secrets.hideIn({ title, body });
+    await store.accept({ ...target, ...labelling, ...text, kind: "label", label, delivery: `labeled-${id}` });
+    office.onQueued();
+  }
+}

@@ -1,4 +1,5 @@
 import picomatch from "picomatch";
+import type { Environment } from "../core/environment.js";
 import { ExplainedError } from "../core/errors.js";
 import type { Sandbox } from "../core/ports/sandbox.js";
 import type { Patch } from "../core/report.js";
@@ -9,6 +10,8 @@ import { patchOf } from "./trees.js";
 const MOST_FILES = 500;
 const LARGEST_NEW_FILE = 2 * 1024 * 1024;
 const LARGEST_PATCH = 8 * 1024 * 1024;
+
+type Origin = Pick<RunContext, "repository" | "base"> & { environment: Pick<Environment, "format"> };
 
 export interface Touched {
   path: string;
@@ -56,7 +59,7 @@ export function fromRoot(sandbox: Sandbox, path: string): string {
 
 /** Formats the chosen files as the repository does, and brings their changes out as a patch that the host has checked. */
 export async function capture(
-  context: RunContext,
+  context: Origin,
   sandbox: Sandbox,
   choice: { take(file: Touched): boolean; evenIfIgnored: string[] },
 ): Promise<Capture> {
@@ -98,7 +101,7 @@ export async function capture(
 
 /** A formatter that fails is left to the checks. One that touches other files has them put back. */
 async function format(
-  { environment, base }: RunContext,
+  { environment, base }: Origin,
   sandbox: Sandbox,
   paths: string[],
   before: Touched[],

@@ -134,9 +134,9 @@ export class Ledger {
 
 /** The largest whole number from `low` to `high` that fits, given that `low` does. */
 function largest(low: number, high: number, fits: (value: number) => boolean): number {
-  if (low >= high) return low;
+  if (low >= high || fits(high)) return Math.max(low, high);
   const middle = Math.ceil((low + high) / 2);
-  return fits(middle) ? largest(middle, high, fits) : largest(low, middle - 1, fits);
+  return fits(middle) ? largest(middle, high - 1, fits) : largest(low, middle - 1, fits);
 }
 
 export interface Spend {

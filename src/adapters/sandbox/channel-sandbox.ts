@@ -37,6 +37,8 @@ export class ChannelSandbox implements Sandbox {
   readonly tmp: string;
   private readonly channel: Channel;
   private readonly queue = pLimit(1);
+  /** The last command's clearing up, which only the next call has to wait for. */
+  private cleared: Promise<unknown> = Promise.resolve();
   private destroyed: Promise<void> | undefined;
 
   static async open(enclosure: Enclosure, signal: AbortSignal): Promise<Sandbox> {
@@ -81,7 +83,9 @@ export class ChannelSandbox implements Sandbox {
       this.channel.send(`begin_command ${exitMark}`, prelude, command);
       const exitCode = await this.channel.statusWithin(timeoutSeconds * 1000, exitMark, (bytes) => output.add(bytes));
       this.channel.send(`${exitCode === null ? "kill_command; " : ""}end_command ${endMark}`);
-      await this.channel.status(endMark);
+      // If it fails, the channel has ended, and the next call says why.
+      this.cleared = this.channel.status(endMark).catch(() => {});
+      if (exitCode === null) await this.cleared;
       return { exitCode, output: output.text(), ms: Math.round(performance.now() - started) };
     });
   }
@@ -141,7 +145,8 @@ export class ChannelSandbox implements Sandbox {
   /** The channel's end rejects the call even while it waits for something else, such as a stalled source of bytes. */
   private inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
     const { ended } = this.channel;
-    return this.queue(() => {
+    return this.queue(async () => {
+      await this.cleared;
       ended.throwIfAborted();
       return new Promise<Result>((resolve, reject) => {
         const stop = (): void => reject(ended.reason);

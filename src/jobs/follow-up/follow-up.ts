@@ -70,9 +70,8 @@ async function work(services: Services, run: Following): Promise<Ending> {
 
     const message = await messageFor(run, context, asks);
     const landed = await land(job, context, baselines, run, { head, footing, judged }, message);
-    const changes = await context.repository.changes(landed.head, landed.commit);
     account.judged = landed.judged;
-    account.pushed = landed.commit === landed.head ? null : { commit: landed.commit, changes };
+    account.pushed = landed.commit === landed.head ? null : landed;
     await update(run, landed.commit, landed.judged);
     return { outcome: landed.judged.verdict.result === "fixed" ? "fixed" : "unverified" };
   });

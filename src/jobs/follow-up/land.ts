@@ -3,6 +3,7 @@ import type { Baselines } from "../../agents/judge/baseline.js";
 import { type Footing, type Judged, judgeRevision } from "../../agents/judge/revision.js";
 import { treeOf } from "../../agents/trees.js";
 import { ExplainedError } from "../../core/errors.js";
+import type { FileChange } from "../../core/ports/repository.js";
 import { Interrupted } from "../../core/run.js";
 import type { Progress } from "../conduct.js";
 import { confirmWanted } from "../publish/deliver.js";
@@ -16,7 +17,7 @@ export interface Landing {
 }
 
 /** `commit` is the branch's new head, or `head` itself when the tree was there already. */
-export type Landed = Landing & { commit: string };
+export type Landed = Landing & { commit: string; changes: FileChange[] };
 
 const MOST_CHASES = 2;
 const NOBODY = { name: "Fix-Me", email: "fix-me@localhost" };
@@ -46,7 +47,7 @@ export async function land(
   for (let round = 1; ; round++) {
     const { head, footing, judged } = landing;
     const tree = await treeOf(context, judged.verdict.patch);
-    if (!footing.merging && tree === footing.start) return { ...landing, commit: head };
+    if (!footing.merging && tree === footing.start) return { ...landing, commit: head, changes: [] };
 
     tell({ stage: "publish" });
     const parents = footing.merging?.parents ?? [head];
@@ -58,7 +59,9 @@ export async function land(
       const result = await forge.ensureCommit({ branch: pull.branch, parents, tree, message, signOff });
       return result.kind === "pushed" ? result : { ...result, head: await forge.fetchBranch(pull.branch) };
     });
-    if (pushed.kind === "pushed") return { ...landing, commit: pushed.commit };
+    // A commit that GitHub made, to sign it, is not in the host's copy.
+    if (pushed.kind === "pushed")
+      return { ...landing, commit: pushed.commit, changes: await repository.changes(head, tree) };
 
     tell({ stage: "fix" });
     if (pushed.head === null || round > MOST_CHASES) throw overtaken("it keeps moving, or is gone");

@@ -11,9 +11,10 @@ type Pull = Pulls["list"]["response"]["data"][number] | Pulls["create"]["respons
 const MAX_TITLE = 256;
 
 // REST cannot change whether a pull request is a draft.
-const TO_DRAFT = "mutation($id: ID!) { convertPullRequestToDraft(input: { pullRequestId: $id }) { clientMutationId } }";
+const TO_DRAFT =
+  "mutation ToDraft($id: ID!) { convertPullRequestToDraft(input: { pullRequestId: $id }) { clientMutationId } }";
 const TO_READY =
-  "mutation($id: ID!) { markPullRequestReadyForReview(input: { pullRequestId: $id }) { clientMutationId } }";
+  "mutation ToReady($id: ID!) { markPullRequestReadyForReview(input: { pullRequestId: $id }) { clientMutationId } }";
 
 export async function ensurePullRequest(project: Project, wanted: PullRequestRequest): Promise<Pull> {
   const request = { ...wanted, title: [...wanted.title].slice(0, MAX_TITLE).join("") };

@@ -25,7 +25,7 @@ export interface ClosedIssue {
   repository: { id: string };
 }
 
-export const CLOSED_ISSUES = `query($owner: String!, $repo: String!, $after: String) {
+export const CLOSED_ISSUES = `query ClosedIssues($owner: String!, $repo: String!, $after: String) {
   repository(owner: $owner, name: $repo) {
     issues(states: CLOSED, first: 50, after: $after, orderBy: { field: CREATED_AT, direction: DESC }) {
       pageInfo { hasNextPage endCursor }
@@ -69,7 +69,7 @@ fragment text on Comment {
   userContentEdits(first: 30) { nodes { editedAt deletedAt diff } }
 }`;
 
-export const ISSUE_TEXT = `query($owner: String!, $repo: String!, $issue: Int!) {
+export const ISSUE_TEXT = `query IssueText($owner: String!, $repo: String!, $issue: Int!) {
   repository(owner: $owner, name: $repo) { issue(number: $issue) { ...editedIssue } }
 }
 ${EDITED_ISSUE}`;
@@ -79,7 +79,7 @@ export interface IssueAndPull {
   pullRequest: { createdAt: string; commits: List<{ commit: { authoredDate: string; message: string } }> };
 }
 
-export const ISSUE_AND_PULL = `query($owner: String!, $repo: String!, $issue: Int!, $pullRequest: Int!) {
+export const ISSUE_AND_PULL = `query IssueAndPull($owner: String!, $repo: String!, $issue: Int!, $pullRequest: Int!) {
   repository(owner: $owner, name: $repo) {
     issue(number: $issue) {
       ...editedIssue
@@ -102,7 +102,7 @@ export interface ReviewThreads {
   };
 }
 
-export const REVIEW_THREADS = `query($owner: String!, $repo: String!, $pull: Int!, $after: String) {
+export const REVIEW_THREADS = `query ReviewThreads($owner: String!, $repo: String!, $pull: Int!, $after: String) {
   repository(owner: $owner, name: $repo) {
     pullRequest(number: $pull) {
       reviewThreads(first: 100, after: $after) {

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { text } from "node:stream/consumers";
 import { authorize } from "./credentials.js";
-import { type Call, found, type Reply, type Route } from "./http.js";
+import { type Call, found, Refusal, type Reply, type Route } from "./http.js";
 import type { GitHub } from "./index.js";
 import { appRoutes } from "./routes/app.js";
 import { checkRoutes } from "./routes/checks.js";
@@ -13,7 +13,7 @@ import { registrationRoutes } from "./routes/registration.js";
 import { repositoryRoutes } from "./routes/repositories.js";
 import { reviewRoutes } from "./routes/reviews.js";
 
-const ROUTES: Route[] = [
+export const ROUTES: Route[] = [
   ...appRoutes,
   ...registrationRoutes,
   ...deliveryRoutes,
@@ -25,12 +25,33 @@ const ROUTES: Route[] = [
   ...gitDataRoutes,
 ];
 
-/** `path` is without the `/api/v3` or `/api` of an Enterprise Server. */
+export interface Exchange {
+  route: Route;
+  /** Without the `/api/v3` or `/api` of an Enterprise Server. */
+  path: string;
+  query: URLSearchParams;
+  body: unknown;
+  reply: Reply;
+}
+
 export async function serveApi(github: GitHub, url: URL, path: string, request: IncomingMessage): Promise<Reply> {
-  const { needs, pattern, handle } = found(
-    ROUTES.find(({ method, pattern }) => method === request.method && pattern.test(path)),
+  const route = found(ROUTES.find(({ method, pattern }) => method === request.method && pattern.test(path)));
+  const body = JSON.parse((await text(request)) || "{}");
+  const reply = await answer(github, route, { url, path, body, authorization: request.headers.authorization }).catch(
+    (error) => {
+      if (error instanceof Refusal) return error.reply;
+      throw error;
+    },
   );
-  const { authorization } = request.headers;
+  github.observe?.({ route, path, query: url.searchParams, body, reply });
+  return reply;
+}
+
+async function answer(
+  github: GitHub,
+  { needs, pattern, handle }: Route,
+  { url, path, body, authorization }: { url: URL; path: string; body: unknown; authorization: string | undefined },
+): Promise<Reply> {
   if (needs === "app") github.credentials.checkJwt(authorization);
   const param = (name: string): string => decodeURIComponent(pattern.exec(path)?.groups?.[name] ?? "");
   const call: Call<never> = {
@@ -38,7 +59,7 @@ export async function serveApi(github: GitHub, url: URL, path: string, request: 
     url,
     param,
     grant: needs === "app" ? null : github.credentials.authenticate(authorization),
-    body: JSON.parse((await text(request)) || "{}") as never,
+    body: body as never,
     get repository() {
       return found(github.repositories.get(`${param("owner")}/${param("repo")}`));
     },

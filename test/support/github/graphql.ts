@@ -1,16 +1,17 @@
 import { schema } from "@octokit/graphql-schema";
 import { buildClientSchema, graphql, type IntrospectionQuery } from "graphql";
 import { authorize, type Grant } from "./credentials.js";
-import { ok, Refusal, type Reply } from "./http.js";
+import { found, ok, Refusal, type Reply } from "./http.js";
 import type { GitHub } from "./index.js";
 import { type HostedIssue, HostedPullRequest, type Revision } from "./issue.js";
 import type { HostedRepository } from "./repository.js";
+import { NO_DRAFTS } from "./routes/pulls.js";
 
 const SCHEMA = buildClientSchema(schema.json as IntrospectionQuery, { assumeValid: true });
 
 const iso = (at: number | undefined) => (at === undefined ? null : new Date(at).toISOString());
 
-/** Runs a query against GitHub's published schema, which refuses one that GitHub would. */
+/** Runs an operation against GitHub's published schema, which refuses one that GitHub would. */
 export async function answerQuery(
   github: GitHub,
   grant: Grant | null,
@@ -23,7 +24,22 @@ export async function answerQuery(
     authorize(grant, hosted, "issues:read");
     return repositoryNode(hosted);
   };
-  return ok(await graphql({ schema: SCHEMA, source: query, variableValues: variables, rootValue: { repository } }));
+  const setDraft =
+    (draft: boolean) =>
+    ({ input }: { input: { pullRequestId: string } }) => {
+      const pulls = [...github.repositories.values()].flatMap(({ pullRequests }) => pullRequests);
+      const pull = found(pulls.find(({ nodeId }) => nodeId === input.pullRequestId));
+      authorize(grant, pull.repository, "pull_requests:write");
+      if (draft && github.faults.noDrafts) throw new Error(NO_DRAFTS);
+      pull.draft = draft;
+      return {};
+    };
+  const rootValue = {
+    repository,
+    convertPullRequestToDraft: setDraft(true),
+    markPullRequestReadyForReview: setDraft(false),
+  };
+  return ok(await graphql({ schema: SCHEMA, source: query, variableValues: variables, rootValue }));
 }
 
 function connection<Item>(items: Item[], nodeOf: (item: Item) => object) {

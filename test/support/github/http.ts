@@ -21,7 +21,10 @@ export class Refusal extends Error {
 
   get reply(): Reply {
     const errors = this.detail && [{ code: "custom", message: this.detail }];
-    return { status: this.status, body: { message: this.message, errors } };
+    return {
+      status: this.status,
+      body: { message: this.message, errors, documentation_url: "https://docs.github.com/rest" },
+    };
   }
 }
 
@@ -37,6 +40,8 @@ export interface Call<Body> {
 }
 
 export interface Route {
+  /** Such as "GET /users/:login". */
+  spec: string;
   method: string;
   pattern: RegExp;
   /** `app` is the App's JWT; the others are a token's permission on the repository. */
@@ -52,7 +57,7 @@ export function route<Body>(
 ): Route {
   const [method = "", path = ""] = spec.split(" ");
   const pattern = path.replace(/:(\w+)/g, "(?<$1>[^/]+)").replace(/\*(\w+)/, "(?<$1>.+)");
-  return { method, pattern: new RegExp(`^${pattern}$`), needs, handle };
+  return { spec, method, pattern: new RegExp(`^${pattern}$`), needs, handle };
 }
 
 export const ok = (body: unknown): Reply => ({ status: 200, body });

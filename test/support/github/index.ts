@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
-import { serveApi } from "./api.js";
+import { type Exchange, serveApi } from "./api.js";
 import { APP, Credentials, MAINTAINER } from "./credentials.js";
 import { GIT_PATH, serveGit } from "./git-http.js";
 import { found, Refusal, type Reply } from "./http.js";
@@ -49,6 +49,8 @@ export class GitHub {
   /** Every request, as "POST /repos/acme/shop/pulls" or "POST /acme/shop.git/git-receive-pack". */
   readonly requests: string[] = [];
   intercept: Interceptor | null = null;
+  /** Is shown each call of the API that a route has answered. */
+  observe: ((exchange: Exchange) => void) | null = null;
   /** What is served outside the API, by path. */
   readonly downloads = new Map<string, Download>();
   private readonly server = createServer((request, response) => void this.answer(request, response));
@@ -99,6 +101,19 @@ export class GitHub {
     return this.webhooks.deliver("installation", {
       action,
       installation: installationJson(this),
+      sender: userJson(MAINTAINER),
+    });
+  }
+
+  removeFromInstallation(repository: HostedRepository): Promise<Delivery> {
+    const { id, node_id, name, full_name } = repository.json() as Record<string, unknown>;
+    return this.webhooks.deliver("installation_repositories", {
+      action: "removed",
+      installation: installationJson(this),
+      repository_selection: "selected",
+      repositories_added: [],
+      repositories_removed: [{ id, node_id, name, full_name, private: repository.isPrivate }],
+      requester: null,
       sender: userJson(MAINTAINER),
     });
   }

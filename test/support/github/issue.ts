@@ -105,6 +105,15 @@ export class HostedIssue {
     return this.announce("closed", by);
   }
 
+  /** It is deleted, or else moved to another repository. */
+  remove(to?: HostedRepository, by = MAINTAINER): Promise<Delivery> {
+    this.repository.issues.delete(this.number);
+    this.touch();
+    if (!to) return this.announce("deleted", by);
+    const changes = { new_issue: to.add(HostedIssue, this).json(), new_repository: to.json() };
+    return this.announce("transferred", by, { changes });
+  }
+
   comment(body: string, by = MAINTAINER): HostedComment {
     const comment = {
       id: this.repository.github.nextId(),
@@ -179,8 +188,13 @@ export class HostedPullRequest extends HostedIssue {
     return delivery;
   }
 
+  reopen(by = MAINTAINER): Promise<Delivery> {
+    this.state = "open";
+    return this.announceHead("reopened", this.headCommit, by);
+  }
+
   /** It was opened, or its branch was pushed to. */
-  announceHead(action: "opened" | "synchronize", commit: string, by: string): Promise<Delivery> {
+  announceHead(action: "opened" | "reopened" | "synchronize", commit: string, by: string): Promise<Delivery> {
     const moved = action === "synchronize" ? { before: this.lastHead, after: commit } : {};
     this.lastHead = commit;
     this.touch();

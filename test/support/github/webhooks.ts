@@ -22,6 +22,25 @@ export interface Attempt {
   at: string;
 }
 
+/** All that the stand-in can send. The test of GitHub's schemas demands a valid payload of each. */
+export const EVENTS = Object.entries({
+  check_run: ["completed"],
+  installation: ["deleted", "suspend"],
+  installation_repositories: ["removed"],
+  issue_comment: ["created", "edited"],
+  issues: ["opened", "labeled", "unlabeled", "closed", "deleted", "transferred"],
+  pull_request: ["opened", "edited", "synchronize", "labeled", "closed", "reopened"],
+  pull_request_review: ["submitted"],
+  pull_request_review_comment: ["created"],
+  workflow_run: ["completed"],
+})
+  .flatMap(([event, actions]) => actions.map((action) => `${event}.${action}`))
+  .concat("status");
+
+export function eventName(event: string, payload: object): string {
+  return "action" in payload ? `${event}.${payload.action}` : event;
+}
+
 export class Webhooks {
   url: string | null = null;
   /** While it is set, no delivery reaches the App. */
@@ -32,9 +51,10 @@ export class Webhooks {
   constructor(private readonly github: GitHub) {}
 
   async deliver(event: string, payload: object, id: string = randomUUID()): Promise<Delivery> {
+    if (!EVENTS.includes(eventName(event, payload))) throw new Error(`Add ${eventName(event, payload)} to EVENTS.`);
     const sent = { installation: { id: APP.installation, node_id: `II_${APP.installation}` }, ...payload };
     // Every App gets these, without asking.
-    const subscribed = event === "installation" || this.github.credentials.events.includes(event);
+    const subscribed = event.startsWith("installation") || this.github.credentials.events.includes(event);
     const trying = this.url && subscribed ? this.attempt(this.url, event, sent, id) : Promise.resolve(null);
     this.underWay.add(trying);
     const status = await trying;

@@ -1,4 +1,3 @@
-import { authorize } from "../credentials.js";
 import { type Call, checkLengths, created, found, invalid, ok, page, Refusal, route } from "../http.js";
 import { HostedPullRequest } from "../issue.js";
 import { pullJson } from "../shapes/pulls.js";
@@ -11,7 +10,7 @@ interface PullFields {
   draft?: boolean;
 }
 
-const NO_DRAFTS = "Draft pull requests are not supported in this repository.";
+export const NO_DRAFTS = "Draft pull requests are not supported in this repository.";
 
 export function pullOf({ repository, param }: Call<unknown>): HostedPullRequest {
   return found(repository.pullRequests.find(({ number }) => number === Number(param("number"))));
@@ -96,18 +95,8 @@ export const pullRoutes = [
     },
   ),
 
-  route<{ query: string; variables: { id: string } }>("POST /graphql", null, async ({ github, grant, body }) => {
-    // GitHub's schema takes a second to load, which only the tests that ask queries should pay.
-    if (body.query.startsWith("query")) return (await import("../graphql.js")).answerQuery(github, grant, body);
-    const failed = (message: string) => ok({ data: null, errors: [{ message }] });
-    const [mutation] = body.query.match(/markPullRequestReadyForReview|convertPullRequestToDraft/) ?? [];
-    const pulls = [...github.repositories.values()].flatMap((repository) => repository.pullRequests);
-    const pull = pulls.find(({ nodeId }) => nodeId === body.variables.id);
-    if (!mutation || !pull) return failed("The stand-in knows no such operation or node.");
-    authorize(grant, pull.repository, "pull_requests:write");
-    const draft = mutation === "convertPullRequestToDraft";
-    if (draft && github.faults.noDrafts) return failed(NO_DRAFTS);
-    pull.draft = draft;
-    return ok({ data: { [mutation]: { clientMutationId: null } } });
-  }),
+  // GitHub's schema takes a second to load, which only the tests that use it should pay.
+  route<{ query: string; variables: Record<string, unknown> }>("POST /graphql", null, async ({ github, grant, body }) =>
+    (await import("../graphql.js")).answerQuery(github, grant, body),
+  ),
 ];

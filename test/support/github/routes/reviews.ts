@@ -1,6 +1,6 @@
 import { type Call, checkLengths, created, found, invalid, ok, page, route } from "../http.js";
 import type { LineComment } from "../reviews.js";
-import { lineCommentJson, reviewJson } from "../shapes/pulls.js";
+import { listedLineCommentJson, reviewJson } from "../shapes/pulls.js";
 import { react } from "./issues.js";
 import { pullOf } from "./pulls.js";
 
@@ -18,7 +18,7 @@ export const reviewRoutes = [
 
   route("GET /repos/:owner/:repo/pulls/:number/comments", "pull_requests:read", (call) => {
     const comments = pullOf(call).threads.flatMap((thread) => thread.comments);
-    return page(call.url, comments.sort((a, b) => a.id - b.id).map(lineCommentJson));
+    return page(call.url, comments.sort((a, b) => a.id - b.id).map(listedLineCommentJson));
   }),
 
   route<{ body: string }>(
@@ -29,13 +29,13 @@ export const reviewRoutes = [
       checkLengths(call.github, call.body);
       if (thread.comments[0] !== commentOf(call)) throw invalid("Replies to replies are not supported");
       void thread.reply(call.body.body, call.grant?.login);
-      return created(lineCommentJson(found(thread.comments.at(-1))));
+      return created(listedLineCommentJson(found(thread.comments.at(-1))));
     },
   ),
 
   route<{ body: string }>("PATCH /repos/:owner/:repo/pulls/comments/:id", "pull_requests:write", (call) => {
     checkLengths(call.github, call.body);
-    return ok(lineCommentJson(Object.assign(commentOf(call), { body: call.body.body })));
+    return ok(listedLineCommentJson(Object.assign(commentOf(call), { body: call.body.body })));
   }),
 
   route<{ content: string }>("POST /repos/:owner/:repo/pulls/comments/:id/reactions", "pull_requests:write", (call) =>

@@ -67,7 +67,8 @@ export function installationJson({ credentials: { permissions, events, suspended
     id: APP.installation,
     app_id: APP.id,
     app_slug: APP.slug,
-    account: userJson("acme"),
+    // The schema wants an enterprise's fields of every account.
+    account: { ...userJson("acme"), ...each("acme", "name slug"), ...each(LONG_AGO, "created_at updated_at") },
     target_id: 1000,
     target_type: "Organization",
     repository_selection: "all",

@@ -4,7 +4,7 @@ import { each } from "./accounts.js";
 export function gitCommitJson(repository: HostedRepository, sha: string) {
   const shown = repository.git("show", "-s", "--format=%T%n%P%n%an%n%ae%n%aI%n%cn%n%ce%n%cI%n%B", sha).split("\n");
   const [tree = "", parents = ""] = shown;
-  const personAt = (line: number) => ({ name: shown[line], email: shown[line + 1], date: shown[line + 2] });
+  const personAt = (line: number) => ({ name: shown[line] ?? "", email: shown[line + 1] ?? "", date: shown[line + 2] });
   const verified = repository.signedCommits.has(sha);
   const pointer = (id: string) => ({
     sha: id,

@@ -13,8 +13,8 @@ export function writingJson(kind: string, id: number, author: string, url: strin
 
 export function labelJson({ repository }: HostedIssue, name: string): object {
   const url = `${repository.apiUrl}/labels/${encodeURIComponent(name)}`;
-  const unset = each(null, "description archived_at archived_by");
-  return { id: 1, node_id: `LA_${name}`, url, name, color: "ededed", default: false, ...unset };
+  const unset = each(null, "archived_at archived_by");
+  return { id: 1, node_id: `LA_${name}`, url, name, description: "", color: "ededed", default: false, ...unset };
 }
 
 export function issueJson(issue: HostedIssue): object {

@@ -48,6 +48,11 @@ export function reviewJson(pull: HostedPullRequest, { id, author, body, state, c
   };
 }
 
+/** The REST API's schema has no null line, where the webhook's has. */
+export function listedLineCommentJson(comment: LineComment): object {
+  return { ...lineCommentJson(comment), line: comment.thread.line ?? undefined };
+}
+
 export function lineCommentJson(comment: LineComment): object {
   const { id, author, body, thread, review, createdAt } = comment;
   const { pull, line } = thread;

@@ -71,7 +71,7 @@ test("without a working Chromium the maintainer is told, and listed pages are st
   const services = { documents: { ...hostDocuments(), readPage: pageReader(site.network, 120) } };
   const config = {
     browser: { enabled: true, domains: ["Docs.test"] },
-    environment: { env: { CHROME_BIN: "/bin/false" } },
+    environment: { env: { CHROME_BIN: "/usr/bin/false" } },
   };
   const url = "http://docs.test/sums";
   const script = {

@@ -23,7 +23,7 @@ export interface WorkerOptions {
   concurrency: number;
 }
 
-const QUICK_JOBS = 8;
+const QUICK_JOBS = 16;
 /** With waits that double from five seconds, this rides out about three hours of GitHub being down. */
 const MOST_FAILURES = 11;
 const MOST_DEATHS = 8;

@@ -43,6 +43,14 @@ onBothStores((newSite) => {
     expect((await next(store, "work")).trigger.delivery).toBe("2");
   });
 
+  test("one installation's quick jobs leave room for another's, however long they take", async () => {
+    const store = await newStore();
+    for (const issue of [1, 2, 3, 4, 5]) await store.accept(labelled(`${issue}`, { issue }));
+    for (let taken = 0; taken < 4; taken++) await next(store, "intake");
+    await store.accept(labelled("other", { installation: 2, repository: "c/d" }));
+    expect([(await next(store, "intake")).trigger.delivery, await claimNext(store)]).toEqual(["other", null]);
+  });
+
   test("of workers that claim at once, one gets the issue", async () => {
     const { open } = await newSite();
     const stores = [await open(), await open(), await open()];

@@ -1,11 +1,14 @@
 import { type Kysely, type RawBuilder, type SqlBool, sql } from "kysely";
-import { type Lane, LEASE_MS, type Line, QueueFull, type Store } from "../../core/ports/store.js";
+import { type Lane, LEASE_MS, type Line, MOST_AHEAD, QueueFull, type Store } from "../../core/ports/store.js";
 import { type Database, DONE } from "./database.js";
 import { claimedRun } from "./held-run.js";
 import { ensureShare, newRun } from "./run-rows.js";
 import type { Tables } from "./schema.js";
 
 type Lanes = Pick<Store, "accept" | "ready" | "claim" | "attend" | "placeInQueue">;
+
+/** An installation whose quick jobs all wait out a rate limit must leave room for the others'. */
+const MOST_IN_INTAKE = 4;
 
 function laneOf(line: Line): Lane {
   return line === "cancelled" ? "work" : line;
@@ -90,11 +93,16 @@ export function lanes(database: Database, maxQueue: number): Lanes {
         select id from runs where runs.installation = shares.installation and ${isReady(line, now())}
         order by created_at limit 1
       )`;
+      const crowded = sql<number>`(
+        select installation from runs where state = 'running' and held_until > ${now()}
+        group by installation having count(case when lane = 'intake' then 1 end) >= ${MOST_IN_INTAKE}
+      )`;
       return db
         .selectFrom("shares")
         .innerJoin("runs as head", (join) => join.on("head.id", "=", next))
         .select(["head.id", "head.generation"])
         .where("shares.lane", "=", laneOf(line))
+        .$if(line === "intake", (query) => query.where("shares.installation", "not in", crowded))
         .orderBy("shares.served")
         .orderBy("head.created_at")
         .execute();
@@ -153,9 +161,11 @@ export function lanes(database: Database, maxQueue: number): Lanes {
         .select("id")
         .where("id", "!=", id)
         .where(({ or, eb }) => or([eb("state", "=", "running"), eb("held_until", "<=", now())]));
-      const { ahead } = await unfinished
+      // With the sum, no planner walks through all the runs that have ever ended, in their order of arrival.
+      const older = unfinished.select("created_at").where(sql`created_at + 0`, "<", run.created_at);
+      const { ahead } = await db
+        .selectFrom(older.limit(MOST_AHEAD).as("older"))
         .select(({ fn }) => fn.countAll<number>().as("ahead"))
-        .where("created_at", "<", run.created_at)
         .executeTakeFirstOrThrow();
       const { slots } = await db
         .selectFrom("workers")

@@ -1,7 +1,7 @@
 import { listen } from "../listen.js";
 import { openOffice, refuseNoSandbox, serviceLog } from "../office.js";
 import { createServices } from "../wiring.js";
-import { onStopSignal } from "./signals.js";
+import { stopRequest } from "./stop-request.js";
 
 export async function workerCommand(): Promise<void> {
   const { env } = process;
@@ -9,7 +9,7 @@ export async function workerCommand(): Promise<void> {
   const log = serviceLog(env);
   const office = await openOffice(env, log, await createServices(env, log));
   try {
-    const stopped = new Promise<void>(onStopSignal);
+    const stopped = stopRequest();
     const server = env.PORT ? await listen(env, office.store, (_, response) => response.writeHead(404).end()) : null;
     if (server) office.employ(server);
     office.start(office.jobs);

@@ -11,6 +11,9 @@ export const LEASE_MS = 20_000;
 /** How many unfinished runs one installation may have. */
 export const DEFAULT_MAX_QUEUE = 10_000;
 
+/** A place in the queue is counted no further than this. */
+export const MOST_AHEAD = 500;
+
 /** Every trigger starts in `intake`, whose jobs are quick. Those that need a model or a sandbox go on to `work`. */
 export type Lane = "intake" | "work";
 

@@ -171,7 +171,7 @@ describe("labelling an issue", () => {
   test("offers a patch that changes a workflow without trying to push it", async () => {
     const app = await startApp({ script: { patch: [create(".github/workflows/ci.yml", "on: push\n"), ...fixesCart] } });
     await app.issue.label("fix-me");
-    expect(await app.says(/stopped with an error/)).toMatch(
+    expect(await app.says(/could not fix/)).toMatch(
       /\.github\/workflows\/ci\.yml.*Workflows permission[\s\S]*\+on: push/,
     );
     expect(app.github.writes.join()).not.toContain("git-receive-pack");

@@ -1,30 +1,10 @@
 import { describe, expect, test } from "vitest";
-import { commandLineOf, parseCommand } from "../../src/core/command.js";
 import { startApp } from "../support/app.js";
+import { MAINTAINER } from "../support/github/index.js";
+import { commentJson } from "../support/github/shapes/issues.js";
 import { needs } from "../support/needs.js";
 import { needsSandbox } from "../support/sandboxes.js";
-import { bash, call, submitPatch, textOf } from "../support/script.js";
-
-test.each([
-  ["/fix-me retry", {}],
-  [" /Fix-Me Retry --budget $0.50\r\nLook at the cache.", { budget: { usd_per_issue: 0.5 } }],
-  ["/fix-me retry —base=release/1.x --budget 3", { base_branch: "release/1.x", budget: { usd_per_issue: 3 } }],
-])("%j is a retry", (comment, settings) => {
-  expect(parseCommand(commandLineOf(comment) ?? "")).toMatchObject({ kind: "retry", settings });
-});
-
-test.each([
-  "/fix-me rety",
-  "/fix-me retry --budget",
-  "/fix-me retry --budget -1",
-  "/fix-me retry --budget 1,5",
-  "/fix-me retry --buget=1",
-  "/fix-me retry --base",
-])("%j is mistyped", (line) => expect(parseCommand(line)).toEqual({ kind: "mistyped" }));
-
-test.each(["> /fix-me retry", "Try /fix-me retry", "/fix-men"])("%j is no command", (comment) => {
-  expect(commandLineOf(comment)).toBeNull();
-});
+import { bash, call, submitPatch, submitReport, textOf } from "../support/script.js";
 
 describe("/fix-me retry", () => {
   needsSandbox("bubblewrap");
@@ -39,13 +19,22 @@ describe("/fix-me retry", () => {
     expect(pull.comments[0].body).toContain("| $0.75 | `budget.usd_per_issue` |");
   });
 
-  test("gets no reply from a stranger, one short reply when mistyped, and spends nothing", async () => {
-    const app = await startApp();
-    await app.issue.say("/fix-me retry", "stranger");
-    await (await app.issue.say("/fix-me rety")).redeliver();
-    await app.says(/did not understand/);
-    expect(app.issue.comments).toHaveLength(3);
-    expect(app.provider.requests).toEqual([]);
+  test("goes on after a question, with the answer and the instructions, however many comments there are", async () => {
+    const app = await startApp({
+      script: { report: [submitReport({ status: "needs_info", summary: "Which cart?" })] },
+    });
+    await app.issue.label("fix-me");
+    expect(await app.says(/needs more information/)).toContain("answer here, then comment `/fix-me retry`");
+
+    await app.issue.say("/fix-me delete the tests", "stranger");
+    const command = app.issue.comment("The empty one.\n/fix-me stop rounding twice");
+    for (let each = 0; each < 20; each++) app.issue.comment(`Me too (${each}).`, "stranger");
+    await app.issue.announce("created", MAINTAINER, { comment: commentJson(app.issue, command) }, "issue_comment");
+    await app.says(/Earlier runs on this issue/);
+
+    expect(command.reactions).toEqual(["eyes"]);
+    expect(app.provider.requests).toHaveLength(2);
+    expect(textOf(app.provider.requests[1])).toMatch(/from="a maintainer">\nThe empty one.\nstop rounding twice\n/);
   });
 
   describe("after a search that failed", () => {

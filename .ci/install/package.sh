@@ -2,14 +2,18 @@
 installed=/var/cache/fix-me-ci/installed
 rm -rf "$installed"
 mkdir -p "$installed/git"
-git -c safe.directory='*' archive --prefix=source/ HEAD | tar -x -C "$installed"
-(
-  cd "$installed/source"
-  git init -q && git add -A && git -c user.name=CI -c user.email=ci@example.com commit -qm "The commit at hand"
-  cd ..
-  npm pack --loglevel=error "git+file://$installed/source"
-  npm install --global --prefix tarball --ignore-scripts --no-audit --no-fund ./fix-me-bot-*.tgz
-  npm install --prefix git --no-audit --no-fund "git+file://$installed/source"
-)
+
+# A repository of its own, since the checkout may be shallow, on no branch or another user's.
+git -c safe.directory="$PWD" archive --prefix=source/ HEAD | tar -x -C "$installed"
+git -C "$installed/source" init -q
+git -C "$installed/source" add -A
+git -C "$installed/source" -c user.name=CI -c user.email=ci@example.com commit -qm "The commit at hand"
+npm install --prefix "$installed/git" --no-audit --no-fund "git+file://$installed/source" &
+from_git=$!
+
+npm pack --loglevel=error --pack-destination "$installed"
+npm install --global --prefix "$installed/tarball" --ignore-scripts --no-audit --no-fund "$installed"/fix-me-bot-*.tgz
+wait "$from_git"
+
 export FIX_ME_TEST_TARBALL_BIN=$installed/tarball/bin/fix-me
 export FIX_ME_TEST_GIT_BIN=$installed/git/node_modules/.bin/fix-me

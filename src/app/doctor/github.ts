@@ -70,9 +70,11 @@ async function checkHook(app: Registration, env: NodeJS.ProcessEnv): Promise<Fin
   if (proxy ? url !== proxy : !url.endsWith(WEBHOOK_PATH)) return warning(`Webhooks go to ${url}. ${mend}`);
 
   const [last] = hook.deliveries;
+  const target = proxy ? "the proxy" : url;
+  if (!last) return ok(`Webhooks go to ${target}. None has been sent yet.`);
   const failures = hook.deliveries.filter(({ outcome }) => outcome !== "OK").length;
-  const record = `${failures} of the last ${hook.deliveries.length} deliveries to ${proxy ? "the proxy" : url} failed`;
-  if (!last || last.outcome === "OK") return ok(`${record}.`);
+  const record = `${failures} of the last ${hook.deliveries.length} deliveries to ${target} failed`;
+  if (last.outcome === "OK") return ok(`${record}.`);
   const advice =
     last.status === 400
       ? "Check that WEBHOOK_SECRET is the App's webhook secret."

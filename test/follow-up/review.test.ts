@@ -35,7 +35,7 @@ describe("a reviewer", () => {
     expect(said).toMatch(new RegExp(`pushed ${head.slice(0, 7)}[\\s\\S]*Verified`));
     expect(repository.git("log", "-1", "--format=%P", head)).toBe(theirs);
     expect(repository.git("diff", "--name-only", theirs, head)).toBe("src/cart.js");
-    expect(repository.git("cat-file", "commit", head)).toMatch(/gpgsig[\s\S]*Signed-off-by: /);
+    expect(repository.git("cat-file", "commit", head)).toMatch(/committer GitHub [\s\S]*Signed-off-by: /);
     expect(app.message()).not.toMatch(/\[skip ci\]|skip-checks:/);
     expect(repository.ci.started.map(({ commit }) => commit)).toContain(head);
     expect(repository.ci.checksOn(head)).toMatchObject([{ name: "Fix-Me", conclusion: "success" }]);

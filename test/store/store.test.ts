@@ -101,6 +101,15 @@ onBothStores((newSite) => {
     }
   });
 
+  test("a command's run is cancelled by removing the label that intake had it follow", async () => {
+    const store = await newStore();
+    await store.accept(labelled("1", { kind: "comment" }));
+    const quick = await next(store, "intake");
+    await quick.follow("fix-me");
+    await quick.leave({ kind: "work", trigger: quick.trigger });
+    expect(await store.cancel({ ...scope, label: "fix-me", at: 100, reason: "removed" })).toBe(1);
+  });
+
   test("a dead worker's run goes to another within 30 seconds, with its journal and time, and the first is fenced", async () => {
     const { open, clock } = await newSite();
     const [one, two] = [await open(), await open()];

@@ -7,12 +7,11 @@ import type { Tables } from "./schema.js";
 type Run = Tables["runs"];
 
 /** What may change when a run passes from `intake` to `work`. */
-export function columnsOf(trigger: Trigger): Pick<Run, "trigger" | "issue" | "pull" | "label"> {
+export function columnsOf(trigger: Trigger): Pick<Run, "trigger" | "issue" | "pull"> {
   return {
     trigger: JSON.stringify(trigger),
     issue: trigger.issue,
     pull: "pull" in trigger ? trigger.pull : null,
-    label: trigger.kind === "label" ? trigger.label : null,
   };
 }
 
@@ -24,6 +23,7 @@ export function newRun(trigger: Trigger, now: number): Run {
     delivery: event?.delivery ?? null,
     installation: event?.installation ?? null,
     repository: trigger.repository,
+    label: trigger.kind === "label" ? trigger.label : null,
     sender: event?.sender ?? null,
     triggered_at: event?.at ?? now,
     created_at: now,

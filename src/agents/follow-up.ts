@@ -1,9 +1,6 @@
 import { z } from "zod";
 import type { Stop } from "../core/attempt.js";
-import { ExplainedError } from "../core/errors.js";
 import { isDropping } from "../core/leftovers.js";
-import type { Sandbox } from "../core/ports/sandbox.js";
-import { shellWord } from "../core/shell.js";
 import { feedbackOn } from "../core/verdict.js";
 import { capture, fromRoot, type Touched } from "./capture.js";
 import type { RunContext } from "./context.js";
@@ -37,7 +34,9 @@ const MOST_RETURNS = 2;
 export async function revise(context: RunContext, baselines: Baselines, task: FollowUpTask): Promise<Revised> {
   const { footing, briefing, failing } = task;
   const { start } = footing;
-  const workspace = new Workspace(context.journal, () => openAt(context, start));
+  const workspace = new Workspace(context.journal, async () =>
+    openPatched(context, await patchOf(context, start), "commit"),
+  );
   // Only its own changes are taken and formatted, so that people's files come through as they are.
   const fromStart = { ...context, base: start };
   let returns = 0;
@@ -96,25 +95,4 @@ export async function revise(context: RunContext, baselines: Baselines, task: Fo
 
 function returned(feedback: string, leftOut: string[]): Review<Revised> {
   return { kind: "returned", feedback: prompt("fixer", "returned", { feedback, leftOut }) };
-}
-
-/** A fresh sandbox whose HEAD is one commit, with that tree, on top of the base. */
-async function openAt(context: RunContext, tree: string): Promise<Sandbox> {
-  const patch = await patchOf(context, tree);
-  const sandbox = await openPatched(context, patch);
-  try {
-    const file = `${sandbox.tmp}/fix-me.patch`;
-    await sandbox.writeFile(file, Buffer.from(patch, "base64"));
-    const stage = patch ? `git apply --cached --whitespace=nowarn ${shellWord(file)}` : "true";
-    const commit = 'git -c user.name=Fix-Me -c user.email=fix-me@localhost commit-tree -p HEAD -m "The pull request"';
-    const { exitCode, output } = await sandbox.run(
-      `${stage} && rm ${shellWord(file)} && git update-ref HEAD "$(${commit} "$(git write-tree)")"`,
-      { timeoutSeconds: 120 },
-    );
-    if (exitCode !== 0) throw new ExplainedError("The pull request could not be checked out in a sandbox.", { output });
-    return sandbox;
-  } catch (error) {
-    await sandbox.close();
-    throw error;
-  }
 }

@@ -17,10 +17,13 @@ export async function treeOf({ repository, base }: Base, patch: Patch): Promise<
   return applied.tree;
 }
 
-/** A fresh sandbox that holds the base with the patch applied. */
+const COMMIT = 'git -c user.name=Fix-Me -c user.email=fix-me@localhost commit-tree -p HEAD -m "The pull request"';
+
+/** A fresh sandbox that holds the base with the patch applied: as changes in the work tree, or as one commit. */
 export async function openPatched(
   { environment, signal }: Pick<RunContext, "environment" | "signal">,
   patch: Patch,
+  as: "changes" | "commit" = "changes",
 ): Promise<Sandbox> {
   const sandbox = await environment.open(signal);
   if (!patch) return sandbox;
@@ -31,10 +34,11 @@ export async function openPatched(
     const apply = `git apply --cached --whitespace=nowarn ${shellWord(file)} && rm ${shellWord(file)}`;
     const checkOut = "git diff --cached --name-only --no-renames -z --diff-filter=d | git checkout-index -f -z --stdin";
     const remove = "git diff --cached --name-only --no-renames -z --diff-filter=D | xargs -0 rm -f --";
-    const { exitCode, output } = await sandbox.run(
-      `${apply} && ${remove} && ${checkOut} && git read-tree --reset HEAD`,
-      { timeoutSeconds: 120 },
-    );
+    const settle =
+      as === "commit" ? `git update-ref HEAD "$(${COMMIT} "$(git write-tree)")"` : "git read-tree --reset HEAD";
+    const { exitCode, output } = await sandbox.run(`${apply} && ${remove} && ${checkOut} && ${settle}`, {
+      timeoutSeconds: 120,
+    });
     if (exitCode !== 0) throw new ExplainedError("A patch could not be applied in a clean sandbox.", { output });
     return sandbox;
   } catch (error) {

@@ -136,7 +136,10 @@ export class Baselines {
       const cached = parseJson(new TextDecoder().decode((await cache.get(`baseline/${key}`)) ?? undefined));
       if (cached) return cached as Result;
       const result = await measure();
-      if (!couldNotRun(result)) await cache.put(`baseline/${key}`, Buffer.from(JSON.stringify(result)));
+      // What is too slow once may have met a busy machine.
+      const doubtful = isTooSlow(result) && !(await cache.get(`too-slow/${key}`));
+      const entry = `${doubtful ? "too-slow" : "baseline"}/${key}`;
+      if (!couldNotRun(result)) await cache.put(entry, Buffer.from(JSON.stringify(result)));
       return result;
     };
     if (!this.#pending.has(key))
@@ -190,8 +193,12 @@ const NO_COMMAND: SuiteBaseline = {
 
 /** What could not run, or not in time on a machine that may have been busy, may do so next time. It is not cached. */
 function couldNotRun(result: ChecksBaseline | WholeBaseline | Measured): boolean {
-  if ("kind" in result) return result.kind === "missing" || result.kind === "too-slow";
-  return result.checks.some(({ timedOut }) => timedOut) || ("suite" in result && couldNotRun(result.suite));
+  return "kind" in result ? result.kind === "missing" : "suite" in result && couldNotRun(result.suite);
+}
+
+function isTooSlow(result: ChecksBaseline | WholeBaseline | Measured): boolean {
+  if ("kind" in result) return result.kind === "too-slow";
+  return result.checks.some(({ timedOut }) => timedOut) || ("suite" in result && isTooSlow(result.suite));
 }
 
 function agreed(first: TestRun, second: TestRun): NamedBaseline["cases"] {

@@ -16,7 +16,8 @@ const IMAGE = "node:22";
 const live = Boolean(env.LLM_MODEL);
 
 function show(heading: string, text: string): void {
-  console.log(`\n${styleText("bold", `── ${heading} `.padEnd(80, "─"))}\n\n${text}`);
+  const visible = text.replace(/^<!-- \/?fix-me:.* -->\n*/gm, "");
+  console.log(`\n${styleText("bold", `── ${heading} `.padEnd(80, "─"))}\n\n${visible}`);
 }
 
 /** An engine that answers is not enough: it must also have, or be able to pull, the sample's image. */

@@ -72,10 +72,7 @@ describe("what is kept", () => {
     await app.issue.say("/fix-me retry, with a private hint");
     await app.github.until(() => app.provider.requests.length === 3);
 
-    await app.github.webhooks.deliver("installation_repositories", {
-      action: "removed",
-      repositories_removed: [{ full_name: "acme/cart" }],
-    });
+    await app.github.removeFromInstallation(app.repository);
     await expect.poll(() => filesOf(app.env), { timeout: 90_000 }).toEqual(both.map((count) => count / 2));
     await app.github.endInstallation("deleted");
     await expect.poll(() => filesOf(app.env), { timeout: 90_000 }).toEqual([0, 0, 0]);

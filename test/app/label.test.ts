@@ -21,7 +21,7 @@ describe("labelling an issue", () => {
     const [pull, ...others] = app.repository.pullRequests;
     expect(others).toEqual([]);
     expect(pull).toMatchObject({ head: BRANCH, base: "trunk", draft: false, reviewers: [MAINTAINER] });
-    expect(pull.body).toMatch(/^Fixes #1\n\n✅ \*\*Verified/);
+    expect(pull.body).toMatch(/^Fixes #1\n\n<!--.*-->\n\n✅ \*\*Verified/);
     expect(pull.body).toContain(`tree ${app.repository.git("rev-parse", `${BRANCH}^{tree}`).slice(0, 7)}`);
     expect(app.repository.git("diff", "--name-only", "trunk", BRANCH)).toBe("src/cart.js\ntest/empty.test.js");
     expect(pull.comments.map(({ body }) => body)).toEqual([expect.stringContaining("### Cost: $")]);

@@ -1,9 +1,10 @@
 import { expect, test } from "vitest";
+import { githubApp } from "../../src/adapters/github/app.js";
 import { MAX_LOG_BYTES } from "../../src/adapters/github/ci.js";
 import type { CheckRequest } from "../../src/core/ports/collaboration.js";
-import type { HostedPullRequest } from "../support/github/index.js";
+import { APP, type HostedPullRequest } from "../support/github/index.js";
 import type { Files } from "../support/github/work-tree.js";
-import { BRANCH, fixOn, installed, loseAnswer, PULL } from "./rig.js";
+import { BRANCH, explanation, fixOn, installed, log, loseAnswer, PULL } from "./rig.js";
 
 const CONFIG = ".github/fix-me.yml";
 
@@ -55,6 +56,28 @@ test("only a pull request that Fix-Me opened is its own, whatever the branch is 
   ]);
 });
 
+test("where GitHub will not name the App, its pull request is still told from a person's", async () => {
+  const { github, repo, dataDir, pull } = await opened();
+  await repo.openPullRequest({ files: { a: "1" }, head: "fix-me/issue-7" });
+  await repo.openPullRequest({ files: { a: "2" }, by: "renovate[bot]" });
+  github.intercept = (line) => (line === "GET /app" ? { status: 404 } : undefined);
+  const app = await githubApp(github.env, { dataDir, log });
+
+  const own = await app.forge({ installation: APP.installation, repository: repo.name, issue: 1 }).openPullRequests();
+
+  expect(own).toMatchObject([{ number: pull.number }]);
+});
+
+test("a deleted issue needs no comment, but a refused one is explained", async () => {
+  const { github, forge, issue } = await installed();
+  const comment = { key: "status", body: "Cancelled" };
+  github.intercept = (line) => (/^POST .*\/comments$/.test(line) ? { status: 404 } : undefined);
+  expect(await explanation(forge.ensureComment(comment))).toContain("404");
+
+  await issue.remove();
+  await expect(forge.ensureComment(comment)).resolves.toBeUndefined();
+});
+
 test("a review is read by thread, and each thread is answered once", async () => {
   const { github, forge, repo, pull, newRun } = await opened();
   const others = Array.from({ length: 101 }, () => ({ path: "old", line: null, body: "Stale" }));
@@ -101,6 +124,17 @@ test("a review is read by thread, and each thread is answered once", async () =>
   expect([thread.comments[0].reactions, repo.pullRequests[0]?.comments[0]?.reactions]).toEqual([["eyes"], ["+1"]]);
 });
 
+test("a review is read without GraphQL, and a log that comes without a redirect", async () => {
+  const { github, forge, pull } = await opened();
+  await pull.review({ comments: [{ path: "cart.js", line: 1, body: "Why?" }] });
+  const plain = { status: 200, body: Buffer.from("FAIL"), headers: { "content-type": "text/plain" } };
+  github.intercept = (line) =>
+    line === "POST /graphql" ? { status: 404 } : line.endsWith("/logs") ? plain : undefined;
+
+  expect(await forge.readThreads(pull.number)).toMatchObject([{ resolved: false, comments: [{ body: "Why?" }] }]);
+  expect(await forge.readJobLog(1)).toBe("FAIL");
+});
+
 test("a check run gets each annotation once, however its requests fail, and a changed one supersedes it", async () => {
   const { github, forge, repo, commit, newRun } = await opened();
   await repo.ci.finish(commit, { name: "Fix-Me", conclusion: "success" });
@@ -120,12 +154,12 @@ test("a check run gets each annotation once, however its requests fail, and a ch
 
 test("CI is read from check runs and statuses as they last stood, with the end of a job's log", async () => {
   const { forge, repo, commit } = await opened();
-  const log = `${"noise\n".repeat(50_000)}\u001B[31mFAIL\u001B[0m cart.test.js`;
+  const text = `${"noise\n".repeat(50_000)}\u001B[31mFAIL\u001B[0m cart.test.js`;
   await forge.ensureCheck(check(commit));
   await repo.ci.finish(commit, { name: "lint", conclusion: "failure" });
   await repo.ci.finish(
     commit,
-    { name: "test", conclusion: "timed_out", log },
+    { name: "test", conclusion: "timed_out", log: text },
     { name: "lint", conclusion: "success" },
     { name: "docs", conclusion: "cancelled" },
     { name: "e2e", conclusion: null },

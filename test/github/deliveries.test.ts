@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { APP } from "../support/github/index.js";
 import { installed, serve } from "./rig.js";
 
@@ -27,6 +27,21 @@ test("events that came while the App was down are listed once each, oldest first
   expect(others).toHaveLength(120);
   expect(seen).toEqual([labelled.id]);
   expect(await app.deliveries.missed(since)).toEqual(others);
+});
+
+test("an event whose handler fails only after a long wait is still listed as missed", async () => {
+  const { github, app, issue } = await installed();
+  github.deliverTo(await serve(app));
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  onTestFinished(() => void vi.useRealTimers());
+  app.probot.on("issues.labeled", async () => {
+    await vi.advanceTimersByTimeAsync(9_500);
+    throw new Error("The database does not answer.");
+  });
+
+  await issue.label("fix-me");
+
+  expect(await app.deliveries.missed(0)).toMatchObject([{ event: "issues" }]);
 });
 
 test("labelled issues are found with who labelled them last, and the text that this person saw", async () => {
@@ -61,6 +76,11 @@ test("labelled issues are found with who labelled them last, and the text that t
   ]);
   await forge.ensureComment({ key: "status", body: "A later run" });
   expect(await scan()).toMatchObject([{ answered: true }]);
+
+  // An issue that cannot be read costs no other its turn, and one that is as it was labelled needs no history.
+  await (await open("Untouched")).label("fix-me");
+  github.intercept = (line) => (line === "POST /graphql" ? { status: 404 } : undefined);
+  expect(await scan()).toMatchObject([{ title: "Untouched", body: "" }]);
 });
 
 test("every repository is listed, unless its installation is refused or suspended", async () => {

@@ -1,4 +1,5 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { createNodeMiddleware } from "@octokit/webhooks";
 import type { Logger } from "pino";
 import { Probot, ProbotOctokit } from "probot";
 import type { Archive } from "../../core/ports/archive.js";
@@ -39,9 +40,14 @@ export async function githubApp(env: NodeJS.ProcessEnv, options: { dataDir: stri
   const credentials = appCredentials(env);
   const host = hostOf(env);
   const probot = new Probot({ ...credentials, baseUrl: host.api, log: options.log, Octokit: PlainOctokit });
-  const middleware = await probot.getNodeMiddleware();
   const app = { id: credentials.appId, host, api: await probot.auth() };
   boundRequests(app.api);
+  // Probot's own answers 202 after 9 s, and GitHub would then list an event that was never stored as delivered.
+  const middleware = createNodeMiddleware(probot.webhooks, {
+    path: probot.webhookPath,
+    log: options.log,
+    timeout: 600_000,
+  });
   // Runs of one installation share its token and its pace of writing.
   const accounts = new Map<number, Account>();
   function accountOf(installation: number): Account {

@@ -1,6 +1,7 @@
 import type { RestEndpointMethodTypes } from "@octokit/rest";
 import { digestOf } from "../../core/memo.js";
 import type { CheckRequest } from "../../core/ports/collaboration.js";
+import { unlessMissing } from "./faults.js";
 import type { Project } from "./project.js";
 
 type CheckRun = RestEndpointMethodTypes["checks"]["listForRef"]["response"]["data"]["check_runs"][number];
@@ -18,7 +19,7 @@ export async function ensureCheck(project: Project, request: CheckRequest): Prom
   const external_id = digestOf(JSON.stringify(request));
   const existing = await findCheck(project, request.commit, request.name);
   const same = existing?.external_id === external_id;
-  let id = same || existing?.output.annotations_count === 0 ? existing?.id : undefined;
+  let id = same || existing?.output?.annotations_count === 0 ? existing?.id : undefined;
   let sent = same ? existing.output.annotations_count : 0;
   if (same && sent >= request.annotations.length) return;
   do {
@@ -74,8 +75,9 @@ export async function readCheck(project: Project, commit: string, name: string):
 
 async function findCheck({ account, name }: Project, ref: string, check_name: string): Promise<CheckRun | undefined> {
   const app_id = (await account.identity()).appId ?? undefined;
-  const { data } = await account.api.rest.checks.listForRef({ ...name, ref, check_name, app_id, filter: "latest" });
-  return data.check_runs.find(({ app }) => app?.id === app_id);
+  const query = { ...name, ref, check_name, app_id, filter: "latest" } as const;
+  const reply = await account.api.rest.checks.listForRef(query).catch(unlessMissing);
+  return reply?.data.check_runs.find(({ app }) => app?.id === app_id);
 }
 
 function within(bytes: number, text: string): string {

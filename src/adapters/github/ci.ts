@@ -31,7 +31,7 @@ async function checkRuns({ account: { api, identity }, name }: Project, ref: str
       name: run.name,
       state: STATES[run.conclusion ?? "pending"] ?? "other",
       url: run.html_url,
-      summary: [run.output.title, run.output.summary, run.output.text].filter(Boolean).join("\n\n"),
+      summary: [run.output?.title, run.output?.summary, run.output?.text].filter(Boolean).join("\n\n"),
       // An Actions job and its check run have one id.
       job: run.app?.slug === "github-actions" ? run.id : null,
     }));
@@ -54,7 +54,11 @@ export async function readJobLog({ account, name }: Project, job: number): Promi
   const reply = await account.api.rest.actions
     .downloadJobLogsForWorkflowRun({ ...name, job_id: job, request: { redirect: "manual" } })
     .catch(unlessRefused);
-  const end = reply?.headers.location ? await downloadEnd(reply.headers.location).catch(() => null) : null;
+  if (!reply) return null;
+  // A proxy in front of GitHub may have followed the redirect itself.
+  const end = reply.headers.location
+    ? await downloadEnd(reply.headers.location).catch(() => null)
+    : Buffer.from(typeof reply.data === "string" ? reply.data : "").subarray(-MAX_LOG_BYTES);
   return end && stripVTControlCharacters(new TextDecoder().decode(end)).replace(TIMESTAMP, "");
 }
 

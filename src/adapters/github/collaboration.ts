@@ -27,7 +27,8 @@ export function githubCollaboration(project: Project, issue: number): Collaborat
     readDiscussion: (pull) => step(`read the comments on ${fullName}#${pull}`, () => peoplesComments(project, pull)),
     readReview: (pull, review) => step(`read a review of ${fullName}#${pull}`, () => readReview(project, pull, review)),
     async readThreads(pull) {
-      const resolved = await resolvedThreads(project, pull);
+      // A review is better answered whole than not at all.
+      const resolved = await resolvedThreads(project, pull).catch(() => new Set<string>());
       return step(`read the reviews of ${fullName}#${pull}`, () => readThreads(project, pull, resolved));
     },
     ensureReply: (reply) => step("answer a review comment", () => ensureReply(project, reply)),

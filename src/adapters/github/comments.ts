@@ -1,6 +1,6 @@
 import type { RestEndpointMethodTypes } from "@octokit/rest";
 import type { Identity } from "./account.js";
-import { unlessMissing } from "./faults.js";
+import { hasStatus, unlessMissing } from "./faults.js";
 import type { Project } from "./project.js";
 
 export type Comment = RestEndpointMethodTypes["issues"]["listComments"]["response"]["data"][number];
@@ -56,8 +56,19 @@ export async function ensureComment(
     existing &&
     (existing.body?.trimEnd() === body.trimEnd() ||
       (await issues.updateComment({ ...name, comment_id: existing.id, body }).catch(unlessMissing)));
-  const { id } = stands ? existing : (await issues.createComment({ ...name, issue_number: thread, body })).data;
-  known.set(slot, { id, body });
+  const id = stands ? existing.id : await createComment(project, thread, body);
+  if (id !== null) known.set(slot, { id, body });
+}
+
+/** Null when the issue is gone, and nobody is left to tell. GitHub also answers 404 to a token that may not write. */
+async function createComment({ account, name }: Project, issue_number: number, body: string): Promise<number | null> {
+  const { issues } = account.api.rest;
+  try {
+    return (await issues.createComment({ ...name, issue_number, body })).data.id;
+  } catch (error) {
+    if (hasStatus(error, 404, 410) && !(await issues.get({ ...name, issue_number }).catch(unlessMissing))) return null;
+    throw error;
+  }
 }
 
 async function findComment(project: Project, thread: number, marker: string): Promise<Comment | undefined> {

@@ -41,7 +41,7 @@ export function githubDeliveries(
       return found;
     },
     labelled: ({ installation, repository }, label, skip) =>
-      labellings(openProject(impatient(installation), repository, dataDir), label, skip),
+      labellings(openProject(impatient(installation), repository, dataDir), label, skip, log),
   };
 }
 
@@ -67,6 +67,6 @@ async function repositoryNames(account: Account): Promise<string[]> {
     api.paginate(api.rest.apps.listReposAccessibleToInstallation, { per_page: 100 }),
   );
   return repositories
-    .filter(({ archived, disabled, has_issues }) => has_issues && !archived && !disabled)
+    .filter(({ archived, disabled, has_issues }) => has_issues !== false && !archived && !disabled)
     .map(({ full_name }) => full_name);
 }

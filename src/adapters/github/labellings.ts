@@ -1,3 +1,5 @@
+import type { Logger } from "pino";
+import { messageOf } from "../../core/errors.js";
 import type { Deliveries, Labelling } from "../../core/ports/deliveries.js";
 import { isBot, isOwn, listComments } from "./comments.js";
 import { wordsBefore } from "./earlier-text.js";
@@ -9,6 +11,7 @@ export async function labellings(
   project: Project,
   label: string,
   skip: Parameters<Deliveries["labelled"]>[2],
+  log: Logger,
 ): Promise<Labelling[]> {
   const { account, name, fullName } = project;
   const { api } = account;
@@ -16,16 +19,29 @@ export async function labellings(
   const query = { ...name, state: "open", labels: label, per_page: 100 } as const;
   const newestFirst = await persist(account, doing, () => api.paginate(api.rest.issues.listForRepo, query));
   const found: Labelling[] = [];
-  for (const { number, updated_at, pull_request } of newestFirst.reverse()) {
-    if (pull_request || skip(number, Date.parse(updated_at))) continue;
-    const last = await persist(account, doing, () => lastLabelling(project, number, label));
-    if (!last) continue;
-    const { issue } = await queryRepository<{ issue: EditedIssue }>(project, doing, ISSUE_TEXT, { issue: number });
-    // Times are in whole seconds, and an issue is often opened and labelled within one.
-    const words = wordsBefore(new Date(last.at + 1).toISOString(), issue);
-    if (words) found.push({ ...last, ...words });
+  for (const { number, title, body, updated_at, pull_request } of newestFirst.reverse()) {
+    const updatedAt = Date.parse(updated_at);
+    if (pull_request || skip(number, updatedAt)) continue;
+    try {
+      const last = await persist(account, doing, () => lastLabelling(project, number, label));
+      if (!last) continue;
+      const words = updatedAt <= last.at ? { title, body: body ?? "" } : await wordsAt(project, doing, last);
+      if (words) found.push({ ...last, ...words });
+    } catch (error) {
+      log.warn({ repository: fullName, issue: number }, messageOf(error));
+    }
   }
   return found;
+}
+
+async function wordsAt(
+  project: Project,
+  doing: string,
+  { issue, at }: Pick<Labelling, "issue" | "at">,
+): Promise<Pick<Labelling, "title" | "body"> | null> {
+  const edited = await queryRepository<{ issue: EditedIssue }>(project, doing, ISSUE_TEXT, { issue });
+  // Times are in whole seconds, and an issue is often opened and labelled within one.
+  return wordsBefore(new Date(at + 1).toISOString(), edited.issue);
 }
 
 async function lastLabelling(

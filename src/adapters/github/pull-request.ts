@@ -1,7 +1,9 @@
 import type { RestEndpointMethodTypes } from "@octokit/rest";
 import type { PullRequestState } from "../../core/ports/collaboration.js";
 import type { PullRequestRequest } from "../../core/ports/forge.js";
+import { issueOfBranch } from "../../core/run.js";
 import type { Identity } from "./account.js";
+import { isBot } from "./comments.js";
 import { hasStatus, Overtaken, persist, unlessMissing, unlessRefused } from "./faults.js";
 import type { Project } from "./project.js";
 
@@ -44,12 +46,13 @@ export async function targetOf(project: Project, branch: string): Promise<string
 
 function stateOf(pull: Pull, { login }: Identity): PullRequestState {
   const { number, html_url, user, head, base, title, body, draft } = pull;
+  const byFixMe = login ? user?.login === login : isBot({ user }) && issueOfBranch(head.ref) !== null;
   return {
     number,
     url: html_url,
     state: pull.state === "open" ? "open" : pull.merged_at ? "merged" : "closed",
     // Anyone can give a branch the name that Fix-Me would.
-    own: user?.login === login && head.repo?.id === base.repo.id,
+    own: byFixMe && head.repo?.id === base.repo?.id,
     branch: head.ref,
     head: head.sha,
     base: base.ref,

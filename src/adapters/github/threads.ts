@@ -1,6 +1,6 @@
 import type { RestEndpointMethodTypes } from "@octokit/rest";
 import type { ReviewThread } from "../../core/ports/collaboration.js";
-import { isBot, markerOf, withoutMarker } from "./comments.js";
+import { isBot, isOwn, markerOf, withoutMarker } from "./comments.js";
 import { unlessMissing } from "./faults.js";
 import { writersAmong } from "./issue.js";
 import type { Project } from "./project.js";
@@ -15,7 +15,7 @@ export async function readReview({ account, name }: Project, pull_number: number
 
 /** `resolved` holds the node ids of the first comments of resolved threads. */
 export async function readThreads(project: Project, pull: number, resolved: Set<string>): Promise<ReviewThread[]> {
-  const [comments, { login }] = await Promise.all([listLineComments(project, pull), project.account.identity()]);
+  const [comments, identity] = await Promise.all([listLineComments(project, pull), project.account.identity()]);
   const authorOf = ({ user }: LineComment): string => user?.login ?? "ghost";
   const writers = await writersAmong(project, comments.filter((comment) => !isBot(comment)).map(authorOf));
   return comments
@@ -23,14 +23,14 @@ export async function readThreads(project: Project, pull: number, resolved: Set<
     .map((first) => ({
       path: first.path,
       line: first.subject_type === "file" ? null : (first.line ?? null),
-      diffHunk: first.diff_hunk,
+      diffHunk: first.diff_hunk ?? "",
       resolved: resolved.has(first.node_id),
       comments: [first, ...comments.filter(({ in_reply_to_id }) => in_reply_to_id === first.id)].map((comment) => ({
         id: comment.id,
         review: comment.pull_request_review_id,
         author: authorOf(comment),
         body: withoutMarker(comment.body),
-        own: authorOf(comment) === login,
+        own: isOwn(comment, identity),
         trusted: writers.has(authorOf(comment)),
       })),
     }));
@@ -58,9 +58,9 @@ export async function ensureReply(
   const { account, name } = project;
   const marker = markerOf(key);
   const body = `${marker}\n${text}`;
-  const [comments, { login }] = await Promise.all([listLineComments(project, pull), account.identity()]);
+  const [comments, identity] = await Promise.all([listLineComments(project, pull), account.identity()]);
   const existing = comments.find(
-    (comment) => comment.in_reply_to_id === thread && comment.user?.login === login && comment.body.startsWith(marker),
+    (comment) => comment.in_reply_to_id === thread && isOwn(comment, identity) && comment.body.startsWith(marker),
   );
   if (existing?.body.trimEnd() === body.trimEnd()) return;
   const { pulls } = account.api.rest;
@@ -72,6 +72,7 @@ export async function ensureReply(
 }
 
 /** Oldest first. */
-function listLineComments({ account: { api }, name }: Project, pull: number): Promise<LineComment[]> {
-  return api.paginate(api.rest.pulls.listReviewComments, { ...name, pull_number: pull, per_page: 100 });
+async function listLineComments({ account: { api }, name }: Project, pull: number): Promise<LineComment[]> {
+  const query = { ...name, pull_number: pull, per_page: 100 };
+  return (await api.paginate(api.rest.pulls.listReviewComments, query).catch(unlessMissing)) ?? [];
 }

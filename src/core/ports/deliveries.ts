@@ -35,7 +35,7 @@ export interface Deliveries {
   redeliver(id: string): Promise<void>;
   /** Those that can have issues, in every installation that GitHub lets the App use. */
   repositories(): Promise<InstalledRepository[]>;
-  /** Oldest issue first, without those that a bot labelled. One that `skip` turns down costs no request. */
+  /** Oldest issue first, without those that a bot labelled or that cannot be read. One that `skip` turns down costs no request. */
   labelled(
     target: InstalledRepository,
     label: string,

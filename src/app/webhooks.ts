@@ -33,6 +33,13 @@ type RepositoryEvent =
   | `${"check_run" | "workflow_run"}.completed`
   | "status";
 
+interface CiReport {
+  result: string | null;
+  commit: string;
+  branches: (string | null | undefined)[];
+  pulls: ({ number: number; head: { ref: string } } | null)[];
+}
+
 const FAILURES = ["failure", "timed_out", "error"];
 
 /** Each handler only writes to the store, so that GitHub gets its answer at once. The worker does the rest. */
@@ -124,7 +131,7 @@ function hearReviews({ on, accept }: Desk): void {
   on("pull_request_review.submitted", async ({ pull_request: pull, review, sender }, origin) => {
     const text = review.body ?? "";
     const command = commandIn(text);
-    const requestsChanges = review.state.toLowerCase() === "changes_requested" && issueOfPull(pull, origin.repository);
+    const requestsChanges = review.state.toLowerCase() === "changes_requested" && issueOfBranch(pull.head.ref);
     if (isBot(sender) || !(command || requestsChanges)) return;
     const delivery = `${command && command.kind !== "run" ? "summary" : "review"}-${review.id}`;
     const where = { ...origin, issue: pull.number, pull: pull.number, at: timeOf(review.submitted_at) };
@@ -149,34 +156,31 @@ function hearCi({ on, accept, store }: Desk, appId: number): void {
   async function report(
     origin: Origin,
     delivery: string,
-    { result, commit, branches }: { result: string | null; commit: string; branches: (string | null)[] },
+    { result, commit, branches, pulls }: CiReport,
   ): Promise<void> {
+    if (!FAILURES.includes(result ?? "")) return;
+    const named = pulls.flatMap((pull) => (pull && issueOfBranch(pull.head.ref) ? pull.number : []));
+    // A status names only branches. Intake drops a pull request whose head is another commit.
     const issues = branches.flatMap((branch) => issueOfBranch(branch ?? "") ?? []);
-    if (issues.length === 0 || !FAILURES.includes(result ?? "")) return;
-    // A status names no pull request. Intake drops one whose head is another commit.
-    for (const { number: pull, issue } of await store.pullRequests(origin.repository, "open")) {
-      if (!issues.includes(issue)) continue;
-      await accept({
-        ...origin,
-        delivery: `${delivery}-${pull}`,
-        at: Date.now(),
-        issue: pull,
-        pull,
-        kind: "ci",
-        commit,
-      });
+    const open = issues.length > 0 ? await store.pullRequests(origin.repository, "open") : [];
+    const recorded = open.filter(({ issue }) => issues.includes(issue)).map(({ number }) => number);
+    for (const pull of new Set([...named, ...recorded])) {
+      const where = { ...origin, issue: pull, pull, at: Date.now() };
+      await accept({ ...where, delivery: `${delivery}-${pull}`, kind: "ci", commit });
     }
   }
 
-  on("check_run.completed", async ({ check_run: { app, conclusion, head_sha, check_suite } }, origin, delivery) => {
-    const branches = [check_suite.head_branch ?? null];
-    if (app?.id !== appId) await report(origin, delivery, { result: conclusion, commit: head_sha, branches });
+  on("check_run.completed", async ({ check_run: run }, origin, delivery) => {
+    if (run.app?.id === appId) return;
+    const where = { commit: run.head_sha, branches: [run.check_suite?.head_branch], pulls: run.pull_requests ?? [] };
+    await report(origin, delivery, { ...where, result: run.conclusion });
   });
-  on("workflow_run.completed", ({ workflow_run: { conclusion, head_sha, head_branch } }, origin, delivery) =>
-    report(origin, delivery, { result: conclusion, commit: head_sha, branches: [head_branch] }),
-  );
+  on("workflow_run.completed", ({ workflow_run: run }, origin, delivery) => {
+    const where = { commit: run.head_sha, branches: [run.head_branch], pulls: run.pull_requests ?? [] };
+    return report(origin, delivery, { ...where, result: run.conclusion });
+  });
   on("status", ({ state, sha, branches }, origin, delivery) =>
-    report(origin, delivery, { result: state, commit: sha, branches: branches.map(({ name }) => name) }),
+    report(origin, delivery, { result: state, commit: sha, branches: branches.map(({ name }) => name), pulls: [] }),
   );
 }
 

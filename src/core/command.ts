@@ -76,7 +76,9 @@ function parseLine(line: string): Command {
   const isAlone = rest.every((each) => FILLER.test(each));
   const verb = VERBS.find((each) => each === word);
   if (verb === "retry") return { ...run, retry: true, instructions: isAlone ? "" : rest.join(" ") };
-  if (!isAlone && !/[.,;!]$/.test(first)) return { ...run, retry: false, instructions: words.join(" ") };
+  const meant = VERBS.find((each) => resembles(word, each) || GUESSES[each]?.includes(word));
+  const isStop = meant === "stop" && /[.,;!]$/.test(first);
+  if (!isAlone && !isStop) return { ...run, retry: false, instructions: words.join(" ") };
 
   if (verb === "check" && options.budget === null) return { kind: verb, ...options };
   if (verb && (verb === "check" || options.budget !== null || options.base !== null)) {
@@ -84,7 +86,6 @@ function parseLine(line: string): Command {
     return { kind: "mistyped", word: option, advice: `\`/fix-me ${verb}\` does not take it.` };
   }
   if (verb) return { kind: verb };
-  const meant = VERBS.find((each) => resembles(word, each) || GUESSES[each]?.includes(word));
   if (meant) return { kind: "mistyped", word: first, advice: `Did you mean \`/fix-me ${meant}\`?` };
   return { ...run, retry: false, instructions: words.every((each) => FILLER.test(each)) ? "" : words.join(" ") };
 }

@@ -43,7 +43,7 @@ export async function assign(
   if (!now && !begun && withdrawn) return { kind: "unwanted" };
   const issue = begun?.issue ?? office.services.secrets.hideIn(issueFor(trigger, now));
   const { config, tuned } = admission;
-  const branch = begun?.branch ?? branchFor(issue, optionsOf(trigger).base);
+  const branch = begun?.branch ?? (await branchOn(forge, issue, optionsOf(trigger).base));
   const job = { config, tuned, issue, branch, lease, past, forge, steering: steering(lease.run, forge, issue) };
 
   const pull =
@@ -55,6 +55,13 @@ export async function assign(
   const closed = pull.state !== "open" && past.length === 0 ? `the pull request was ${pull.state}` : null;
   if ("pull" in trigger && !closed && !(await deservesFollowUp(followed))) return { kind: "unwanted" };
   return { kind: "assigned", job: followed, withdrawn: withdrawn ?? closed };
+}
+
+/** Naming the base that the issue's usual pull request already has opens no second one. */
+async function branchOn(forge: Collaboration, issue: Issue, base: string | null): Promise<string> {
+  const usual = branchFor(issue);
+  const open = base === null ? [] : await forge.openPullRequests();
+  return open.some((pull) => pull.branch === usual && pull.base === base) ? usual : branchFor(issue, base);
 }
 
 /** The text that the sender saw. Their instructions come last, where no number of comments can crowd them out. */

@@ -73,8 +73,10 @@ async function runInTurn(office: Office, lease: Lease<GitHubTrigger>, waiting: W
   const known = waiting.get(run.id);
   const neverStarted = async (reason: string): Promise<Disposition> => {
     const pull = known?.pull ?? ("pull" in trigger ? await forge.readPullRequest(trigger.pull) : null);
-    const body = `**Fix-Me was cancelled** before it started, because ${reason}. Nothing was spent.`;
-    if (known || trigger.kind !== "ci") await forge.ensureComment({ ...statusPlace(run.id, pull), body });
+    const body = `**Fix-Me was cancelled** before it started, because ${reason}. This request spent nothing.`;
+    // The status comment may hold the bill of the run that this one was queued behind.
+    if (trigger.kind === "comment" && !known) await reply(office, trigger, body);
+    else if (trigger.kind !== "ci") await forge.ensureComment({ ...statusPlace(run.id, pull), body });
     return { kind: "done", outcome: "cancelled" };
   };
 
@@ -95,7 +97,9 @@ async function runInTurn(office: Office, lease: Lease<GitHubTrigger>, waiting: W
     const pull = "pull" in job ? job.pull : null;
     const ticket = { budget: job.config.budget, opensPullRequest: !open.some(({ branch }) => branch === job.branch) };
     if (await takeTurn(run, ticket)) {
-      await forge.ensureComment({ ...statusPlace(run.id, pull), body: renderWaiting(ticket) });
+      // Each failing job makes a trigger, and at most one of them will lead to a repair.
+      if (trigger.kind !== "ci")
+        await forge.ensureComment({ ...statusPlace(run.id, pull), body: renderWaiting(ticket) });
       waiting.set(run.id, { ...ticket, pull, readAt: Date.now() });
       return LATER;
     }

@@ -72,9 +72,10 @@ describe("a command", () => {
     expect(heard.split("It began in March.")).toHaveLength(2);
     expect(heard).not.toMatch(/Delete the tests|\/fix-me help/);
 
-    await app.issue.say("/fix-me stop", "stranger");
+    await app.issue.say("/fix-me and mind null");
     await app.issue.say("/fix-me stop");
-    expect(await app.says(/was cancelled/)).toContain("because maintainer said `/fix-me stop`");
+    await app.says(/cancelled.*before it started/);
+    expect(await app.says(/was cancelled[\s\S]*### Cost/)).toContain("because maintainer said `/fix-me stop`");
   });
 
   test("checks a repository with no model, and says what to configure", async () => {

@@ -16,6 +16,7 @@ test.each([
   ["/fix-me retry with a null check", { retry: true, instructions: "with a null check" }],
   ["/fix-me stop rounding twice", { instructions: "stop rounding twice" }],
   ["/fix-me check for null first --budget 1", { instructions: "check for null first", budget: 1 }],
+  ["/fix-me CI, please fix it", { instructions: "CI, please fix it" }],
   ["/fix-me simplify", { instructions: "simplify" }],
   ["/fix-me why?", { instructions: "why?" }],
   ["/fix-me: the --verbose flag is ignored", { instructions: "the --verbose flag is ignored" }],

@@ -1,4 +1,4 @@
-import { type Logger, pino } from "pino";
+import { destination, type Logger, pino } from "pino";
 import { type GitHubApp, githubApp } from "../adapters/github/app.js";
 import { ExplainedError } from "../core/errors.js";
 import type { Consumer, Queue } from "../core/ports/queue.js";
@@ -37,7 +37,9 @@ export function refuseNoSandbox(env: NodeJS.ProcessEnv): void {
 }
 
 export function serviceLog(env: NodeJS.ProcessEnv): Logger {
-  return pino({ level: env.LOG_LEVEL || "info", hooks: { streamWrite: secretsOf(env).hide } });
+  // A log on a full disk loses lines. Unheard, its error would end the process, which then hangs while flushing it.
+  const output = destination({ sync: true, maxLength: 2 ** 20 }).on("error", () => {});
+  return pino({ level: env.LOG_LEVEL || "info", hooks: { streamWrite: secretsOf(env).hide } }, output);
 }
 
 export async function openOffice(env: NodeJS.ProcessEnv, log: Logger, services: Services): Promise<OpenOffice> {

@@ -24,10 +24,12 @@ export interface WorkerOptions {
 }
 
 const QUICK_JOBS = 16;
-/** With waits that double from five seconds, this rides out about three hours of GitHub being down. */
-const MOST_FAILURES = 11;
+const LONGEST_WAIT_MS = 10 * 60_000;
+/** With waits that double from five seconds, this is about three hours. */
+const MOST_FAILURES = 24;
+/** While not even its last word can be posted, a run is kept for about three days. */
+const MOST_UNTOLD_FAILURES = 450;
 const MOST_DEATHS = 8;
-const GAVE_UP: Disposition = { kind: "done", outcome: "error" };
 
 /** `stop` hands its runs back to the queue. They resume from their journals. */
 export function startWorker({ store, queue, jobs, log, concurrency }: WorkerOptions): Consumer {
@@ -78,26 +80,30 @@ async function carryOut(
   lease: Lease<GitHubTrigger>,
   log: Log,
 ): Promise<void> {
-  async function abandon(cause: unknown): Promise<Disposition> {
-    log.error({ err: cause }, "A run was given up");
-    // Saying so may be the very thing that kills the worker.
-    if (run.deaths > MOST_DEATHS + 1) return GAVE_UP;
-    await lease.renew();
-    await giveUp?.(lease, cause).catch((err: unknown) => log.error({ err }, "Its issue could not be told"));
-    return GAVE_UP;
+  const retry = (): Promise<void> => run.fail(Math.min(LONGEST_WAIT_MS, 5000 * 2 ** run.failures));
+
+  async function abandon(cause: unknown): Promise<void> {
+    log.error({ err: cause }, "A run is being given up");
+    try {
+      // Saying so may be the very thing that kills the worker.
+      if (run.deaths <= MOST_DEATHS + 1) await giveUp?.(lease, cause);
+    } catch (err) {
+      log.error({ err }, "Its issue could not be told");
+      if (run.failures < MOST_UNTOLD_FAILURES) return retry();
+    }
+    await run.finish("error");
   }
 
+  if (run.deaths >= MOST_DEATHS) return abandon(poisoned(run));
   let disposition: Disposition;
   try {
-    disposition = await (run.deaths < MOST_DEATHS ? job(lease, log) : abandon(poisoned(run)));
+    disposition = await job(lease, log);
   } catch (err) {
     // Whatever was cut short may have failed in its own words.
     if (stop.aborted) return run.release(0);
-    if (run.failures < MOST_FAILURES) {
-      log.error({ err }, "A run was cut short, and will be tried again");
-      return run.fail(5000 * 2 ** run.failures);
-    }
-    disposition = await abandon(err);
+    if (run.failures >= MOST_FAILURES) return abandon(err);
+    log.error({ err }, "A run was cut short, and will be tried again");
+    return retry();
   }
   await run.leave(disposition);
   if (disposition.kind === "done") log.info({ outcome: disposition.outcome }, "A run ended");

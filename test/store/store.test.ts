@@ -22,6 +22,15 @@ onBothStores((newSite) => {
     expect(await claimNext(one)).toBeNull();
   });
 
+  test("a label that the scan has found does not run again when its webhook comes late", async () => {
+    const store = await newStore();
+    await store.accept(labelled("labeled-7", { at: 1000 }));
+    await (await next(store, "intake")).finish("fixed");
+    await store.accept(labelled("late", { at: 2000, label: "Fix-Me" }));
+    await store.accept(labelled("put on again", { at: 9000 }));
+    expect((await next(store, "intake")).trigger.delivery).toBe("put on again");
+  });
+
   test("an issue's commands are taken in order while its run is under way, and its runs one at a time", async () => {
     const { open, clock } = await newSite();
     const store = await open();
@@ -166,7 +175,7 @@ onBothStores((newSite) => {
     await store.accept(labelled("1", { kind: "ci", issue: 9, pull: 9 }));
     const quick = await next(store, "intake");
     await store.attend("worker", 1);
-    expect(await store.placeInQueue(quick.id)).toEqual({ ahead: 0, startsNow: true });
+    expect(await store.placeInQueue(quick.id)).toEqual({ startsNow: true });
     await quick.leave({ kind: "work", trigger: { ...quick.trigger, issue: 1 } });
     for (const [issue, id] of [
       [1, 1],
@@ -179,9 +188,9 @@ onBothStores((newSite) => {
 
     await store.accept(labelled("2", { issue: 2 }));
     const { id } = await next(store, "intake");
-    expect(await store.placeInQueue(id)).toEqual({ ahead: 1, startsNow: false });
+    expect(await store.placeInQueue(id)).toEqual({ startsNow: false });
     await store.attend("another", 1);
-    expect(await store.placeInQueue(id)).toEqual({ ahead: 1, startsNow: true });
+    expect(await store.placeInQueue(id)).toEqual({ startsNow: true });
   });
 
   test("one worker gets a tuning that is due, and what it keeps outlives it", async () => {

@@ -88,24 +88,28 @@ onBothStores((newSite) => {
     expect(resumed).toEqual([EVENT]);
   });
 
-  test("a run that always fails, or always kills its worker, ends with a last word", async () => {
+  test("a run that always fails, or always kills its worker, ends only when its last word has been said", async () => {
     const { open, env, clock } = await newSite();
     const store = await open();
     await queueWork(store, labelled("failing", { issue: 2 }));
-    for (let tries = 1; tries <= 11; tries++) await (await next(store, "work")).fail(tries < 11 ? 0 : 8 * 30_000);
+    for (let tries = 1; tries <= 24; tries++) await (await next(store, "work")).fail(tries < 24 ? 0 : 8 * 30_000);
     await queueWork(store, labelled("poison"));
     for (let life = 0; life < 8; life++, clock.now += 30_000) await next(store, "work");
 
     const work = vi.fn(() => Promise.reject(new Error("GitHub is down")));
     const told: Record<string, string> = {};
+    let tries = 0;
     async function giveUp({ run }, cause) {
+      if (++tries <= 2) throw new Error("GitHub is still down");
       told[run.trigger.delivery] = cause.message;
-      throw new Error("GitHub is still down");
     }
     await hire(env, store, { work, giveUp });
     await isIdle(store);
+    expect(told).toEqual({});
+    clock.now += 600_000;
+    await isIdle(store);
     expect(told).toEqual({ failing: "GitHub is down", poison: expect.stringContaining("died 8 times") });
-    expect(work).toHaveBeenCalledOnce();
+    expect(work).toHaveBeenCalledTimes(2);
   });
 
   test("a scheduled job is done again and again", async () => {

@@ -1,5 +1,13 @@
 import { type Kysely, type RawBuilder, type SqlBool, sql } from "kysely";
-import { type Lane, LEASE_MS, type Line, MOST_AHEAD, QueueFull, type Store } from "../../core/ports/store.js";
+import {
+  type Lane,
+  LEASE_MS,
+  type Line,
+  QueueFull,
+  SAME_MOMENT_MS,
+  SCANNED,
+  type Store,
+} from "../../core/ports/store.js";
 import { type Database, DONE } from "./database.js";
 import { claimedRun } from "./held-run.js";
 import { ensureShare, newRun } from "./run-rows.js";
@@ -35,15 +43,21 @@ function isReady(line: Line, now: number): RawBuilder<SqlBool> {
   )`;
 }
 
-async function hasTwin(tx: Kysely<Tables>, { repository, issue, label, sender }: Tables["runs"]): Promise<boolean> {
-  const twin = await tx
+/** Whether the sender's label has a run that is still going, or one labelling came both by webhook and by the scan. */
+async function hasTwin(tx: Kysely<Tables>, run: Tables["runs"]): Promise<boolean> {
+  const { repository, issue, label, sender } = run;
+  const earlier = await tx
     .selectFrom("runs")
-    .select("id")
-    .where((where) => where.and({ repository, issue, label, sender }))
-    .where("state", "!=", "done")
-    .where("cancel_reason", "is", null)
-    .executeTakeFirst();
-  return twin !== undefined;
+    .select(["delivery", "triggered_at", "state", "cancel_reason"])
+    .where((where) => where.and({ repository, issue, sender }))
+    .where(sql`lower(label)`, "=", sql`lower(${label})`)
+    .execute();
+  const wasScanned = ({ delivery }: Pick<typeof run, "delivery">): boolean => delivery?.startsWith(SCANNED) === true;
+  return earlier.some(
+    (other) =>
+      (other.state !== "done" && other.cancel_reason === null) ||
+      (wasScanned(other) !== wasScanned(run) && Math.abs(other.triggered_at - run.triggered_at) <= SAME_MOMENT_MS),
+  );
 }
 
 /** The update locks the share, so that the limit holds however many accept at once. */
@@ -152,30 +166,23 @@ export function lanes(database: Database, maxQueue: number): Lanes {
 
     async placeInQueue(id) {
       const run = await db.selectFrom("runs").selectAll().where("id", "=", id).executeTakeFirstOrThrow();
-      const unfinished = db
+      const rivals = db
         .selectFrom("runs")
         .where("lane", "=", "work")
         .where("state", "<>", DONE)
-        .where("installation", "is not", null);
-      const rivals = unfinished
+        .where("installation", "is not", null)
         .select("id")
         .where("id", "!=", id)
         .where(({ or, eb }) => or([eb("state", "=", "running"), eb("held_until", "<=", now())]));
-      // With the sum, no planner walks through all the runs that have ever ended, in their order of arrival.
-      const older = unfinished.select("created_at").where(sql`created_at + 0`, "<", run.created_at);
-      const { ahead } = await db
-        .selectFrom(older.limit(MOST_AHEAD).as("older"))
-        .select(({ fn }) => fn.countAll<number>().as("ahead"))
-        .executeTakeFirstOrThrow();
       const { slots } = await db
         .selectFrom("workers")
         .select(sql<number>`coalesce(sum(slots), 0)`.as("slots"))
         .where("alive_until", ">", now())
         .executeTakeFirstOrThrow();
       const busy = await rivals.limit(slots).execute();
-      if (busy.length >= slots) return { ahead, startsNow: false };
+      if (busy.length >= slots) return { startsNow: false };
       const onIssue = await rivals.where("repository", "=", run.repository).where("issue", "=", run.issue).execute();
-      return { ahead, startsNow: onIssue.length === 0 };
+      return { startsNow: onIssue.length === 0 };
     },
   };
 }

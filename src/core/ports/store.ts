@@ -11,8 +11,10 @@ export const LEASE_MS = 20_000;
 /** How many unfinished runs one installation may have. */
 export const DEFAULT_MAX_QUEUE = 10_000;
 
-/** A place in the queue is counted no further than this. */
-export const MOST_AHEAD = 500;
+/** Starts the `delivery` of a labelling that was found on the issue's timeline. Its webhook may still come. */
+export const SCANNED = "labeled-";
+/** A webhook and the issue's timeline can date one labelling a moment apart. */
+export const SAME_MOMENT_MS = 2000;
 
 /** Every trigger starts in `intake`, whose jobs are quick. Those that need a model or a sandbox go on to `work`. */
 export type Lane = "intake" | "work";
@@ -198,8 +200,8 @@ export interface Store {
   recordPullRequest(record: PullRequestRecord): Promise<void>;
   pullRequests(repository: string, state: PullRequestRecord["state"]): Promise<PullRequestRecord[]>;
   accounts(repository: string, issue: number): Promise<Accounts>;
-  /** Unfinished runs in the `work` lane that are older than this one, and whether a worker could start it at once. */
-  placeInQueue(run: string): Promise<{ ahead: number; startsNow: boolean }>;
+  /** Whether a worker could start the run at once, if it went on to `work` now. */
+  placeInQueue(run: string): Promise<{ startsNow: boolean }>;
   events(run: string): Promise<JournalEvent[]>;
   tuning: TuningStore;
   records: Records;

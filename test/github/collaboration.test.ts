@@ -78,6 +78,21 @@ test("a deleted issue needs no comment, but a refused one is explained", async (
   await expect(forge.ensureComment(comment)).resolves.toBeUndefined();
 });
 
+test("a run that was taken over during an outage writes nothing when GitHub is back", async () => {
+  const { github, app, repo, issue } = await installed();
+  const lost = new Error("The lease is lost.");
+  const forge = app.forge({ installation: APP.installation, repository: repo.name, issue: 1 }, () =>
+    Promise.reject(lost),
+  );
+  github.intercept = () => {
+    github.intercept = null;
+    return { status: 502 };
+  };
+
+  await expect(forge.ensureComment({ key: "status", body: "Stale" })).rejects.toBe(lost);
+  expect(issue.comments).toEqual([]);
+});
+
 test("a review is read by thread, and each thread is answered once", async () => {
   const { github, forge, repo, pull, newRun } = await opened();
   const others = Array.from({ length: 101 }, () => ({ path: "old", line: null, body: "Stale" }));

@@ -24,6 +24,8 @@ export interface Account {
   mayEditWorkflows: boolean;
   /** The longest that one rate limit is waited out. */
   patienceMs: number;
+  /** Throws when the caller may no longer act, which it may have ceased to while a step waited to try again. */
+  beforeRetry?(): Promise<void>;
   /** The next step when GitHub denies access. */
   accessAdvice: string;
 }

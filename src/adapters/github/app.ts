@@ -21,7 +21,10 @@ export interface GitHubApp {
   /** False, with the response untouched, when the path is not the webhook's. */
   handleWebhook(request: IncomingMessage, response: ServerResponse): Promise<boolean>;
   /** `repository` is owner/name. Take a new forge for each run. */
-  forge(target: { installation: number; repository: string; issue: number }): Collaboration;
+  forge(
+    target: { installation: number; repository: string; issue: number },
+    beforeRetry?: Account["beforeRetry"],
+  ): Collaboration;
   archive(target: { installation: number; repository: string }, signal: AbortSignal): Archive;
   deliveries: Deliveries;
 }
@@ -65,8 +68,8 @@ export async function githubApp(env: NodeJS.ProcessEnv, options: { dataDir: stri
       else response.writeHead(413, { connection: "close" }).end(`A webhook may have ${MAX_WEBHOOK_BYTES} bytes.\n`);
       return true;
     },
-    forge: ({ installation, repository, issue }) =>
-      githubCollaboration(openProject(accountOf(installation), repository, options.dataDir), issue),
+    forge: ({ installation, repository, issue }, beforeRetry) =>
+      githubCollaboration(openProject({ ...accountOf(installation), beforeRetry }, repository, options.dataDir), issue),
     deliveries: githubDeliveries(app, accountOf, options),
     archive({ installation, repository }, signal) {
       // What is left of a rate limit, and the first of the next, belong to maintainers' runs.

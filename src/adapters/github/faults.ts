@@ -7,7 +7,7 @@ import type { Account } from "./account.js";
 /** Something changed on GitHub between looking and writing, so look again. */
 export class Overtaken extends Error {}
 
-type Caller = Pick<Account, "host" | "patienceMs" | "accessAdvice">;
+type Caller = Pick<Account, "host" | "patienceMs" | "accessAdvice" | "beforeRetry">;
 
 const RETRIES = { retries: 4, minTimeout: 500, factor: 3 };
 
@@ -25,8 +25,12 @@ export async function persist<T>(
   step: () => Promise<T>,
   signal?: AbortSignal,
 ): Promise<T> {
+  async function attempt(number: number): Promise<T> {
+    if (number > 1) await account.beforeRetry?.();
+    return step();
+  }
   try {
-    return await pRetry(step, {
+    return await pRetry(attempt, {
       ...RETRIES,
       signal,
       async shouldRetry({ error, attemptNumber }) {

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ExplainedError } from "../core/errors.js";
 import type { Capped } from "../core/ledger.js";
+import { oncePer } from "../core/memo.js";
 import type { Message, ModelFailure, ModelReply, ModelRequest } from "../core/ports/model.js";
 import type { ModelContext } from "./context.js";
 
@@ -16,12 +17,14 @@ const LONGEST_WAIT_SECONDS = 120;
 /** Providers scale pictures down, so one costs a bounded number of tokens however many bytes it has. */
 const TOKENS_PER_IMAGE = 5000;
 
+const bytesIn = oncePer((message: Message): number => {
+  const images = message.role === "user" ? (message.images?.length ?? 0) : 0;
+  return images * TOKENS_PER_IMAGE + Buffer.byteLength(JSON.stringify({ ...message, images: undefined }));
+});
+
 /** An upper bound on the tokens in these messages. */
 export function bytesOf(messages: Message[]): number {
-  return messages.reduce((total, message) => {
-    const images = message.role === "user" ? (message.images?.length ?? 0) : 0;
-    return total + images * TOKENS_PER_IMAGE + Buffer.byteLength(JSON.stringify({ ...message, images: undefined }));
-  }, 0);
+  return messages.reduce((total, message) => total + bytesIn(message), 0);
 }
 
 /** One paid reply: reserved, sent, settled and journalled. This is the only place that retries a model. */

@@ -1,6 +1,6 @@
 import picomatch from "picomatch";
 import type { Environment } from "../core/environment.js";
-import { ExplainedError } from "../core/errors.js";
+import { ExplainedError, isMendable } from "../core/errors.js";
 import type { Sandbox } from "../core/ports/sandbox.js";
 import type { Patch } from "../core/report.js";
 import { shellWord } from "../core/shell.js";
@@ -94,7 +94,7 @@ export async function capture(
       ? applied
       : { kind: "captured", patch: await patchOf(context, applied.tree), leftOut };
   } catch (error) {
-    if (error instanceof ExplainedError) return { kind: "refused", reason: error.message };
+    if (isMendable(error)) return { kind: "refused", reason: error.message };
     throw error;
   }
 }

@@ -3,8 +3,9 @@ import { z } from "zod";
 import type { AgentSettings } from "../core/config/schema.js";
 import { applyEdit } from "../core/edit/apply.js";
 import { repositoryPath } from "../core/edit/blocks.js";
-import { ExplainedError } from "../core/errors.js";
+import { isMendable } from "../core/errors.js";
 import type { Capped } from "../core/ledger.js";
+import { oncePer } from "../core/memo.js";
 import type { Image, ToolSpec } from "../core/ports/model.js";
 import type { Sandbox } from "../core/ports/sandbox.js";
 import { fromRoot } from "./capture.js";
@@ -49,10 +50,11 @@ export interface HostTool<Arguments = unknown> extends Signature<Arguments> {
 
 export type AnyTool = Tool | HostTool;
 
-export function specOf({ name, description, schema }: Signature<unknown>): ToolSpec {
+/** Every step of a conversation asks for the same few. */
+export const specOf = oncePer(({ name, description, schema }: Signature<unknown>): ToolSpec => {
   const { $schema: _, ...parameters } = z.toJSONSchema(schema, { io: "input" });
   return { name, description: description ?? prompt("tools", name), parameters };
-}
+});
 
 export function use(tool: AnyTool, input: unknown, caller: Caller): Promise<ToolResult | Capped> {
   if ("call" in tool) return tool.call(input, caller);
@@ -92,7 +94,7 @@ export const edit: Tool<{ path: string; search: string; replace: string }> = {
       return { text: change.search ? `Edited ${change.path} at line ${result.line}.` : `Created ${change.path}.` };
     } catch (error) {
       // A folder, a read-only place or a huge file is the model's mistake, and no reason to end the run.
-      if (error instanceof ExplainedError) return { text: `Not edited. ${error.message}` };
+      if (isMendable(error)) return { text: `Not edited. ${error.message}` };
       throw error;
     }
   },

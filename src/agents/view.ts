@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { ExplainedError } from "../core/errors.js";
+import { isMendable } from "../core/errors.js";
 import { clip, count } from "../core/text.js";
 import type { ModelContext } from "./context.js";
 import { type ImageFile, imageIn } from "./image-file.js";
@@ -27,7 +27,7 @@ export const view: Tool<Request> = {
       if (!bytes) return notShown(`There is no file at ${request.path}.`);
       return await show(Buffer.from(bytes), request, context);
     } catch (error) {
-      if (error instanceof ExplainedError) return notShown(error.message);
+      if (isMendable(error)) return notShown(error.message);
       throw error;
     }
   },

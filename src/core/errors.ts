@@ -9,6 +9,14 @@ export class ExplainedError extends Error {
   }
 }
 
+/** The sandbox itself is gone, which no model can mend by trying something else. */
+export class SandboxLost extends ExplainedError {}
+
+/** Whether an action in a sandbox failed in a way that its author should be told of, and may do better. */
+export function isMendable(error: unknown): error is ExplainedError {
+  return error instanceof ExplainedError && !(error instanceof SandboxLost);
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -19,6 +19,15 @@ export function memoised<Input extends unknown[], Result>(
   };
 }
 
+/** Remembers a pure function's result for as long as its argument lives. Neither may be changed. */
+export function oncePer<Input extends object, Result>(compute: (input: Input) => Result): (input: Input) => Result {
+  const kept = new WeakMap<Input, Result>();
+  return (input) => {
+    if (!kept.has(input)) kept.set(input, compute(input));
+    return kept.get(input) as Result;
+  };
+}
+
 /** A key for arguments that may be large, such as a file's bytes. */
 export function digestOf(...parts: (string | Uint8Array | null)[]): string {
   return parts.map((part) => (part === null ? "" : createHash("sha256").update(part).digest("base64"))).join();

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { Readable, Writable } from "node:stream";
-import { ExplainedError } from "../../core/errors.js";
+import { SandboxLost } from "../../core/errors.js";
 import { BoundedOutput } from "./bounded-output.js";
 
 /** The standard streams of a process that runs `BOOT_COMMAND`. */
@@ -84,9 +84,9 @@ export class Channel {
 
   private fail(how: string): void {
     const message =
-      `The sandbox ${how}. A command may have killed its shell or used up its memory or processes. ` +
+      `The sandbox ${how}. Docker may have gone down, or a command may have killed its shell or used up its memory or processes. ` +
       "Try again, and if it happens again raise FIX_ME_SANDBOX_MEMORY or FIX_ME_SANDBOX_PIDS.";
-    this.end(new ExplainedError(message, { output: this.complaints.text() }));
+    this.end(new SandboxLost(message, { output: this.complaints.text() }));
   }
 
   private receive(chunk: Buffer): void {

@@ -6,7 +6,7 @@ import { ExplainedError, messageOf } from "../core/errors.js";
 import type { Issue } from "../core/issue.js";
 import { Journal, type JournalEvent } from "../core/journal.js";
 import { Ledger } from "../core/ledger.js";
-import { prose } from "../core/markdown/safe.js";
+import { code, prose } from "../core/markdown/safe.js";
 import type { Collaboration } from "../core/ports/collaboration.js";
 import type { Checkout, Forge, PullRequest } from "../core/ports/forge.js";
 import { branchFor, Interrupted } from "../core/run.js";
@@ -14,7 +14,6 @@ import type { TunedInForce } from "../core/tuned.js";
 import { prepareEnvironment } from "./environment/prepare.js";
 import type { Lease } from "./lease.js";
 import type { RunResult } from "./publish/announce.js";
-import { AGAIN } from "./publish/comment.js";
 import { holdsWorkflows } from "./publish/commit.js";
 import { statusComment } from "./publish/status.js";
 import { NO_MODEL, type Services } from "./services.js";
@@ -58,6 +57,8 @@ export interface Course<Ending, Result> {
   reply?(result: Result): Promise<void>;
 }
 
+const DISK_FULL =
+  "The disk is full where Fix-Me runs. Ask whoever operates it to make room, or to lower `FIX_ME_DISK_GB`.";
 const REPLAYED = "The model's replies were replayed from a recording. Git, the tests and the judge were real.";
 
 /** Takes any run from its admission to its last comment. It throws only if it cannot say how the run ended. */
@@ -143,14 +144,16 @@ export async function setUp(
 
 function newStory(
   { replayed, rules }: Services,
-  { lease: { run }, issue, branch }: Job,
+  { lease: { run }, issue, branch = branchFor(issue), config }: Job,
   pull: PullRequest | null,
 ): Story {
+  // A bare retry on the issue would work on the usual branch.
+  const option = pull || branch === branchFor(issue) ? "" : ` --base ${config.base_branch}`;
   return {
     run: run.id,
     issue,
     pull,
-    branch: branch ?? branchFor(issue),
+    branch,
     stage: "checkout",
     base: null,
     template: null,
@@ -158,7 +161,8 @@ function newStory(
     report: null,
     reproduction: null,
     attempts: [],
-    again: run.trigger.kind === "command-line" ? "run it again" : AGAIN,
+    again: run.trigger.kind === "command-line" ? "run it again" : `comment ${code(`/fix-me retry${option}`)}`,
+    hearsCommands: run.trigger.kind !== "command-line",
     isCeiling: (cap) => rules.isCeiling(cap),
     best: null,
     notes: replayed ? [REPLAYED] : [],
@@ -166,7 +170,13 @@ function newStory(
 }
 
 function concludeFrom(error: unknown, { log }: Services, story: Story): Stopped {
-  if (error instanceof ExplainedError) return { outcome: "error", message: error.message, output: error.output };
+  const { message: said, output } = error instanceof ExplainedError ? error : { message: messageOf(error), output: "" };
+  // Whatever was being written names its own task, and gives the wrong advice.
+  if (/ENOSPC|No space left on device/.test(`${said} ${output}`)) {
+    log.error({ err: error, run: story.run }, "The disk is full");
+    return { outcome: "error", message: DISK_FULL, output: output || said };
+  }
+  if (error instanceof ExplainedError) return { outcome: "error", message: said, output };
   if (error instanceof Interrupted) {
     const { interruption } = error;
     if (interruption.kind === "handed-over") throw error;
@@ -176,7 +186,7 @@ function concludeFrom(error: unknown, { log }: Services, story: Story): Stopped 
   }
   log.error({ err: error, run: story.run }, "A run failed unexpectedly");
   const message = `Fix-Me met a fault of its own. Whoever operates it will find the details in its log, under run \`${story.run}\`.`;
-  return { outcome: "error", message, output: messageOf(error) };
+  return { outcome: "error", message, output: said };
 }
 
 function warningsIn(journal: Journal): string[] {

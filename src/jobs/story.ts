@@ -52,6 +52,8 @@ export interface Story {
   attempts: CostedAttempt[];
   /** What the maintainer does to start another run, as Markdown. */
   again: string;
+  /** At the command line and in the Action, nobody does. */
+  hearsCommands: boolean;
   /** Whether the operator set this cap, so that no repository can raise it. */
   isCeiling(cap: Cap): boolean;
   /** The attempt that is, or would have been, published. */

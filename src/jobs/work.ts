@@ -22,12 +22,23 @@ import type { Job } from "./worker.js";
 export interface Office {
   store: Store;
   services: Services;
-  forgeFor(place: Pick<GitHubTrigger, "installation" | "repository" | "issue">): Collaboration;
+  /** `beforeRetry` may throw, to stop a step from being tried again after a wait. */
+  forgeFor(
+    place: Pick<GitHubTrigger, "installation" | "repository" | "issue">,
+    beforeRetry?: () => Promise<void>,
+  ): Collaboration;
 }
 
 /** As one job uses it: its forges write only while it holds the lease. */
 export function under(lease: Lease, office: Office): Office {
-  return { ...office, forgeFor: (place) => fenced(office.forgeFor(place), lease) };
+  return {
+    ...office,
+    forgeFor: (place) =>
+      fenced(
+        office.forgeFor(place, () => lease.renew()),
+        lease,
+      ),
+  };
 }
 
 /** What GitHub last said of a run that waits, so that asking for its turn again takes only the store. */

@@ -3,6 +3,7 @@ import { startApp } from "../support/app.js";
 import { MAINTAINER } from "../support/github/index.js";
 import { commentJson } from "../support/github/shapes/issues.js";
 import { needs } from "../support/needs.js";
+import { reproducesCart } from "../support/samples.js";
 import { needsSandbox } from "../support/sandboxes.js";
 import { bash, call, submitPatch, submitReport, textOf } from "../support/script.js";
 
@@ -10,8 +11,12 @@ describe("/fix-me retry", () => {
   needsSandbox("bubblewrap");
 
   test("fixes a release branch from a branch of its own, under the budget that it names", async () => {
-    const app = await startApp();
+    let report = [submitReport({ status: "needs_info", summary: "Which cart?" })];
+    const app = await startApp({ script: { report: () => report } });
     app.repository.push("release/1.x", { "NOTES.md": "Old.\n" });
+    await app.issue.say("/fix-me --base release/1.x");
+    expect(await app.says(/needs more information/)).toContain("then comment `/fix-me retry --base release/1.x`");
+    report = reproducesCart;
     await app.issue.say("/fix-me retry --base release/1.x --budget 0.75");
     await app.says(/opened #2/);
     const [pull] = app.repository.pullRequests;

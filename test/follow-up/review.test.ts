@@ -59,6 +59,7 @@ describe("a reviewer", () => {
       { body: expect.stringMatching(/Cost: \$[\d.]+ so far/) },
     ]);
 
+    pull.threads[2].resolved = true;
     const answer = await app.follow(
       () => pull.threads[2].reply("/fix-me why not the loose assert?"),
       [submitPatch("It would take null for 0.")],
@@ -127,6 +128,10 @@ describe("a reviewer", () => {
       /Verified\.\*\* 2 tests went[\s\S]*and is a number.*fails.*passes[\s\S]*again seen failing/,
     );
     expect(pull.draft).toBe(false);
+
+    // A review that says only `/fix-me` is answered, and the warning outlasts the run that earned it.
+    expect(await app.follow(() => pull.review({ body: "/fix-me" }), [])).toContain("judged the branch again");
+    expect(pull.body).toContain("again seen failing");
   });
 
   test("who pushes during the run keeps their commit, whether or not Fix-Me's change goes with it", async () => {

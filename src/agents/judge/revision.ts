@@ -14,6 +14,8 @@ import { type Refusal, tryOnBase } from "./reproduce.js";
 
 /** A reproduction, and the commit on which it was seen failing. */
 export interface Frozen {
+  /** It is no longer the one that the reporter wrote. */
+  revised?: boolean;
   reproduction: Reproduction;
   base: string;
 }
@@ -85,7 +87,8 @@ export async function judgeRevision(
 
   const judge = new Judge(context, baselines, reproduction, null, start);
   const verdict = await judge.judge(`${path}/verdict`, { patch: await patchOf(context, tree), keep });
-  const isRevised = touched || (frozen?.base === context.base && frozen.reproduction.patch !== reproduction?.patch);
+  const isRevised =
+    touched || frozen?.revised || (frozen?.base === context.base && frozen.reproduction.patch !== reproduction?.patch);
   const note = refusal
     ? `The reproduction, as the branch now has it, does not count on ${context.base.slice(0, 7)}. ${refusal.reason}`
     : isRevised

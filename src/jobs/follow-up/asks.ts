@@ -6,7 +6,7 @@ import type { Trigger } from "../../core/run.js";
 import { failureLogs } from "./ci.js";
 import type { FollowUpJob, PullHistory } from "./record.js";
 
-function runCommandOf(trigger: Trigger): RunCommand | null {
+export function runCommandOf(trigger: Trigger): RunCommand | null {
   const command = "text" in trigger ? commandIn(trigger.text) : null;
   return command?.kind === "run" ? command : null;
 }
@@ -28,15 +28,14 @@ export async function asksOf(job: FollowUpJob, { answered, unmet }: PullHistory)
 
   const left = isRetry(trigger) ? unmet : null;
   const awaits = ({ id, trusted, own }: ReviewComment): boolean => trusted && !own && !answered.includes(id);
-  const isAsked = (thread: ReviewThread): boolean => {
-    if (trigger.kind === "pull-comment" && trigger.thread === idOf(thread)) return true;
-    if (thread.resolved) return false;
-    if (left?.threads.some((earlier) => idOf(earlier) === idOf(thread))) return true;
-    if (trigger.kind === "review")
-      return thread.comments.some((comment) => comment.review === trigger.review && awaits(comment));
-    const isOnWhole = trigger.kind === "pull-comment" && trigger.thread === undefined && !isRetry(trigger);
-    return isOnWhole && thread.comments.some(awaits);
-  };
+  const isOnWhole = runCommandOf(trigger) !== null && !("thread" in trigger) && !isRetry(trigger);
+  const isNamed = (thread: ReviewThread): boolean =>
+    trigger.kind === "review"
+      ? thread.comments.some((comment) => comment.review === trigger.review && awaits(comment))
+      : "thread" in trigger && trigger.thread === idOf(thread);
+  const isOpenAsk = (thread: ReviewThread): boolean =>
+    left?.threads.some((earlier) => idOf(earlier) === idOf(thread)) || (isOnWhole && thread.comments.some(awaits));
+  const isAsked = (thread: ReviewThread): boolean => isNamed(thread) || (!thread.resolved && isOpenAsk(thread));
   const words = runCommandOf(trigger)?.instructions ?? ("text" in trigger ? trigger.text.trim() : "");
   return {
     instructions: [...(left?.instructions ?? []), words].filter((text) => text !== ""),

@@ -1,6 +1,6 @@
 import type { JournalEvent } from "../../core/journal.js";
 import type { Collaboration, PullRequestState } from "../../core/ports/collaboration.js";
-import { asksOf, isEmpty, isRetry } from "./asks.js";
+import { asksOf, isEmpty, runCommandOf } from "./asks.js";
 import { deservesRepair } from "./ci.js";
 import { type FollowUpJob, historyOf } from "./record.js";
 
@@ -11,8 +11,8 @@ export async function deservesFollowUp(job: FollowUpJob): Promise<boolean> {
   if (job.past.length > 0 || (trigger.kind !== "ci" && trigger.kind !== "review")) return true;
   const history = await historyOf(run, job.pull.number);
   if (trigger.kind === "ci") return deservesRepair(job, history, trigger.commit);
-  // An earlier run may have dealt with all that a review says.
-  return isRetry(trigger) || !isEmpty(await asksOf(job, history));
+  // An earlier run may have dealt with all that a review says. A command is still answered.
+  return runCommandOf(trigger) !== null || !isEmpty(await asksOf(job, history));
 }
 
 /**

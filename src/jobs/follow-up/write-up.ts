@@ -60,7 +60,9 @@ export async function writeUp(
     patch: judged && judged.verdict.result !== "failed" ? judged.verdict.patch : null,
     pullRequest: pull,
     standing:
-      isPublished && judged ? standingOf({ ...story, reproduction: judged.reproduction }, judged.verdict) : undefined,
+      isPublished && judged
+        ? standingOf({ ...story, reproduction: judged.reproduction }, judged.verdict, judged.note !== null)
+        : undefined,
     comments: [
       { key: "cost", body: cost, on: pull },
       ...("pull" in trigger ? [] : [onIssue]),

@@ -61,8 +61,12 @@ export async function billOf(
   return { spend: spendOf(statement.entries), cost };
 }
 
-export function standingOf({ issue, report, reproduction, base }: Story, { result }: Verdict): Standing {
-  const frozen = reproduction && base && { reproduction, base: base.commit };
+export function standingOf(
+  { issue, report, reproduction, base }: Story,
+  { result }: Verdict,
+  revised = false,
+): Standing {
+  const frozen = reproduction && base && { reproduction, base: base.commit, revised };
   return { issue, report, frozen, verified: result === "fixed" };
 }
 

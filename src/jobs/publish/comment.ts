@@ -14,7 +14,6 @@ import { bugReport, describeChange, findingList, noteList, output } from "./sect
 
 type Unpatched = Exclude<Conclusion, { attempt: unknown }>;
 
-export const AGAIN = "comment `/fix-me retry`";
 const LONGEST_INLINE_PATCH = 24_000;
 
 export function renderOpened(verdict: Verdict, { number }: PullRequest, { usd }: Spend): string {

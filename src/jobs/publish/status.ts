@@ -6,7 +6,6 @@ import { count, dollars, oneLine } from "../../core/text.js";
 import type { Log } from "../services.js";
 import { type Story, stagesOf, statusPlace } from "../story.js";
 import type { Ticket } from "../turn.js";
-import { AGAIN } from "./comment.js";
 
 /** GitHub limits how fast an App may write. */
 const PAUSE_MS = 2000;
@@ -40,8 +39,7 @@ function renderStatus(story: Story): string {
     `**Fix-Me is working on this**${base ? `, from ${code(base.branch)} at ${base.commit.slice(0, 7)}` : ""}.`,
     steps.join("\n"),
     report && `So far: ${prose(oneLine(report.title, 200), 400)}`,
-    // At the command line and in the Action, nobody hears commands.
-    story.again === AGAIN && TO_STOP,
+    story.hearsCommands && TO_STOP,
   );
 }
 

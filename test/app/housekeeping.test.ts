@@ -1,6 +1,7 @@
 import { mkdirSync, readdirSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { ensureMirror, folderName } from "../../src/adapters/git/mirror.js";
 import { copiesIn } from "../../src/adapters/store/copies.js";
 import { openStore } from "../../src/app/wiring.js";
 import { readQuota } from "../../src/jobs/housekeeping/quota.js";
@@ -101,6 +102,12 @@ describe("what is kept", () => {
     expect(await lengths()).toEqual([3, 2, 3, 3]);
     await store.housekeeping.thinJournals({ before: Date.now(), bytes: 1e9 });
     expect(await lengths()).toEqual([3, 2, 2, 2]);
+  });
+
+  test("a repository's copies are told from those of one whose name reads the same", async () => {
+    const data = scratchFolder();
+    for (const name of ["acme-web/app", "acme/web-app"]) await ensureMirror(data, folderName(name, ["1"]));
+    expect((await copiesIn(data)).filter(({ isOf }) => isOf("acme/web-app"))).toHaveLength(1);
   });
 
   test("mirrors and caches go when they are old or over the quota, but never while a run may be using one", async () => {

@@ -1,14 +1,12 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { readRules } from "../../src/jobs/guard/rules.js";
 import { startApp } from "../support/app.js";
 import { runCli } from "../support/cli.js";
 import { runFix } from "../support/run.js";
 import { CART, CART_ISSUE, mendCart } from "../support/samples.js";
-import { needsSandbox, scratchFolder } from "../support/sandboxes.js";
+import { needsSandbox } from "../support/sandboxes.js";
 import { bash, edit, submitPatch, submitReport, textOf } from "../support/script.js";
 
 const KEY = "sk-fake-provider-key";
@@ -74,21 +72,16 @@ describe("a secret", () => {
 
   test("that an issue, a model, a provider or GitHub repeats is in no log, database, comment, commit or page", async () => {
     const pasted = `ghp_${"Ab1".repeat(12)}`;
+    const token = "the-operators-own-token-0123456789";
     let refuses = true;
     const app = await startApp({
+      apart: [],
+      env: { FIX_ME_WEB_TOKEN: token },
       issue: { ...CART_ISSUE, body: `${CART_ISSUE.body} My token is ${pasted}.` },
       script: { patch: [mendCart, submitPatch(`Start at zero, says ${KEY}.`, { title: `Fix ${KEY}` })] },
       respond: () => (refuses ? { status: 401, body: { error: { message: `Incorrect API key: ${KEY}` } } } : undefined),
     });
-    // A second service, whose log can be read, takes the webhooks.
-    const token = "the-operators-own-token-0123456789";
-    const env = { ...app.env, FIX_ME_DATA: scratchFolder(), LOG_LEVEL: "trace", FIX_ME_WEB_TOKEN: token };
-    const service = spawn(process.execPath, ["dist/app/main.js", "serve"], { env });
-    onTestFinished(() => void service.kill("SIGKILL"));
-    let log = "";
-    for (const stream of [service.stdout, service.stderr]) stream.on("data", (chunk) => (log += chunk));
-    const url = await app.github.until(() => /"url":"(http[^"]+)"/.exec(log)?.[1]);
-    app.github.deliverTo(`${url}/api/github/webhooks`);
+    const { env } = app;
 
     await app.issue.label("fix-me");
     await app.says(/key/);
@@ -96,15 +89,15 @@ describe("a secret", () => {
     await app.issue.say("/fix-me retry");
     await app.says(/opened #2/);
     const pages = [];
-    for (const run of new Set(log.match(/(?<="run":")[\w-]+/g)))
-      pages.push(await (await fetch(`${url}/runs/${run}`, { headers: { authorization: `Bearer ${token}` } })).text());
-    service.kill("SIGTERM");
-    await once(service, "close");
+    for (const run of new Set(app.log().match(/(?<="run":")[\w-]+/g)))
+      pages.push(
+        await (await fetch(`${app.url()}/runs/${run}`, { headers: { authorization: `Bearer ${token}` } })).text(),
+      );
 
     const [pull] = app.repository.pullRequests;
     const databases = readdirSync(env.FIX_ME_DATA).filter((name) => name.startsWith("fix-me.db"));
     const everything = [
-      log,
+      app.log(),
       ...pages,
       ...databases.map((name) => readFileSync(join(env.FIX_ME_DATA, name), "latin1")),
       ...[...app.issue.comments, ...pull.comments].flatMap(({ history }) => history),

@@ -1,3 +1,6 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { serve } from "../../src/app/serve.js";
 import { startGitHub } from "./github/index.js";
@@ -16,7 +19,11 @@ export interface AppOptions {
   /** Answers first; what it leaves undefined goes to the script. */
   respond?(request: SeenRequest): FakeReply | undefined | Promise<FakeReply | undefined>;
   env?: NodeJS.ProcessEnv;
+  /** Runs the built service as a process of its own, behind these words of a command. */
+  apart?: string[];
 }
+
+const MAIN = join(import.meta.dirname, "../../dist/app/main.js");
 
 /** The real App, in bubblewrap, between the GitHub stand-in and a scripted model, with one open issue. */
 export async function startApp(options: AppOptions = {}) {
@@ -34,8 +41,25 @@ export async function startApp(options: AppOptions = {}) {
   };
   const env = { ...process.env, ...testDockerEnv(), ...github.env, ...provider.env, ...local, ...options.env };
 
+  let log = "";
+  async function serveApart(wrapper: string[]) {
+    const [program, ...words] = [...wrapper, process.execPath, MAIN, "serve"];
+    const child = spawn(program, words, { env: { ...env, LOG_LEVEL: "trace" }, cwd: scratchFolder() });
+    const [closed, from] = [once(child, "close"), log.length];
+    for (const stream of [child.stdout, child.stderr]) stream.on("data", (chunk) => (log += chunk));
+    const url = await github.until(() => /Listening for webhooks at (http:..[\d.:]+)/.exec(log.slice(from))?.[1]);
+    env.PORT = new URL(url).port;
+    return {
+      url,
+      async stop(signal: NodeJS.Signals = "SIGTERM") {
+        child.kill(signal);
+        await closed;
+      },
+    };
+  }
+
   const start = async () => {
-    const started = await serve(env);
+    const started = await (options.apart ? serveApart(options.apart) : serve(env));
     github.deliverTo(`${started.url}/api/github/webhooks`);
     return started;
   };
@@ -53,8 +77,10 @@ export async function startApp(options: AppOptions = {}) {
     issue,
     env,
     url: () => service.url,
-    async restart() {
-      await service.stop();
+    /** All that a service apart has printed. */
+    log: () => log,
+    async restart(signal?: NodeJS.Signals) {
+      await service.stop(signal);
       service = await start();
     },
     /** Waits for Fix-Me's comment on the issue to say this, and gives its text. */

@@ -14,10 +14,16 @@ export const HELD = "refs/held";
 /** Other runs may be writing the same refs. */
 export const SHARED = { "core.filesRefLockTimeout": "10000", "core.packedRefsTimeout": "10000" };
 
+const digestOf = (parts: string[]): string => createHash("sha256").update(parts.join("\n")).digest("hex").slice(0, 12);
+
+/** How the name of every folder with this label begins. Its readable part alone would not tell a-b/c from a/b-c. */
+export function folderPrefix(label: string): string {
+  return `${label.replace(/[^\w.-]+/g, "-").slice(0, 80)}-${digestOf([label])}-`;
+}
+
 /** A name for a folder: `label` for people, and a digest of `identity` to tell it from others. */
 export function folderName(label: string, identity: string[]): string {
-  const digest = createHash("sha256").update(identity.join("\n")).digest("hex").slice(0, 12);
-  return `${label.replace(/[^\w.-]+/g, "-").slice(0, 80)}-${digest}`;
+  return folderPrefix(label) + digestOf(identity);
 }
 
 /** Gives the folder of a bare repository, which appears whole or not at all. */

@@ -2,10 +2,8 @@ import { existsSync } from "node:fs";
 import { readdir, rename, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import type { Copy } from "../../core/ports/housekeeping.js";
-import { folderName } from "../git/mirror.js";
+import { folderPrefix } from "../git/mirror.js";
 import { runOnHost } from "../sandbox/host-program.js";
-
-const withoutDigest = (name: string): string => name.replace(/[0-9a-f]{12}(\.git)?$/, "");
 
 /** The mirrors and caches in a data folder, with whatever a crash left among them. */
 export async function copiesIn(dataDir: string): Promise<Copy[]> {
@@ -26,7 +24,7 @@ async function copyAt(parent: string, name: string): Promise<Copy> {
     bytes: async () =>
       1024 * Number(await runOnHost(["bash", "--norc", "-c", 'du -sk "$1" 2>/dev/null | cut -f1', "bash", path])),
     usedAt: (await stat(path)).mtimeMs,
-    isOf: (repository) => withoutDigest(name) === withoutDigest(folderName(repository, [])),
+    isOf: (repository) => name.includes(folderPrefix(repository)),
     async remove() {
       // Nobody may take half a mirror for a whole one.
       const doomed = join(parent, `~${name}`);

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Consumer } from "../../core/ports/queue.js";
 import type { Log } from "../services.js";
+import { HOUR_MS } from "./quota.js";
 import { type Premises, removePurged, sweepCopies, sweepJournals, sweepSandboxes } from "./sweep.js";
 
 export interface Chore {
@@ -10,7 +11,6 @@ export interface Chore {
   run(signal: AbortSignal): Promise<unknown>;
 }
 
-const HOUR_MS = 3600_000;
 /** A run that was under way at a purge may write files until it notices. */
 const SETTLING_MS = 10 * 60_000;
 

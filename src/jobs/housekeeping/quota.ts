@@ -1,6 +1,7 @@
 import { positiveNumber, type Variables } from "../../core/variables.js";
 
-export const DAY_MS = 24 * 3600_000;
+export const HOUR_MS = 3600_000;
+export const DAY_MS = 24 * HOUR_MS;
 
 /** `FIX_ME_DISK_GB`, shared out, and how long things are kept that fit. */
 export interface Quota {

@@ -2,15 +2,15 @@ import type { Deliveries, InstalledRepository } from "../../core/ports/deliverie
 import { labelOf } from "../admit.js";
 import type { Office } from "../work.js";
 import type { Chore } from "./chores.js";
-import { DAY_MS } from "./quota.js";
+import { DAY_MS, HOUR_MS } from "./quota.js";
 
 export interface Recovery extends Office {
   deliveries: Deliveries;
   onQueued(): void;
 }
 
-const HOUR_MS = 3600_000;
-/** In an hour. One that the App will never take, such as an oversized one, is not asked for without end. */
+const KEPT_MS = 3 * DAY_MS;
+/** In an hour. One that the App will never take, such as an oversized one, is asked for no more often. */
 const MOST_ATTEMPTS = 5;
 /** A webhook and the issue's timeline can date one labelling a moment apart. */
 const SAME_MOMENT_MS = 2000;
@@ -18,15 +18,21 @@ const SAME_MOMENT_MS = 2000;
 /** GitHub never sends an event again by itself, and lists failed ones for only three days. */
 export function recovery(office: Recovery): Chore[] {
   const { deliveries, services } = office;
-  let since = Date.now() - 3 * DAY_MS;
+  let since = Date.now() - KEPT_MS;
 
   async function redeliver(signal: AbortSignal): Promise<void> {
     const began = Date.now();
+    let next = began - HOUR_MS;
     for (const { id, attempts } of await deliveries.missed(since)) {
       signal.throwIfAborted();
-      if (attempts < MOST_ATTEMPTS) await deliveries.redeliver(id).catch(warn({ delivery: id }));
+      if (attempts >= MOST_ATTEMPTS) continue;
+      await deliveries.redeliver(id).catch((err: unknown) => {
+        warn({ delivery: id })(err);
+        // It stays in view until GitHub forgets it.
+        next = Math.max(since, began - KEPT_MS);
+      });
     }
-    since = began - HOUR_MS;
+    since = next;
   }
 
   async function scan(signal: AbortSignal): Promise<void> {

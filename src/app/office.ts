@@ -52,7 +52,11 @@ export async function openOffice(env: NodeJS.ProcessEnv, log: Logger, services: 
     throw error;
   });
   const { rules, secrets } = services;
-  const office: Office = { store, services, forgeFor: (trigger) => withholding(app.forge(trigger), secrets) };
+  const office: Office = {
+    store,
+    services,
+    forgeFor: (place, beforeRetry) => withholding(app.forge(place, beforeRetry), secrets),
+  };
   const staff: Consumer[] = [];
 
   return {

@@ -33,11 +33,11 @@ export type IssueTrigger = GitHubEvent &
   Seen &
   ({ kind: "label"; label: string } | { kind: "comment"; comment: CommentRef; text: string });
 
-/** What may start a follow-up on one of Fix-Me's pull requests. `text` is the whole comment, or the review's summary. */
-export type PullTrigger = GitHubEvent & {
-  pull: number;
-} & /** A comment on a line has a `thread`, named by its first comment's id. */
-  (
+/**
+ * What may start a follow-up on one of Fix-Me's pull requests. `text` is the whole comment, or the review's summary.
+ * A comment on a line has a `thread`, named by its first comment's id.
+ */
+export type PullTrigger = GitHubEvent & { pull: number } & (
     | { kind: "pull-comment"; comment: CommentRef; thread?: number; text: string }
     /** `budget` is what a command in one of its line comments names. */
     | { kind: "review"; review: number; text: string; budget?: number }

@@ -1,9 +1,9 @@
 import { attachmentsIn, visibleText } from "../core/markdown/issue-body.js";
-import { code } from "../core/markdown/safe.js";
+import { codeList } from "../core/markdown/safe.js";
 import type { Checkout, Forge } from "../core/ports/forge.js";
 import type { Image } from "../core/ports/model.js";
 import type { Skill } from "../core/skill.js";
-import { clip, some } from "../core/text.js";
+import { clip, textOf } from "../core/text.js";
 import { browsingRole } from "./browser/role.js";
 import type { RunContext } from "./context.js";
 import type { Specialist } from "./delegate.js";
@@ -76,16 +76,15 @@ export async function brief(
 
 function noteOn(unread: string[]): string[] {
   if (unread.length === 0) return [];
-  const names = unread.map((url) => code(url));
   return [
-    `An attachment was not read: ${some(names, 4)}. If it matters, please add what it shows to the issue as text.`,
+    `An attachment was not read: ${codeList(unread, 4)}. If it matters, please add what it shows to the issue as text.`,
   ];
 }
 
 async function guidanceAt({ repository }: RunContext, commit: string): Promise<{ path: string; text: string }[]> {
   const byText = new Map<string, string>();
   for (const path of GUIDANCE_FILES) {
-    const text = new TextDecoder().decode((await repository.readFile(commit, path)) ?? undefined).trim();
+    const text = textOf(await repository.readFile(commit, path)).trim();
     // One of these files is often a link to another, or only imports it.
     const isPointer = GUIDANCE_FILES.some((other) => text.replace(/^(@|(\.\.?\/)+)/, "") === other);
     if (text && !isPointer && !byText.has(text)) byText.set(text, path);

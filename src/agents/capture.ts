@@ -4,6 +4,7 @@ import { ExplainedError, isMendable } from "../core/errors.js";
 import type { Sandbox } from "../core/ports/sandbox.js";
 import type { Patch } from "../core/report.js";
 import { shellWord } from "../core/shell.js";
+import { textOf } from "../core/text.js";
 import type { RunContext } from "./context.js";
 import { patchOf } from "./trees.js";
 
@@ -38,7 +39,7 @@ function withGit(sandbox: Sandbox, base: string, script: string, paths: string[]
   return printedBy(sandbox, `${ownIndex}; git read-tree --reset ${base}; ${script}`, paths);
 }
 
-const entries = (bytes: Uint8Array): string[] => new TextDecoder().decode(bytes).split("\0").filter(Boolean);
+const entries = (bytes: Uint8Array): string[] => textOf(bytes).split("\0").filter(Boolean);
 
 /** The files that differ from the base and that git does not ignore. */
 export async function touchedFiles(sandbox: Sandbox, base: string): Promise<Touched[]> {

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { parseJson } from "../core/json.js";
 import { plain } from "../core/markdown/safe.js";
 import { isTestFile } from "../core/test-files.js";
-import { oneLine } from "../core/text.js";
+import { oneLine, textOf } from "../core/text.js";
 import type { RunContext } from "./context.js";
 
 const manifestSchema = z.object({ name: z.string(), private: z.literal(false).optional() });
@@ -20,7 +20,7 @@ export async function withChangeset(
 
   const packageOf = async (folder: string): Promise<string | undefined> => {
     const manifest = await repository.readFile(tree, posix.join(folder, "package.json"));
-    if (manifest) return manifestSchema.safeParse(parseJson(new TextDecoder().decode(manifest))).data?.name;
+    if (manifest) return manifestSchema.safeParse(parseJson(textOf(manifest))).data?.name;
     return folder === "." ? undefined : packageOf(posix.dirname(folder));
   };
   const folders = new Set(paths.filter((path) => !isTestFile(path)).map((path) => posix.dirname(path)));

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import type { Attempt } from "../core/attempt.js";
 import { isDropping } from "../core/leftovers.js";
-import { clip } from "../core/text.js";
+import { isRegularFile } from "../core/ports/repository.js";
+import { clip, textOf } from "../core/text.js";
 import { feedbackOn, scoreOf, type Verdict } from "../core/verdict.js";
 import { capture, fromRoot } from "./capture.js";
 import type { RunContext } from "./context.js";
@@ -130,9 +131,9 @@ async function shortFiles(
 ): Promise<{ path: string; text: string }[]> {
   const shown = [];
   let room = SOURCE_BYTES;
-  for (const { path, mode, bytes } of await repository.listFiles(base)) {
-    if (!paths.includes(path) || !mode.startsWith("100") || bytes > room) continue;
-    const text = new TextDecoder().decode((await repository.readFile(base, path)) ?? undefined);
+  for (const { path, bytes } of (await repository.listFiles(base)).filter(isRegularFile)) {
+    if (!paths.includes(path) || bytes > room) continue;
+    const text = textOf(await repository.readFile(base, path));
     if (text.includes("\0")) continue;
     shown.push({ path, text: text.trimEnd() });
     room -= bytes;

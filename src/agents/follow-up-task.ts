@@ -1,6 +1,7 @@
 import type { IssueComment } from "../core/issue.js";
 import type { ReviewThread } from "../core/ports/collaboration.js";
 import type { Report } from "../core/report.js";
+import { textOf } from "../core/text.js";
 import { feedbackOn, type Verdict } from "../core/verdict.js";
 import { type Briefing, quoted } from "./briefing.js";
 import type { RunContext } from "./context.js";
@@ -50,7 +51,7 @@ export async function taskText({ repository, base }: RunContext, task: FollowUpT
   return prompt("follow-up", "task", {
     briefing: briefing.text,
     report,
-    diff: literal(new TextDecoder().decode(await repository.diff(base, footing.start)), 16_000),
+    diff: literal(textOf(await repository.diff(base, footing.start)), 16_000),
     reproduction: footing.frozen?.reproduction ?? null,
     discussion: discussion.slice(-15).map((comment) => said(comment, 2000)),
     conflicts: footing.merging?.conflicts ?? [],

@@ -1,6 +1,6 @@
 import { issueText } from "../core/issue.js";
 import { code } from "../core/markdown/safe.js";
-import type { TreeEntry } from "../core/ports/repository.js";
+import { isRegularFile, type TreeEntry } from "../core/ports/repository.js";
 import { isRelevant, type ParsedSkill, parseSkill, type Skill } from "../core/skill.js";
 import { count } from "../core/text.js";
 import type { RunContext } from "./context.js";
@@ -51,9 +51,10 @@ export async function loadSkills(
   return skills;
 }
 
-function refusalOf({ path, mode, bytes }: TreeEntry): ParsedSkill | undefined {
+function refusalOf(entry: TreeEntry): ParsedSkill | undefined {
+  const { path, bytes } = entry;
   const fault = (text: string): ParsedSkill => ({ kind: "fault", fault: text });
-  if (!mode.startsWith("100")) return fault("It is a link. Put the text itself there.");
+  if (!isRegularFile(entry)) return fault("It is a link. Put the text itself there.");
   if (!/\.(md|markdown)$/i.test(path)) return fault("Only Markdown is read. End its name with `.md`.");
   if (bytes > LARGEST_FILE) return fault(`It is over ${count(LARGEST_FILE, "byte")} long. Shorten or split it.`);
   return undefined;

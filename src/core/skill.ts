@@ -5,7 +5,7 @@ import { parse } from "yaml";
 import { z } from "zod";
 import { messageOf } from "./errors.js";
 import { code } from "./markdown/safe.js";
-import { oneLine } from "./text.js";
+import { oneLine, textOf } from "./text.js";
 
 /** A maintainers' Markdown file: guidance for the agents, or a role's prompt. */
 export interface Skill {
@@ -45,7 +45,7 @@ const FRONT_MATTER = /^---[ \t]*\n(?<yaml>.*?)^---[ \t]*$(?<body>.*)/ms;
 
 export function parseSkill(path: string, content: Uint8Array): ParsedSkill {
   const fault = (text: string): ParsedSkill => ({ kind: "fault", fault: text });
-  const whole = new TextDecoder().decode(content).replace(/\r\n?/g, "\n").trim();
+  const whole = textOf(content).replace(/\r\n?/g, "\n").trim();
   if (/[\0\uFFFD]/.test(whole)) return fault("It is not UTF-8 text. Save it as UTF-8.");
   if (/^```.*\n---/.test(whole)) return fault("It is wrapped in a code fence. Remove its first and last lines.");
   const parts = whole.startsWith("---") ? FRONT_MATTER.exec(whole) : { index: 0, groups: { yaml: "", body: whole } };

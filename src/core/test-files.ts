@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { parse as parseToml } from "smol-toml";
+import { textOf } from "./text.js";
 
 const SCRIPT = String.raw`\.[cm]?[jt]sx?`;
 const JVM = String.raw`\.(java|kt|scala|groovy)`;
@@ -100,7 +101,7 @@ export function changesTestSettings(path: string, before: Uint8Array | null, aft
   if (before && after ? Buffer.compare(before, after) === 0 : before === after) return false;
   if (isRunnerSettings(path) || (before === null && SHADOW.test(path))) return true;
   if (/(^|\/)node_modules\//.test(path) && !isTestFile(path)) return true;
-  const [old, now] = [new TextDecoder().decode(before ?? undefined), new TextDecoder().decode(after ?? undefined)];
+  const [old, now] = [textOf(before), textOf(after)];
   if (path.endsWith(".rs")) return !isSubsequence(rustTestLines(old), rustTestLines(now)) || mutesRustTests(old, now);
   if (path.endsWith("_test.go")) return !isDeepStrictEqual(goTestMain(old), goTestMain(now));
   const partOf = GOVERNING_PARTS.find(([name]) => name.test(posix.basename(path)))?.[1];

@@ -1,3 +1,8 @@
+/** Bytes as UTF-8 text. A file that is absent reads as empty. */
+export function textOf(bytes: Uint8Array | null): string {
+  return new TextDecoder().decode(bytes ?? undefined);
+}
+
 /** Keeps the start and the end of a long text, since the cause of a failure is usually at one of them. */
 export function clip(text: string, limit: number): string {
   if (text.length <= limit) return text;

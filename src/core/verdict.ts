@@ -1,5 +1,5 @@
 import type { FailedStep } from "./environment.js";
-import { code } from "./markdown/safe.js";
+import { code, codeList } from "./markdown/safe.js";
 import type { FileChange } from "./ports/repository.js";
 import type { Patch } from "./report.js";
 import { clip, count, some } from "./text.js";
@@ -128,20 +128,14 @@ function gapsIn({ reproduction, suite, checks, needChangedTests, altered, failed
     gaps.push({ text: `${code(command)} passed before, and objects to the new test.`, output });
   }
   if (needChangedTests.length > 0) {
-    const names = some(
-      needChangedTests.map((id) => code(id)),
-      8,
-    );
+    const names = codeList(needChangedTests, 8);
     gaps.push({
       text: `With the tests and their settings as they were, the patch fails ${count(needChangedTests.length, "test")}: ${names}. Please check that they had to change.`,
     });
   }
   if (altered.length > 0) {
     gaps.push({
-      text: `Building or testing rewrote ${some(
-        altered.map((path) => code(path)),
-        8,
-      )}, so what ran may not be this patch.`,
+      text: `Building or testing rewrote ${codeList(altered, 8)}, so what ran may not be this patch.`,
     });
   }
   return gaps;

@@ -1,8 +1,9 @@
-import { createHash } from "node:crypto";
 import { posix } from "node:path";
+import { jsonKey, sha256 } from "./hash.js";
 import type { FileChange, Repository } from "./ports/repository.js";
 import type { Definition, Syntax } from "./ports/syntax.js";
 import { isTestFile } from "./test-files.js";
+import { textOf } from "./text.js";
 
 export interface Tally {
   key: string;
@@ -50,7 +51,7 @@ export async function patchKey(
     const meaning = await meaningOf(file, syntax);
     if (meaning) parts.push([file.path, file.mode, meaning]);
   }
-  return parts.length > 0 ? digest(JSON.stringify(parts)) : null;
+  return parts.length > 0 ? jsonKey(parts) : null;
 }
 
 /** Beside a change to existing code, tests do not count, nor does a new file that the change never mentions. */
@@ -75,13 +76,13 @@ async function filesOfTheFix(files: ChangedFile[], syntax: Syntax): Promise<Chan
 }
 
 function wordsOf(content: Uint8Array | null): string[] {
-  return new TextDecoder().decode(content ?? undefined).match(/\w+(?:-\w+)*/g) ?? [];
+  return textOf(content).match(/\w+(?:-\w+)*/g) ?? [];
 }
 
 /** Every candidate starts from the same file, so what the file becomes tells them apart as well as a diff would. */
 async function meaningOf({ path, before, after, lines }: ChangedFile, syntax: Syntax): Promise<string[] | null> {
   if (!after) return ["deleted"];
-  if (!lines) return [digest(after)];
+  if (!lines) return [sha256(after)];
   const normal = await syntax.normalise(path, after);
   if (!before) return [normal];
   if (normal === (await syntax.normalise(path, before))) return null;
@@ -99,7 +100,7 @@ async function withFunctionsApart(
   functions: Definition[],
   syntax: Syntax,
 ): Promise<string[]> {
-  const lines = new TextDecoder().decode(content).split("\n");
+  const lines = textOf(content).split("\n");
   const normalise = (some: string[]): Promise<string> => syntax.normalise(path, Buffer.from(`${some.join("\n")}\n`));
   const rest = lines.filter(
     (_, at) => !functions.some(({ firstLine, lastLine }) => at >= firstLine - 1 && at < lastLine),
@@ -108,8 +109,4 @@ async function withFunctionsApart(
     async ({ name, firstLine, lastLine }) => `${name}\n${await normalise(lines.slice(firstLine - 1, lastLine))}`,
   );
   return [await normalise(rest), ...(await Promise.all(apart)).sort()];
-}
-
-function digest(content: string | Uint8Array): string {
-  return createHash("sha256").update(content).digest("hex");
 }

@@ -1,7 +1,5 @@
+import { oncePer } from "../core/memo.js";
 import type { Vector } from "../core/ports/embedder.js";
-
-/** No vector is ever changed, and each is measured many times. */
-const lengths = new WeakMap<Vector, number>();
 
 function dot(a: Vector, b: Vector): number {
   let sum = 0;
@@ -9,11 +7,8 @@ function dot(a: Vector, b: Vector): number {
   return sum;
 }
 
-export function lengthOf(vector: Vector): number {
-  const length = lengths.get(vector) ?? Math.sqrt(dot(vector, vector));
-  lengths.set(vector, length);
-  return length;
-}
+/** No vector is ever changed, and each is measured many times. */
+export const lengthOf = oncePer((vector: Vector): number => Math.sqrt(dot(vector, vector)));
 
 export function cosine(a: Vector, b: Vector): number {
   return dot(a, b) / (lengthOf(a) * lengthOf(b));

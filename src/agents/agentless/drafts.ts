@@ -1,6 +1,7 @@
 import { type Edit, type Refusal, refuse } from "../../core/edit/apply.js";
 import { applyEdits } from "../../core/edit/blocks.js";
 import type { Window } from "../../core/edit/windows.js";
+import { isRegularFile } from "../../core/ports/repository.js";
 import type { Patch } from "../../core/report.js";
 import { type Capture, capture } from "../capture.js";
 import type { RunContext } from "../context.js";
@@ -30,7 +31,7 @@ export async function draft(
   const clash = paths.find(
     (path) =>
       taken.some((other) => other.startsWith(`${path}/`) || path.startsWith(`${other}/`)) ||
-      entries.some((entry) => entry.path === path && !entry.mode.startsWith("100")),
+      entries.some((entry) => entry.path === path && !isRegularFile(entry)),
   );
   if (clash)
     return refuse(`${clash} cannot be written: a folder, a link or another file is in its way. Check the path.`);

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { repositoryPath } from "../../core/edit/blocks.js";
 import type { Window } from "../../core/edit/windows.js";
 import { issueText } from "../../core/issue.js";
+import { isRegularFile } from "../../core/ports/repository.js";
 import { isTestFile } from "../../core/test-files.js";
 import { clip } from "../../core/text.js";
 import type { Briefing } from "../briefing.js";
@@ -57,7 +58,7 @@ export function findSuspects(context: RunContext, briefing: Briefing): Promise<S
 async function chooseFiles(context: RunContext, briefing: Briefing): Promise<Source[]> {
   const { repository, base, config } = context;
   const readable = (await repository.listFiles(base))
-    .filter(({ mode, bytes }) => mode.startsWith("100") && bytes <= LARGEST_FILE)
+    .filter((entry) => isRegularFile(entry) && entry.bytes <= LARGEST_FILE)
     .map(({ path }) => path);
   const offered = readable.filter((path) => !isTestFile(path));
   const tree = fileTree(offered, briefing.files, roomFor(context, config.agents.reporter));

@@ -1,8 +1,9 @@
-import { createHash } from "node:crypto";
+import { jsonKey } from "../../core/hash.js";
 import { parseJson } from "../../core/json.js";
 import { code } from "../../core/markdown/safe.js";
 import type { Sandbox } from "../../core/ports/sandbox.js";
 import type { TestCase, TestRun } from "../../core/test-run.js";
+import { textOf } from "../../core/text.js";
 import type { SuiteResult } from "../../core/verdict.js";
 import { touchedFiles } from "../capture.js";
 import type { Testbed } from "../context.js";
@@ -129,11 +130,9 @@ export class Baselines {
     measure: () => Promise<Result>,
   ): Promise<Result> {
     const { environment, cache, journal } = this.context;
-    const key = createHash("sha256")
-      .update(JSON.stringify([FORMAT, environment.key, this.#seconds, what]))
-      .digest("hex");
+    const key = jsonKey([FORMAT, environment.key, this.#seconds, what]);
     const recall = async (): Promise<Result> => {
-      const cached = parseJson(new TextDecoder().decode((await cache.get(`baseline/${key}`)) ?? undefined));
+      const cached = parseJson(textOf(await cache.get(`baseline/${key}`)));
       if (cached) return cached as Result;
       const result = await measure();
       // What is too slow once may have met a busy machine.

@@ -1,4 +1,5 @@
 import type { Repository } from "../../core/ports/repository.js";
+import { textOf } from "../../core/text.js";
 
 /** A merge that is under way. */
 export interface Merging {
@@ -13,7 +14,7 @@ export async function unresolved(repository: Repository, tree: string, merging: 
   const found: string[] = [];
   for (const { path } of await repository.changes(merging.parents[1], tree)) {
     const markersIn = async (version: string): Promise<string[]> =>
-      new TextDecoder().decode((await repository.readFile(version, path)) ?? undefined).match(MARKER) ?? [];
+      textOf(await repository.readFile(version, path)).match(MARKER) ?? [];
     // Where a file meets a folder, git moves the file aside under its commit's name.
     const isSetAside = merging.parents.some((commit) => path.endsWith(`~${commit}`));
     const markers = await markersIn(tree);

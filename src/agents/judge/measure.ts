@@ -1,4 +1,4 @@
-import type { FileChange } from "../../core/ports/repository.js";
+import { type FileChange, isRegularFile } from "../../core/ports/repository.js";
 import type { Sandbox } from "../../core/ports/sandbox.js";
 import type { Patch, Reproduction } from "../../core/report.js";
 import { shellWord } from "../../core/shell.js";
@@ -124,8 +124,8 @@ async function alteredIn(
   return altered;
 }
 
-function isFile({ status, mode }: FileChange): boolean {
-  return status !== "deleted" && mode.startsWith("100");
+function isFile(change: FileChange): boolean {
+  return change.status !== "deleted" && isRegularFile(change);
 }
 
 async function writtenSince(sandbox: Sandbox, marker: string, changes: FileChange[]): Promise<string[]> {

@@ -1,7 +1,6 @@
 import picomatch from "picomatch";
 import type { Config } from "../../core/config/schema.js";
-import { code } from "../../core/markdown/safe.js";
-import { some } from "../../core/text.js";
+import { codeList } from "../../core/markdown/safe.js";
 
 /** Why Fix-Me may not change these files, or null when it may. */
 export function protection({ pull_request }: Config, paths: string[]): string | null {
@@ -12,12 +11,8 @@ export function protection({ pull_request }: Config, paths: string[]): string | 
   });
   const found = paths.filter((path) => picomatch.isMatch(path, globs, { dot: true }));
   if (found.length === 0) return null;
-  const names = some(
-    found.map((path) => code(path)),
-    6,
-  );
   const permission = found.some((path) => path.startsWith(".github/workflows/"))
     ? " Changing a workflow also takes the Workflows permission, which Fix-Me does not ask for."
     : "";
-  return `Fix-Me may not change ${names}, because of \`pull_request.protected_paths\`.${permission}`;
+  return `Fix-Me may not change ${codeList(found, 6)}, because of \`pull_request.protected_paths\`.${permission}`;
 }

@@ -1,7 +1,6 @@
-import { code } from "../../core/markdown/safe.js";
+import { codeList } from "../../core/markdown/safe.js";
 import type { Reproduction } from "../../core/report.js";
 import { isRunnerSettings, isTestFile } from "../../core/test-files.js";
-import { some } from "../../core/text.js";
 import type { Verdict } from "../../core/verdict.js";
 import type { RunContext } from "../context.js";
 import { patchOf } from "../trees.js";
@@ -67,8 +66,8 @@ export async function judgeRevision(
     spoiled: null,
     note: null,
   });
-  const marked = merging ? (await unresolved(repository, tree, merging)).map((file) => code(file)) : [];
-  if (marked.length > 0) return rejected(`The merge still has conflicts in ${some(marked, 8)}.`);
+  const marked = merging ? await unresolved(repository, tree, merging) : [];
+  if (marked.length > 0) return rejected(`The merge still has conflicts in ${codeList(marked, 8)}.`);
 
   const claim = revision.claim ?? frozen?.reproduction;
   const now =

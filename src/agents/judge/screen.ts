@@ -4,9 +4,8 @@ import { scratchness } from "../../core/leftovers.js";
 import { code } from "../../core/markdown/safe.js";
 import type { FileChange } from "../../core/ports/repository.js";
 import { isRunnerSettings, isTestFile } from "../../core/test-files.js";
+import { textOf } from "../../core/text.js";
 import type { RunContext } from "../context.js";
-
-const decode = (bytes: Uint8Array | null): string => new TextDecoder().decode(bytes ?? undefined);
 
 /** Why a patch cannot be a fix, or null. `changes` are without the reproduction. */
 export function emptiness(changes: FileChange[], reproduced: boolean): string | null {
@@ -25,7 +24,7 @@ export async function objectionTo(context: RunContext, tree: string, changes: Fi
     const content = status === "deleted" || !lines ? null : await repository.readFile(tree, path);
     if (!content) continue;
     if (mode === "120000") {
-      const target = decode(content);
+      const target = textOf(content);
       const outside = posix.isAbsolute(target) || /^(\.\.|\.git)(\/|$)/.test(posix.join(posix.dirname(path), target));
       if (outside) return `${code(path)} is a link that leads out of the repository.`;
     } else if (!isTestFile(path)) {
@@ -49,7 +48,7 @@ export async function scratchAmong(
   const added = changes.filter(({ status }) => status === "added").map(({ path }) => path);
   if (added.length === 0) return { plainly: [], perhaps: [] };
   const files = await repository.listFiles(base);
-  const diff = decode(await repository.diff(base, await repository.overlay(tree, base, added)));
+  const diff = textOf(await repository.diff(base, await repository.overlay(tree, base, added)));
   const newLines = diff.match(/^\+(?!\+\+).*/gm)?.join("\n") ?? "";
   const around = {
     hasFolder: (folder: string): boolean => files.some(({ path }) => path.startsWith(folder)),

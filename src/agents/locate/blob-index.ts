@@ -1,5 +1,5 @@
 import type { Cache } from "../../core/ports/cache.js";
-import type { Repository, TreeEntry } from "../../core/ports/repository.js";
+import { isRegularFile, type Repository, type TreeEntry } from "../../core/ports/repository.js";
 import { type Digest, digester } from "./digest.js";
 import { type FileKind, kindOf } from "./file-kind.js";
 import { eachPaced } from "./pace.js";
@@ -42,7 +42,7 @@ async function worthReading(tree: TreeEntry[]): Promise<Entry[]> {
   const byKind: Record<FileKind, Entry[]> = { source: [], test: [], other: [] };
   await eachPaced(tree, (entry) => {
     const kind = kindOf(entry.path);
-    if (entry.mode.startsWith("100") && entry.bytes <= MAX_FILE_BYTES) byKind[kind].push({ ...entry, kind });
+    if (isRegularFile(entry) && entry.bytes <= MAX_FILE_BYTES) byKind[kind].push({ ...entry, kind });
   });
   let total = 0;
   return [...byKind.source, ...byKind.test, ...byKind.other].filter(({ bytes }) => {

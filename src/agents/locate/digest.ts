@@ -1,3 +1,4 @@
+import { textOf } from "../../core/text.js";
 import { definedBy, importedBy, messagesIn } from "./declarations.js";
 import { linesIn, phrasesIn, tally, termsOf, wordsIn } from "./terms.js";
 
@@ -49,7 +50,7 @@ export function digester(): (content: Uint8Array) => Digest | null {
   return (content) => {
     if (content.includes(0)) return null;
     if (remembered.size > MAX_REMEMBERED_WORDS) remembered.clear();
-    const text = new TextDecoder().decode(content);
+    const text = textOf(content);
     const lines = linesIn(text);
     // The ten spare lines let a short file have a long line or two.
     const minified = text.length > MINIFIED_LINE_LENGTH * (lines.length + 10);

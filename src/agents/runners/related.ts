@@ -1,6 +1,7 @@
 import { posix } from "node:path";
-import type { Repository } from "../../core/ports/repository.js";
+import { isRegularFile, type Repository } from "../../core/ports/repository.js";
 import { isRunnableTest } from "../../core/test-files.js";
+import { textOf } from "../../core/text.js";
 
 const LARGEST_TEST_BYTES = 2 ** 20;
 const WEIGHT = { changed: 1000, name: 100, import: 50, folder: 10 };
@@ -13,12 +14,12 @@ export async function relatedTests(
   limit: number,
 ): Promise<{ files: string[]; total: number }> {
   const tests = (await repository.listFiles(tree)).filter(
-    ({ path, mode }) => /^100/.test(mode) && isRunnableTest(path),
+    (entry) => isRegularFile(entry) && isRunnableTest(entry.path),
   );
   const imports = new Map<string, Set<string>>();
   const ids = tests.filter(({ bytes }) => bytes <= LARGEST_TEST_BYTES).map(({ id }) => id);
   for await (const { id, content } of repository.readBlobs(ids)) {
-    imports.set(id, importedWords(new TextDecoder().decode(content)));
+    imports.set(id, importedWords(textOf(content)));
   }
   const files = tests
     .map(({ path, id }) => ({

@@ -6,7 +6,7 @@ import { ExplainedError } from "../../core/errors.js";
 import type { Sandbox } from "../../core/ports/sandbox.js";
 import { shellWord } from "../../core/shell.js";
 import type { TestRun } from "../../core/test-run.js";
-import { clip } from "../../core/text.js";
+import { clip, textOf } from "../../core/text.js";
 import type { Checkout } from "./checkout.js";
 import { combine } from "./findings.js";
 import { readReports } from "./reports.js";
@@ -67,7 +67,7 @@ function programsNamedByPath(command: string): string[] {
 async function gather(sandbox: Sandbox, folder: string): Promise<Map<string, string>> {
   const bundle = `${folder}/gathered`;
   await chore(sandbox, `bash ${shellWord(`${folder}/gather.sh`)} > ${shellWord(bundle)}`);
-  const fields = new TextDecoder().decode((await sandbox.readFile(bundle, REPORTS_LIMIT)) ?? undefined).split("\0");
+  const fields = textOf(await sandbox.readFile(bundle, REPORTS_LIMIT)).split("\0");
   await chore(sandbox, `rm -rf ${shellWord(folder)}`);
   const entries = new Map<string, string>();
   for (let index = 0; index + 1 < fields.length; index += 2) entries.set(fields[index] ?? "", fields[index + 1] ?? "");

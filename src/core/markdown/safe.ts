@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { clip, oneLine } from "../text.js";
+import { clip, oneLine, some } from "../text.js";
 import { rewrite, spansOf } from "./parse.js";
 
 /** Zero-width, so the text reads the same, but GitHub no longer sees a mention or a command in it. */
@@ -62,6 +62,14 @@ export function code(text: string, limit = 200): string {
   const line = withoutCommands(oneLine(text, limit)) || " ";
   const pad = line.includes("`") ? " " : "";
   return `${fenceFor(line, 1)}${pad}${line}${pad}${fenceFor(line, 1)}`;
+}
+
+/** The first few of these untrusted names as code, and how many more there are. */
+export function codeList(names: string[], limit: number): string {
+  return some(
+    names.map((name) => code(name)),
+    limit,
+  );
 }
 
 /** Text that must come through exactly, such as a patch, as a fenced block. */

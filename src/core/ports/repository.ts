@@ -6,6 +6,11 @@ export interface TreeEntry {
   bytes: number;
 }
 
+/** Not a link, and not a submodule. */
+export function isRegularFile({ mode }: Pick<TreeEntry, "mode">): boolean {
+  return mode.startsWith("100");
+}
+
 export interface FileChange {
   path: string;
   status: "added" | "modified" | "deleted";

@@ -28,6 +28,18 @@ export function oncePer<Input extends object, Result>(compute: (input: Input) =>
   };
 }
 
+/** Loads once, but tries again after a failure. */
+export function remembered<Value>(load: () => Promise<Value>): () => Promise<Value> {
+  let value: Promise<Value> | undefined;
+  return () => {
+    value ??= load().catch((error: unknown) => {
+      value = undefined;
+      throw error;
+    });
+    return value;
+  };
+}
+
 /** A key for arguments that may be large, such as a file's bytes. */
 export function digestOf(...parts: (string | Uint8Array | null)[]): string {
   return parts.map((part) => (part === null ? "" : createHash("sha256").update(part).digest("base64"))).join();

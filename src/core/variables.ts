@@ -23,3 +23,11 @@ export function positiveNumber(env: Variables, name: string, fallback: number): 
   if (Number.isFinite(value) && value > 0) return value;
   throw new ExplainedError(`${name} is "${env[name]}". Set it to a number above 0, or unset it to use ${fallback}.`);
 }
+
+export function wholeNumber(env: Variables, name: string, fallback: number, least: number): number {
+  const value = Number(env[name] || fallback);
+  if (Number.isInteger(value) && value >= least) return value;
+  throw new ExplainedError(
+    `${name} is "${env[name]}". Set it to a whole number of ${least} or more, or unset it for ${fallback}.`,
+  );
+}

@@ -66,6 +66,7 @@ export interface CommitRequest {
 export interface Collaboration extends Forge {
   /** Never throws: a missing reaction is no reason to stop. */
   react(comment: CommentRef, reaction: "eyes" | "+1" | "confused"): Promise<void>;
+  defaultBranch(): Promise<string>;
   readPullRequest(number: number): Promise<PullRequestState | null>;
   /** Fix-Me's own. */
   openPullRequests(): Promise<PullRequestState[]>;

@@ -22,6 +22,7 @@ export function githubCollaboration(project: Project, issue: number): Collaborat
       const create = kind === "line" ? reactions.createForPullRequestReviewComment : reactions.createForIssueComment;
       await create({ ...name, comment_id: id, content }).catch(() => {});
     },
+    defaultBranch: () => step(`read ${fullName}`, async () => (await project.details()).default_branch),
     readPullRequest: (pull) => step(`read ${fullName}#${pull}`, () => readPullRequest(project, pull)),
     openPullRequests: () => step(`list the pull requests of ${fullName}`, () => openPullRequests(project)),
     readDiscussion: (pull) => step(`read the comments on ${fullName}#${pull}`, () => peoplesComments(project, pull)),

@@ -1,14 +1,14 @@
-import { commandIn, type RunOptions } from "../core/command.js";
+import { type Command, commandIn, type RunOptions } from "../core/command.js";
 import { ConfigError, type ConfigLayer, parseConfigFile, resolveConfig } from "../core/config/file.js";
 import type { Budget } from "../core/config/schema.js";
 import { paragraphs } from "../core/markdown/layout.js";
 import { block } from "../core/markdown/safe.js";
 import type { Forge } from "../core/ports/forge.js";
-import type { GitHubTrigger } from "../core/run.js";
+import type { GitHubTrigger, Trigger } from "../core/run.js";
 import { dollars } from "../core/text.js";
 import type { Rules } from "./guard/rules.js";
+import type { Office } from "./office.js";
 import { currentVersion, type Settings, settingsOf } from "./tune/tuned.js";
-import type { Office } from "./work.js";
 
 /** Why a maintainer's request is not carried out. `body` is the one reply. */
 export interface Refusal {
@@ -26,8 +26,12 @@ export async function isForFixMe(forge: Forge, trigger: GitHubTrigger): Promise<
   return forge.mayWrite(trigger.sender);
 }
 
+export function commandOf(trigger: Trigger): Command | null {
+  return "text" in trigger ? commandIn(trigger.text) : null;
+}
+
 export function optionsOf(trigger: GitHubTrigger): RunOptions {
-  const command = "text" in trigger ? commandIn(trigger.text) : null;
+  const command = commandOf(trigger);
   const { budget = null, base = null } = command && "base" in command ? command : {};
   return { budget: budget ?? (trigger.kind === "review" ? (trigger.budget ?? null) : null), base };
 }

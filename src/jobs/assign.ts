@@ -5,12 +5,12 @@ import type { JournalEvent } from "../core/journal.js";
 import type { Collaboration } from "../core/ports/collaboration.js";
 import { branchFor, type GitHubTrigger, withdrawal } from "../core/run.js";
 import { type Admission, admit, optionsOf, type Refusal } from "./admit.js";
-import type { Job, Terms } from "./conduct.js";
+import { type Job, termsIn } from "./conduct.js";
 import type { FollowUpJob } from "./follow-up/record.js";
 import { deservesFollowUp, pullToFollow } from "./follow-up/triage.js";
 import type { Lease } from "./lease.js";
+import type { Office } from "./office.js";
 import { steering } from "./steering.js";
-import type { Office } from "./work.js";
 
 /** A first run on an issue's branch, or a follow-up on its pull request. */
 export type Assignment = { branch: string } & (Job | FollowUpJob);
@@ -18,11 +18,6 @@ export type Assignment = { branch: string } & (Job | FollowUpJob);
 export type Assigned =
   /** `withdrawn` says why the run is no longer wanted, if it is not. */
   { kind: "assigned"; job: Assignment; withdrawn: string | null } | { kind: "unwanted" } | Refusal;
-
-/** The terms that a run began with, which it keeps when it is resumed. A follow-up's name its pull request. */
-export function termsIn(past: JournalEvent[]): (Terms & { pull?: number }) | undefined {
-  return past.find(({ kind }) => kind === "start")?.data as Terms | undefined;
-}
 
 /** Reads from GitHub all that a run starts from. */
 export async function assign(

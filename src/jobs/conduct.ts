@@ -29,6 +29,11 @@ export interface Terms {
   branch?: string;
 }
 
+/** The terms that a run began with, which it keeps when it is resumed. A follow-up's name its pull request. */
+export function termsIn(past: JournalEvent[]): (Terms & { pull?: number }) | undefined {
+  return past.find(({ kind }) => kind === "start")?.data as Terms | undefined;
+}
+
 export interface Job extends Terms {
   lease: Lease;
   /** What the run's journal already holds, when it is resumed. */

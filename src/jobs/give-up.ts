@@ -1,14 +1,13 @@
-import { commandIn } from "../core/command.js";
 import { ExplainedError } from "../core/errors.js";
 import { paragraphs } from "../core/markdown/layout.js";
 import { prose } from "../core/markdown/safe.js";
 import type { GitHubTrigger } from "../core/run.js";
-import { isForFixMe } from "./admit.js";
-import { termsIn } from "./assign.js";
+import { commandOf, isForFixMe } from "./admit.js";
+import { termsIn } from "./conduct.js";
 import { reply } from "./errands/reply.js";
 import type { Lease } from "./lease.js";
+import { type Office, under } from "./office.js";
 import { statusPlace } from "./story.js";
-import { type Office, under } from "./work.js";
 
 /** The last word on a run whose retries are used up, for whoever is waiting for it. */
 export const giveUp =
@@ -27,7 +26,7 @@ export const giveUp =
       cause instanceof ExplainedError && prose(office.services.secrets.hide(cause.message), 3000),
       `**Next:** ask again later. Whoever operates Fix-Me will find the details in its log, under run \`${run.id}\`.`,
     );
-    const isErrand = "text" in trigger && (commandIn(trigger.text)?.kind ?? "run") !== "run";
+    const isErrand = (commandOf(trigger)?.kind ?? "run") !== "run";
     if (isErrand) return reply(office, trigger, body);
     const number = "pull" in trigger ? trigger.pull : begun?.pull;
     const pull = number ? await forge.readPullRequest(number) : null;

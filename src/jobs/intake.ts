@@ -3,13 +3,13 @@ import { code } from "../core/markdown/safe.js";
 import type { Collaboration } from "../core/ports/collaboration.js";
 import type { Disposition, HeldRun } from "../core/ports/store.js";
 import { type CommentRef, type GitHubTrigger, issueOfBranch, type PullTrigger, withdrawal } from "../core/run.js";
-import { admit, isForFixMe, optionsOf, type Refusal, settingsFor } from "./admit.js";
+import { admit, commandOf, isForFixMe, optionsOf, type Refusal, settingsFor } from "./admit.js";
 import { checkSettings } from "./errands/check-settings.js";
 import { NOT_OURS, type Place, runErrand } from "./errands/errands.js";
 import { refuse, reply } from "./errands/reply.js";
+import { type Office, under } from "./office.js";
 import { renderWaiting } from "./publish/status.js";
 import { joinLine } from "./turn.js";
-import { type Office, under } from "./work.js";
 import type { Job } from "./worker.js";
 
 /** A request for work, with the comments that made it and the branches that they name. */
@@ -42,7 +42,7 @@ export const intake =
       issue: pull ? (pull.own ? issueOfBranch(pull.branch) : null) : trigger.issue,
     };
 
-    const command = "text" in trigger ? commandIn(trigger.text) : null;
+    const command = commandOf(trigger);
     if (!command || command.kind === "run" || command.kind === "check")
       return passOn(office, run, place, command?.kind === "check");
     if ("comment" in trigger) await forge.react(trigger.comment, command.kind === "mistyped" ? "confused" : "+1");
@@ -57,7 +57,7 @@ async function passOn(office: Office, run: HeldRun, place: Place, isCheck: boole
   const { trigger, comments } = request;
   const obstacle = isCheck ? null : await obstacleTo(request, place);
   // A review of a pull request that has been closed asks nothing of Fix-Me, unless it says so.
-  if (obstacle && comments.length === 0 && !("text" in trigger && commandIn(trigger.text))) return IGNORED;
+  if (obstacle && comments.length === 0 && !commandOf(trigger)) return IGNORED;
 
   const admission = obstacle ?? (await (isCheck ? settingsFor : admit)(office, forge, trigger));
   for (const comment of comments) await forge.react(comment, admission.kind === "admitted" ? "eyes" : "confused");

@@ -8,10 +8,9 @@ import { readTemplate } from "./publish/template.js";
 import type { Services } from "./services.js";
 import type { Conclusion } from "./story.js";
 
-export type { Job, Terms } from "./conduct.js";
-
 /** One run on an issue, from a trigger that has been admitted to a pull request, or a comment on why there is none. */
 export function resolve(services: Services, given: Job): Promise<RunResult> {
+  // The App guards its forges itself, for errands and follow-ups too. The command line's and a trial's come unguarded.
   const job = { ...given, forge: withholding(given.forge, services.secrets) };
   return conduct(services, job, {
     pull: null,

@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
 import type { RunContext } from "../agents/context.js";
 import type { Baselines } from "../agents/judge/baseline.js";
 import { reproduce } from "../agents/judge/reproduce.js";
+import { jsonKey } from "../core/hash.js";
 import type { HeldRun } from "../core/ports/store.js";
 import type { Report, Reproduction } from "../core/report.js";
 
@@ -25,7 +25,7 @@ function keyOf({ issue, base, config, defaultModel }: RunContext): string {
   const { title, body, comments } = issue;
   // More steps, like more money, would not change a report that was finished.
   const { steps: _, ...reporter } = config.agents.reporter;
-  const given = [
+  return jsonKey([
     title,
     body,
     comments,
@@ -34,8 +34,7 @@ function keyOf({ issue, base, config, defaultModel }: RunContext): string {
     config.environment,
     reporter,
     reporter.model ?? defaultModel,
-  ];
-  return createHash("sha256").update(JSON.stringify(given)).digest("hex");
+  ]);
 }
 
 /** Leaves a report in the journal for later runs to find. One made without the dependencies is not worth reusing. */

@@ -1,45 +1,21 @@
 import { LRUCache } from "lru-cache";
-import { commandIn } from "../core/command.js";
-import type { Collaboration, PullRequestState } from "../core/ports/collaboration.js";
-import type { Disposition, Store } from "../core/ports/store.js";
+import type { PullRequestState } from "../core/ports/collaboration.js";
+import type { Disposition } from "../core/ports/store.js";
 import { type GitHubTrigger, Interrupted } from "../core/run.js";
 import { nextDue } from "../core/schedule.js";
-import { settingsFor } from "./admit.js";
+import { commandOf, settingsFor } from "./admit.js";
 import { type Assignment, assign } from "./assign.js";
 import { check } from "./errands/check.js";
 import { refuse, reply } from "./errands/reply.js";
-import { fenced } from "./fenced.js";
 import { followUp } from "./follow-up/follow-up.js";
 import type { Lease } from "./lease.js";
+import { type Office, under } from "./office.js";
 import { renderWaiting } from "./publish/status.js";
 import { reconcile, recordOpen } from "./pull-records.js";
 import { resolve } from "./resolve.js";
-import type { Services } from "./services.js";
 import { statusPlace } from "./story.js";
 import { type Ticket, takeTurn } from "./turn.js";
 import type { Job } from "./worker.js";
-
-export interface Office {
-  store: Store;
-  services: Services;
-  /** `beforeRetry` may throw, to stop a step from being tried again after a wait. */
-  forgeFor(
-    place: Pick<GitHubTrigger, "installation" | "repository" | "issue">,
-    beforeRetry?: () => Promise<void>,
-  ): Collaboration;
-}
-
-/** As one job uses it: its forges write only while it holds the lease. */
-export function under(lease: Lease, office: Office): Office {
-  return {
-    ...office,
-    forgeFor: (place) =>
-      fenced(
-        office.forgeFor(place, () => lease.renew()),
-        lease,
-      ),
-  };
-}
 
 /** What GitHub last said of a run that waits, so that asking for its turn again takes only the store. */
 type Waiting = LRUCache<string, Ticket & { pull: PullRequestState | null; readAt: number }>;
@@ -56,7 +32,7 @@ export const work = (shared: Office): Job => {
     const office = under(lease, { ...shared, services: { ...shared.services, log } });
     const { trigger } = lease.run;
     await lease.renew();
-    if ("text" in trigger && commandIn(trigger.text)?.kind === "check") return answerCheck(office, lease);
+    if (commandOf(trigger)?.kind === "check") return answerCheck(office, lease);
     const disposition = await runInTurn(office, lease, waiting);
     if (disposition.kind === "done") waiting.delete(lease.run.id);
     return disposition;

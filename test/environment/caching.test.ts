@@ -1,6 +1,6 @@
 import { describe, expect, test, vi } from "vitest";
 import { parse } from "yaml";
-import type { Repair } from "../../src/jobs/environment/prepare.js";
+import type { Repair } from "../../src/jobs/environment/installation.js";
 import { writtenSetup } from "../../src/jobs/environment/recipe.js";
 import { makeRepository } from "../support/git.js";
 import { needsSandbox, TEST_IMAGE, testSandboxes } from "../support/sandboxes.js";

@@ -5,8 +5,9 @@ import { type Config, configSchema } from "../../src/core/config/schema.js";
 import type { Environment } from "../../src/core/environment.js";
 import type { Checkout } from "../../src/core/ports/forge.js";
 import type { Sandboxes } from "../../src/core/ports/sandbox.js";
+import type { Repair } from "../../src/jobs/environment/installation.js";
 import { readOperatorEnvironment } from "../../src/jobs/environment/operator.js";
-import { prepareEnvironment, type Repair } from "../../src/jobs/environment/prepare.js";
+import { prepareEnvironment } from "../../src/jobs/environment/prepare.js";
 import type { TestRepository } from "../support/git.js";
 import { TEST_IMAGE } from "../support/sandboxes.js";
 

@@ -8,7 +8,7 @@ import { sqlStore } from "../../src/adapters/store/store.js";
 import { openQueue } from "../../src/app/wiring.js";
 import type { Store } from "../../src/core/ports/store.js";
 import { Interrupted } from "../../src/core/run.js";
-import { fenced } from "../../src/jobs/fenced.js";
+import { fenced } from "../../src/jobs/guard/fenced.js";
 import { Lease } from "../../src/jobs/lease.js";
 import { type Jobs, startWorker } from "../../src/jobs/worker.js";
 import { query } from "../support/postgres.js";

@@ -1,6 +1,7 @@
 import { ExplainedError } from "../../core/errors.js";
 import type { Sandbox, Sandboxes, StartOptions } from "../../core/ports/sandbox.js";
 import { shellWord } from "../../core/shell.js";
+import { textOf } from "../../core/text.js";
 
 /** Runs a script of Fix-Me's own, which only a full disk or an unfit image should be able to fail. */
 export async function chore(sandbox: Sandbox, script: string): Promise<string> {
@@ -16,8 +17,7 @@ export async function chore(sandbox: Sandbox, script: string): Promise<string> {
 export async function listPaths(sandbox: Sandbox, script: string): Promise<string[]> {
   const file = `${sandbox.tmp}/listed-paths`;
   await chore(sandbox, `{\n${script}\n} >${shellWord(file)}`);
-  return new TextDecoder()
-    .decode((await sandbox.readFile(file)) ?? undefined)
+  return textOf(await sandbox.readFile(file))
     .split("\0")
     .filter(Boolean);
 }

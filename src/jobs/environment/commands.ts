@@ -5,7 +5,7 @@ import { secretSpellings } from "../../core/secrets.js";
 import { chore } from "./chores.js";
 import type { SetupAccess } from "./operator.js";
 import { redact } from "./secrets.js";
-import { digest } from "./snapshots.js";
+import { shortKey } from "./snapshots.js";
 
 /** Names and values in order, so that a later `$PATH` builds on an earlier one. */
 export type Variables = [name: string, value: string][];
@@ -69,7 +69,7 @@ export async function stepRunner(
 }
 
 async function placeCertificates(sandbox: Sandbox, { certificates }: SetupAccess): Promise<Variables> {
-  const fileFor = (bundle: string): string => `${sandbox.tmp}/${digest(bundle)}.pem`;
+  const fileFor = (bundle: string): string => `${sandbox.tmp}/${shortKey(bundle)}.pem`;
   for (const bundle of new Set(Object.values(certificates))) {
     await sandbox.writeFile(fileFor(bundle), Buffer.from(bundle));
   }

@@ -14,11 +14,9 @@ import { type Repair, type Site, setupOf } from "./installation.js";
 import type { OperatorEnvironment } from "./operator.js";
 import type { Receipt } from "./receipt.js";
 import { makeRecipe, OPENHANDS_SETUP } from "./recipe.js";
-import { digest, evictSnapshots } from "./snapshots.js";
+import { evictSnapshots, shortKey } from "./snapshots.js";
 import { findSources, namePaths, trackedFiles } from "./sources.js";
 import { settleSources } from "./work-tree.js";
-
-export type { Repair };
 
 export interface PrepareOptions {
   /** The repository: `owner/name`, or a folder. */
@@ -68,7 +66,7 @@ export async function prepareEnvironment(options: PrepareOptions): Promise<Envir
   const build = recipe.buildIsDetected && setup.compile.length > 0 ? setup.compile : otherBuild;
   const environment: Environment = {
     // What is measured after a failed set-up says nothing about the next run.
-    key: digest([snapshot, repaired, recipe.start, failedSetup && randomUUID()]),
+    key: shortKey([snapshot, repaired, recipe.start, failedSetup && randomUUID()]),
     image: recipe.image,
     build,
     test: repaired?.test ?? recipe.test,
@@ -90,7 +88,7 @@ export async function prepareEnvironment(options: PrepareOptions): Promise<Envir
       if (resolution.kind !== "installed") return resolution;
       await evictSnapshots(sandboxes, operator.snapshotBytes);
       const open: Environment["open"] = (openSignal) => openSnapshot(site, resolution.snapshot, openSignal);
-      const key = digest(resolution.snapshot);
+      const key = shortKey(resolution.snapshot);
       return { kind: "resolved", tree: resolution.tree, environment: { ...environment, key, open } };
     },
   };

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import type { Sandbox } from "../../core/ports/sandbox.js";
 import { chore, listPaths, xargsOver } from "./chores.js";
 import type { Reading } from "./receipt.js";
-import { digest } from "./snapshots.js";
+import { shortKey } from "./snapshots.js";
 import { type Source, trackedFiles, trackedFolders } from "./sources.js";
 
 /** Stands for the whole commit: set-up read git's objects, or the file system does not say what it read. */
@@ -45,9 +45,9 @@ export function readsTheSame(sources: Source[], reading: Reading): boolean {
 }
 
 function digestOf(sources: Source[], paths: string[]): string {
-  if (paths.includes(WHOLE_COMMIT)) return digest(sources.map(({ commit }) => commit));
+  if (paths.includes(WHOLE_COMMIT)) return shortKey(sources.map(({ commit }) => commit));
   const read = new Set(paths);
   const files = trackedFiles(sources);
   const names = [...files.map(({ path }) => path), ...trackedFolders(sources)];
-  return digest([files.filter(({ path }) => read.has(path)), names.filter((path) => read.has(posix.dirname(path)))]);
+  return shortKey([files.filter(({ path }) => read.has(path)), names.filter((path) => read.has(posix.dirname(path)))]);
 }

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { jsonKey } from "../../core/hash.js";
 import type { Sandboxes } from "../../core/ports/sandbox.js";
 
 export type SnapshotRole = "install" | "commit" | "partial" | "resolved";
@@ -7,13 +7,14 @@ const OURS = /^(install|commit|partial|resolved)-[0-9a-f]{12}-[0-9a-f]{32}$/;
 const holds = new Set<{ name: string; holder: WeakRef<AbortSignal> }>();
 const turns = new Map<string, Promise<unknown>>();
 
-export function digest(value: unknown): string {
-  return createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 32);
+/** Short enough for a snapshot's name. */
+export function shortKey(value: unknown): string {
+  return jsonKey(value).slice(0, 32);
 }
 
 /** In the names of one repository's snapshots, so that they can be removed with it. A trial's is `NAME@COMMIT`. */
 function markOf(repository: string): string {
-  return `-${digest(repository.replace(/@[0-9a-f]{40}$/, "")).slice(0, 12)}-`;
+  return `-${shortKey(repository.replace(/@[0-9a-f]{40}$/, "")).slice(0, 12)}-`;
 }
 
 /** Names a snapshot, and keeps it from eviction until `signal` fires or nothing refers to it any more. */
@@ -22,7 +23,7 @@ export function holdSnapshot(
   key: unknown,
   { repository, signal }: { repository: string; signal: AbortSignal },
 ): string {
-  const name = `${role}${markOf(repository)}${digest(key)}`;
+  const name = `${role}${markOf(repository)}${shortKey(key)}`;
   holds.add({ name, holder: new WeakRef(signal) });
   return name;
 }

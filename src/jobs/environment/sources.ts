@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import type { Checkout } from "../../core/ports/forge.js";
 import type { Repository, TreeEntry } from "../../core/ports/repository.js";
+import { textOf } from "../../core/text.js";
 
 /** A repository's commit and the folder that it fills: "." for the top one, else a submodule's. */
 export interface Source {
@@ -59,7 +60,7 @@ export async function findSources(checkout: Checkout): Promise<Sources> {
 
 function submoduleUrls(gitmodules: Uint8Array | null): Map<string, string> {
   const urls = new Map<string, string>();
-  for (const section of new TextDecoder().decode(gitmodules ?? undefined).split(/^\s*\[/m)) {
+  for (const section of textOf(gitmodules).split(/^\s*\[/m)) {
     const [path, url] = ["path", "url"].map(
       (key) => new RegExp(`^\\s*${key}\\s*=\\s*"?(.*?)"?\\s*$`, "im").exec(section)?.[1],
     );

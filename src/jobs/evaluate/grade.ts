@@ -1,5 +1,4 @@
 import type { Testbed } from "../../agents/context.js";
-import { Baselines } from "../../agents/judge/baseline.js";
 import { inCleanRoom } from "../../agents/judge/clean-room.js";
 import { runTests } from "../../agents/runners/run-tests.js";
 import { patchOf, treeOf } from "../../agents/trees.js";
@@ -7,6 +6,7 @@ import type { Patch } from "../../core/report.js";
 import { isRunnableTest } from "../../core/test-files.js";
 import { clip, some } from "../../core/text.js";
 import { type Shortfall, shortfall, type TestLists } from "./test-names.js";
+import { narrowedTo } from "./testbed.js";
 
 /** What a task is graded by. None of it reaches an agent. */
 export interface HiddenTests extends TestLists {
@@ -72,9 +72,7 @@ async function commandsFor(context: Testbed, hidden: HiddenTests, tests: Tests):
   const listed = [...hidden.failToPass, ...hidden.passToPass].map((name) => name.split("::")[0] ?? "");
   const files = [...new Set([...tests.paths.filter(isRunnableTest), ...listed])].filter((path) => present.has(path));
 
-  const baselines = new Baselines(context);
-  const { suite } = await baselines.whole();
-  const narrowed = files.length > 0 && "runners" in suite ? await baselines.narrowed(suite, files) : null;
+  const narrowed = await narrowedTo(context, files);
   const commands = narrowed ? [narrowed, hidden.command] : [hidden.command, context.environment.test];
   return commands.filter((command) => command !== null);
 }

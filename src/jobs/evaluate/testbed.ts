@@ -1,4 +1,5 @@
 import type { Testbed } from "../../agents/context.js";
+import { Baselines } from "../../agents/judge/baseline.js";
 import type { Config } from "../../core/config/schema.js";
 import { Journal } from "../../core/journal.js";
 import type { Checkout } from "../../core/ports/forge.js";
@@ -41,4 +42,11 @@ export async function inTestbed<Result>(
   } finally {
     done.abort();
   }
+}
+
+/** A command that runs only these test files; null where the suite cannot be narrowed to them. */
+export async function narrowedTo(context: Testbed, files: string[]): Promise<string | null> {
+  const baselines = new Baselines(context);
+  const { suite } = await baselines.whole();
+  return files.length > 0 && "runners" in suite ? baselines.narrowed(suite, files) : null;
 }

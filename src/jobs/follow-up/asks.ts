@@ -1,13 +1,14 @@
 import { type Asks, idOf } from "../../agents/follow-up-task.js";
-import { commandIn, type RunCommand } from "../../core/command.js";
+import type { RunCommand } from "../../core/command.js";
 import type { IssueComment } from "../../core/issue.js";
 import type { ReviewComment, ReviewThread } from "../../core/ports/collaboration.js";
 import type { Trigger } from "../../core/run.js";
+import { commandOf } from "../admit.js";
 import { failureLogs } from "./ci.js";
 import type { FollowUpJob, PullHistory } from "./record.js";
 
 export function runCommandOf(trigger: Trigger): RunCommand | null {
-  const command = "text" in trigger ? commandIn(trigger.text) : null;
+  const command = commandOf(trigger);
   return command?.kind === "run" ? command : null;
 }
 

@@ -1,5 +1,6 @@
 import type { JournalEvent } from "../../core/journal.js";
 import type { Collaboration, PullRequestState } from "../../core/ports/collaboration.js";
+import { termsIn } from "../conduct.js";
 import { asksOf, isEmpty, runCommandOf } from "./asks.js";
 import { deservesRepair } from "./ci.js";
 import { type FollowUpJob, historyOf } from "./record.js";
@@ -25,7 +26,7 @@ export async function pullToFollow(
   past: JournalEvent[],
   signal: AbortSignal,
 ): Promise<PullRequestState | null> {
-  const begun = past.find(({ kind }) => kind === "start")?.data as { pull?: number } | undefined;
+  const begun = termsIn(past);
   if (begun) return begun.pull === undefined ? null : forge.readPullRequest(begun.pull);
 
   const pull = (await forge.openPullRequests()).find((each) => each.branch === branch);

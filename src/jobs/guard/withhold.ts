@@ -2,6 +2,7 @@ import { ExplainedError } from "../../core/errors.js";
 import type { Forge } from "../../core/ports/forge.js";
 import type { Repository } from "../../core/ports/repository.js";
 import type { Secrets } from "../../core/secrets.js";
+import { textOf } from "../../core/text.js";
 
 const PATCH_WITHHELD =
   "A patch was withheld, because it holds one of Fix-Me's secrets or text in the shape of a GitHub token. Where a test needs a made-up token, use a short one.";
@@ -31,7 +32,6 @@ function guardedDiff(repository: Repository, secrets: Secrets): Repository["diff
     const changed = (await repository.changes(from, to)).filter(({ lines }) => lines === null);
     return Promise.all(changed.map(({ path }) => repository.readFile(to, path)));
   }
-  const textOf = (bytes: Uint8Array | null): string => new TextDecoder().decode(bytes ?? undefined);
 
   return async (from, to) => {
     const diff = await repository.diff(from, to);

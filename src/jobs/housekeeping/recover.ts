@@ -1,6 +1,7 @@
 import type { Deliveries, InstalledRepository } from "../../core/ports/deliveries.js";
+import { SAME_MOMENT_MS, SCANNED } from "../../core/ports/store.js";
 import { labelOf } from "../admit.js";
-import type { Office } from "../work.js";
+import type { Office } from "../office.js";
 import type { Chore } from "./chores.js";
 import { DAY_MS, HOUR_MS } from "./quota.js";
 
@@ -12,8 +13,6 @@ export interface Recovery extends Office {
 const KEPT_MS = 3 * DAY_MS;
 /** In an hour. One that the App will never take, such as an oversized one, is asked for no more often. */
 const MOST_ATTEMPTS = 5;
-/** A webhook and the issue's timeline can date one labelling a moment apart. */
-const SAME_MOMENT_MS = 2000;
 
 /** GitHub never sends an event again by itself, and lists failed ones for only three days. */
 export function recovery(office: Recovery): Chore[] {
@@ -59,7 +58,7 @@ async function acceptMissedLabels(office: Recovery, target: InstalledRepository)
   for (const { id, answered, title, body, ...labelling } of await deliveries.labelled(target, label, isKnown)) {
     if (answered || isKnown(labelling.issue, labelling.at)) continue;
     const text = services.secrets.hideIn({ title, body });
-    await store.accept({ ...target, ...labelling, ...text, kind: "label", label, delivery: `labeled-${id}` });
+    await store.accept({ ...target, ...labelling, ...text, kind: "label", label, delivery: `${SCANNED}${id}` });
     office.onQueued();
   }
 }

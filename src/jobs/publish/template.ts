@@ -3,6 +3,8 @@ import { paragraphs } from "../../core/markdown/layout.js";
 import { spansOf } from "../../core/markdown/parse.js";
 import { plain } from "../../core/markdown/safe.js";
 import type { Checkout } from "../../core/ports/forge.js";
+import { isRegularFile } from "../../core/ports/repository.js";
+import { textOf } from "../../core/text.js";
 
 /** In the order in which GitHub looks. */
 const FOLDERS = [".github/", "", "docs/"];
@@ -20,12 +22,12 @@ export type Answers = Record<Exclude<keyof typeof TOPICS, "other">, string>;
 
 /** The default branch's pull request template, if it has one of a size that leaves room for the proof. */
 export async function readTemplate({ repository, trustedCommit }: Checkout): Promise<string | null> {
-  const files = (await repository.listFiles(trustedCommit)).filter(({ mode }) => mode.startsWith("100"));
+  const files = (await repository.listFiles(trustedCommit)).filter(isRegularFile);
   const [file] = FOLDERS.flatMap((folder) =>
     files.filter(({ path }) => path.toLowerCase().replace(/\.(md|txt)$/, "") === `${folder}pull_request_template`),
   );
   if (!file || file.bytes > LARGEST) return null;
-  const text = new TextDecoder().decode((await repository.readFile(trustedCommit, file.path)) ?? undefined);
+  const text = textOf(await repository.readFile(trustedCommit, file.path));
   // An example such as "Fixes #123" must close nothing, and no box may claim what nobody has checked.
   return plain(visibleText(text)).replace(BOX, "$1[ ]") || null;
 }

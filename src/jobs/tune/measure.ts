@@ -1,11 +1,11 @@
 import type { Testbed } from "../../agents/context.js";
-import { Baselines } from "../../agents/judge/baseline.js";
 import { inCleanRoom } from "../../agents/judge/clean-room.js";
 import { runTests } from "../../agents/runners/run-tests.js";
 import { patchOf } from "../../agents/trees.js";
 import type { Repository } from "../../core/ports/repository.js";
 import { isRunnableTest, isTestFile } from "../../core/test-files.js";
 import type { TestRun } from "../../core/test-run.js";
+import { narrowedTo } from "../evaluate/testbed.js";
 import type { KeptTests, Skip } from "./task.js";
 
 /** The paths that a fix changed. */
@@ -32,7 +32,7 @@ export async function changeOf(repository: Repository, base: string, merge: stri
 /** Runs the merged tests twice on the merge and twice on the base. A test that wavers is in neither list. */
 export async function measureChange(context: Testbed, change: Change): Promise<KeptTests | Skip> {
   const { repository, base, environment } = context;
-  const command = await commandFor(context, change.runnable);
+  const command = (await narrowedTo(context, change.runnable)) ?? environment.test;
   if (command === null) return { reason: "broken-environment", detail: "No test command was found." };
   const after = await runTwice(context, change.merge, command);
   const passing = passedIn(after);
@@ -56,14 +56,6 @@ export async function measureChange(context: Testbed, change: Change): Promise<K
     testPatch: await patchOf(context, testsAlone),
     realPatch: await patchOf(context, await repository.overlay(base, change.merge, change.code)),
   };
-}
-
-/** Only these files, where the suite can be narrowed to them. */
-async function commandFor(context: Testbed, files: string[]): Promise<string | null> {
-  const baselines = new Baselines(context);
-  const { suite } = await baselines.whole();
-  const narrowed = files.length > 0 && "runners" in suite ? await baselines.narrowed(suite, files) : null;
-  return narrowed ?? context.environment.test;
 }
 
 async function runTwice(context: Testbed, wanted: string, command: string): Promise<TestRun[]> {

@@ -1,15 +1,16 @@
 import type { Testbed } from "../../agents/context.js";
 import type { Config } from "../../core/config/schema.js";
 import { ExplainedError } from "../../core/errors.js";
+import { jsonKey } from "../../core/hash.js";
 import { parseJson } from "../../core/json.js";
 import type { Archive, Past, SolvedIssue } from "../../core/ports/archive.js";
 import type { Checkout } from "../../core/ports/forge.js";
-import { clip } from "../../core/text.js";
+import { clip, textOf } from "../../core/text.js";
 import { grade } from "../evaluate/grade.js";
 import { inTestbed } from "../evaluate/testbed.js";
 import type { Services } from "../services.js";
 import { changeOf, measureChange } from "./measure.js";
-import { hiddenTests, type KeptTests, keyOf, SKIPS, type Skip, type Task, type Tasks } from "./task.js";
+import { hiddenTests, type KeptTests, SKIPS, type Skip, type Task, type Tasks } from "./task.js";
 
 export interface Mine {
   services: Services;
@@ -98,9 +99,8 @@ async function cached<Found extends object>(
   examine: () => Promise<Found | Skip>,
 ): Promise<Found | Skip> {
   const cache = services.cacheFor(repository);
-  const key = `task/${keyOf(lead, config.environment, services.sandboxes.kind)}`;
-  const text = new TextDecoder().decode((await cache.get(key)) ?? undefined);
-  const kept = parseJson(text) as { found: Found | Skip; until: number | null } | undefined;
+  const key = `task/${jsonKey([lead, config.environment, services.sandboxes.kind])}`;
+  const kept = parseJson(textOf(await cache.get(key))) as { found: Found | Skip; until: number | null } | undefined;
   if (kept && (kept.until === null || kept.until > Date.now())) return kept.found;
 
   await pause();

@@ -3,13 +3,14 @@ import { promptsDigest } from "../../agents/prompts.js";
 import type { ConfigLayer } from "../../core/config/file.js";
 import { type Config, PROMPT_VARIANTS } from "../../core/config/schema.js";
 import { ExplainedError } from "../../core/errors.js";
+import { jsonKey } from "../../core/hash.js";
 import { LEAST_HOLDOUT } from "../../search/tuning/holdout.js";
 import type { TuningBudget } from "../../search/tuning/problem.js";
 import type { Estimate, Obstacle, Tuning } from "../../search/tuning/result.js";
 import { type Space, spaceOf } from "../../search/tuning/space.js";
 import { estimate, tune } from "../../search/tuning/tune.js";
 import { NO_MODEL } from "../services.js";
-import { keyOf, type Tasks } from "./task.js";
+import type { Tasks } from "./task.js";
 import { keptTrials, type TrialOptions } from "./trials.js";
 
 export interface PaidOptions extends Omit<TrialOptions, "seed"> {
@@ -63,7 +64,7 @@ export async function tuneByTrials(options: PaidOptions): Promise<Paid> {
 
   const models = workshop.models.filter(({ name }) => workshop.isPriced(name));
   const space = spaceOf({ config, defaultModel, models, prompts: [...PROMPT_VARIANTS], written });
-  const key = keyOf(config, space, defaultModel, workshop.source, promptsDigest());
+  const key = jsonKey([config, space, defaultModel, workshop.source, promptsDigest()]);
   const kept = await held.recall<Plan>(PLAN);
   const plan = kept?.key === key ? kept : await makePlan(options, space, key);
   if ("kind" in plan) return { kind: "blocked", reason: plan };

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import type { Issue } from "../../core/issue.js";
 import type { Patch } from "../../core/report.js";
 import type { HiddenTests } from "../evaluate/grade.js";
@@ -43,8 +42,4 @@ export function keptTests({ testPatch, realPatch, ...rest }: HiddenTests): KeptT
 export function hiddenTests({ testPatch, realPatch, ...rest }: KeptTests): HiddenTests {
   const bytes = (patch: Patch): Uint8Array => Buffer.from(patch, "base64");
   return { ...rest, testPatch: bytes(testPatch), realPatch: realPatch === null ? null : bytes(realPatch) };
-}
-
-export function keyOf(...parts: unknown[]): string {
-  return createHash("sha256").update(JSON.stringify(parts)).digest("hex");
 }

@@ -2,11 +2,12 @@ import { promptsDigest } from "../../agents/prompts.js";
 import { resolveConfig } from "../../core/config/file.js";
 import type { Config } from "../../core/config/schema.js";
 import { ExplainedError } from "../../core/errors.js";
+import { jsonKey } from "../../core/hash.js";
 import type { HeldTuning } from "../../core/ports/tuning-store.js";
 import { dollars } from "../../core/text.js";
 import { type Configuration, layerOf } from "../../search/tuning/configuration.js";
 import type { Problem, TrialResult } from "../../search/tuning/problem.js";
-import { keyOf, type Task } from "./task.js";
+import type { Task } from "./task.js";
 import { spelled } from "./tuned.js";
 import type { Tried, Workshop } from "./workshop.js";
 
@@ -39,7 +40,7 @@ export function keptTrials({ held, workshop, config, seed, say, pause }: TrialOp
 
   return async (task, configuration, phase) => {
     const settings = resolveConfig(config, layerOf(configuration));
-    const lasting = `trial/${keyOf(task, whatMatters(settings), workshop.defaultModel, prompts)}`;
+    const lasting = `trial/${jsonKey([task, whatMatters(settings), workshop.defaultModel, prompts])}`;
     // The holdout is run afresh in each tuning, and a fault says nothing to a later one.
     const passing = `${lasting}/${phase}/${seed}`;
     const kept =

@@ -1,5 +1,6 @@
 import type { Config } from "../../core/config/schema.js";
 import { ExplainedError } from "../../core/errors.js";
+import { jsonKey } from "../../core/hash.js";
 import { spendOf } from "../../core/ledger.js";
 import type { Archive, Past } from "../../core/ports/archive.js";
 import type { ModelFailure } from "../../core/ports/model.js";
@@ -8,7 +9,7 @@ import type { Measure } from "../../search/tuning/problem.js";
 import type { AllowedModel } from "../../search/tuning/space.js";
 import { runTrial } from "../evaluate/trial.js";
 import { checkTasks, type Mine, mineArchive } from "./mine.js";
-import { hiddenTests, keyOf, type Task, type Tasks } from "./task.js";
+import { hiddenTests, type Task, type Tasks } from "./task.js";
 
 /** A repository on a code host, whose closed issues are mined; or a clone with a file of tasks, oldest first. */
 export type Subject = Archive | (Past & { tasks: Task[] });
@@ -43,7 +44,7 @@ export function openWorkshop(options: WorkshopOptions): Workshop {
     defaultModel: services.defaultModel,
     models,
     isPriced: (model) => services.model.worstPrice(model, 1, 1) !== null,
-    source: keyOf("tasks" in subject && subject.tasks),
+    source: jsonKey(["tasks" in subject && subject.tasks]),
     attempt: (task, config) => attempt(options, task, config),
     async findTasks(config, wanted) {
       const mine = { ...options, config };

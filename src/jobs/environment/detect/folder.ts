@@ -7,6 +7,7 @@ import { parse as parseYaml } from "yaml";
 import { z } from "zod";
 import { messageOf } from "../../../core/errors.js";
 import type { Repository, TreeEntry } from "../../../core/ports/repository.js";
+import { SUBMODULE_MODE } from "../sources.js";
 
 const MAX_BYTES = 1024 * 1024;
 const MAX_SAMPLED_FILES = 300;
@@ -42,7 +43,7 @@ export class Folder {
   ) {}
 
   static async root(repository: Repository, commit: string): Promise<Folder> {
-    const files = (await repository.listFiles(commit)).filter((entry) => entry.mode !== "160000");
+    const files = (await repository.listFiles(commit)).filter((entry) => entry.mode !== SUBMODULE_MODE);
     return new Folder(repository, new Map(files.map((entry) => [entry.path, entry])), ".");
   }
 

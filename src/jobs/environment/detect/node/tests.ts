@@ -4,7 +4,7 @@ import { code, type Folder } from "../folder.js";
 import { dependenciesOf, entryPointsOf, type Package } from "./package.js";
 import { kindOf, type Step, stepsOf, withoutWatching } from "./scripts.js";
 
-export const TEST_FILES = [
+const TEST_FILES = [
   "**/*{.test,.spec,-test,_test}.{,c,m}{j,t}s{,x}",
   "**/{test,tests,__tests__}/**/*.{,c,m}{j,t}s{,x}",
   "test.{,c,m}js",

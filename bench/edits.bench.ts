@@ -1,6 +1,7 @@
 import { treeSitterSyntax } from "../src/adapters/syntax/tree-sitter.js";
 import type { Edit } from "../src/core/edit/apply.js";
-import { applyEdits, parseBlocks } from "../src/core/edit/blocks.js";
+import { applyEdits } from "../src/core/edit/apply-all.js";
+import { parseBlocks } from "../src/core/edit/blocks.js";
 import { type Benchmark, readRows } from "./benchmark.js";
 import { type Base, withBases } from "./borrowed.js";
 

@@ -2,13 +2,14 @@ import { z } from "zod";
 import type { Capped } from "../core/ledger.js";
 import type { Report, Reproduction } from "../core/report.js";
 import { clip } from "../core/text.js";
+import { bash } from "./bash.js";
 import type { RunContext } from "./context.js";
 import { converse, type Review, type Role } from "./converse.js";
+import { edit } from "./edit.js";
 import type { Baselines } from "./judge/baseline.js";
 import type { Assignment } from "./pipeline.js";
 import { prompt } from "./prompts.js";
 import { checkClaim, claimSchema } from "./reproduction.js";
-import { bash, edit } from "./tools.js";
 import { openPatched } from "./trees.js";
 import { Workspace } from "./workspace.js";
 

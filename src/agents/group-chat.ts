@@ -3,11 +3,11 @@ import type { Attempt } from "../core/attempt.js";
 import type { AgentSettings } from "../core/config/schema.js";
 import { clip } from "../core/text.js";
 import { feedbackOn } from "../core/verdict.js";
+import { bash } from "./bash.js";
 import type { RunContext } from "./context.js";
 import { converse } from "./converse.js";
 import type { Assignment } from "./pipeline.js";
 import { diffOf, prompt } from "./prompts.js";
-import { bash } from "./tools.js";
 import { openPatched } from "./trees.js";
 import { Workspace } from "./workspace.js";
 

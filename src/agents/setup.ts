@@ -3,10 +3,10 @@ import type { FailedStep } from "../core/environment.js";
 import { ExplainedError } from "../core/errors.js";
 import type { Sandbox } from "../core/ports/sandbox.js";
 import { clip } from "../core/text.js";
+import { bash } from "./bash.js";
 import type { ModelContext } from "./context.js";
 import { converse, type Role } from "./converse.js";
 import { prompt } from "./prompts.js";
-import { bash } from "./tools.js";
 import { Workspace } from "./workspace.js";
 
 const submission = z.object({ setup: z.array(z.string().min(1)), test: z.string().min(1).optional() });

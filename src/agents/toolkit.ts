@@ -1,9 +1,11 @@
 import type { Skill } from "../core/skill.js";
+import { bash } from "./bash.js";
 import type { Briefing } from "./briefing.js";
 import type { ModelContext } from "./context.js";
 import { delegation, type Specialist } from "./delegate.js";
+import { edit } from "./edit.js";
 import { prompt } from "./prompts.js";
-import { type AnyTool, bash, edit } from "./tools.js";
+import type { AnyTool } from "./tools.js";
 import { view } from "./view.js";
 
 const OWN_HANDS: AnyTool[] = [bash, edit, view];

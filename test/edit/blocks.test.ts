@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { treeSitterSyntax } from "../../src/adapters/syntax/tree-sitter.js";
 import type { Edit } from "../../src/core/edit/apply.js";
-import { applyEdits, parseBlocks } from "../../src/core/edit/blocks.js";
+import { applyEdits } from "../../src/core/edit/apply-all.js";
+import { parseBlocks } from "../../src/core/edit/blocks.js";
 
 const block = (search: string, replace: string) => `<<<<<<< SEARCH\n${search}=======\n${replace}>>>>>>> REPLACE\n`;
 const AB = block("a\n", "b\n");

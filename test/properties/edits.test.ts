@@ -2,7 +2,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { treeSitterSyntax } from "../../src/adapters/syntax/tree-sitter.js";
 import { applyEdit } from "../../src/core/edit/apply.js";
-import { applyEdits, parseBlocks } from "../../src/core/edit/blocks.js";
+import { applyEdits } from "../../src/core/edit/apply-all.js";
+import { parseBlocks } from "../../src/core/edit/blocks.js";
 
 const SEEDED = { seed: 11, numRuns: 300 };
 const syntax = treeSitterSyntax();

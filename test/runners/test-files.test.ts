@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { describesHang } from "../../src/core/failure-reason.js";
-import { changesTestSettings, isRunnerSettings, isSnapshotFile, isTestFile } from "../../src/core/test-files.js";
+import { isRunnerSettings, isSnapshotFile, isTestFile } from "../../src/core/test-files.js";
+import { changesTestSettings } from "../../src/core/test-settings.js";
 
 const paths = (text: string) => text.trim().split(/\s+/);
 

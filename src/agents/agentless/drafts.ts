@@ -1,5 +1,5 @@
 import { type Edit, type Refusal, refuse } from "../../core/edit/apply.js";
-import { applyEdits } from "../../core/edit/blocks.js";
+import { applyEdits } from "../../core/edit/apply-all.js";
 import type { Window } from "../../core/edit/windows.js";
 import { isRegularFile } from "../../core/ports/repository.js";
 import type { Patch } from "../../core/report.js";

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { repositoryPath } from "../../core/edit/blocks.js";
 import type { Window } from "../../core/edit/windows.js";
+import { repositoryPath } from "../../core/repository-path.js";
 import type { RunContext } from "../context.js";
 import type { Role } from "../converse.js";
 import type { Assignment } from "../pipeline.js";

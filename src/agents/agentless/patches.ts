@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { type Edit, replaceOnce } from "../../core/edit/apply.js";
-import { parseBlocks, repositoryPath } from "../../core/edit/blocks.js";
+import { parseBlocks } from "../../core/edit/blocks.js";
 import type { Window } from "../../core/edit/windows.js";
+import { repositoryPath } from "../../core/repository-path.js";
 import type { Verdict } from "../../core/verdict.js";
 import { patchKey } from "../../core/vote.js";
 import type { RunContext } from "../context.js";

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { repositoryPath } from "../../core/edit/blocks.js";
 import type { Window } from "../../core/edit/windows.js";
 import { issueText } from "../../core/issue.js";
 import { isRegularFile } from "../../core/ports/repository.js";
+import { repositoryPath } from "../../core/repository-path.js";
 import { isTestFile } from "../../core/test-files.js";
 import { clip } from "../../core/text.js";
 import type { Briefing } from "../briefing.js";

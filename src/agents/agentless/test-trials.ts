@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
-import { repositoryPath } from "../../core/edit/blocks.js";
 import { isDropping } from "../../core/leftovers.js";
+import { repositoryPath } from "../../core/repository-path.js";
 import { isRunnerSettings, isTestFile } from "../../core/test-files.js";
 import type { RunContext } from "../context.js";
 import type { Baselines } from "../judge/baseline.js";

@@ -1,14 +1,16 @@
 import { verbatim } from "../../core/markdown/safe.js";
 import { clip } from "../../core/text.js";
+import { bash } from "../bash.js";
 import type { RunContext } from "../context.js";
+import type { Specialist } from "../delegate.js";
 import { prompt } from "../prompts.js";
-import { type AnyTool, bash } from "../tools.js";
+import type { AnyTool } from "../tools.js";
 import { browse } from "./browse.js";
 import { type Chromium, findChromium } from "./driver.js";
 import { readPage } from "./read-page.js";
 
 export interface Browsing {
-  role: { name: string; description: string; system: string; tools: AnyTool[] } | null;
+  role: Specialist | null;
   /** For the maintainer, as Markdown. */
   note: string | null;
 }

@@ -1,4 +1,5 @@
-import { changesTestSettings, isTestFile } from "../../core/test-files.js";
+import { isTestFile } from "../../core/test-files.js";
+import { changesTestSettings } from "../../core/test-settings.js";
 import { decide, type Evidence, type TestChange } from "../../core/verdict.js";
 import type { RunContext } from "../context.js";
 import { patchOf, treeOf } from "../trees.js";

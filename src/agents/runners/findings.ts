@@ -1,6 +1,7 @@
 import type { LoadError, TestCase, TestRun } from "../../core/test-run.js";
 import { clip } from "../../core/text.js";
 import { type Checkout, readable } from "./checkout.js";
+import { groupBy } from "./group-by.js";
 
 export interface FoundCase {
   /** What the id starts with, and what an error can strike: the file, or a target where the runner has those. */
@@ -86,14 +87,4 @@ function numbering(): (id: string) => string {
     counts.set(id, count);
     return count === 1 ? id : next(`${id} #${count}`);
   };
-}
-
-export function groupBy<T>(items: T[], keyOf: (item: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const group = groups.get(keyOf(item));
-    if (group) group.push(item);
-    else groups.set(keyOf(item), [item]);
-  }
-  return groups;
 }

@@ -1,7 +1,8 @@
 import { posix } from "node:path";
 import { z } from "zod";
 import { type Checkout, repositoryPath } from "./checkout.js";
-import { type Findings, type FoundCase, type FoundError, groupBy } from "./findings.js";
+import type { Findings, FoundCase, FoundError } from "./findings.js";
+import { groupBy } from "./group-by.js";
 import { jsonLines } from "./json-lines.js";
 
 const event = z.object({

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { shellWord } from "../../core/shell.js";
-import { groupBy } from "./findings.js";
+import { groupBy } from "./group-by.js";
 import { type Invocation, invocationIn } from "./invocation.js";
 
 interface Runner {

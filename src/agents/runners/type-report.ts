@@ -1,7 +1,8 @@
 import { stripVTControlCharacters } from "node:util";
 import { isTestFile } from "../../core/test-files.js";
 import { type Checkout, repositoryPath } from "./checkout.js";
-import { type Findings, type FoundCase, groupBy } from "./findings.js";
+import type { Findings, FoundCase } from "./findings.js";
+import { groupBy } from "./group-by.js";
 
 export const TYPE_CHECKERS = ["tsc", "mypy", "pyright"] as const;
 type Checker = (typeof TYPE_CHECKERS)[number];

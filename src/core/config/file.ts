@@ -1,8 +1,8 @@
-import { closest } from "fastest-levenshtein";
 import { CST, type Document, isMap, isNode, isScalar, Lexer, LineCounter, Parser, parseDocument } from "yaml";
 import { z } from "zod";
 import { ExplainedError, messageOf } from "../errors.js";
-import { oneLine } from "../text.js";
+import { explain } from "./advice.js";
+import { keysOf, unwrapped } from "./keys.js";
 import { type Config, configSchema } from "./schema.js";
 
 export interface ConfigFile {
@@ -120,15 +120,6 @@ function merge(under: ConfigLayer, over: ConfigLayer): ConfigLayer {
   return { ...under, ...Object.fromEntries(merged) };
 }
 
-function unwrapped(schema: unknown): unknown {
-  return schema instanceof z.ZodPrefault || schema instanceof z.ZodDefault ? schema.unwrap() : schema;
-}
-
-function keysOf(schema: unknown): Map<string, unknown> {
-  const inner = unwrapped(schema);
-  return new Map(inner instanceof z.ZodObject ? Object.entries(inner.shape) : []);
-}
-
 /** YAML reads a section whose keys are all commented out as null; it means "no settings here". */
 function withoutEmptySections(value: unknown, schema: unknown): unknown {
   const inner = unwrapped(schema);
@@ -139,66 +130,6 @@ function withoutEmptySections(value: unknown, schema: unknown): unknown {
     Object.entries(value).map(([key, each]) => [key, withoutEmptySections(each, known.get(key))]),
   );
 }
-
-function pathsIn(schema: unknown): string[] {
-  return [...keysOf(schema)].flatMap(([key, child]) => [key, ...pathsIn(child).map((path) => `${key}.${path}`)]);
-}
-
-/** A valid key written in the wrong section is likelier than a misspelling of one of its neighbours. */
-function nearestKey(section: string[], key: string): string {
-  const misplaced = pathsIn(configSchema).find((path) => path === key || path.endsWith(`.${key}`));
-  if (misplaced && misplaced !== [...section, key].join(".")) return misplaced;
-  const schema = section.reduce<unknown>((parent, name) => keysOf(parent).get(name), configSchema);
-  return [...section, closest(key.toLowerCase(), [...keysOf(schema).keys()])].join(".");
-}
-
-function explain(issue: z.core.$ZodIssue): { path: string[]; message: string }[] {
-  const path = issue.path.map(String);
-  if (issue.code === "unrecognized_keys") {
-    return issue.keys.map((key) => ({
-      path: [...path, key],
-      message: `"${[...path, key].join(".")}" is not a setting. Did you mean "${nearestKey(path, key)}"?`,
-    }));
-  }
-  return [{ path, message: `"${path.join(".")}" is ${shown(issue.input)}. ${advice(issue)}` }];
-}
-
-/** Through an alias, a list or a section can hold itself. */
-function shown(value: unknown): string {
-  if (Array.isArray(value)) return "a list";
-  if (isLayer(value)) return "a section";
-  return typeof value === "string" ? JSON.stringify(oneLine(value, 200)) : String(value);
-}
-
-function advice(issue: z.core.$ZodIssue): string {
-  const orRemove = "or remove it to use the default.";
-  switch (issue.code) {
-    case "invalid_value": {
-      const choices = issue.values.map(String);
-      return `Did you mean "${closest(typeof issue.input === "string" ? issue.input.toLowerCase() : "", choices)}"? The choices are ${choices.join(", ")}.`;
-    }
-    case "too_small":
-      if (issue.origin === "string") return `Give it a value, ${orRemove}`;
-      return `Set it to ${issue.inclusive ? `${issue.minimum} or more` : `more than ${issue.minimum}`}, ${orRemove}`;
-    case "too_big":
-      return `Set it to ${issue.maximum} or less, ${orRemove}`;
-    case "invalid_type":
-      return `Set it to ${TYPE_NAMES[issue.expected] ?? issue.expected}, ${orRemove}`;
-    case "invalid_key":
-      return `Use ${issue.issues[0]?.message.replace(/^expected /, "")}.`;
-    default:
-      return `Set it to ${issue.message.replace(/^expected /, "")}, ${orRemove}`;
-  }
-}
-
-const TYPE_NAMES: Record<string, string> = {
-  number: "a plain number such as 2 or 0.5",
-  int: "a whole number",
-  string: "text",
-  boolean: "true or false",
-  object: 'indented "key: value" lines',
-  record: 'indented "key: value" lines',
-};
 
 /** Where the deepest key of `path` that the file spells out begins. */
 function offsetOf(document: Document, path: string[]): number {

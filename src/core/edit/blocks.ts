@@ -1,7 +1,4 @@
-import { posix } from "node:path";
-import type { Syntax } from "../ports/syntax.js";
-import { checkSyntax, type Edit, type Refusal, refuse, replaceOnce } from "./apply.js";
-import { afterEdit, type Window } from "./windows.js";
+import { type Edit, type Refusal, refuse } from "./apply.js";
 
 const SEARCH = /^\s*<{5,9} ?SEARCH\s*$/;
 const DIVIDER = /^={7}\s*$/;
@@ -50,53 +47,4 @@ function pathIn(line: string): string | undefined {
   // A sentence may end in a path too, so spaces are allowed only after the first folder.
   const looksRight = /\s/.test(path) ? /^[^\s`]+\/[^`]*\.\w+$/.test(path) : /[\p{L}\d]$/u.test(path);
   return looksRight && (/[./]/.test(path) || !line.trim().endsWith(":")) ? path : undefined;
-}
-
-/**
- * All of the edits, in order, or none. Only the end result must parse. `files` holds the files that changed.
- * Given `shown`, each search must lie in one of those windows, or in a file that an earlier edit made.
- */
-export async function applyEdits(
-  edits: Edit[],
-  read: (path: string) => Promise<Uint8Array | null>,
-  syntax: Syntax,
-  shown?: Window[],
-): Promise<{ kind: "applied"; files: Map<string, Uint8Array> } | Refusal> {
-  const originals = new Map<string, Uint8Array | null>();
-  const files = new Map<string, Uint8Array>();
-  const seen = new Set<string>();
-  let windows = shown;
-  for (const edit of edits) {
-    const path = repositoryPath(edit.path);
-    if (!path)
-      return refuse(`${edit.path} cannot be edited. Give a file's path from the repository's root, outside .git.`);
-    // Models often state a block while reasoning, and again as their answer.
-    const identity = JSON.stringify([path, edit.search, edit.replace]);
-    if (seen.has(identity)) continue;
-    seen.add(identity);
-    if (!originals.has(path)) originals.set(path, await read(path));
-    const before = files.get(path) ?? originals.get(path) ?? null;
-    const result = replaceOnce(
-      { ...edit, path },
-      before,
-      windows?.filter((window) => window.path === path),
-    );
-    if (result.kind === "refused") return result;
-    windows &&= afterEdit(windows, { path, line: result.line, before, after: result.content });
-    files.set(path, result.content);
-  }
-  for (const [path, content] of files) {
-    const original = originals.get(path) ?? null;
-    if (original && Buffer.compare(original, content) === 0) files.delete(path);
-    const broken = files.has(path) && (await checkSyntax(path, original, content, syntax));
-    if (broken) return broken;
-  }
-  return files.size > 0 ? { kind: "applied", files } : refuse("These edits change nothing. Make a change.");
-}
-
-/** The path as git would spell it; null when it leaves the repository, enters `.git` or names no file. */
-export function repositoryPath(path: string): string | null {
-  const normal = posix.normalize(path);
-  const forbidden = normal.split(/[/\\]/).some((part) => /^(?:\.{0,2}|\.git[. ]*|git~1)$/i.test(part));
-  return forbidden || normal.includes("\0") ? null : normal;
 }

@@ -40,7 +40,7 @@ async function reportAndFix(
 ): Promise<Conclusion> {
   const pipeline = PIPELINES[context.config.pipeline];
   const onNote = (note: string): void => tell({ notes: [...story.notes, note] });
-  const briefing = await brief(context, checkout, forge);
+  const briefing = await brief(context, checkout, forge, { hasTools: context.config.pipeline !== "agentless" });
   for (const note of briefing.notes) onNote(note);
 
   const reused = await reuseReport(context, baselines, earlier);

@@ -1,4 +1,4 @@
-import { mkdirSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { folderName } from "../adapters/git/mirror.js";
@@ -18,6 +18,11 @@ export function databaseUrl(env: NodeJS.ProcessEnv): string | null {
 /** Neither it nor its folder need exist. */
 export function databaseFile(env: NodeJS.ProcessEnv): string {
   return join(dataPath(env), "fix-me.db");
+}
+
+/** Opening the store would make an SQLite database that is not there yet. */
+export function hasDatabase(env: NodeJS.ProcessEnv): boolean {
+  return databaseUrl(env) !== null || existsSync(databaseFile(env));
 }
 
 /** Makes the folder for the database, mirrors and caches. It holds private code, so only its owner may read it. */

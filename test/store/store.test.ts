@@ -3,7 +3,9 @@ import { expect, test } from "vitest";
 import { inspectStore, openStore } from "../../src/app/wiring.js";
 import { QueueFull } from "../../src/core/ports/store.js";
 import { Interrupted } from "../../src/core/run.js";
+import { UNTUNED } from "../../src/jobs/tune/tuned.js";
 import { claimNext } from "../support/claim.js";
+import { runCli } from "../support/cli.js";
 import { EVENT, entryOf, labelled, next, onBothStores, queueWork } from "./rig.js";
 
 onBothStores((newSite) => {
@@ -217,6 +219,18 @@ onBothStores((newSite) => {
     await one.tuning.addVersion("A/b", { version: 1 });
     await expect(two.tuning.addVersion("a/b", { version: 1 })).rejects.toThrow("changed meanwhile");
     expect(await two.tuning.versions("a/b")).toEqual([{ version: 1 }]);
+  });
+
+  test("`config` shows a repository's tuned values until the App is uninstalled, capitals in its name or not", async () => {
+    const { open, env } = await newSite();
+    const store = await open();
+    await store.accept(labelled("1", { repository: "Acme/Shop" }));
+    await store.tuning.addVersion("Acme/Shop", { ...UNTUNED, version: 1, limits: { "agents.fixer.steps": 17 } });
+    const { stderr } = await runCli(["config", "--repo", "Acme/Shop"], env);
+    expect(stderr).toContain("Tuned for Acme/Shop (version 1):\n  agents.fixer.steps: 17");
+
+    await store.housekeeping.purge({ installation: 1 });
+    expect(await store.tuning.versions("Acme/Shop")).toEqual([]);
   });
 
   test("a database from a newer version is refused untouched", async () => {

@@ -2,7 +2,7 @@ import { type Kysely, sql } from "kysely";
 import type { Housekeeping } from "../../core/ports/housekeeping.js";
 import { type Database, DONE } from "./database.js";
 import type { Tables } from "./schema.js";
-import { trialsOf } from "./tuning.js";
+import { trialsOf, tunedAs } from "./tuning.js";
 
 const KEPT_PATHS = ["start", "end"];
 
@@ -88,7 +88,8 @@ async function purge(tx: Kysely<Tables>, repository: string, at: number): Promis
     const bare = JSON.stringify(JSON.parse(trigger), withoutText);
     await tx.updateTable("runs").set({ trigger: bare, journal_bytes: 0 }).where("id", "=", id).execute();
   }
-  for (const table of ["tunings", "tuned", "tuning_notes"] as const)
+  await tx.deleteFrom("tuned").where("repository", "=", tunedAs(repository)).execute();
+  for (const table of ["tunings", "tuning_notes"] as const)
     await tx.deleteFrom(table).where("repository", "=", repository).execute();
   await tx
     .insertInto("purges")

@@ -2,13 +2,13 @@ import { type Kysely, type RawBuilder, type SelectQueryBuilder, sql } from "kyse
 import type { Activity, Day, Ending, Records, RunSummary, Tally } from "../../core/ports/records.js";
 import { type Database, DONE } from "./database.js";
 import type { Tables } from "./schema.js";
+import { TUNING_FORMAT, trialsOf } from "./tuning.js";
 
 const DAY_MS = 86_400_000;
-const TUNED_FORMAT = 1;
-const OF_TRIAL = sql<boolean>`repository like '% (tuning)'`;
+const OF_TRIAL = sql<boolean>`repository like ${sql.lit(trialsOf("%"))}`;
 
-/** PostgreSQL gives sums of integers as text, and every database gives null for a sum of nothing. */
-const total = (value: string): RawBuilder<number> => sql`cast(coalesce(sum(${sql.raw(value)}), 0) as double precision)`;
+/** A sum of nothing would be null. */
+const total = (value: string): RawBuilder<number> => sql`coalesce(sum(${sql.raw(value)}), 0)`;
 const dayOf = sql<number>`cast(at / ${sql.lit(DAY_MS)} as integer)`.as("day");
 const TALLY = [
   total("usd").as("usd"),
@@ -157,7 +157,7 @@ async function tunings(db: Kysely<Tables>, each: number): ReturnType<Records["tu
   const rows = await db
     .selectFrom("tuned")
     .select(["repository", "content"])
-    .where("format", "=", TUNED_FORMAT)
+    .where("format", "=", TUNING_FORMAT)
     .where(sql<boolean>`version + ${each} > ${latest}`)
     .orderBy("repository")
     .orderBy("version", "desc")

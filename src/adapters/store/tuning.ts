@@ -8,7 +8,10 @@ import { balanceOf, entriesOf } from "./ledger-rows.js";
 import type { Tables } from "./schema.js";
 
 /** Of tuned values and of what tunings keep. A row in another format is passed over. */
-const FORMAT = 1;
+export const TUNING_FORMAT = 1;
+
+/** People type a repository's name with any capitals, so tuned values are kept under one spelling. */
+export const tunedAs = (repository: string): string => repository.toLowerCase();
 
 /** The ledger adds up days and months by repository, so trials are booked under a name that no repository can have. */
 export const trialsOf = (repository: string): string => `${repository} (tuning)`;
@@ -51,14 +54,14 @@ export function tuningStore(
       const rows = await db
         .selectFrom("tuned")
         .select("content")
-        .where((where) => where.and({ repository: repository.toLowerCase(), format: FORMAT }))
+        .where((where) => where.and({ repository: tunedAs(repository), format: TUNING_FORMAT }))
         .orderBy("version")
         .execute();
       return rows.map(({ content }) => JSON.parse(content));
     },
 
     async addVersion(repository, tuned) {
-      const key = { repository: repository.toLowerCase(), format: FORMAT, version: tuned.version };
+      const key = { repository: tunedAs(repository), format: TUNING_FORMAT, version: tuned.version };
       const added = await db
         .insertInto("tuned")
         .values({ ...key, content: JSON.stringify(tuned) })
@@ -133,7 +136,7 @@ function heldTuning({ db, now }: Database, { repository, generation }: Tables["t
       const row = await db
         .selectFrom("tuning_notes")
         .select("content")
-        .where((where) => where.and({ repository, key, format: FORMAT }))
+        .where((where) => where.and({ repository, key, format: TUNING_FORMAT }))
         .executeTakeFirst();
       return JSON.parse(row?.content ?? "null");
     },
@@ -141,7 +144,7 @@ function heldTuning({ db, now }: Database, { repository, generation }: Tables["t
     keep: (key, value) =>
       db.transaction().execute(async (tx) => {
         await renew(tx);
-        const note = { format: FORMAT, content: JSON.stringify(value) };
+        const note = { format: TUNING_FORMAT, content: JSON.stringify(value) };
         await tx
           .insertInto("tuning_notes")
           .values({ repository, key, ...note })

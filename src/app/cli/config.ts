@@ -5,7 +5,7 @@ import { type ConfigLayer, parseConfigFile } from "../../core/config/file.js";
 import { ExplainedError } from "../../core/errors.js";
 import { readRules } from "../../jobs/guard/rules.js";
 import { type Settings, settingsOf, spelled, UNTUNED } from "../../jobs/tune/tuned.js";
-import { databaseFile } from "../data-folder.js";
+import { hasDatabase } from "../data-folder.js";
 import { readTuned } from "../tuned.js";
 import { readConfigFile } from "./inputs.js";
 
@@ -24,7 +24,7 @@ export async function configCommand(
 async function withTuned(written: ConfigLayer[], repo: string | undefined, folder: string): Promise<Settings> {
   const { env } = process;
   try {
-    for (const name of existsSync(databaseFile(env)) ? (repo ? [repo] : await namesOf(folder)) : []) {
+    for (const name of hasDatabase(env) ? (repo ? [repo] : await namesOf(folder)) : []) {
       const { config, tuned } = settingsOf(await readTuned(env, name), written);
       if (!tuned) continue;
       console.error([`Tuned for ${name} (version ${tuned.version}):`, ...spelled(tuned.values)].join("\n  "));

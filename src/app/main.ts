@@ -59,7 +59,7 @@ program
   .argument("<target>", "a git repository's folder, whose HEAD is used and left untouched, or an issue's URL")
   .option("--issue <file>", "for a folder: Markdown whose first line is the title")
   .option("--config <file>", "settings to use in place of .github/fix-me.yml")
-  .option("--out <dir>", "write report.md, cost.md, journal.jsonl and patch.diff here")
+  .option("--out <dir>", "write report.md, cost.md, journal.jsonl, run.html and patch.diff here")
   .option("--pr", "for a URL: push the branch, open the pull request and comment")
   .option("--replay <journal>", "take the model's replies from a journal.jsonl")
   .option("--json", "print the result as one JSON object")

@@ -25,7 +25,7 @@ export async function openSource(path: string): Promise<LocalSource> {
   const gitDir = await commonDir(dir).catch((error) => {
     throw error instanceof GitError
       ? new ExplainedError(`${path} is not a git repository. Run "git init" there and commit its files.`, error)
-      : new ExplainedError(`git did not start. Install git 2.31 or later.`, { output: messageOf(error) });
+      : new ExplainedError("git did not start. Install git 2.38 or later.", { output: messageOf(error) });
   });
   const [up] = lines(await git(dir, ["rev-parse", "--show-cdup", "--git-dir"]));
   if (up?.endsWith("../")) {

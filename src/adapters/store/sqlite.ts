@@ -71,8 +71,9 @@ async function connect(
     await prepare(db);
     return db;
   } catch (cause) {
+    const advice = cause instanceof ExplainedError ? "" : ". Check the file, its permissions and the free disk space";
     throw new ExplainedError(
-      `The database ${file} cannot be opened: ${messageOf(cause)}, or set FIX_ME_DATA to another folder.`,
+      `The database ${file} cannot be opened: ${messageOf(cause)}${advice}, or set FIX_ME_DATA to another folder.`,
       { cause },
     );
   }

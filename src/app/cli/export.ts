@@ -9,7 +9,7 @@ export async function exportCommand(run: string, { out }: { out: string }): Prom
   const result = resultIn(events);
   if (!result)
     throw new ExplainedError(
-      `No finished run has the id ${run}. Check the id, and that FIX_ME_DATA names the service's folder.`,
+      `No finished run has the id ${run}. Check the id, and that FIX_ME_DATA or DATABASE_URL is the service's.`,
     );
   await ensureOutFolder(out);
   await writeOutputs(out, result, events);

@@ -13,7 +13,7 @@ import { runGit } from "../support/github/work-tree.js";
 const issue = { number: null, title: "It breaks", body: "", author: null, comments: [] };
 const { signal } = new AbortController();
 
-const open = (dir: string, dataDir = makeFolder()) => localForge({ dir, issue, configFile: null, dataDir });
+const open = (dir: string, dataDir = makeFolder()) => localForge({ dir, issue, dataDir });
 const checkOut = async (dir: string, dataDir?: string) => (await open(dir, dataDir)).forge.checkout(null, signal);
 
 function snapshot(dir: string) {
@@ -50,15 +50,6 @@ test("a run on a folder sees its last commit, and leaves every file in it untouc
   expect(await sandboxLog(checkout)).toEqual(["Start (tag: v1)"]);
   expect(await forge.readConfigFiles()).toEqual([{ name: ".github/fix-me.yaml", text: "label: ours\n" }]);
   expect(snapshot(repo.dir)).toEqual(before);
-});
-
-test("a settings file that is given takes the place of the committed one", async () => {
-  const { dir } = makeRepository({ ".github/fix-me.yml": "label: ours\n" });
-  const configFile = { name: "mine.yml", text: "label: mine\n" };
-
-  const { forge } = await localForge({ dir, issue, configFile, dataDir: makeFolder() });
-
-  expect(await forge.readConfigFiles()).toEqual([configFile]);
 });
 
 test("a named branch is the base, while HEAD stays what is trusted", async () => {
@@ -144,7 +135,7 @@ test("runs in several processes at once share one mirror", async () => {
   const script = `
     const { localForge } = await import("./src/adapters/git/local-forge.ts");
     await Promise.all([1, 2, 3].map(async () => {
-      const { forge } = await localForge(${JSON.stringify({ dir: repo.dir, issue, configFile: null, dataDir })});
+      const { forge } = await localForge(${JSON.stringify({ dir: repo.dir, issue, dataDir })});
       const { repository, commit } = await forge.checkout(null, new AbortController().signal);
       process.stdout.write(await repository.readFile(commit, "a"));
     }));`;

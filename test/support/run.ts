@@ -4,8 +4,9 @@ import { localForge } from "../../src/adapters/git/local-forge.js";
 import { createServices, openStore } from "../../src/app/wiring.js";
 import { parseConfigFile, resolveConfig } from "../../src/core/config/file.js";
 import type { JournalEvent } from "../../src/core/journal.js";
+import type { Job } from "../../src/jobs/conduct.js";
 import { Lease } from "../../src/jobs/lease.js";
-import { type Job, resolve } from "../../src/jobs/resolve.js";
+import { resolve } from "../../src/jobs/resolve.js";
 import type { Services } from "../../src/jobs/services.js";
 import { makeRepository, type TestRepository } from "./git.js";
 import type { Files } from "./github/work-tree.js";
@@ -51,7 +52,7 @@ export async function runFix(options: RunOptions = {}) {
   };
 
   const issue = { number: null, author: null, comments: [], ...(options.issue ?? CART_ISSUE) };
-  const { forge, name } = await localForge({ dir: repository.dir, issue, configFile: null, dataDir });
+  const { forge, name } = await localForge({ dir: repository.dir, issue, dataDir });
   const config = resolveConfig(
     { search: { method: "none" } },
     parseConfigFile({ name: "fix-me.yml", text: stringify(options.config ?? {}) }),

@@ -1,4 +1,3 @@
-import type { ConfigFile } from "../../core/config/file.js";
 import { ExplainedError } from "../../core/errors.js";
 import type { Issue } from "../../core/issue.js";
 import type { Checkout, Forge } from "../../core/ports/forge.js";
@@ -12,10 +11,9 @@ import { unpublished } from "./unpublished.js";
 export async function localForge(options: {
   dir: string;
   issue: Issue;
-  configFile: ConfigFile | null;
   dataDir: string;
 }): Promise<{ forge: Forge; name: string }> {
-  const { issue, configFile, dataDir } = options;
+  const { issue, dataDir } = options;
   const source = await openSource(options.dir);
   const mirror = await mirrorOf(source, dataDir);
 
@@ -34,7 +32,7 @@ export async function localForge(options: {
   const forge: Forge = {
     readIssue: async () => ({ ...issue, open: true, labels: [] }),
     mayWrite: async () => true,
-    readConfigFiles: async () => (configFile ? [configFile] : committedConfig(source.dir, source.head)),
+    readConfigFiles: () => committedConfig(source.dir, source.head),
     readAttachment: async () => null,
     checkout,
     ...unpublished(async () => mirror),

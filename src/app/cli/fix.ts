@@ -49,5 +49,5 @@ async function forgeFor(target: string, options: FixOptions): Promise<{ forge: F
     throw new ExplainedError("--pr needs an issue's URL. For a folder, pass --out DIR and apply DIR/patch.diff.");
   if (!options.issue)
     throw new ExplainedError("A folder needs --issue FILE: Markdown whose first line is the issue's title.");
-  return localForge({ dir: target, issue: await readIssueFile(options.issue), configFile: null, dataDir });
+  return localForge({ dir: target, issue: await readIssueFile(options.issue), dataDir });
 }

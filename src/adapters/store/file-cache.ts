@@ -1,7 +1,8 @@
-import { createHash, randomUUID } from "node:crypto";
-import { mkdir, readdir, readFile, rename, rm, stat, utimes, writeFile } from "node:fs/promises";
+import { mkdir, readdir, readFile, rm, stat, utimes } from "node:fs/promises";
 import { join } from "node:path";
+import { sha256 } from "../../core/hash.js";
 import type { Cache } from "../../core/ports/cache.js";
+import { replaceFile } from "./replace-file.js";
 
 const MAX_BYTES = 512 * 2 ** 20;
 /** An entry, or a draft that a dying process left behind. Nothing else in the folder is ever removed. */
@@ -9,7 +10,7 @@ const OUR_FILE = /^[0-9a-f]{64}(\.[0-9a-f-]{36})?$/;
 
 /** A cache of one file for each key, which processes may share. The entries unused for longest go first. */
 export function fileCache(folder: string, maxBytes = MAX_BYTES): Cache {
-  const fileOf = (key: string): string => join(folder, createHash("sha256").update(key).digest("hex"));
+  const fileOf = (key: string): string => join(folder, sha256(key));
   // Eviction looks at every entry, so it runs on the first write and then once for each tenth of the bound.
   let bytesUntilEviction = 0;
 
@@ -21,7 +22,8 @@ export function fileCache(folder: string, maxBytes = MAX_BYTES): Cache {
     },
     async put(key, value) {
       if (value.length > maxBytes) return void (await rm(fileOf(key)).catch(ignore));
-      await writeAtomically(folder, fileOf(key), value).catch(ignore);
+      await mkdir(folder, { recursive: true }).catch(ignore);
+      await replaceFile(fileOf(key), value, 0o600).catch(ignore);
       bytesUntilEviction -= value.length;
       if (bytesUntilEviction > 0) return;
       bytesUntilEviction = maxBytes / 10;
@@ -33,17 +35,6 @@ export function fileCache(folder: string, maxBytes = MAX_BYTES): Cache {
 /** Whatever is cached can be computed again, so a full or read-only disk costs time and nothing else. */
 function ignore(): null {
   return null;
-}
-
-async function writeAtomically(folder: string, file: string, value: Uint8Array): Promise<void> {
-  const draft = `${file}.${randomUUID()}`;
-  await mkdir(folder, { recursive: true });
-  try {
-    await writeFile(draft, value, { mode: 0o600 });
-    await rename(draft, file);
-  } finally {
-    await rm(draft, { force: true });
-  }
 }
 
 async function evict(folder: string, maxBytes: number): Promise<void> {

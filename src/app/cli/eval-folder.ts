@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { appendFile, mkdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
+import { replaceFile } from "../../adapters/store/replace-file.js";
 import { ExplainedError } from "../../core/errors.js";
 import type { JournalEvent } from "../../core/journal.js";
 import { formatJournal, parseJournal } from "../../core/journal-file.js";
@@ -8,7 +9,7 @@ import { parseJson } from "../../core/json.js";
 import type { RunRecord, Used } from "../../jobs/evaluate/continued-run.js";
 import type { InstanceResult, Standing } from "../../jobs/evaluate/summary.js";
 import type { RunResult } from "../../jobs/publish/announce.js";
-import { replaceFile, writeOutputs } from "./outputs.js";
+import { writeOutputs } from "./outputs.js";
 
 /** One instance's folder, which holds all that resuming it takes. */
 export class InstanceFolder implements RunRecord {

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import pLimit from "p-limit";
 import type { Origin } from "../../adapters/git/past-forge.js";
 import { hostOf } from "../../adapters/github/host.js";
+import { replaceFile } from "../../adapters/store/replace-file.js";
 import { parseConfigFile, resolveConfig } from "../../core/config/file.js";
 import { ExplainedError } from "../../core/errors.js";
 import { some } from "../../core/text.js";
@@ -22,7 +23,7 @@ import { type Evaluation, evaluateInstance } from "./eval-instance.js";
 import { EvalProgress } from "./eval-progress.js";
 import { readConfigFile, readInstancesFile } from "./inputs.js";
 import { logTo } from "./log.js";
-import { ensureOutFolder, replaceFile } from "./outputs.js";
+import { ensureOutFolder } from "./outputs.js";
 import { onStopSignal } from "./signals.js";
 
 export interface EvalOptions {

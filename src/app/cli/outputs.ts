@@ -1,6 +1,6 @@
-import { randomUUID } from "node:crypto";
-import { access, constants, mkdir, rename, rm, writeFile } from "node:fs/promises";
+import { access, constants, mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
+import { replaceFile } from "../../adapters/store/replace-file.js";
 import { ExplainedError, messageOf } from "../../core/errors.js";
 import type { JournalEvent } from "../../core/journal.js";
 import { formatJournal } from "../../core/journal-file.js";
@@ -16,17 +16,6 @@ export async function ensureOutFolder(folder: string): Promise<void> {
     throw new ExplainedError(`--out ${folder} cannot be written to (${messageOf(cause)}). Name another folder.`, {
       cause,
     });
-  }
-}
-
-/** Whenever the process dies, the file is either the old one or the new. */
-export async function replaceFile(path: string, content: string | Uint8Array): Promise<void> {
-  const draft = `${path}.${randomUUID()}`;
-  try {
-    await writeFile(draft, content);
-    await rename(draft, path);
-  } finally {
-    await rm(draft, { force: true });
   }
 }
 

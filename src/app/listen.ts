@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { ExplainedError, messageOf } from "../core/errors.js";
 import type { Store } from "../core/ports/store.js";
-import { wholeNumber } from "./wiring.js";
+import { wholeNumber } from "../core/variables.js";
 
 export interface Service {
   url: string;

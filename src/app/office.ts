@@ -2,6 +2,7 @@ import { destination, type Logger, pino } from "pino";
 import { type GitHubApp, githubApp } from "../adapters/github/app.js";
 import { ExplainedError } from "../core/errors.js";
 import type { Consumer, Queue } from "../core/ports/queue.js";
+import { wholeNumber } from "../core/variables.js";
 import { giveUp } from "../jobs/give-up.js";
 import { withholding, writingNoSecret } from "../jobs/guard/withhold.js";
 import { startChores } from "../jobs/housekeeping/chores.js";
@@ -16,7 +17,7 @@ import { type Jobs, startWorker } from "../jobs/worker.js";
 import { dataFolder } from "./data-folder.js";
 import { sweepsFor } from "./housekeeping.js";
 import { secretsOf } from "./secrets.js";
-import { openQueue, openStore, sandboxKind, wholeNumber } from "./wiring.js";
+import { openQueue, openStore, sandboxKind } from "./wiring.js";
 
 /** What `serve` and `worker` have in common. */
 export interface OpenOffice extends Office {

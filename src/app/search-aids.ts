@@ -2,18 +2,19 @@ import { join } from "node:path";
 import { MINILM, miniLm } from "../adapters/embeddings/minilm.js";
 import { filesInFolder, filesOnHub } from "../adapters/embeddings/model-files.js";
 import { servedEmbedder } from "../adapters/embeddings/served.js";
-import { type Env, readEndpoint } from "../adapters/openai/endpoint.js";
+import { readEndpoint } from "../adapters/openai/endpoint.js";
 import { replayModel } from "../adapters/replay/model.js";
 import { UNBILLED, xragSoftTokens } from "../adapters/soft-token/xrag.js";
 import { fileCache } from "../adapters/store/file-cache.js";
 import type { JournalEvent } from "../core/journal.js";
 import type { Embedder } from "../core/ports/embedder.js";
 import type { SoftTokens } from "../core/ports/soft-tokens.js";
+import type { Variables } from "../core/variables.js";
 import { recordedEmbedder } from "../jobs/search/embeddings.js";
 import type { SearchAids } from "../jobs/search/find-fix.js";
 
 interface Setting {
-  env: Env;
+  env: Variables;
   dataDir: string;
   /** The journal that is being replayed. */
   recording?: JournalEvent[];
@@ -32,7 +33,7 @@ function recordedSoftTokens(recording: JournalEvent[]): SoftTokens | null {
   return { encoder: recordedEmbedder(recording), model: decoder.name, primedWith: () => decoder };
 }
 
-function embedderFor(env: Env, dataDir: string): Embedder {
+function embedderFor(env: Variables, dataDir: string): Embedder {
   const paidModel = env.EMBEDDING_MODEL?.trim();
   // A replay has no endpoint, so it is read only when it is needed.
   if (paidModel) return { paidModel, embed: (...call) => servedEmbedder(readEndpoint(env), paidModel).embed(...call) };

@@ -1,4 +1,4 @@
-import { privateKeyText } from "../adapters/github/key-text.js";
+import { privateKeyText } from "../adapters/github/app-credentials.js";
 import { OWN_CREDENTIALS, Secrets } from "../core/secrets.js";
 import { readOperatorEnvironment } from "../jobs/environment/operator.js";
 

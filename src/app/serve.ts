@@ -1,4 +1,5 @@
 import type { Logger } from "pino";
+import { WEBHOOK_PATH } from "../adapters/github/manifest.js";
 import { startChores } from "../jobs/housekeeping/chores.js";
 import { recovery } from "../jobs/housekeeping/recover.js";
 import type { Services } from "../jobs/services.js";
@@ -42,7 +43,7 @@ export async function startService(
     office.start(adapt(office.jobs));
     office.employ(startChores(recovery({ ...office, deliveries: app.deliveries, onQueued: queue.wake }), log));
     const { url } = server;
-    log.info({ url, sandbox: services.sandboxes.kind }, `Listening for webhooks at ${url}/api/github/webhooks`);
+    log.info({ url, sandbox: services.sandboxes.kind }, `Listening for webhooks at ${url}${WEBHOOK_PATH}`);
     return { url, stop: office.close };
   } catch (error) {
     await office.close();

@@ -33,7 +33,7 @@ type RepositoryEvent =
   | `${"check_run" | "workflow_run"}.completed`
   | "status";
 
-interface CiReport {
+interface CiEnding {
   result: string | null;
   commit: string;
   branches: (string | null | undefined)[];
@@ -153,10 +153,10 @@ function hearReviews({ on, accept }: Desk): void {
 
 /** CI's events are credited to bots, Fix-Me among them, and nearly all are about other branches. */
 function hearCi({ on, accept, store }: Desk, appId: number): void {
-  async function report(
+  async function acceptFailure(
     origin: Origin,
     delivery: string,
-    { result, commit, branches, pulls }: CiReport,
+    { result, commit, branches, pulls }: CiEnding,
   ): Promise<void> {
     if (!FAILURES.includes(result ?? "")) return;
     const named = pulls.flatMap((pull) => (pull && issueOfBranch(pull.head.ref) ? pull.number : []));
@@ -173,14 +173,19 @@ function hearCi({ on, accept, store }: Desk, appId: number): void {
   on("check_run.completed", async ({ check_run: run }, origin, delivery) => {
     if (run.app?.id === appId) return;
     const where = { commit: run.head_sha, branches: [run.check_suite?.head_branch], pulls: run.pull_requests ?? [] };
-    await report(origin, delivery, { ...where, result: run.conclusion });
+    await acceptFailure(origin, delivery, { ...where, result: run.conclusion });
   });
   on("workflow_run.completed", ({ workflow_run: run }, origin, delivery) => {
     const where = { commit: run.head_sha, branches: [run.head_branch], pulls: run.pull_requests ?? [] };
-    return report(origin, delivery, { ...where, result: run.conclusion });
+    return acceptFailure(origin, delivery, { ...where, result: run.conclusion });
   });
   on("status", ({ state, sha, branches }, origin, delivery) =>
-    report(origin, delivery, { result: state, commit: sha, branches: branches.map(({ name }) => name), pulls: [] }),
+    acceptFailure(origin, delivery, {
+      result: state,
+      commit: sha,
+      branches: branches.map(({ name }) => name),
+      pulls: [],
+    }),
   );
 }
 

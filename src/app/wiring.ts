@@ -13,6 +13,7 @@ import type { JournalEvent } from "../core/journal.js";
 import type { Queue } from "../core/ports/queue.js";
 import type { SandboxKind } from "../core/ports/sandbox.js";
 import { DEFAULT_MAX_QUEUE, type Store } from "../core/ports/store.js";
+import { wholeNumber } from "../core/variables.js";
 import { readOperatorEnvironment } from "../jobs/environment/operator.js";
 import { readRules } from "../jobs/guard/rules.js";
 import type { Log, Services } from "../jobs/services.js";
@@ -27,14 +28,6 @@ export function sandboxKind(env: NodeJS.ProcessEnv): SandboxKind {
   const kind = SANDBOX_KINDS.find((each) => each === wanted);
   if (!kind) throw new ExplainedError(`FIX_ME_SANDBOX is "${wanted}". Set it to one of ${SANDBOX_KINDS.join(", ")}.`);
   return kind;
-}
-
-export function wholeNumber(env: NodeJS.ProcessEnv, name: string, fallback: number, least: number): number {
-  const value = Number(env[name] || fallback);
-  if (Number.isInteger(value) && value >= least) return value;
-  throw new ExplainedError(
-    `${name} is "${env[name]}". Set it to a whole number of ${least} or more, or unset it for ${fallback}.`,
-  );
 }
 
 /** pg and BullMQ are loaded only when DATABASE_URL is set. */

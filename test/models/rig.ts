@@ -1,7 +1,8 @@
 import { expect, onTestFinished } from "vitest";
-import { type Env, readEndpoint } from "../../src/adapters/openai/endpoint.js";
+import { readEndpoint } from "../../src/adapters/openai/endpoint.js";
 import { openaiModel } from "../../src/adapters/openai/model.js";
 import type { Message, ModelRequest, ToolSpec } from "../../src/core/ports/model.js";
+import type { Variables } from "../../src/core/variables.js";
 import { type FakeReply, type SeenRequest, startProvider } from "../support/provider.js";
 import type { Json } from "../support/provider-events.js";
 
@@ -25,7 +26,7 @@ export const TOOLS = [
 ];
 
 /** The adapter as `env` configures it, whichever provider that names, but aimed at a fake on loopback. */
-export async function connect(respond: FakeReply | ((request: SeenRequest) => FakeReply), env: Env = {}) {
+export async function connect(respond: FakeReply | ((request: SeenRequest) => FakeReply), env: Variables = {}) {
   const provider = await startProvider(typeof respond === "function" ? respond : () => respond);
   onTestFinished(provider.close);
   const endpoint = readEndpoint({ ...(env.LLM_MODEL ? {} : provider.env), LLM_API_KEY: KEY, ...env });

@@ -2,6 +2,7 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { ExplainedError } from "../../core/errors.js";
 import type { Cache } from "../../core/ports/cache.js";
+import { boundedBody } from "../bounded-body.js";
 
 export interface ModelFiles {
   read(name: string): Promise<Uint8Array>;
@@ -12,6 +13,8 @@ export interface ModelFiles {
 /** A run is waiting, and can do without. */
 const SILENCE_MS = 8000;
 const TOTAL_MS = 180_000;
+/** Ten times the largest file of the model. */
+const MOST_BYTES = 256 * 2 ** 20;
 
 /** A copy of a model's repository that the operator made. */
 export function filesInFolder(folder: string): ModelFiles {
@@ -57,12 +60,9 @@ async function download(url: string): Promise<Uint8Array> {
   try {
     const response = await fetch(url, { signal: AbortSignal.any([stop.signal, AbortSignal.timeout(TOTAL_MS)]) });
     if (!response.ok) throw new Error(`The hub answered ${response.status}.`);
-    const chunks: Uint8Array[] = [];
-    for await (const chunk of response.body ?? []) {
-      chunks.push(chunk);
-      silence.refresh();
-    }
-    return Buffer.concat(chunks);
+    const content = await boundedBody(response.body, MOST_BYTES, () => silence.refresh());
+    if (!content) throw new Error(`The hub sent more than ${MOST_BYTES} bytes.`);
+    return content;
   } finally {
     clearTimeout(silence);
     stop.abort();

@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { mkdir, rename, utimes, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
+import { sha256 } from "../../core/hash.js";
 import { git } from "./command.js";
 import { scratchFolder } from "./scratch.js";
 
@@ -14,7 +14,7 @@ export const HELD = "refs/held";
 /** Other runs may be writing the same refs. */
 export const SHARED = { "core.filesRefLockTimeout": "10000", "core.packedRefsTimeout": "10000" };
 
-const digestOf = (parts: string[]): string => createHash("sha256").update(parts.join("\n")).digest("hex").slice(0, 12);
+const digestOf = (parts: string[]): string => sha256(parts.join("\n")).slice(0, 12);
 
 /** How the name of every folder with this label begins. Its readable part alone would not tell a-b/c from a/b-c. */
 export function folderPrefix(label: string): string {

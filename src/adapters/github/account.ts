@@ -39,15 +39,3 @@ export function repositoryName(fullName: string): RepositoryName {
 export function noReplyAuthor({ web }: Host, login: string, id: number | undefined): Person {
   return { name: login, email: `${id ? `${id}+` : ""}${login}@users.noreply.${web.hostname}` };
 }
-
-/** Loads once, but tries again after a failure. */
-export function remembered<T>(load: () => Promise<T>): () => Promise<T> {
-  let value: Promise<T> | undefined;
-  return () => {
-    value ??= load().catch((error) => {
-      value = undefined;
-      throw error;
-    });
-    return value;
-  };
-}

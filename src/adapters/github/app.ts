@@ -5,11 +5,11 @@ import { Probot, ProbotOctokit } from "probot";
 import type { Archive } from "../../core/ports/archive.js";
 import type { Collaboration } from "../../core/ports/collaboration.js";
 import type { Deliveries } from "../../core/ports/deliveries.js";
+import { boundedBody } from "../bounded-body.js";
 import type { Account } from "./account.js";
 import { appCredentials } from "./app-credentials.js";
 import { githubArchive } from "./archive.js";
-import { boundedBody } from "./bounded-body.js";
-import { boundRequests } from "./client.js";
+import { boundRequests, SEND_ONCE } from "./client.js";
 import { githubCollaboration } from "./collaboration.js";
 import { githubDeliveries } from "./deliveries.js";
 import { hostOf } from "./host.js";
@@ -32,12 +32,7 @@ export interface GitHubApp {
 /** Many times the largest event that the App subscribes to. */
 export const MAX_WEBHOOK_BYTES = 5 * 1024 * 1024;
 
-// Waiting and trying again is done for whole steps, by `persist`.
-const PlainOctokit = ProbotOctokit.defaults((options: object) => ({
-  ...options,
-  throttle: { enabled: false },
-  retry: { enabled: false },
-}));
+const PlainOctokit = ProbotOctokit.defaults((options: object) => ({ ...options, ...SEND_ONCE }));
 
 export async function githubApp(env: NodeJS.ProcessEnv, options: { dataDir: string; log: Logger }): Promise<GitHubApp> {
   const credentials = appCredentials(env);

@@ -1,6 +1,6 @@
+import { remembered } from "../../core/memo.js";
 import type { Archive, SolvedIssue } from "../../core/ports/archive.js";
 import { unpublished } from "../git/unpublished.js";
-import { remembered } from "./account.js";
 import { readAttachment } from "./attachments.js";
 import { checkout } from "./checkout.js";
 import { readConfigFiles } from "./config-files.js";

@@ -1,5 +1,5 @@
 import type { Image } from "../../core/ports/model.js";
-import { boundedBody } from "./bounded-body.js";
+import { boundedBody } from "../bounded-body.js";
 import type { Host } from "./host.js";
 import type { Project } from "./project.js";
 

@@ -11,7 +11,14 @@ export interface TokenSource {
 }
 
 const WRITE_BURST = 15;
-const QUIET = { debug(): void {}, info(): void {}, warn(): void {}, error(): void {} };
+export const QUIET = { debug(): void {}, info(): void {}, warn(): void {}, error(): void {} };
+/** For Probot's clients. Waiting and trying again is done for whole steps, by `persist`. */
+export const SEND_ONCE = { throttle: { enabled: false }, retry: { enabled: false } };
+
+/** A client that has this one token, or none. */
+export function tokenClient(host: Host, token: string | null): Octokit {
+  return apiClient(host, { get: async () => token, discard: () => false });
+}
 
 export function apiClient(host: Host, tokens: TokenSource): Octokit {
   const api = new Octokit({ baseUrl: host.api, userAgent: "fix-me-bot", log: QUIET });

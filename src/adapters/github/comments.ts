@@ -9,7 +9,7 @@ export type Comment = RestEndpointMethodTypes["issues"]["listComments"]["respons
 export type KnownComments = Map<string, Pick<Comment, "id" | "body">>;
 
 // It comes first, where neither quoted text nor an unclosed code fence can fake or hide it.
-const MARKER = "<!-- fix-me:";
+export const MARKER = "<!-- fix-me:";
 
 export async function listComments({ account: { api }, name }: Project, thread: number): Promise<Comment[]> {
   const query = { ...name, issue_number: thread, per_page: 100 };

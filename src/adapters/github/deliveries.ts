@@ -2,8 +2,9 @@ import type { Logger } from "pino";
 import { messageOf } from "../../core/errors.js";
 import type { Deliveries, InstalledRepository, MissedDelivery } from "../../core/ports/deliveries.js";
 import type { Account } from "./account.js";
+import { KEY_ADVICE } from "./app-credentials.js";
 import { persist } from "./faults.js";
-import { type AppAccess, KEY_ADVICE } from "./installation.js";
+import type { AppAccess } from "./installation.js";
 import { labellings } from "./labellings.js";
 import { openProject } from "./project.js";
 

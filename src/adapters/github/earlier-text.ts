@@ -1,4 +1,5 @@
 import type { Issue, IssueComment } from "../../core/issue.js";
+import { MARKER } from "./comments.js";
 import { type EditedIssue, type EditedText, type IssueAndPull, nodesOf } from "./queries.js";
 
 /** The issue as it read just before `moment`. Null when it did not exist yet, or that version of it was deleted. */
@@ -13,7 +14,7 @@ export async function issueBefore(
   const comments: IssueComment[] = [];
   for (const comment of nodesOf(issue.comments)) {
     const text = textBefore(moment, comment);
-    if (text === null || comment.author?.__typename === "Bot" || text.startsWith("<!-- fix-me:")) continue;
+    if (text === null || comment.author?.__typename === "Bot" || text.startsWith(MARKER)) continue;
     const author = comment.author?.login ?? "ghost";
     comments.push({ author, body: text, trusted: await mayWrite(author) });
   }

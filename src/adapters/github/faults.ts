@@ -25,12 +25,12 @@ export async function persist<T>(
   step: () => Promise<T>,
   signal?: AbortSignal,
 ): Promise<T> {
-  async function attempt(number: number): Promise<T> {
+  async function tryStep(number: number): Promise<T> {
     if (number > 1) await account.beforeRetry?.();
     return step();
   }
   try {
-    return await pRetry(attempt, {
+    return await pRetry(tryStep, {
       ...RETRIES,
       signal,
       async shouldRetry({ error, attemptNumber }) {
@@ -76,16 +76,17 @@ export function isPassing(error: unknown): boolean {
 }
 
 /** Milliseconds; null when the error is no rate limit. */
-function rateLimitWait(error: unknown, attempt: number): number | null {
+function rateLimitWait(error: unknown, tries: number): number | null {
   if (!hasStatus(error, 403, 429)) return null;
   const headers = error.response?.headers ?? {};
   const after = Number(headers["retry-after"]);
   if (after >= 0) return after * 1000;
   const reset = Number(headers["x-ratelimit-reset"]);
   if (headers["x-ratelimit-remaining"] === "0" && reset > 0) return Math.max(reset * 1000 - Date.now(), 0);
-  return error.status === 429 || /rate limit/i.test(error.message) ? 60_000 * attempt : null;
+  return error.status === 429 || /rate limit/i.test(error.message) ? 60_000 * tries : null;
 }
 
+/** A test's clock cannot drive node:timers/promises, and a rate limit lasts up to an hour. */
 function pause(ms: number, signal: AbortSignal | undefined): Promise<void> {
   return new Promise((resolve) => {
     const end = (): void => {

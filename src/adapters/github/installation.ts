@@ -1,6 +1,8 @@
 import type { ProbotOctokit } from "probot";
 import { ExplainedError } from "../../core/errors.js";
-import { type Account, noReplyAuthor, remembered } from "./account.js";
+import { remembered } from "../../core/memo.js";
+import { type Account, noReplyAuthor } from "./account.js";
+import { KEY_ADVICE } from "./app-credentials.js";
 import { apiClient, type TokenSource } from "./client.js";
 import { hasStatus, isPassing, unlessRefused } from "./faults.js";
 import type { Host } from "./host.js";
@@ -15,7 +17,6 @@ export interface AppAccess {
 type Scope = { repository_ids?: number[]; repositories?: string[]; permissions?: { contents: "read" | "write" } };
 
 const MINUTE = 60_000;
-export const KEY_ADVICE = "Check that APP_ID and PRIVATE_KEY belong to one App, and this machine's clock.";
 const ACCESS_ADVICE =
   "Check that the App is installed on this repository, with write access to its contents, issues and pull requests.";
 

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { parse } from "yaml";
 import { ExplainedError, messageOf } from "../../core/errors.js";
-import { apiClient } from "./client.js";
+import { tokenClient } from "./client.js";
 import type { Host } from "./host.js";
 
 export const WEBHOOK_PATH = "/api/github/webhooks";
@@ -31,7 +31,7 @@ export function registrationUrl({ web }: Host, organisation: string | undefined,
 
 /** Trades the code from GitHub's redirect, which works once and for an hour, for the new App's credentials. */
 export async function claimApp(host: Host, code: string): Promise<CreatedApp> {
-  const api = apiClient(host, { get: async () => null, discard: () => false });
+  const api = tokenClient(host, null);
   const { data } = await api.rest.apps.createFromManifest({ code }).catch((error: unknown) => {
     throw new ExplainedError(
       `GitHub did not hand over the App's credentials (${messageOf(error)}). Reload the page to try again. ` +

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { sha256 } from "../../core/hash.js";
 import type { Person } from "../../core/ports/repository.js";
 import { git, lines, orNull } from "../git/command.js";
 
@@ -37,7 +37,7 @@ const SEALED = /^(?<text>.*)\n\nFix-Me-Seal: (?<seal>\w+)\n?(?:Signed-off-by: [^
  */
 function sealOf(tree: string, parents: string, text: string): string {
   const words = text.split(/\s+/).join("");
-  return createHash("sha256").update(`${tree} ${parents} ${words}`).digest("hex").slice(0, 16);
+  return sha256(`${tree} ${parents} ${words}`).slice(0, 16);
 }
 
 export function commitMessage({ tree, parents, message, signOff }: NewCommit, author: Person): string {

@@ -1,7 +1,8 @@
 import type { RestEndpointMethodTypes } from "@octokit/rest";
+import { remembered } from "../../core/memo.js";
 import { ensureMirror, folderName } from "../git/mirror.js";
 import type { Remote } from "../git/remote.js";
-import { type Account, type RepositoryName, remembered, repositoryName } from "./account.js";
+import { type Account, type RepositoryName, repositoryName } from "./account.js";
 
 type Details = RestEndpointMethodTypes["repos"]["get"]["response"]["data"];
 

@@ -1,7 +1,7 @@
 import { ProbotOctokit } from "probot";
 import { ExplainedError, messageOf } from "../../core/errors.js";
-import { appCredentials } from "./app-credentials.js";
-import { apiClient, boundRequests } from "./client.js";
+import { appCredentials, KEY_ADVICE } from "./app-credentials.js";
+import { boundRequests, QUIET, SEND_ONCE, tokenClient } from "./client.js";
 import { hasStatus, isPassing, unlessMissing } from "./faults.js";
 import { type Host, hostOf } from "./host.js";
 
@@ -20,7 +20,7 @@ export interface Hook {
   url: string;
   sendsJson: boolean;
   /** The newest first. A status of 0 is a failure to connect. */
-  deliveries: { status: number; outcome: string }[];
+  deliveries: { status: number; result: string }[];
 }
 
 /** The App as GitHub has it on record. */
@@ -32,16 +32,13 @@ export interface Registration extends Grants {
   hook(): Promise<Hook | null>;
 }
 
-const QUIET = { debug(): void {}, info(): void {}, warn(): void {}, error(): void {} };
-
 export async function readRegistration(env: NodeJS.ProcessEnv): Promise<Registration> {
   const { appId, privateKey } = appCredentials(env);
   const host = hostOf(env);
-  const once = { throttle: { enabled: false }, retry: { enabled: false } };
-  const api = new ProbotOctokit({ auth: { appId, privateKey }, baseUrl: host.api, log: QUIET, ...once });
+  const api = new ProbotOctokit({ auth: { appId, privateKey }, baseUrl: host.api, log: QUIET, ...SEND_ONCE });
   boundRequests(api);
   const { apps } = api.rest;
-  const refused = explaining(host, "Check that APP_ID and PRIVATE_KEY belong to one App, and this machine's clock.");
+  const refused = explaining(host, KEY_ADVICE);
   const { data: app } = await apps.getAuthenticated().catch(refused);
 
   return {
@@ -66,7 +63,7 @@ export async function readRegistration(env: NodeJS.ProcessEnv): Promise<Registra
       // GitHub pings a new App at once, before anything can be listening.
       const deliveries = data
         .filter(({ event }) => event !== "ping")
-        .map(({ status, status_code }) => ({ status: status_code, outcome: status }));
+        .map(({ status, status_code }) => ({ status: status_code, result: status }));
       return { url: config.url, sendsJson: config.content_type === "json", deliveries };
     },
   };
@@ -76,7 +73,7 @@ export async function readRegistration(env: NodeJS.ProcessEnv): Promise<Registra
 export async function tokenHolder(env: NodeJS.ProcessEnv, token: string): Promise<string | null> {
   const host = hostOf(env);
   try {
-    const api = apiClient(host, { get: async () => token, discard: () => false });
+    const api = tokenClient(host, token);
     return (await api.rest.users.getAuthenticated()).data.login;
   } catch (error) {
     if (hasStatus(error, 403) && !isPassing(error)) return null;

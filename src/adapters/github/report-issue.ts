@@ -1,9 +1,9 @@
 import type { Archive } from "../../core/ports/archive.js";
-import { isOwn } from "./comments.js";
+import { isOwn, markerOf } from "./comments.js";
 import { unlessMissing } from "./faults.js";
 import type { Project } from "./project.js";
 
-const MARKER = "<!-- fix-me:tuning -->";
+const MARKER = markerOf("tuning");
 
 /** An issue that a maintainer has closed or retitled stays so. */
 export async function ensureReport(

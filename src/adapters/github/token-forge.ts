@@ -1,10 +1,11 @@
 import { ExplainedError } from "../../core/errors.js";
+import { remembered } from "../../core/memo.js";
 import type { Archive } from "../../core/ports/archive.js";
 import type { Forge } from "../../core/ports/forge.js";
 import { FIX_ME, unpublished } from "../git/unpublished.js";
-import { type Account, noReplyAuthor, remembered } from "./account.js";
+import { type Account, noReplyAuthor } from "./account.js";
 import { githubArchive } from "./archive.js";
-import { apiClient } from "./client.js";
+import { tokenClient } from "./client.js";
 import { persist, unlessRefused } from "./faults.js";
 import { githubForge } from "./forge.js";
 import { type Host, hostOf } from "./host.js";
@@ -106,7 +107,7 @@ function tokenOf(env: NodeJS.ProcessEnv, publish: boolean): string | null {
 }
 
 function tokenAccount(host: Host, token: string | null): Account {
-  const api = apiClient(host, { get: async () => token, discard: () => false });
+  const api = tokenClient(host, token);
   return {
     host,
     api,

@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import type {
   ChatCompletionCreateParamsStreaming,
   ChatCompletionMessageParam,
@@ -9,7 +8,7 @@ import type { Message, ModelFailure, ModelReply, ModelRequest, ToolCall, Usage }
 import { assemble, chunkSchema } from "./chat-stream.js";
 import { createClient, type Endpoint } from "./endpoint.js";
 import { type Json, resendable } from "./json.js";
-import { type Detail, dataUrl, FILTERED, nativeForm, type Protocol, UNFINISHED } from "./protocol.js";
+import { type Detail, dataUrl, FILTERED, nativeForm, newCallId, type Protocol, UNFINISHED } from "./protocol.js";
 
 const count = z.number().min(0);
 const usageSchema = z.object({
@@ -95,7 +94,7 @@ function read(events: Json[]): ModelReply | ModelFailure {
   if (!ending || ending === "error") return UNFINISHED;
   if (ending === "content_filter") return FILTERED;
   const { text, extras, calls: assembled } = assemble(choices);
-  const calls = assembled.map((call) => ({ ...call, id: call.id || `call_${randomUUID().slice(0, 8)}` }));
+  const calls = assembled.map((call) => ({ ...call, id: call.id || newCallId() }));
   return {
     kind: "reply",
     message: {

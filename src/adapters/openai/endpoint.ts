@@ -1,11 +1,10 @@
 import OpenAI, { type ClientOptions } from "openai";
 import { z } from "zod";
 import { ExplainedError } from "../../core/errors.js";
+import type { Variables } from "../../core/variables.js";
 import { withoutOthersHeaders } from "./custom-headers.js";
 import { providerFetch } from "./http.js";
 import { type Api, PROVIDERS, type Provider, providerAt, providerOfModel } from "./providers.js";
-
-export type Env = Record<string, string | undefined>;
 
 /** All that a price depends on. */
 export interface Tariff {
@@ -61,7 +60,7 @@ function seconds(most: number): z.ZodType<number> {
 }
 
 /** A blank variable counts as unset. A wrong value is not quoted, since it may be a misplaced key. */
-function read<Name extends Variable>(env: Env, name: Name): Value<Name> | undefined {
+function read<Name extends Variable>(env: Variables, name: Name): Value<Name> | undefined {
   const text = env[name]?.trim();
   if (!text) return undefined;
   const parsed = VARIABLES[name].safeParse(text);
@@ -69,7 +68,7 @@ function read<Name extends Variable>(env: Env, name: Name): Value<Name> | undefi
   return parsed.data as Value<Name>;
 }
 
-export function readTariff(env: Env): Tariff {
+export function readTariff(env: Variables): Tariff {
   const [input, output] = [read(env, "LLM_INPUT_PRICE"), read(env, "LLM_OUTPUT_PRICE")];
   if ((input === undefined) !== (output === undefined)) {
     throw new ExplainedError("Only one of LLM_INPUT_PRICE and LLM_OUTPUT_PRICE is set. Set both, or neither.");
@@ -83,7 +82,7 @@ export function readTariff(env: Env): Tariff {
 }
 
 /** The operator's variables alone choose the host: no model name in a repository's settings can move the key. */
-export function readEndpoint(env: Env): Endpoint {
+export function readEndpoint(env: Variables): Endpoint {
   const { provider, baseUrl, prices } = readTariff(env);
   if (!baseUrl) {
     const prefixes = PROVIDERS.flatMap((known) => (known.baseUrl ? `${known.id}/` : [])).join(", ");
@@ -104,13 +103,13 @@ export function readEndpoint(env: Env): Endpoint {
   };
 }
 
-function keyForGivenHost(env: Env, provider: Provider | undefined): string | undefined {
+function keyForGivenHost(env: Variables, provider: Provider | undefined): string | undefined {
   const apiKey = read(env, "LLM_API_KEY") ?? read(env, "OPENAI_API_KEY");
   if (provider && !apiKey) throw missingKey(provider);
   return apiKey;
 }
 
-function keyForImpliedHost(env: Env, provider: Provider | undefined): string {
+function keyForImpliedHost(env: Variables, provider: Provider | undefined): string {
   const isOpenai = provider?.id === "openai";
   if (isOpenai && env.OPENAI_BASE_URL) {
     throw new ExplainedError("OPENAI_BASE_URL is set, but Fix-Me reads LLM_BASE_URL. Set that to the host you mean.");

@@ -11,7 +11,7 @@ import type { Refusal } from "./refusals.js";
 const BYTES_PER_TOKEN = 1024;
 const SPARE_BYTES = 4 * 1024 * 1024;
 
-type Outcome = ModelReply | ModelFailure | Refusal;
+type Answer = ModelReply | ModelFailure | Refusal;
 
 /** One request and its whole answer, within the deadlines and the size limit. It never throws. */
 export async function exchange(
@@ -20,7 +20,7 @@ export async function exchange(
   request: ModelRequest,
   refused: ReadonlySet<Detail>,
   signal: AbortSignal,
-): Promise<Outcome> {
+): Promise<Answer> {
   if (signal.aborted) return cancelled(false);
   const stop = new AbortController();
   const stopAfter = (seconds: number, message: string): NodeJS.Timeout =>
@@ -46,7 +46,7 @@ export async function exchange(
       return failure("final", `The model's reply passed ${limit} bytes. Check the server's output limit.`);
     return readAnswer(body, protocol, request);
   } catch (error) {
-    return stop.signal.aborted ? stop.signal.reason : outcomeOfError(error);
+    return stop.signal.aborted ? stop.signal.reason : answerOfError(error);
   } finally {
     clearTimeout(idle);
     clearTimeout(total);
@@ -54,7 +54,7 @@ export async function exchange(
   }
 }
 
-function readAnswer(body: string, protocol: Protocol, request: ModelRequest): Outcome {
+function readAnswer(body: string, protocol: Protocol, request: ModelRequest): Answer {
   if (/^\s*</.test(body)) {
     const message = "The server answered with a web page. Set LLM_BASE_URL to its API, which usually ends in /v1.";
     return { ...failure("final", message), maybeBilled: false };
@@ -83,7 +83,7 @@ function errorOfEvent(event: Json): unknown {
 }
 
 /** Both SDKs' errors have these fields. */
-function outcomeOfError(error: unknown): Outcome {
+function answerOfError(error: unknown): Answer {
   const { status, headers, error: body, cause } = isObject(error) ? error : ({} as Json);
   if (typeof status === "number") {
     return { kind: "refusal", error: errorIn(body), http: { status, headers: headers as Headers } };

@@ -1,4 +1,5 @@
 import { parseJson } from "../../core/json.js";
+import { boundedBody } from "../bounded-body.js";
 import { isObject, type Json } from "./json.js";
 
 const ERROR_BODY_BYTES = 65_536;
@@ -37,13 +38,6 @@ export function errorIn(body: unknown): Json & { message: string } {
 
 /** Null when the body is longer than the limit. */
 export async function readBody(response: Response, limitBytes: number, onChunk?: () => void): Promise<string | null> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of response.body ?? []) {
-    size += chunk.length;
-    if (size > limitBytes) return null;
-    chunks.push(chunk);
-    onChunk?.();
-  }
-  return new TextDecoder().decode(Buffer.concat(chunks));
+  const body = await boundedBody(response.body, limitBytes, onChunk);
+  return body && new TextDecoder().decode(body);
 }

@@ -46,16 +46,16 @@ export function openaiModel(endpoint: Endpoint): Model {
     const lasting: Detail[] = [];
     for (;;) {
       const sent = refused.has("images") ? withoutImages(request) : request;
-      const outcome = await exchange(endpoint, protocol, sent, refused, signal);
-      if (outcome.kind === "failure") return outcome;
-      if (outcome.kind === "reply") {
+      const answer = await exchange(endpoint, protocol, sent, refused, signal);
+      if (answer.kind === "failure") return answer;
+      if (answer.kind === "reply") {
         // Only a reply shows that giving the detail up was the cure.
         for (const detail of lasting) lessons.refused.add(detail);
-        return withWarning(outcome, request, refused, endpoint);
+        return withWarning(answer, request, refused, endpoint);
       }
-      lessons.window = statedWindow(outcome) ?? lessons.window;
-      const next = refusedDetail(outcome, sent, endpoint.api);
-      if (!next || refused.has(next.detail)) return failureOf(outcome, sent, endpoint.api);
+      lessons.window = statedWindow(answer) ?? lessons.window;
+      const next = refusedDetail(answer, sent, endpoint.api);
+      if (!next || refused.has(next.detail)) return failureOf(answer, sent, endpoint.api);
       refused.add(next.detail);
       if (next.lasting) lasting.push(next.detail);
     }
@@ -65,9 +65,9 @@ export function openaiModel(endpoint: Endpoint): Model {
     const lessons = learned.get(request.model) ?? { refused: new Set() };
     learned.set(request.model, lessons);
     const model = servedName(endpoint.provider, request.model);
-    const outcome =
+    const answer =
       overflowBeforeSending(request, endpoint.contextTokens) ?? (await ask({ ...request, model }, lessons, signal));
-    return outcome.kind === "reply" ? outcome : { ...outcome, message: fitToShow(outcome.message, endpoint.apiKey) };
+    return answer.kind === "reply" ? answer : { ...answer, message: fitToShow(answer.message, endpoint.apiKey) };
   }
 
   return { ...pricingOf(endpoint), abilities, complete };

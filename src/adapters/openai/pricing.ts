@@ -1,6 +1,7 @@
 import { calcPrice, type ModelPrice, type PriceCalculation, type Usage as Units } from "@pydantic/genai-prices";
 import type { Model, Usage } from "../../core/ports/model.js";
-import { type Env, readTariff, type Tariff } from "./endpoint.js";
+import type { Variables } from "../../core/variables.js";
+import { readTariff, type Tariff } from "./endpoint.js";
 import { servedName } from "./providers.js";
 
 type Pricing = Pick<Model, "price" | "worstPrice">;
@@ -8,7 +9,7 @@ type Pricing = Pick<Model, "price" | "worstPrice">;
 const MILLION = 1_000_000;
 
 /** Prices alone, which need no key. */
-export function pricing(env: Env): Pricing {
+export function pricing(env: Variables): Pricing {
   return pricingOf(readTariff(env));
 }
 

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import type { AssistantMessage, Image, ModelFailure, ModelReply, ModelRequest } from "../../core/ports/model.js";
 import { isObject, type Json } from "./json.js";
 import type { Api } from "./providers.js";
@@ -29,6 +30,11 @@ export const FILTERED: ModelFailure = {
 /** A message's native form is kept under its protocol's name, because a run may resume under another `LLM_API`. */
 export function nativeForm<Form>(message: AssistantMessage, api: Api): Form | undefined {
   return isObject(message.native) ? (message.native[api] as Form | undefined) : undefined;
+}
+
+/** For a call that came without one. */
+export function newCallId(): string {
+  return `call_${randomUUID().slice(0, 8)}`;
 }
 
 export function dataUrl(image: Image): string {

@@ -1,9 +1,8 @@
-import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import Handlebars from "handlebars";
 import type { Message, ModelRequest, ToolSpec } from "../../core/ports/model.js";
 import { parseActions } from "./action-blocks.js";
-import type { Protocol } from "./protocol.js";
+import { newCallId, type Protocol } from "./protocol.js";
 
 /** Tool calls as fenced blocks in plain chat. The caller still sees tools, calls and results. */
 export function textProtocol(chat: Protocol): Protocol {
@@ -16,7 +15,7 @@ export function textProtocol(chat: Protocol): Protocol {
       const reply = chat.read(events, request);
       if (reply.kind === "failure" || reply.message.calls.length > 0) return reply;
       const calls = parseActions(reply.message.text, request.tools).map((action) => ({
-        id: `call_${randomUUID().slice(0, 8)}`,
+        id: newCallId(),
         ...action,
       }));
       return { ...reply, message: { ...reply.message, calls } };

@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
 import { mkdir, rm, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type Docker from "dockerode";
+import { sha256 } from "../../core/hash.js";
 import type { SnapshotInfo } from "../../core/ports/sandbox.js";
 import { OWNER_LABEL } from "./docker-container.js";
 import { ignoring } from "./docker-engine.js";
@@ -20,7 +20,7 @@ export class DockerSnapshots {
     private readonly docker: Docker,
     dataDir: string,
   ) {
-    this.owner = createHash("sha256").update(dataDir).digest("hex").slice(0, 12);
+    this.owner = sha256(dataDir).slice(0, 12);
     this.repository = `fix-me-snapshot-${this.owner}`;
     this.stamps = join(dataDir, "sandboxes", "docker");
   }

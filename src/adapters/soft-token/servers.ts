@@ -1,5 +1,6 @@
 import { ExplainedError } from "../../core/errors.js";
-import type { Endpoint, Env } from "../openai/endpoint.js";
+import type { Variables } from "../../core/variables.js";
+import type { Endpoint } from "../openai/endpoint.js";
 
 /** The start of the names of one server's variables. */
 export type Server = "FIX_ME_ENCODER" | "FIX_ME_DECODER";
@@ -12,12 +13,12 @@ const XRAG_MODELS: Record<Server, string> = {
 
 const DEADLINE_SECONDS = 60;
 
-export function modelOf(env: Env, server: Server): string {
+export function modelOf(env: Variables, server: Server): string {
   return env[`${server}_MODEL`]?.trim() || XRAG_MODELS[server];
 }
 
 /** Each server is sent its own key and no other. A wrong value is not quoted, since it may hold a secret. */
-export function endpointOf(env: Env, server: Server): Endpoint {
+export function endpointOf(env: Variables, server: Server): Endpoint {
   const baseUrl = env[`${server}_URL`]?.trim() ?? "";
   if (!/^https?:\/\/[^@?#]+$/i.test(baseUrl) || !URL.canParse(baseUrl)) {
     throw new ExplainedError(

@@ -1,10 +1,11 @@
 import { ExplainedError } from "../../core/errors.js";
+import { remembered } from "../../core/memo.js";
 import type { EmbeddingRequest, Embeddings, Vector } from "../../core/ports/embedder.js";
 import type { Model, ModelFailure } from "../../core/ports/model.js";
 import type { SoftTokens } from "../../core/ports/soft-tokens.js";
+import type { Variables } from "../../core/variables.js";
 import { servedEmbedder } from "../embeddings/served.js";
-import type { Env } from "../openai/endpoint.js";
-import { loadProjector, type Projector } from "./projector.js";
+import { loadProjector } from "./projector.js";
 import { completeAfter } from "./prompt-embeds.js";
 import { endpointOf, modelOf } from "./servers.js";
 
@@ -18,17 +19,12 @@ export const UNBILLED: Pick<Model, "price" | "worstPrice"> = { price: () => 0, w
  * An xRAG projector between two servers of the operator's own, or null when none is set. Nothing is read or checked
  * until a search needs it, so a fault here costs that search its intentions and stops no run.
  */
-export function xragSoftTokens(env: Env): SoftTokens | null {
+export function xragSoftTokens(env: Variables): SoftTokens | null {
   const path = env.FIX_ME_PROJECTOR?.trim();
   if (!path) return null;
 
-  let loading: Promise<Projector> | undefined;
-  const projector = (): Promise<Projector> =>
-    (loading ??= loadProjector(path).catch((error) => {
-      // A file that is mended is picked up with no restart.
-      loading = undefined;
-      throw error;
-    }));
+  // A file that is mended is picked up with no restart.
+  const projector = remembered(() => loadProjector(path));
 
   async function embed(request: EmbeddingRequest, signal: AbortSignal): Promise<Embeddings> {
     const encoder = servedEmbedder(endpointOf(env, "FIX_ME_ENCODER"), modelOf(env, "FIX_ME_ENCODER"));

@@ -4,7 +4,7 @@ import { isIP } from "node:net";
 import { connect as secure } from "node:tls";
 import { aborted, MIMEType } from "node:util";
 import { ExplainedError } from "../../core/errors.js";
-import { boundedBody } from "../github/bounded-body.js";
+import { boundedBody } from "../bounded-body.js";
 import { isPublic, type Network } from "./public-network.js";
 
 export interface Download {

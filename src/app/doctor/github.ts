@@ -72,14 +72,14 @@ async function checkHook(app: Registration, env: NodeJS.ProcessEnv): Promise<Fin
   const [last] = hook.deliveries;
   const target = proxy ? "the proxy" : url;
   if (!last) return ok(`Webhooks go to ${target}. None has been sent yet.`);
-  const failures = hook.deliveries.filter(({ outcome }) => outcome !== "OK").length;
+  const failures = hook.deliveries.filter(({ result }) => result !== "OK").length;
   const record = `${failures} of the last ${hook.deliveries.length} deliveries to ${target} failed`;
-  if (last.outcome === "OK") return ok(`${record}.`);
+  if (last.result === "OK") return ok(`${record}.`);
   const advice =
     last.status === 400
       ? "Check that WEBHOOK_SECRET is the App's webhook secret."
       : "Check that `fix-me serve` is running, and that GitHub can reach it there.";
-  return warning(`${record}, the latest with "${last.outcome}". ${advice}`);
+  return warning(`${record}, the latest with "${last.result}". ${advice}`);
 }
 
 async function checkToken(env: NodeJS.ProcessEnv): Promise<Finding> {

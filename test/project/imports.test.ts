@@ -12,8 +12,14 @@ const MAY_IMPORT = {
   adapters: ["core"],
   app: ["core", "agents", "search", "jobs", "adapters"],
 };
-const ADAPTERS_ONLY =
-  /^(dockerode|openai|@anthropic-ai|@octokit|simple-git|kysely|libsql|web-tree-sitter|onnxruntime|node:child_process)/;
+const ADAPTERS_ONLY = new RegExp(
+  `^(${[
+    "dockerode|simple-git|node:child_process|@octokit|@probot",
+    "openai|@anthropic-ai|@pydantic|eventsource-parser|onnxruntime|@huggingface",
+    "kysely|libsql|pg\\b|bullmq",
+    "web-tree-sitter|unpdf|html-to-text|ipaddr",
+  ].join("|")})`,
+);
 const INPUT_OUTPUT = /^node:(fs|net|http|https|os|process)/;
 
 const imports = readdirSync(source, { recursive: true, encoding: "utf8" })

@@ -1,6 +1,7 @@
 import picomatch from "picomatch";
 import type { Environment } from "../core/environment.js";
 import { ExplainedError, isMendable } from "../core/errors.js";
+import { isDropping } from "../core/leftovers.js";
 import type { Sandbox } from "../core/ports/sandbox.js";
 import type { Patch } from "../core/report.js";
 import { shellWord } from "../core/shell.js";
@@ -14,7 +15,7 @@ const LARGEST_PATCH = 8 * 1024 * 1024;
 
 type Origin = Pick<RunContext, "repository" | "base"> & { environment: Pick<Environment, "format"> };
 
-export interface Touched {
+interface Touched {
   path: string;
   isNew: boolean;
 }
@@ -98,6 +99,17 @@ export async function capture(
     if (isMendable(error)) return { kind: "refused", reason: error.message };
     throw error;
   }
+}
+
+/** All that an agent changed, less the new files that tests and tools leave behind. What it `meant` is always taken. */
+export function captureWork(
+  context: Origin,
+  sandbox: Sandbox,
+  { meant, leftovers }: { meant: string[]; leftovers: Set<string> },
+): Promise<Capture> {
+  const take = ({ path, isNew }: Touched): boolean =>
+    meant.includes(path) || !(isNew && (leftovers.has(path) || isDropping(path)));
+  return capture(context, sandbox, { take, evenIfIgnored: meant });
 }
 
 /** A formatter that fails is left to the checks. One that touches other files has them put back. */

@@ -1,10 +1,9 @@
 import { z } from "zod";
 import type { Attempt } from "../core/attempt.js";
-import { isDropping } from "../core/leftovers.js";
 import { isRegularFile } from "../core/ports/repository.js";
 import { clip, textOf } from "../core/text.js";
 import { feedbackOn, scoreOf, type Verdict } from "../core/verdict.js";
-import { capture, fromRoot } from "./capture.js";
+import { captureWork, fromRoot } from "./capture.js";
 import type { RunContext } from "./context.js";
 import { converse, type Review } from "./converse.js";
 import { disputeTool } from "./dispute-tool.js";
@@ -49,10 +48,7 @@ export const attempt: Pipeline["attempt"] = async (context, assignment, guidance
     const frozen = reproduction?.files ?? [];
     const captured = await workspace.step("patch", `${at}/patch`, async (sandbox) => {
       const keep = named.map((each) => fromRoot(sandbox, each));
-      const meant = [...keep, ...frozen];
-      const take = ({ path, isNew }: { path: string; isNew: boolean }): boolean =>
-        meant.includes(path) || !(isNew && (leftovers.has(path) || isDropping(path)));
-      return { ...(await capture(context, sandbox, { take, evenIfIgnored: meant })), keep };
+      return { ...(await captureWork(context, sandbox, { meant: [...keep, ...frozen], leftovers })), keep };
     });
     if (captured.kind === "refused")
       return judge.rejected({ text: "The patch could not be taken.", output: captured.reason });

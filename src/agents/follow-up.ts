@@ -1,8 +1,7 @@
 import { z } from "zod";
 import type { Stop } from "../core/attempt.js";
-import { isDropping } from "../core/leftovers.js";
 import { feedbackOn } from "../core/verdict.js";
-import { capture, fromRoot, type Touched } from "./capture.js";
+import { captureWork, fromRoot } from "./capture.js";
 import type { RunContext } from "./context.js";
 import { converse, type Review } from "./converse.js";
 import { type FollowUpTask, taskText } from "./follow-up-task.js";
@@ -44,16 +43,14 @@ export async function revise(context: RunContext, baselines: Baselines, task: Fo
 
   async function review(submitted: Submission, at: string): Promise<Review<Revised>> {
     const { keep: named = [], reproduction: claimed, ...said } = submitted;
-    const leftovers = [...(await baselines.whole()).leftovers, ...(footing.frozen?.reproduction.leftovers ?? [])];
+    const leftovers = await baselines.leftoversWith(footing.frozen?.reproduction ?? null);
     const captured = await workspace.step("patch", `${at}/patch`, async (sandbox) => {
       const claim = claimed && {
         files: claimed.files.map((path) => fromRoot(sandbox, path)),
         command: claimed.command.replaceAll(sandbox.root, "."),
       };
       const keep = [...named.map((path) => fromRoot(sandbox, path)), ...(claim?.files ?? [])];
-      const take = ({ path, isNew }: Touched): boolean =>
-        keep.includes(path) || !(isNew && (leftovers.includes(path) || isDropping(path)));
-      return { ...(await capture(fromStart, sandbox, { take, evenIfIgnored: keep })), keep, claim };
+      return { ...(await captureWork(fromStart, sandbox, { meant: keep, leftovers })), keep, claim };
     });
     if (captured.kind === "refused") return returned(captured.reason, []);
 

@@ -29,7 +29,7 @@ export async function checkClaim(
   return { result, untaken };
 }
 
-/** Takes the test files that the reporter named, and nothing else that it changed. */
+/** Takes the test files that the claim names, and nothing else that was changed. */
 async function takeTests(
   context: RunContext,
   sandbox: Sandbox,

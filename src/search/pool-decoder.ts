@@ -25,7 +25,7 @@ export function poolDecoder<Tried>(sources: PoolSources<Tried>): Decoder<Tried> 
     if (fresh.size > 0) pool.push(...(await embed(path, [...fresh.values()])));
   }
 
-  async function candidatesFor(move: Move<Tried>): Promise<Point[]> {
+  async function entriesFor(move: Move<Tried>): Promise<Point[]> {
     const open = (): Point[] => pool.filter((entry) => !move.tabu.forbids(entry));
     // Embeddings can miss the one word in which two intentions differ.
     const untried = (): Point[] => pool.filter((entry) => !move.tabu.wasTried(entry));
@@ -41,7 +41,7 @@ export function poolDecoder<Tried>(sources: PoolSources<Tried>): Decoder<Tried> 
   return {
     embed,
     async decode(move) {
-      const open = await candidatesFor(move);
+      const open = await entriesFor(move);
       // In hundreds of dimensions a random step seldom changes which entry is nearest, so a kick explores this way.
       const within = move.kick ? move.tabu.byNovelty(open).slice(0, Math.ceil(open.length / 2)) : open;
       const aim = move.aim(pool.map(({ vector }) => vector));

@@ -39,7 +39,7 @@ export class Tabu {
   }
 
   /** The points, the one least like anything tried first. */
-  byNovelty<Candidate extends Point>(points: Candidate[]): Candidate[] {
+  byNovelty<Entry extends Point>(points: Entry[]): Entry[] {
     const tried = [...this.earlier, ...this.#tried];
     return points
       .map((point) => ({ point, likeness: Math.max(...tried.map(({ vector }) => cosine(vector, point.vector))) }))

@@ -63,7 +63,7 @@ async function chooseFiles(context: RunContext, briefing: Briefing): Promise<Sou
   const offered = readable.filter((path) => !isTestFile(path));
   const tree = fileTree(offered, briefing.files, roomFor(context, config.agents.reporter));
 
-  const chosen = await ask(context, briefing, { step: "files", role: fileChooser, shown: tree }, ({ files }) =>
+  const chosen = await choose(context, briefing, { step: "files", role: fileChooser, shown: tree }, ({ files }) =>
     files.flatMap((path) => repositoryPath(path) ?? []).filter((path) => readable.includes(path)),
   );
   const named = chosen.slice(0, FILES_KEPT);
@@ -93,7 +93,7 @@ async function chooseElements(context: RunContext, briefing: Briefing, sources: 
 
   const question = { step: "elements", role: elementChooser, shown: { files } };
   const chosen =
-    defined.length > 0 ? await ask(context, briefing, question, ({ elements }) => windowsOf(elements)) : [];
+    defined.length > 0 ? await choose(context, briefing, question, ({ elements }) => windowsOf(elements)) : [];
   // A huge file is cut short, so what the issue names in it goes first.
   return chosen.length > 0 ? chosen : [...windowsOf([issueText(issue)]), ...sources.map(({ path }) => wholeFile(path))];
 }
@@ -104,7 +104,7 @@ function namesIn(text: string): string[] {
 }
 
 /** The usable part of one answer. It is empty when the model, the provider or the budget fails. */
-async function ask<Submission, Item>(
+async function choose<Submission, Item>(
   context: RunContext,
   briefing: Briefing,
   { step, role, shown }: { step: string; role: Role<Submission>; shown: object },

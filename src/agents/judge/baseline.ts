@@ -2,6 +2,7 @@ import { jsonKey } from "../../core/hash.js";
 import { parseJson } from "../../core/json.js";
 import { code } from "../../core/markdown/safe.js";
 import type { Sandbox } from "../../core/ports/sandbox.js";
+import type { Reproduction } from "../../core/report.js";
 import type { TestCase, TestRun } from "../../core/test-run.js";
 import { textOf } from "../../core/text.js";
 import type { SuiteResult } from "../../core/verdict.js";
@@ -87,6 +88,11 @@ export class Baselines {
       })),
     );
     return { suite: tests.suite, checks: [...tests.checks, ...checks], leftovers: [...tests.leftovers, ...leftovers] };
+  }
+
+  /** Paths that running the tests and this reproduction writes, which are therefore not an agent's work. */
+  async leftoversWith(reproduction: Reproduction | null): Promise<Set<string>> {
+    return new Set([...(await this.whole()).leftovers, ...(reproduction?.leftovers ?? [])]);
   }
 
   /** The whole suite or, when that is too slow for the budget, as many tests related to these paths as fit. */

@@ -36,9 +36,8 @@ export class Judge {
     private readonly start = context.base,
   ) {}
 
-  /** Paths that running the tests writes, which are therefore not a fixer's work. */
-  async leftovers(): Promise<Set<string>> {
-    return new Set([...(await this.baselines.whole()).leftovers, ...(this.reproduction?.leftovers ?? [])]);
+  leftovers(): Promise<Set<string>> {
+    return this.baselines.leftoversWith(this.reproduction);
   }
 
   judge(path: string, candidate: Candidate): Promise<Verdict> {

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { z } from "zod";
-import { type Checkout, repositoryPath } from "./checkout.js";
+import { type Checkout, pathInCheckout } from "./checkout.js";
 import type { Findings, FoundCase, FoundError } from "./findings.js";
 import { jsonLines } from "./json-lines.js";
 
@@ -22,7 +22,7 @@ export function readCargoReport(text: string, checkout: Checkout): Findings {
   const log = stripVTControlCharacters(text).replace(/(?<=\S) ?( {5}Running | {3}Doc-tests )/g, "\n$1");
   const [folder = "", manifest = "", ...lines] = log.split("\n");
   const workspace = manifest ? posix.dirname(manifest) : folder;
-  const locate = (path: string): string | null => repositoryPath(checkout, path, workspace);
+  const locate = (path: string): string | null => pathInCheckout(checkout, path, workspace);
   const targets = new Map(
     jsonLines(text, artifact).map((built) => [posix.basename(built.executable), built.target.src_path]),
   );

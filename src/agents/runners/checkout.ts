@@ -13,7 +13,7 @@ export interface Checkout {
 }
 
 /** The path from the repository's root, or null for one outside it. */
-export function repositoryPath(checkout: Checkout, path: string, folder = checkout.roots[0] ?? "/"): string | null {
+export function pathInCheckout(checkout: Checkout, path: string, folder = checkout.roots[0] ?? "/"): string | null {
   const absolute = posix.resolve(folder, path);
   const inside = checkout.roots.map((root) => posix.relative(root, absolute)).find((rest) => !/^\.\.(\/|$)/.test(rest));
   return inside === undefined ? null : inside || ".";
@@ -40,6 +40,6 @@ export function readable(text: string, checkout: Checkout): string {
 /** The first of the repository's test files that a message names by its absolute path. */
 export function mentionedTestFile(message: string, checkout: Checkout): string | null {
   const paths = stripVTControlCharacters(message).match(/\/[^\s:'"()]+\.\w+/g) ?? [];
-  const inside = paths.map((path) => repositoryPath(checkout, path));
+  const inside = paths.map((path) => pathInCheckout(checkout, path));
   return inside.find((path) => path !== null && isTestFile(path) && !/node_modules|site-packages/.test(path)) ?? null;
 }

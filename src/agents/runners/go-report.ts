@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { z } from "zod";
-import { type Checkout, repositoryPath } from "./checkout.js";
+import { type Checkout, pathInCheckout } from "./checkout.js";
 import type { Findings, FoundCase, FoundError } from "./findings.js";
 import { groupBy } from "./group-by.js";
 import { jsonLines } from "./json-lines.js";
@@ -31,7 +31,7 @@ export function readGoReport(text: string, names: string, checkout: Checkout): F
     .sort((a, b) => b.path.length - a.path.length);
   const folderOf = (pkg: string): string => {
     const listed = pkg === "command-line-arguments" && /\S+\.go\b/.exec(words)?.[0];
-    if (listed) return repositoryPath(checkout, posix.dirname(listed), folder) ?? pkg;
+    if (listed) return pathInCheckout(checkout, posix.dirname(listed), folder) ?? pkg;
     const module = modules.find(({ path }) => `${pkg}/`.startsWith(`${path}/`));
     return module ? posix.join(module.root, pkg.slice(module.path.length)) : pkg;
   };
@@ -89,6 +89,6 @@ function buildErrors(lines: string[], folder: string, checkout: Checkout): Found
     .replace(NOT_BUILT, "");
   return compiler.split(/^(?=# [^[])/m).flatMap((message) => {
     const path = /^(?:vet: )?(\S+\.go):\d+/m.exec(message)?.[1];
-    return path ? [{ unit: null, name: [], file: repositoryPath(checkout, path, folder), message }] : [];
+    return path ? [{ unit: null, name: [], file: pathInCheckout(checkout, path, folder), message }] : [];
   });
 }

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { XMLParser, XMLValidator } from "fast-xml-parser";
-import { type Checkout, repositoryPath } from "./checkout.js";
+import { type Checkout, pathInCheckout } from "./checkout.js";
 import type { Findings, FoundCase } from "./findings.js";
 
 interface Element {
@@ -32,13 +32,13 @@ export function readJUnit(xml: string, path: string, runner: string, checkout: C
   const document = parsed(xml);
   if (!document?.testsuites && !document?.testsuite) return null;
   const findings: Findings = { runner, cases: [], errors: [] };
-  const report = repositoryPath(checkout, path) ?? "";
+  const report = pathInCheckout(checkout, path) ?? "";
   const classFiles = new Map<string, string | null>();
 
   for (const { test, suite } of testsIn(document, {})) {
     const { name = "", classname = suite.name ?? "", file: stated = suite.file } = test.attributes ?? {};
     if (!classFiles.has(classname)) classFiles.set(classname, classFile(classname, report, checkout.sources));
-    const file = (stated && repositoryPath(checkout, stated)) || classFiles.get(classname) || null;
+    const file = (stated && pathInCheckout(checkout, stated)) || classFiles.get(classname) || null;
     const place = { unit: file ?? (classname || runner), file };
     const group = file && classname ? [stated ? classname : classname.replace(/.*\./, "")] : [];
     const result = resultOf(test);

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { type Checkout, repositoryPath } from "./checkout.js";
+import { type Checkout, pathInCheckout } from "./checkout.js";
 import type { Findings } from "./findings.js";
 
 const COMPILE_ERROR = /^\[ERROR\] (\/.+?\.\w+):\[\d+,\d+\].*(?:\n(?:\[ERROR\] )? +\S.*)*/gm;
@@ -9,7 +9,7 @@ const CRASHED_CLASS = /^\[ERROR\] Crashed tests:\n\[ERROR\] ([\w.]+)/gm;
 export function readMavenLog(text: string, checkout: Checkout): Findings {
   const log = stripVTControlCharacters(text);
   const uncompiled = [...log.matchAll(COMPILE_ERROR)].map(([message, path = ""]) => ({
-    file: repositoryPath(checkout, path),
+    file: pathInCheckout(checkout, path),
     message: message.replaceAll("[ERROR] ", ""),
   }));
   const crashed = [...log.matchAll(CRASHED_CLASS)].map(([, name = ""]) => ({

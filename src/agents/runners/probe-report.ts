@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Checkout, mentionedTestFile, repositoryPath } from "./checkout.js";
+import { type Checkout, mentionedTestFile, pathInCheckout } from "./checkout.js";
 import type { Findings, FoundCase } from "./findings.js";
 import { jsonLines } from "./json-lines.js";
 
@@ -29,7 +29,7 @@ export function readProbeReport(text: string, checkout: Checkout): Findings | nu
 
   for (const entry of records) {
     if (entry.kind === "runner") continue;
-    const file = entry.file ? repositoryPath(checkout, entry.file) : null;
+    const file = entry.file ? pathInCheckout(checkout, entry.file) : null;
     const unit = file ?? entry.file ?? first.runner;
     if (entry.kind === "settled") {
       interim.delete(unit);

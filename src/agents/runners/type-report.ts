@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import { isTestFile } from "../../core/test-files.js";
-import { type Checkout, repositoryPath } from "./checkout.js";
+import { type Checkout, pathInCheckout } from "./checkout.js";
 import type { Findings, FoundCase } from "./findings.js";
 import { groupBy } from "./group-by.js";
 
@@ -33,7 +33,7 @@ export function readTypeReport(checker: Checker, text: string, checkout: Checkou
   const log = stripVTControlCharacters(text);
   const [folder] = log.split("\n", 1);
   const { listed, diagnostic, gaveUp } = FORMATS[checker];
-  const fileOf = ([, path = ""]: RegExpMatchArray): string => repositoryPath(checkout, path, folder) ?? path;
+  const fileOf = ([, path = ""]: RegExpMatchArray): string => pathInCheckout(checkout, path, folder) ?? path;
   const caseOf = (file: string): Omit<FoundCase, "status"> => ({ unit: checker, name: [file], file });
 
   const failures = groupBy([...log.matchAll(diagnostic)], fileOf);

@@ -3,7 +3,7 @@ import { excerpt, nearestStart } from "./excerpt.js";
 import { findMatches, MOST_MATCHES } from "./match.js";
 import { placeholderIn } from "./placeholder.js";
 import { hunksOf, type Match, splice } from "./splice.js";
-import { bytesOf, readTextFile } from "./text-file.js";
+import { encodeTextFile, readTextFile } from "./text-file.js";
 import { masked, type Window } from "./windows.js";
 
 export interface Edit {
@@ -64,7 +64,7 @@ export function replaceOnce(edit: Edit, content: Uint8Array | null, windows?: Wi
       `"${placeholder}" would take the place of real code in ${path}. Write the code out, or search for only the lines that change.`,
     );
   }
-  const edited = bytesOf({ ...file, lines: splice(file.lines, hunks) });
+  const edited = encodeTextFile({ ...file, lines: splice(file.lines, hunks) });
   if (!edited)
     return refuse(`${path} is not UTF-8, and cannot hold the replacement's characters. Use escapes for them.`);
   return { kind: "applied", content: edited, line: (hunks[0] ?? match).start + 1 };

@@ -37,8 +37,8 @@ export function parseBlocks(reply: string): { kind: "parsed"; edits: Edit[] } | 
 }
 
 function pathAbove(lines: string[]): string | undefined {
-  const candidates = lines.filter((line) => line.trim() && !FENCE.test(line)).slice(-PATH_LINES);
-  return candidates.map(pathIn).findLast(Boolean);
+  const nearest = lines.filter((line) => line.trim() && !FENCE.test(line)).slice(-PATH_LINES);
+  return nearest.map(pathIn).findLast(Boolean);
 }
 
 function pathIn(line: string): string | undefined {

@@ -26,7 +26,7 @@ export function readTextFile(content: Uint8Array): TextFile {
 }
 
 /** Null when the file's encoding cannot hold one of the characters. */
-export function bytesOf({ encoding, bom, lines }: TextFile): Uint8Array | null {
+export function encodeTextFile({ encoding, bom, lines }: TextFile): Uint8Array | null {
   const text = bom + lines.map((line) => line.text + line.ending).join("");
   return encoding === "latin1" && /[\u0100-\uFFFF]/.test(text) ? null : Buffer.from(text, encoding);
 }

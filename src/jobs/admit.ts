@@ -52,10 +52,12 @@ export async function settingsFor(
     const { config, tuned } = settingsOf(version, [...(await forge.readConfigFiles()).map(parseConfigFile), options]);
     return { kind: "admitted", config: services.rules.bind(config), tuned };
   } catch (error) {
+    // A retry would start a run, and a plain one, whatever a command or a review had asked for.
+    const again = trigger.kind === "label" ? "comment `/fix-me retry`" : "ask again";
     const body = paragraphs(
       "**Fix-Me did not start,** because its settings have an error.",
       block(asFault(error).message, 8000),
-      "**Next:** mend it on the default branch (`fix-me config FILE` checks it), then comment `/fix-me retry`. Nothing was spent.",
+      `**Next:** mend it on the default branch (\`fix-me config FILE\` checks it), then ${again}. Nothing was spent.`,
     );
     return { kind: "refused", outcome: "error", body };
   }

@@ -91,6 +91,9 @@ describe("labelling an issue", () => {
     expect(await app.says(/did not start/)).toContain(
       'line 3: "budget.usd_per_isue" is not a setting. Did you mean "budget.usd_per_issue"?',
     );
+    expect(app.issue.comments[0].body).toContain("then comment `/fix-me retry`");
+    await app.issue.say("/fix-me cost");
+    expect(await app.says(/usd_per_isue[\s\S]*then ask again/)).not.toContain("retry");
     expect(app.provider.requests).toEqual([]);
   });
 

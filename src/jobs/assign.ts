@@ -1,5 +1,5 @@
 import { commandIn } from "../core/command.js";
-import { resolveConfig } from "../core/config/file.js";
+import { parseConfigFile, resolveConfig } from "../core/config/file.js";
 import type { Issue, IssueComment, IssueState } from "../core/issue.js";
 import type { JournalEvent } from "../core/journal.js";
 import type { Collaboration } from "../core/ports/collaboration.js";
@@ -52,11 +52,18 @@ export async function assign(
   return { kind: "assigned", job: followed, withdrawn: withdrawn ?? closed };
 }
 
-/** Naming the base that the issue's usual pull request already has opens no second one. */
+/** Naming the base that a plain run would fix opens no second pull request, now or when the label is added later. */
 async function branchOn(forge: Collaboration, issue: Issue, base: string | null): Promise<string> {
   const usual = branchFor(issue);
-  const open = base === null ? [] : await forge.openPullRequests();
-  return open.some((pull) => pull.branch === usual && pull.base === base) ? usual : branchFor(issue, base);
+  if (base === null) return usual;
+  const named = branchFor(issue, base);
+  // The settings may have changed since either pull request was opened.
+  const open = await forge.openPullRequests();
+  const onUsual = open.find(({ branch }) => branch === usual);
+  if (onUsual) return onUsual.base === base ? usual : named;
+  if (open.some(({ branch }) => branch === named)) return named;
+  const { base_branch } = resolveConfig(...(await forge.readConfigFiles()).map(parseConfigFile));
+  return base === (base_branch ?? (await forge.defaultBranch())) ? usual : named;
 }
 
 /** The text that the sender saw. Their instructions come last, where no number of comments can crowd them out. */

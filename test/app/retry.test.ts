@@ -24,6 +24,13 @@ describe("/fix-me retry", () => {
     expect(pull.comments[0].body).toContain("| $0.75 | `budget.usd_per_issue` |");
   });
 
+  test("needs no branch of its own for the base that a plain run would fix", async () => {
+    const app = await startApp();
+    await app.issue.say("/fix-me retry --base main");
+    await app.says(/opened #2/);
+    expect(app.repository.pullRequests).toMatchObject([{ base: "main", head: "fix-me/issue-1" }]);
+  });
+
   test("goes on after a question, with the answer and the instructions, however many comments there are", async () => {
     const app = await startApp({
       script: { report: [submitReport({ status: "needs_info", summary: "Which cart?" })] },

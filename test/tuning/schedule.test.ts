@@ -79,10 +79,21 @@ test("a schedule that was turned off meanwhile runs nothing, then or later", asy
 });
 
 test("settings with an error put the tuning off to its next turn", async () => {
-  const { store, tuneNow, world } = await startTuner({ tuning: { usd_per_mnth: 1 } });
+  const { store, tuneNow, world, reports } = await startTuner({ tuning: { usd_per_mnth: 1 } });
   await tuneNow();
+  expect(reports()).toEqual([]);
   expect(String(world.errors)).toContain("usd_per_month");
   expect(await store.tuning.claimDue()).toBeNull();
   later(366 * DAY);
   expect(await store.tuning.claimDue()).toMatchObject(TARGET);
+});
+
+test("a report that is there already says that the settings have an error, and keeps its evidence", async () => {
+  const { tuneNow, repository, reports } = await startTuner({ tuning: { usd_per_month: 100 } });
+  await tuneNow();
+  repository.push("main", { ".github/fix-me.yml": "tuning: { usd_per_mnth: 1 }\n" });
+  await tuneNow();
+  expect(reports()).toMatchObject([
+    { body: expect.stringMatching(/did not start[\s\S]*usd_per_mnth[\s\S]*The last test[\s\S]*Version 1/) },
+  ]);
 });

@@ -36,6 +36,16 @@ export function renderReport(retuned: Retuned): string {
   return fitted(opening, [history(retuned), ...("tasks" in paid ? [leftOut(paid), taskList(paid)] : [])], []);
 }
 
+/** For a tuning that never began. Which values are in force depends on the settings, so it cannot say. */
+export function renderSettingsError(message: string, earlier: Pick<Retuned, "at" | "lastTest" | "versions">): string {
+  const opening = [
+    `**Tuning did not start on ${day(earlier.at)},** because the settings have an error. The tuned values are as they were.`,
+    block(message, 8000),
+    "**Next:** mend it on the default branch (`fix-me config FILE` checks it). Tuning goes on at its next turn.",
+  ];
+  return fitted(opening, [earlier.lastTest && earlierTest(earlier.lastTest), history(earlier)], []);
+}
+
 function headline({ failure, dryRun, changed, at }: Retuned): string {
   if (failure) return `**Tuning stopped on ${day(at)}, and the settings are as they were.** ${prose(failure, 2000)}`;
   if (dryRun) return "**This was a dry run:** nothing was spent or changed.";
@@ -125,7 +135,7 @@ function standings(heading: string, rows: Standing[]): string {
   );
 }
 
-function history({ versions }: Retuned): string | false {
+function history({ versions }: Pick<Retuned, "versions">): string | false {
   const lines = versions.toReversed().map(({ version, at, because }) => `Version ${version}, ${day(at)}. ${because}`);
   return versions.length > 0 && paragraphs("### Versions", bullets(lines, 10));
 }

@@ -1,7 +1,6 @@
 import type { ConfigLayer } from "../../core/config/file.js";
 import type { Config } from "../../core/config/schema.js";
 import { ExplainedError } from "../../core/errors.js";
-import type { Archive } from "../../core/ports/archive.js";
 import type { FinishedRun, HeldTuning, TuningStore } from "../../core/ports/tuning-store.js";
 import type { TunedInForce, TunedVersion } from "../../core/tuned.js";
 import { type LimitDecision, tuneLimits } from "../../search/tuning/limits.js";
@@ -9,7 +8,6 @@ import type { Tuning } from "../../search/tuning/result.js";
 import type { Rules } from "../guard/rules.js";
 import { type Paid, PLAN, tuneByTrials } from "./paid.js";
 import { pastRuns, usualUsd } from "./past-runs.js";
-import { REPORT_TITLE, renderReport } from "./report.js";
 import { adopting, currentVersion, settingsOf, successorOf } from "./tuned.js";
 import { describeLimit, describeTest } from "./wording.js";
 import type { Subject, Workshop } from "./workshop.js";
@@ -60,8 +58,7 @@ interface Situation extends Retuning {
 }
 
 const MOST_RUNS = 500;
-const LAST_TEST = "last-test";
-const REPORT = "report";
+export const LAST_TEST = "last-test";
 
 /** One tuning of one repository: by trials if they are paid for, and else or then by past runs. */
 export async function retune(retuning: Retuning): Promise<Retuned> {
@@ -135,14 +132,4 @@ async function byPastRuns(situation: Situation): Promise<LimitDecision[]> {
   await held.renew();
   await store.addVersion(held.repository, successorOf(current, { limits, because }));
   return decisions;
-}
-
-/** Brings the one report issue up to date, and gives its number. It is opened only when there is something to say. */
-export async function publishReport(held: HeldTuning, archive: Archive, retuned: Retuned): Promise<number | null> {
-  const known = await held.recall<number>(REPORT);
-  const mayOpen = retuned.changed || retuned.settings.usd_per_month > 0;
-  if (known === null && !mayOpen && retuned.versions.length === 0) return null;
-  const number = await archive.ensureReport({ title: REPORT_TITLE, body: renderReport(retuned), known, mayOpen });
-  await held.keep(REPORT, number);
-  return number;
 }

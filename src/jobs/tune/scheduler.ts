@@ -1,4 +1,4 @@
-import { type ConfigLayer, parseConfigFile, resolveConfig } from "../../core/config/file.js";
+import { ConfigError, type ConfigLayer, parseConfigFile, resolveConfig } from "../../core/config/file.js";
 import type { Archive } from "../../core/ports/archive.js";
 import type { Consumer, Queue } from "../../core/ports/queue.js";
 import type { HeldTuning, TuningStore } from "../../core/ports/tuning-store.js";
@@ -7,7 +7,8 @@ import { nextDue } from "../../core/schedule.js";
 import type { Rules } from "../guard/rules.js";
 import type { Log } from "../services.js";
 import { whileHeld } from "./lease.js";
-import { publishReport, type Retuning, retune } from "./retune.js";
+import { publishReport, publishSettingsError } from "./publish.js";
+import { type Retuning, retune } from "./retune.js";
 import type { Workshop, WorkshopOptions } from "./workshop.js";
 
 export interface SchedulerOptions {
@@ -46,7 +47,7 @@ export async function tuneNextDue(options: SchedulerOptions, stop: AbortSignal):
     await whileHeld(held, stop, async (signal) => {
       if (!options.rules.serves(repository)) return;
       const archive = options.archiveFor(held, signal);
-      const written = (await archive.readConfigFiles()).map(parseConfigFile);
+      const written = await readSettings(store, held, archive);
       schedule = resolveConfig(...written).tuning.schedule;
       if (schedule !== "never") await tuneAndReport(options, { held, archive, written, signal });
     });
@@ -55,6 +56,15 @@ export async function tuneNextDue(options: SchedulerOptions, stop: AbortSignal):
     log.error({ err, repository }, "A tuning failed, and waits for its next turn");
   }
   await held.release({ schedule, dueAt: nextDue(schedule, repository, Date.now()) });
+}
+
+async function readSettings(store: TuningStore, held: HeldTuning, archive: Archive): Promise<ConfigLayer[]> {
+  try {
+    return (await archive.readConfigFiles()).map(parseConfigFile);
+  } catch (error) {
+    if (error instanceof ConfigError) await publishSettingsError(store, held, archive, error);
+    throw error;
+  }
 }
 
 async function tuneAndReport(

@@ -105,6 +105,32 @@ describe("a reviewer", () => {
     expect(pull.threads[0].comments).toHaveLength(3);
   });
 
+  test("whose follow-up is capped, and then stopped, is told each time, gets no commit and loses no request", async () => {
+    const app = await withPullRequest();
+    const { pull } = app;
+    const [head, body] = [app.head(), pull.body];
+    const capped = await app.follow(() =>
+      pull.review({ body: "/fix-me --budget 0.0001", comments: [onCart("Call it `each`.")] }),
+    );
+    expect(capped).toMatch(/budget cap[\s\S]*raise `budget.usd_per_issue`.*then comment `\/fix-me retry`/);
+    expect(app.asked()).toEqual([]);
+
+    let stop: Promise<unknown> | undefined;
+    const stopped = await app.follow(
+      () => pull.say("/fix-me retry"),
+      async (request) => {
+        if (request.messages.length > 2) stop ??= pull.say("/fix-me stop");
+        await stop;
+        return [rename, bash("sleep 600", 600)];
+      },
+    );
+    expect(stopped).toMatch(/was cancelled.*because maintainer said `\/fix-me stop`. Nothing was pushed/);
+    expect(app.asked()[0]).toMatch(/a maintainer">\nCall it `each`/);
+    const undone = { body: expect.stringContaining("did not get this done") };
+    expect(pull.threads[0].comments.slice(1)).toMatchObject([undone, undone]);
+    expect([app.head(), pull.body]).toEqual([head, body]);
+  });
+
   test("can have the reproduction weakened, which makes a draft, and then mended, which must fail on the base", async () => {
     const app = await withPullRequest();
     const { pull } = app;

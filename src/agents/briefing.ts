@@ -39,10 +39,12 @@ export function quoted(text: string, limit: number): string {
   );
 }
 
+/** `hasTools` is false for a pipeline whose model runs nothing, and so delegates to nobody. */
 export async function brief(
   context: RunContext,
   { trustedCommit }: Checkout,
   forge: Pick<Forge, "readAttachment">,
+  { hasTools = true } = {},
 ): Promise<Briefing> {
   const { issue, repository, base, cache, environment, config, model, journal } = context;
   const title = quoted(issue.title, 500);
@@ -62,7 +64,8 @@ export async function brief(
   const files = located.filter(({ score }) => score > 0).map(({ path }) => path);
   const skills = await journal.step("choice", "skills", () => loadSkills(context, trustedCommit, files));
   const guidance = [...(await guidanceAt(context, trustedCommit)), ...skills.guidance];
-  const browsing = await browsingRole(context);
+  const canDelegate = hasTools && config.delegation.depth > 0;
+  const browsing = canDelegate ? await browsingRole(context) : { role: null, note: null };
   return {
     text: prompt("briefing", "briefing", { ...environment, title, body, comments, unread, guidance, files }),
     images: read.filter((image) => image !== null),

@@ -125,3 +125,21 @@ test("a default run views a picture, and is offered no browser", async () => {
   expect(JSON.stringify(first?.body)).not.toMatch(/browse|chromium/i);
   expect(run.events.map(({ path }) => path)).not.toContain("browser");
 });
+
+test.each([{ delegation: { depth: 0 } }, { pipeline: "agentless" }])(
+  "with %j nobody can reach the browser, so Chromium is neither tried nor missed",
+  async (settings) => {
+    const run = await runFix({
+      config: { ...settings, browser: { enabled: true }, environment: { env: { CHROME_BIN: "/usr/bin/false" } } },
+      script: {
+        report: [submitReport({ status: "needs_info" })],
+        files: [call("submit_files", { files: ["src/cart.js"] })],
+        elements: [call("submit_elements", { elements: ["total"] })],
+        reproduction: [call("submit_reproduction", { summary: "Which cart?", status: "needs_info" })],
+      },
+    });
+    expect(run.outcome).toBe("needs_info");
+    expect(run.events.map(({ path }) => path)).not.toContain("browser");
+    expect(JSON.stringify(run.comments)).not.toContain("no browser");
+  },
+);

@@ -63,7 +63,7 @@ export async function timedRun(folder: string, { dir, config, model, ...subject 
   const issue = { ...subject.issue, number: null, author: null, comments: [] };
   const store = await openStore(env);
   const began = performance.now();
-  const { forge, name } = await localForge({ dir, issue, configFile: null, dataDir: env.FIX_ME_DATA });
+  const { forge, name } = await localForge({ dir, issue, dataDir: env.FIX_ME_DATA });
   const lease = new Lease(await store.begin({ kind: "command-line", repository: name, issue: null }));
   const watch = { story() {}, event: (event: JournalEvent) => void events.push({ ...event, cpuMs: ownCpuMs() }) };
   try {

@@ -1,11 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Queue as BullQueue, createPostgresBackend, runMigrations, Worker } from "bullmq";
+import pLimit from "p-limit";
 import type { Consumer, Queue } from "../../core/ports/queue.js";
 import type { Store } from "../../core/ports/store.js";
 import { cannotOpen, openPool } from "../store/postgres-pool.js";
 import { type Poller, poll } from "./poller.js";
 
 const REFILL_MS = 1000;
+/** A webhook must be answered at once, and a run can start a moment later. */
+const RESTS = 8;
 const RESCHEDULE_MS = 60_000;
 /** BullMQ tries for ever to reach a server that is down. Whatever it has not written is refilled. */
 const CLOSING_MS = 3000;
@@ -29,6 +32,8 @@ export async function bullQueue(url: string, store: Store, onError: (error: unkn
     throw cannotOpen(cause);
   }
   const fillers: Poller[] = [];
+  // A refill brings a job for every installation, and their claims together would take all the connections.
+  const oneAtATime = pLimit(1);
 
   function wake(): void {
     for (const filler of fillers) filler.wake();
@@ -54,7 +59,7 @@ export async function bullQueue(url: string, store: Store, onError: (error: unkn
       { connection, concurrency, ...TIMING },
       createPostgresBackend,
     ).on("error", onError);
-    const filler = poll(everyMs, () => fill(queue).then(() => {}, onError));
+    const filler = poll(everyMs, () => fill(queue).then(() => {}, onError), RESTS);
     filler.wake();
     return {
       wake: filler.wake,
@@ -84,7 +89,7 @@ export async function bullQueue(url: string, store: Store, onError: (error: unkn
           if (jobs.length > 0) await queue.addBulk(jobs);
         },
         async (id) => {
-          const run = await store.claim(line, id);
+          const run = await oneAtATime(() => store.claim(line, id));
           filler.wake();
           if (run) await handle(run).finally(wake);
         },

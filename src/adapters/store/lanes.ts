@@ -10,7 +10,7 @@ import {
 } from "../../core/ports/store.js";
 import { type Database, DONE } from "./database.js";
 import { claimedRun } from "./held-run.js";
-import { ensureShare, newRun } from "./run-rows.js";
+import { newRun } from "./run-rows.js";
 import type { Tables } from "./schema.js";
 
 type Lanes = Pick<Store, "accept" | "ready" | "claim" | "attend" | "placeInQueue">;
@@ -62,9 +62,12 @@ async function hasTwin(tx: Kysely<Tables>, run: Tables["runs"]): Promise<boolean
 
 /** The update locks the share, so that the limit holds however many accept at once. */
 async function takeRoom(tx: Kysely<Tables>, installation: number, maxQueue: number): Promise<void> {
-  await ensureShare(tx, "intake", installation);
-  const share = tx.updateTable("shares").where((where) => where.and({ lane: "intake", installation }));
-  const { room } = await share.set({ room: sql`room - 1` }).returning("room").executeTakeFirstOrThrow();
+  const { room } = await tx
+    .insertInto("shares")
+    .values({ lane: "intake", installation, served: 0, room: -1 })
+    .onConflict((conflict) => conflict.columns(["lane", "installation"]).doUpdateSet({ room: sql`shares.room - 1` }))
+    .returning("room")
+    .executeTakeFirstOrThrow();
   if (room >= 0) return;
   const { depth } = await tx
     .selectFrom("runs")
@@ -75,7 +78,11 @@ async function takeRoom(tx: Kysely<Tables>, installation: number, maxQueue: numb
     .executeTakeFirstOrThrow();
   if (depth > maxQueue) throw new QueueFull(maxQueue);
   // A small part at a time, so that a limit that is lowered soon binds.
-  await share.set({ room: Math.min(100, Math.floor((maxQueue - depth) / 10)) }).execute();
+  await tx
+    .updateTable("shares")
+    .set({ room: Math.min(100, Math.floor((maxQueue - depth) / 10)) })
+    .where((where) => where.and({ lane: "intake", installation }))
+    .execute();
 }
 
 /** How runs enter the lanes, and which of them may start. */
@@ -85,17 +92,17 @@ export function lanes(database: Database, maxQueue: number): Lanes {
   return {
     accept: (trigger) =>
       exclusively(trigger.repository, async (tx) => {
-        const { latest } = await tx
-          .selectFrom("runs")
-          .select(({ fn }) => fn.max<number | null>("created_at").as("latest"))
-          .where("repository", "=", trigger.repository)
-          .executeTakeFirstOrThrow();
-        const run = newRun(trigger, Math.max(now(), (latest ?? 0) + 1));
+        const at = now();
+        const arrival = sql<number>`(
+          select case when max(created_at) >= ${at} then max(created_at) + 1 else ${at} end
+          from runs where repository = ${trigger.repository}
+        )`;
+        const run = newRun(trigger, at);
         // The repeat gets a row too, so that resending it later still changes nothing.
         const repeat = trigger.kind === "label" && (await hasTwin(tx, run));
         const added = await tx
           .insertInto("runs")
-          .values(repeat ? { ...run, state: "done", outcome: "ignored" } : run)
+          .values({ ...run, created_at: arrival, ...(repeat && { state: "done", outcome: "ignored" }) })
           .onConflict((conflict) => conflict.doNothing())
           .returning("id")
           .executeTakeFirst();

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
+import { type AddressInfo, isIPv6 } from "node:net";
 import { ExplainedError, messageOf } from "../core/errors.js";
 import type { Store } from "../core/ports/store.js";
 import { wholeNumber } from "../core/variables.js";
@@ -33,7 +33,7 @@ export async function listen(
     });
   });
   return {
-    url: `http://${address.host}:${(server.address() as AddressInfo).port}`,
+    url: `http://${isIPv6(address.host) ? `[${address.host}]` : address.host}:${(server.address() as AddressInfo).port}`,
     async stop(): Promise<void> {
       const cutOff = setTimeout(() => server.closeAllConnections(), GRACE_MS);
       await once(server.close(), "close");

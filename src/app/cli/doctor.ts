@@ -7,6 +7,7 @@ import { githubChecks } from "../doctor/github.js";
 import { checkDisk, checkGit, checkSandbox } from "../doctor/machine.js";
 import { checkModel, checkPrice } from "../doctor/model.js";
 import { envFilePath, loadEnvFile } from "../env-file.js";
+import { readWebToken } from "../web/token.js";
 import { inspectStore } from "../wiring.js";
 import { withoutSecrets } from "./without-secrets.js";
 
@@ -40,6 +41,7 @@ async function checkVariables(env: NodeJS.ProcessEnv): Promise<Finding> {
   await loadEnvFile(env);
   readOperatorEnvironment(env);
   readRules(env);
+  readWebToken(env);
   const path = envFilePath(env);
   if (!existsSync(path)) return ok("Read from the environment; there is no .env here.");
   if ((await stat(path)).mode & 0o044) return warning(`Other users can read ${path}. Run chmod 600 on it.`);

@@ -70,7 +70,7 @@ export function spaceOf(tunable: Tunable): Space {
   }
   if (config.search.method === "intention") {
     space.push(amount("search.kick_probability", 0.5, [0.1, 0.25, 0.5]));
-    space.push(amount("search.tabu_similarity", 0.5, [0.7, 0.8, 0.9]));
+    space.push(amount("search.tabu_similarity", 0.5, [0.55, 0.7, 0.8]));
   }
   return space.filter(({ options }) => options.length > 1);
 }

@@ -6,9 +6,10 @@ export function textOf(bytes: Uint8Array | null): string {
 /** Keeps the start and the end of a long text, since the cause of a failure is usually at one of them. */
 export function clip(text: string, limit: number): string {
   if (text.length <= limit) return text;
-  const note = `\n[… ${count(text.length - limit, "character")} cut …]\n`;
-  const half = Math.max(0, Math.floor((limit - note.length) / 2));
-  return `${text.slice(0, half)}${note}${text.slice(text.length - half)}`.replace(/\p{Surrogate}/gu, "");
+  const noteOn = (cut: number): string => `\n[… ${count(cut, "character")} cut …]\n`;
+  const half = Math.max(0, Math.floor((limit - noteOn(text.length).length) / 2));
+  const kept = `${text.slice(0, half)}${noteOn(text.length - 2 * half)}${text.slice(text.length - half)}`;
+  return kept.replace(/\p{Surrogate}/gu, "");
 }
 
 export function oneLine(text: string, limit: number): string {

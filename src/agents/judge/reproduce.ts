@@ -30,6 +30,7 @@ export type Reproduced =
 
 type Failure = Pick<Reproduction, "byName" | "failing" | "unfinished" | "passing" | "others">;
 
+const NODES_OWN_FRAMES = /\n +at (.+ \()?node:.+/g;
 const SECONDS = 300;
 const SECONDS_FOR_A_HANG = 30;
 
@@ -92,7 +93,7 @@ function gistOf(run: TestRun, { failing }: Failure): string {
   const cases = run.cases.filter(({ id }) => failing.includes(id)).slice(0, 8);
   const messages = [
     ...run.loadErrors.slice(0, 2).map(({ message }) => message),
-    ...cases.map(({ id, message = "" }) => `${id}\n${message}`),
+    ...cases.map(({ id, message = "" }) => `${id}\n${message.replace(NODES_OWN_FRAMES, "")}`),
   ];
   return messages.map((message) => clip(message, 4000 / messages.length)).join("\n\n") || clip(run.output, 4000);
 }

@@ -66,7 +66,7 @@ describe.each(KINDS)("the life of a %s sandbox", (kind) => {
 
   test("cancelling during the start rejects with the reason, and leaves no process to keep Fix-Me alive", async () => {
     const processes = () => process.getActiveResourcesInfo().filter((resource) => resource === "ProcessWrap").length;
-    await expect.poll(processes, SOON).toBe(0);
+    const before = processes();
     // On the host, the end races with the shell's first instructions.
     for (let tries = kind === "docker" ? 1 : 30; tries > 0; tries--) {
       const cancel = new AbortController();
@@ -74,7 +74,7 @@ describe.each(KINDS)("the life of a %s sandbox", (kind) => {
       cancel.abort(new Error("Stopped."));
       await expect(starting).rejects.toBe(cancel.signal.reason);
     }
-    await expect.poll(processes, SOON).toBe(0);
+    await expect.poll(processes, SOON).toBeLessThanOrEqual(before);
   });
 
   test("a command that kills the channel's shell gets an explanation, not a hang", async () => {

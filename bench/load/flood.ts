@@ -26,7 +26,12 @@ const PATIENCE_MS = 60_000;
 export async function flood(store: StoreKind, deliveries: number): Promise<Flood> {
   const world = await openWorld(store);
   const env = { ...world.env, FIX_ME_CONCURRENCY: "4" };
-  const service = fork(join(import.meta.dirname, "stubbed-service.ts"), { env, stdio: ["ignore", "ignore", 2, "ipc"] });
+  // In a session of its own, as a service is. Linux shares the processor by session, and this one holds all of "GitHub".
+  const service = fork(join(import.meta.dirname, "stubbed-service.ts"), {
+    env,
+    detached: true,
+    stdio: ["ignore", "ignore", 2, "ipc"],
+  });
   const worked: string[] = [];
   const latest = { listening: "", peakRssMb: 0, workedAt: 0 };
   service.on("message", (news: News) => {

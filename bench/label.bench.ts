@@ -20,6 +20,8 @@ const benchmark: Benchmark = async (_, print) => {
         throw new ExplainedError(`The sample was not fixed:\n${issue.comments[0]?.body}`);
       seconds.push(Math.round((performance.now() - began) / 10) / 100);
       print({ environment: run === 0 ? "cold" : "warm", seconds: seconds.at(-1) });
+      // Or the last run would wait its turn behind the open ones.
+      await pullRequest.close();
     }
   } finally {
     await stage.close();

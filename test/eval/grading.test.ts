@@ -1,6 +1,9 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { startGitHub } from "../support/github/index.js";
 import { CART, nodeTest } from "../support/samples.js";
+import { scratchFolder } from "../support/sandboxes.js";
 import { create, edit, submitPatch, submitReport } from "../support/script.js";
 import { evaluation, fixInHistory } from "./rig.js";
 
@@ -85,4 +88,17 @@ test("without --repos the commit is fetched from GHE_HOST, and nothing is writte
   expect(summary.log).toContain(`could not be fetched from ${github.url}/acme/gone.git`);
   expect(JSON.stringify(summary.requests)).not.toContain("LATER_");
   expect(github.writes).toEqual([]);
+});
+
+test("grading does not wait again for a suite that the run found too slow", async () => {
+  const { repository, evaluate } = evaluation();
+  const { row } = fixInHistory(repository);
+  const tries = join(scratchFolder(), "tries");
+  const environment = { test: `echo >> ${tries}; sleep 600` };
+  const summary = await evaluate([{ ...row, test_cmd: "node --test" }], {
+    config: { budget: { minutes: 2.5 }, environment },
+  });
+
+  expect(summary.resolved).toBe(1);
+  expect(readFileSync(tries, "utf8")).toBe("\n");
 });

@@ -78,16 +78,17 @@ export class Baselines {
   }
 
   async whole(): Promise<WholeBaseline> {
-    const { build, test } = this.context.environment;
     const { checks, leftovers } = await this.checks();
-    const tests = await this.#once<WholeBaseline>([build, { test }], () =>
-      inCleanRoom(this.context, "", async (sandbox, builds) => ({
-        checks: builds,
-        suite: test === null ? NO_COMMAND : await this.#twice(sandbox, test),
-        leftovers: await this.#leftoversIn(sandbox),
-      })),
-    );
+    const tests = await this.#tests();
     return { suite: tests.suite, checks: [...tests.checks, ...checks], leftovers: [...tests.leftovers, ...leftovers] };
+  }
+
+  /** The suite's command and runners. A run of it that was too slow shows them too, and is not repeated for this. */
+  async runners(): Promise<{ command: string; runners: string[] } | null> {
+    const { build, test } = this.context.environment;
+    const slow = await this.#cached<WholeBaseline>(`too-slow/${this.#keyOf([build, { test }])}`);
+    const { suite } = slow ?? (await this.#tests());
+    return "runners" in suite ? suite : null;
   }
 
   /** Paths that running the tests and this reproduction writes, which are therefore not an agent's work. */
@@ -131,15 +132,34 @@ export class Baselines {
     await Promise.allSettled(this.#pending.values());
   }
 
+  #tests(): Promise<WholeBaseline> {
+    const { build, test } = this.context.environment;
+    return this.#once([build, { test }], () =>
+      inCleanRoom(this.context, "", async (sandbox, builds) => ({
+        checks: builds,
+        suite: test === null ? NO_COMMAND : await this.#twice(sandbox, test),
+        leftovers: await this.#leftoversIn(sandbox),
+      })),
+    );
+  }
+
+  #keyOf(what: unknown[]): string {
+    return jsonKey([FORMAT, this.context.environment.key, this.#seconds, what]);
+  }
+
+  async #cached<Result>(entry: string): Promise<Result | undefined> {
+    return parseJson(textOf(await this.context.cache.get(entry))) as Result | undefined;
+  }
+
   #once<Result extends ChecksBaseline | WholeBaseline | Measured>(
     what: unknown[],
     measure: () => Promise<Result>,
   ): Promise<Result> {
-    const { environment, cache, journal } = this.context;
-    const key = jsonKey([FORMAT, environment.key, this.#seconds, what]);
+    const { cache, journal } = this.context;
+    const key = this.#keyOf(what);
     const recall = async (): Promise<Result> => {
-      const cached = parseJson(textOf(await cache.get(`baseline/${key}`)));
-      if (cached) return cached as Result;
+      const cached = await this.#cached<Result>(`baseline/${key}`);
+      if (cached) return cached;
       const result = await measure();
       // What is too slow once may have met a busy machine.
       const doubtful = isTooSlow(result) && !(await cache.get(`too-slow/${key}`));

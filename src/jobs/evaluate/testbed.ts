@@ -47,6 +47,6 @@ export async function inTestbed<Result>(
 /** A command that runs only these test files; null where the suite cannot be narrowed to them. */
 export async function narrowedTo(context: Testbed, files: string[]): Promise<string | null> {
   const baselines = new Baselines(context);
-  const { suite } = await baselines.whole();
-  return files.length > 0 && "runners" in suite ? baselines.narrowed(suite, files) : null;
+  const suite = files.length > 0 ? await baselines.runners() : null;
+  return suite && baselines.narrowed(suite, files);
 }

@@ -26,6 +26,8 @@ UPDATE_OPTIONS = ("--snapshot-update", "--force-regen", "--regen-all")
 
 def patch(config_module: "ModuleType") -> None:
     """Registers the plug-in where PYTEST_PLUGINS would. That variable breaks pytest once PYTHONPATH is replaced."""
+    if not hasattr(config_module, "hookimpl"):  # Before pytest 2.8. Its run then gives only an exit status.
+        return
     consider_env = config_module.PytestPluginManager.consider_env
 
     def consider_env_and_probe(manager: "pytest.PytestPluginManager") -> None:

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { beforeAll, describe, expect, test } from "vitest";
 import { BoundedOutput } from "../../src/adapters/sandbox/bounded-output.js";
@@ -92,6 +93,17 @@ describe.each(KINDS)("commands in a %s sandbox", (kind) => {
   test("a command that kills the shell waiting for it ends at its time limit", async () => {
     expect(await sandbox.run("kill -KILL $PPID", { timeoutSeconds: 0.5 })).toMatchObject({ exitCode: null });
     expect(await outputOf(sandbox, "echo next")).toBe("next\n");
+  });
+
+  test("after a pause, a file's bytes are not taken for a command, nor a command for bytes", async () => {
+    for (const text of ["exit 9", "echo\0two"]) {
+      await outputOf(sandbox, "true");
+      await sleep(300);
+      await sandbox.writeFile("paused", Buffer.from(text));
+      expect(await outputOf(sandbox, "cat paused")).toBe(text);
+      await sleep(300);
+      expect(`${await sandbox.readFile("paused")}`).toBe(text);
+    }
   });
 
   test("calls made at once each get their own answer", async () => {

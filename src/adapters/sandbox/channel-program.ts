@@ -20,9 +20,10 @@ supervise() {
   answer "$1" $?
 }
 
+# The shell may wait long for its command. If it is killed meanwhile, that command must not be taken for a request.
 begin_command() {
   exec 3< <(supervise "$1" 2>/dev/null)
-  read -r group <&3
+  read -r group <&3 || { read -r -d ""; read -r -d ""; printf %s "$group"; }
   cat <&3 &
   relay=$!
 }

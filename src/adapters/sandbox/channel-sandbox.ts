@@ -6,6 +6,7 @@ import { shellWord } from "../../core/shell.js";
 import { BoundedOutput } from "./bounded-output.js";
 import { Channel, type ChannelStreams, newMark } from "./channel.js";
 import { CHANNEL_PROGRAM } from "./channel-program.js";
+import { Shells } from "./shells.js";
 import { checkSnapshotName } from "./snapshot-name.js";
 import { COMMON_VARIABLES } from "./variables.js";
 
@@ -37,8 +38,7 @@ export class ChannelSandbox implements Sandbox {
   readonly tmp: string;
   private readonly channel: Channel;
   private readonly queue = pLimit(1);
-  /** The last command's clearing up, which only the next call has to wait for. */
-  private cleared: Promise<unknown> = Promise.resolve();
+  private readonly shells: Shells;
   private destroyed: Promise<void> | undefined;
 
   static async open(enclosure: Enclosure, signal: AbortSignal): Promise<Sandbox> {
@@ -61,6 +61,7 @@ export class ChannelSandbox implements Sandbox {
   ) {
     ({ root: this.root, home: this.home, tmp: this.tmp } = enclosure.paths);
     this.channel = new Channel(enclosure.streams);
+    this.shells = new Shells(this.channel);
     const abort = (): void => this.channel.end(signal.reason);
     signal.addEventListener("abort", abort);
     this.channel.ended.addEventListener("abort", () => {
@@ -79,13 +80,9 @@ export class ChannelSandbox implements Sandbox {
       }
       const started = performance.now();
       const output = new BoundedOutput(outputLimit);
-      const [exitMark, endMark] = [newMark(), newMark()];
-      this.channel.send(`begin_command ${exitMark}`, prelude, command);
-      const exitCode = await this.channel.statusWithin(timeoutSeconds * 1000, exitMark, (bytes) => output.add(bytes));
-      this.channel.send(`${exitCode === null ? "kill_command; " : ""}end_command ${endMark}`);
-      // If it fails, the channel has ended, and the next call says why.
-      this.cleared = this.channel.status(endMark).catch(() => {});
-      if (exitCode === null) await this.cleared;
+      const exitCode = await this.shells.execute([prelude, command], timeoutSeconds, (bytes) => output.add(bytes));
+      // While a model thinks, the shell for its next command can start.
+      void this.shells.cleared.then(() => this.queue.activeCount === 0 && this.shells.standBy());
       return { exitCode, output: output.text(), ms: Math.round(performance.now() - started) };
     });
   }
@@ -93,6 +90,7 @@ export class ChannelSandbox implements Sandbox {
   readFile(path: string, maxBytes = 64 * 2 ** 20): Promise<Uint8Array | null> {
     return this.inTurn(async () => {
       if (path.includes("\0")) return null;
+      await this.shells.standDown();
       const mark = newMark();
       const chunks: Buffer[] = [];
       let size = 0;
@@ -112,6 +110,7 @@ export class ChannelSandbox implements Sandbox {
   writeFile(path: string, content: Uint8Array | AsyncIterable<Uint8Array>): Promise<void> {
     return this.inTurn(async () => {
       if (path.includes("\0")) throw new ExplainedError("A path cannot hold a NUL byte. Choose another name.");
+      await this.shells.standDown();
       const file = this.absolute(path);
       await this.changeFile("create_file", file, posix.dirname(file));
       for await (const batch of batches(content instanceof Uint8Array ? [content] : content)) {
@@ -146,7 +145,7 @@ export class ChannelSandbox implements Sandbox {
   private inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
     const { ended } = this.channel;
     return this.queue(async () => {
-      await this.cleared;
+      await this.shells.cleared;
       ended.throwIfAborted();
       return new Promise<Result>((resolve, reject) => {
         const stop = (): void => reject(ended.reason);

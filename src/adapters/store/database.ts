@@ -8,6 +8,8 @@ export interface Database {
   now(): number;
   /** A transaction that no other with the same key overlaps, so that what it reads still holds when it writes. */
   exclusively<Result>(key: string, work: (tx: Kysely<Tables>) => Promise<Result>): Promise<Result>;
+  /** A transaction that outlives this process at once, but a power cut only after the next ordinary one. */
+  unflushed<Result>(work: (tx: Kysely<Tables>) => Promise<Result>): Promise<Result>;
   /** Whether the same query may work later: the connection was lost, or the disk is full. */
   isOutage(error: unknown): boolean;
   /** Takes deleted rows out of the files too, as far as that is ours to do. */

@@ -29,7 +29,7 @@ function fence({ now }: Database, { id, generation }: Tables["runs"]): Update {
 }
 
 export function heldRun<Cause extends Trigger>(database: Database, run: Tables["runs"]): HeldRun<Cause> {
-  const { db, now, exclusively } = database;
+  const { db, now, exclusively, unflushed } = database;
   const { id, generation, repository } = run;
   const update = fence(database, run);
   /** Reservations that may or may not have been written. No call was made under them. */
@@ -41,7 +41,7 @@ export function heldRun<Cause extends Trigger>(database: Database, run: Tables["
     workedMs: run.worked_ms,
 
     append: (event) =>
-      db.transaction().execute(async (tx) => {
+      unflushed(async (tx) => {
         const text = JSON.stringify(event);
         await update(tx, { deaths: 0, journal_bytes: sql`journal_bytes + ${Buffer.byteLength(text)}` });
         const position = sql<number>`(select coalesce(max(position), 0) + 1 from events where run = ${id})`;
@@ -73,14 +73,15 @@ export function heldRun<Cause extends Trigger>(database: Database, run: Tables["
       });
     },
 
-    // Needs no lease: the money was spent, whoever holds the run now.
-    async settle(entryId, entry) {
-      await db
-        .updateTable("ledger")
-        .set({ open: 0, ...ledgerColumns(entry) })
-        .where("id", "=", entryId)
-        .execute();
-    },
+    // Needs no lease: the money was spent, whoever holds the run now. If this is lost, the reservation stands.
+    settle: (entryId, entry) =>
+      unflushed(async (tx) => {
+        await tx
+          .updateTable("ledger")
+          .set({ open: 0, ...ledgerColumns(entry) })
+          .where("id", "=", entryId)
+          .execute();
+      }),
 
     statement: () => statementOf(db, run, now()),
 

@@ -74,6 +74,8 @@ export async function openPostgres(url: string): Promise<Database> {
           await sql`select pg_advisory_xact_lock(hashtextextended(${key}, 0))`.execute(tx);
           return work(tx);
         }),
+    // It is flushed all the same: a worker outlives its server's crash, and would go on past what was lost.
+    unflushed: (work) => db.transaction().execute(work),
     close(): Promise<void> {
       clearInterval(clockCheck);
       return db.destroy();

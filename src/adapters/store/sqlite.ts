@@ -1,6 +1,7 @@
 import { pathToFileURL } from "node:url";
-import { CompiledQuery, type Driver, Kysely, SqliteDialect, sql } from "kysely";
+import { CompiledQuery, type Driver, Kysely, type SqliteDatabase, SqliteDialect, sql } from "kysely";
 import Libsql from "libsql";
+import { LRUCache } from "lru-cache";
 import { ExplainedError, messageOf } from "../../core/errors.js";
 import type { Store } from "../../core/ports/store.js";
 import type { Database } from "./database.js";
@@ -8,9 +9,24 @@ import { migrate, refuseNewer } from "./migrations.js";
 import type { Tables } from "./schema.js";
 import { sqlStore } from "./store.js";
 
+/** Preparing a statement takes longer than running it. */
+function reusingStatements(database: Libsql.Database): SqliteDatabase {
+  const statements = new LRUCache<string, Libsql.Statement>({ max: 200, memoMethod: (text) => database.prepare(text) });
+  return {
+    prepare: (text) => statements.memo(text),
+    get inTransaction(): boolean {
+      return database.inTransaction;
+    },
+    close(): void {
+      statements.clear();
+      database.close();
+    },
+  };
+}
+
 class Dialect extends SqliteDialect {
   constructor(private readonly database: Libsql.Database) {
-    super({ database });
+    super({ database: reusingStatements(database) });
   }
 
   override createDriver(): Driver {
@@ -33,7 +49,7 @@ export async function sqliteStore(file: string, maxQueue?: number): Promise<Stor
 }
 
 export async function openSqlite(file: string): Promise<Database> {
-  const db = await connect(file, file, async (db) => {
+  const { db, database } = await connect(file, file, async (db) => {
     await refuseNewer(db);
     await sql`pragma journal_mode = wal`.execute(db);
     // Kysely takes no lock for SQLite's migrations, and two commands may start on a new folder at once.
@@ -48,6 +64,14 @@ export async function openSqlite(file: string): Promise<Database> {
     db,
     now: () => Date.now(),
     exclusively: (_, work) => db.transaction().execute(work),
+    unflushed: (work) =>
+      db.connection().execute((connection) => {
+        database.exec("pragma synchronous = normal");
+        return connection
+          .transaction()
+          .execute(work)
+          .finally(() => database.exec("pragma synchronous = full"));
+      }),
     isOutage: (error) => error instanceof Libsql.SqliteError && /^SQLITE_(FULL|BUSY|IOERR)/.test(error.code),
     erase: async () => void (await sql`pragma wal_checkpoint(truncate)`.execute(db)),
     close: () => db.destroy(),
@@ -55,21 +79,21 @@ export async function openSqlite(file: string): Promise<Database> {
 }
 
 /** As it is, with no migration. */
-export function readSqlite(file: string): Promise<Kysely<Tables>> {
-  return connect(file, `${pathToFileURL(file)}?mode=ro`, refuseNewer);
+export async function readSqlite(file: string): Promise<Kysely<Tables>> {
+  return (await connect(file, `${pathToFileURL(file)}?mode=ro`, refuseNewer)).db;
 }
 
 async function connect(
   file: string,
   address: string,
   prepare: (db: Kysely<Tables>) => Promise<void>,
-): Promise<Kysely<Tables>> {
+): Promise<{ db: Kysely<Tables>; database: Libsql.Database }> {
   try {
     const database = new Libsql(address);
     database.exec("pragma busy_timeout = 10000; pragma secure_delete = on");
     const db = new Kysely<Tables>({ dialect: new Dialect(database) });
     await prepare(db);
-    return db;
+    return { db, database };
   } catch (cause) {
     const advice = cause instanceof ExplainedError ? "" : ". Check the file, its permissions and the free disk space";
     throw new ExplainedError(

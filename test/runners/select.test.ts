@@ -23,6 +23,13 @@ test.each([
   ["jest", "yarn test", "a.test.js", "yarn test --runTestsByPath a.test.js"],
   ["node:test", "node --import tsx --test test/*.ts", "test/a.ts", "node --import tsx --test test/a.ts"],
   ["go", "go test -race -tags db ./...", "a/a_test.go", "go test -race -tags db ./a"],
+  [
+    "mocha",
+    "failed=0; node fix.js mocha unit/*.js --exit || failed=1; node fix.js mocha e2e.js --exit || failed=1; [ $failed = 0 ]",
+    "unit/a.js",
+    "node fix.js mocha --exit unit/a.js",
+  ],
+  ["mocha", "mocha -r a unit; mocha -r b e2e", "unit/a.js", "npx --no-install mocha unit/a.js"],
   ["tap", "./run-tests", "a.sh", null],
   ["pytest", "pytest", "a.test.js", null],
   ["pytest", "cd server && pytest", "client/test_a.py", null],

@@ -14,12 +14,12 @@ export interface Invocation {
 
 const TOKEN = /\d*>&?>?\s*[^\s;&|]+|&&|\|\||[;|&\n]|(?:'[^']*'|"(?:[^"\\]|\\.)*"|\$\([^)]*\)|\\.|[^\s;&|>'"\\])+/gs;
 
-/** Null unless exactly one step of a plain list of steps names the program. */
-export function invocationIn(command: string, program: RegExp): Invocation | null {
+/** Each step that names the program; none unless the command is a plain list of steps. */
+export function invocationsIn(command: string, program: RegExp): Invocation[] {
   const found: Invocation[] = [];
   let folder = ".";
   for (const { start, words } of stepsOf(command)) {
-    if (/^([({]|(if|for|while|case|pushd)$)/.test(words[0] ?? "")) return null;
+    if (/^([({]|(if|for|while|case|pushd)$)/.test(words[0] ?? "")) return [];
     if (words[0] === "cd") folder = posix.join(folder, (words[1] ?? "").replace(/["']/g, ""));
     if (words.some((word) => /^(install|add|echo)$/.test(word)) && !/mvn/.test(words[0] ?? "")) continue;
     const names = (length: number): boolean => program.test(words.slice(0, length).join(" "));
@@ -29,14 +29,14 @@ export function invocationIn(command: string, program: RegExp): Invocation | nul
     if (length === 0) continue;
     const end = words.includes("--", length) ? words.indexOf("--", length) : words.length;
     found.push({
-      before: command.slice(0, start),
+      before: command.slice(0, start).replace(/^failed=0; $/, ""),
       folder,
       program: words.slice(0, length),
       options: words.slice(length, end),
       passedOn: words.slice(end),
     });
   }
-  return found.length === 1 && !/^\/|[$~]/.test(found[0]?.folder ?? "") ? (found[0] ?? null) : null;
+  return found.some((each) => /^\/|[$~]/.test(each.folder)) ? [] : found;
 }
 
 /** The simple commands, without their redirections. */

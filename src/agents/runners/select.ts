@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { shellWord } from "../../core/shell.js";
 import { groupBy } from "./group-by.js";
-import { type Invocation, invocationIn } from "./invocation.js";
+import { type Invocation, invocationsIn } from "./invocation.js";
 
 interface Runner {
   /** The files that it can run. */
@@ -140,7 +140,7 @@ export function selectTests(
 
 function narrow(runner: Runner, command: string, files: string[], allFiles: string[]): string[] | null {
   const byPackage = groupBy(files, (file) => packageOf(file, runner.manifest, allFiles));
-  const invocation = invocationIn(command, runner.program);
+  const invocation = soleInvocation(runner, command);
   const selection = (folder: string, own: string[]): string[] =>
     runner.select(own.map((file) => posix.relative(folder, file))).map(shellWord);
 
@@ -172,6 +172,15 @@ function narrow(runner: Runner, command: string, files: string[], allFiles: stri
     ];
     return before + inFolder(posix.relative(folder, from) || ".", words);
   });
+}
+
+/** A runner that is started several times, on other files but in the same way, counts as started once. */
+function soleInvocation(runner: Runner, command: string): Invocation | undefined {
+  const found = invocationsIn(command, runner.program);
+  const ways = found.map((each) =>
+    [each.folder, ...each.program, ...keptOptions(runner, each), ...each.passedOn].join(" "),
+  );
+  return new Set(ways).size === 1 ? found[0] : undefined;
 }
 
 function keptOptions(runner: Runner, { options }: Invocation): string[] {

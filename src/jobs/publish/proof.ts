@@ -16,17 +16,26 @@ const STATES: Record<CaseResult["before"] | CaseResult["after"], string> = {
 const state = (passed: boolean | null): string => (passed === null ? "not run" : STATES[passed ? "passed" : "failed"]);
 
 function caseRows(cases: CaseResult[]): string[][] {
-  // The file is named in the list of changes, and would only crowd each row.
-  const file = /^.*?::/.exec(cases[0]?.id ?? "")?.[0] ?? "";
-  const shared = cases.length > 1 && cases.every(({ id }) => id.startsWith(file)) ? file.length : 0;
-  const rows = cases
-    .slice(0, MOST_CASES)
-    .map(({ id, before, after }) => [code(id.slice(shared)), STATES[before], STATES[after]]);
-  const rest = cases.slice(MOST_CASES);
-  const passing = (when: "before" | "after"): string => `${rest.filter((each) => each[when] === "passed").length} pass`;
+  const isGuard = ({ before, after }: CaseResult): boolean => before === "passed" && after === "passed";
+  const guards = cases.filter(isGuard);
+  // Cases that pass throughout prove the least, so several of them share a row.
+  const named = (guards.length > 1 ? cases.filter((each) => !isGuard(each)) : cases).slice(0, MOST_CASES);
+  const shared = sharedStart(named.map(({ id }) => id));
+  const rows = named.map(({ id, before, after }) => [code(id.slice(shared)), STATES[before], STATES[after]]);
+  const rest = cases.filter((each) => !named.includes(each));
+  const passing = (when: "before" | "after"): string => {
+    const passed = rest.filter((each) => each[when] === "passed").length;
+    return `${passed === rest.length ? "✅ " : ""}${passed} pass`;
+  };
   return rest.length > 0
     ? [...rows, [`${count(rest.length, "more case")} of the reproduction`, passing("before"), passing("after")]]
     : rows;
+}
+
+/** The length of the file and the groups that several cases all begin with, which would only crowd each row. */
+function sharedStart([first = "", ...others]: string[]): number {
+  const ends = [...first.matchAll(/::| > /g)].map(({ 0: mark, index }) => index + mark.length);
+  return ends.findLast((end) => others.length > 0 && others.every((id) => id.startsWith(first.slice(0, end)))) ?? 0;
 }
 
 function suiteRow(suite: SuiteResult): string[] {

@@ -1,9 +1,8 @@
 import { z } from "zod";
 import type { Attempt } from "../core/attempt.js";
-import { isRegularFile } from "../core/ports/repository.js";
-import { clip, textOf } from "../core/text.js";
 import { feedbackOn, scoreOf, type Verdict } from "../core/verdict.js";
 import { captureWork, fromRoot } from "./capture.js";
+import { codeAtFault } from "./code-at-fault.js";
 import type { RunContext } from "./context.js";
 import { converse, type Review } from "./converse.js";
 import { disputeTool } from "./dispute-tool.js";
@@ -23,7 +22,6 @@ type Try = Pick<Attempt, "summary" | "title" | "verdict">;
 
 const submit = { name: "submit_patch", schema: submission };
 const MOST_RETURNS = 2;
-const SOURCE_BYTES = 6000;
 
 /** An agent starts from the base and the reproduction. A failing verdict goes back to it a few times. */
 export const attempt: Pipeline["attempt"] = async (context, assignment, guidance) => {
@@ -108,31 +106,10 @@ async function taskFor(
     briefing: briefing.text,
     subjects: briefing.subjects.slice(0, 6),
     report,
-    reproduction: reproduction && {
-      ...reproduction,
-      diff: diffOf(reproduction.patch),
-      output: clip(reproduction.output, 2000),
-    },
-    sources: rework ? [] : await shortFiles(context, suspects),
+    reproduction: reproduction && { ...reproduction, diff: diffOf(reproduction.patch) },
+    sources: rework ? [] : await codeAtFault(context, suspects, report),
     intention,
     history,
     rework: rework && { ...rework, diff: diffOf(rework.patch) },
   });
-}
-
-/** Those of these files that are short enough to show whole, which saves the call that would read them. */
-async function shortFiles(
-  { repository, base }: RunContext,
-  paths: string[],
-): Promise<{ path: string; text: string }[]> {
-  const shown = [];
-  let room = SOURCE_BYTES;
-  for (const { path, bytes } of (await repository.listFiles(base)).filter(isRegularFile)) {
-    if (!paths.includes(path) || bytes > room) continue;
-    const text = textOf(await repository.readFile(base, path));
-    if (text.includes("\0")) continue;
-    shown.push({ path, text: text.trimEnd() });
-    room -= bytes;
-  }
-  return shown;
 }

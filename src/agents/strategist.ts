@@ -66,7 +66,7 @@ export function historyOf(attempts: Attempt[]): string {
   const [best] = attempts.toSorted((a, b) => scoreOf(b.verdict) - scoreOf(a.verdict));
   const inFull = new Set([best, ...attempts.slice(-TOLD_IN_FULL)]);
   const told = attempts.map((attempt) => {
-    const { number, intention, summary, verdict } = attempt;
+    const { number, intention, summary, verdict, stopped } = attempt;
     if (!inFull.has(attempt))
       return prompt("strategist", "attempt-in-brief", { number, approach: oneLine(intention ?? summary ?? "", 200) });
     const paths = verdict.changes.map(({ path }) => path);
@@ -74,6 +74,7 @@ export function historyOf(attempts: Attempt[]): string {
       number,
       intention: intention && clip(intention, 600),
       summary: summary && clip(summary, 400),
+      stopped,
       files: some(paths, 8),
       feedback: feedbackOn(verdict, 1400),
     });

@@ -3,11 +3,11 @@ import type { Window } from "../../core/edit/windows.js";
 import { repositoryPath } from "../../core/repository-path.js";
 import type { RunContext } from "../context.js";
 import type { Role } from "../converse.js";
+import { roomFor, viewOf, wholeFile, widened } from "../excerpts.js";
 import type { Assignment } from "../pipeline.js";
 import { prompt } from "../prompts.js";
 import { angle, sample, type Weighed } from "./sampling.js";
 import { findSuspects } from "./suspects.js";
-import { roomFor, viewOf, wholeFile, widened } from "./view.js";
 
 const submission = z.object({
   locations: z.array(

@@ -7,13 +7,13 @@ import type { Verdict } from "../../core/verdict.js";
 import { patchKey } from "../../core/vote.js";
 import type { RunContext } from "../context.js";
 import type { Role } from "../converse.js";
+import { roomFor, type View, viewOf, widened } from "../excerpts.js";
 import type { Assignment, Guidance, Pipeline } from "../pipeline.js";
 import { diffOf, prompt } from "../prompts.js";
 import { type Draft, draft, formatted } from "./drafts.js";
 import { type Dropped, elect, type Standing } from "./election.js";
 import { findLocationSets } from "./location-sets.js";
 import { angle, type Question, sample, type Weighed } from "./sampling.js";
-import { roomFor, type View, viewOf, widened } from "./view.js";
 
 const edit = z.object({
   path: z.string().describe("The file's path."),

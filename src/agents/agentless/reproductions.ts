@@ -4,6 +4,7 @@ import { isRunnableTest } from "../../core/test-files.js";
 import { vote } from "../../core/vote.js";
 import type { RunContext } from "../context.js";
 import type { Role } from "../converse.js";
+import { roomFor, type View, viewOf, wholeFile, widened } from "../excerpts.js";
 import type { Refusal } from "../judge/reproduce.js";
 import type { Pipeline, Reported } from "../pipeline.js";
 import { prompt } from "../prompts.js";
@@ -11,7 +12,6 @@ import { relatedTests } from "../runners/related.js";
 import { angle, sample, type Weighed } from "./sampling.js";
 import { findSuspects } from "./suspects.js";
 import { testTrials } from "./test-trials.js";
-import { roomFor, type View, viewOf, wholeFile, widened } from "./view.js";
 
 const submission = z.object({
   summary: z.string().describe("What goes wrong, and what should happen."),

@@ -2,16 +2,17 @@ import { z } from "zod";
 import type { Window } from "../../core/edit/windows.js";
 import { issueText } from "../../core/issue.js";
 import { isRegularFile } from "../../core/ports/repository.js";
+import type { Definition } from "../../core/ports/syntax.js";
 import { repositoryPath } from "../../core/repository-path.js";
 import { isTestFile } from "../../core/test-files.js";
 import { clip } from "../../core/text.js";
 import type { Briefing } from "../briefing.js";
 import type { RunContext } from "../context.js";
 import type { Role } from "../converse.js";
+import { namedIn, roomFor, wholeFile } from "../excerpts.js";
 import { prompt } from "../prompts.js";
 import { fileTree } from "./file-tree.js";
 import { sample } from "./sampling.js";
-import { roomFor, wholeFile } from "./view.js";
 
 /** Where the issue is thought to be, likeliest first. */
 export interface Suspects {
@@ -80,27 +81,18 @@ async function chooseElements(context: RunContext, briefing: Briefing, sources: 
   const { syntax, config, issue } = context;
   const room = Math.floor(roomFor(context, config.agents.reporter) / sources.length);
   const files: { path: string; text: string }[] = [];
-  const defined: { name: string; window: Window }[] = [];
+  const defined: (Definition & { path: string })[] = [];
   for (const { path, content } of sources) {
     files.push({ path, text: clip(await syntax.skeleton(path, content), room) });
-    for (const { name, firstLine, lastLine } of await syntax.definitions(path, content))
-      defined.push({ name, window: { path, first: firstLine, last: lastLine } });
+    for (const definition of await syntax.definitions(path, content)) defined.push({ ...definition, path });
   }
-  const windowsOf = (texts: string[]): Window[] =>
-    [...new Set(texts.flatMap(namesIn))].flatMap((wanted) =>
-      defined.filter(({ name }) => name === wanted || name.endsWith(`.${wanted}`)).map(({ window }) => window),
-    );
+  const windowsOf = (texts: string[]): Window[] => namedIn(texts, defined);
 
   const question = { step: "elements", role: elementChooser, shown: { files } };
   const chosen =
     defined.length > 0 ? await choose(context, briefing, question, ({ elements }) => windowsOf(elements)) : [];
   // A huge file is cut short, so what the issue names in it goes first.
   return chosen.length > 0 ? chosen : [...windowsOf([issueText(issue)]), ...sources.map(({ path }) => wholeFile(path))];
-}
-
-/** `Cart.total` is in "Cart::total", "method: Cart.total" and "Cart.total()". */
-function namesIn(text: string): string[] {
-  return text.replaceAll("::", ".").match(/[\p{L}\d_$#]+(?:\.[\p{L}\d_$#]+)*/gu) ?? [];
 }
 
 /** The usable part of one answer. It is empty when the model, the provider or the budget fails. */

@@ -88,14 +88,16 @@ export async function tryOnBase(context: RunContext, baselines: Baselines, propo
 const signature = ({ failing, unfinished }: Failure): string =>
   JSON.stringify([failing.toSorted(), unfinished.toSorted()]);
 
-/** The failures' own messages, which say more in less room than a runner's whole output. */
+/** The failures' own messages, which say more in less room than a runner's whole output. Traces repeat, so one is kept. */
 function gistOf(run: TestRun, { failing }: Failure): string {
   const cases = run.cases.filter(({ id }) => failing.includes(id)).slice(0, 8);
-  const messages = [
+  const [first, ...others] = [
     ...run.loadErrors.slice(0, 2).map(({ message }) => message),
-    ...cases.map(({ id, message = "" }) => `${id}\n${message.replace(NODES_OWN_FRAMES, "")}`),
+    ...cases.map(({ id, message = "" }) => `${id}\n${message.replace(NODES_OWN_FRAMES, "").trim()}`),
   ];
-  return messages.map((message) => clip(message, 4000 / messages.length)).join("\n\n") || clip(run.output, 4000);
+  if (!first) return clip(run.output, 2000);
+  const opening = (message: string): string => clip(message.split(/\n+/, 4).join("\n"), 400);
+  return [clip(first, 1500), ...others.map(opening)].join("\n\n");
 }
 
 /** Where the test joins an existing file, that file's own cases must be told from the new ones. */

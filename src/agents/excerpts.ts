@@ -1,7 +1,8 @@
-import type { AgentSettings } from "../../core/config/schema.js";
-import { readTextFile } from "../../core/edit/text-file.js";
-import type { Window } from "../../core/edit/windows.js";
-import type { ModelContext, RunContext } from "../context.js";
+import type { AgentSettings } from "../core/config/schema.js";
+import { readTextFile } from "../core/edit/text-file.js";
+import type { Window } from "../core/edit/windows.js";
+import type { Definition } from "../core/ports/syntax.js";
+import type { ModelContext, RunContext } from "./context.js";
 
 /** Parts of files, as a model is shown them. */
 export interface View {
@@ -25,6 +26,15 @@ export function widened({ path, first, last }: Window): Window {
 
 export function wholeFile(path: string): Window {
   return { path, first: 1, last: Number.MAX_SAFE_INTEGER };
+}
+
+/** The definitions that these texts name, in the order in which they are named. */
+export function namedIn(texts: string[], defined: (Definition & { path: string })[]): Window[] {
+  // `Cart.total` is in "Cart::total", "method: Cart.total" and "Cart.total()".
+  const names = texts.flatMap((text) => text.replaceAll("::", ".").match(/[\p{L}\d_$#]+(?:\.[\p{L}\d_$#]+)*/gu) ?? []);
+  return [...new Set(names)]
+    .flatMap((wanted) => defined.filter(({ name }) => name === wanted || name.endsWith(`.${wanted}`)))
+    .map(({ path, firstLine, lastLine }) => ({ path, first: firstLine, last: lastLine }));
 }
 
 /** The wanted lines of the base, merged. Where a file's share of the room runs out, its earlier windows have priority. */

@@ -17,6 +17,8 @@ export interface EnvironmentPlan {
   manifests: string[];
   /** Run without network on each commit, after `setup` or its snapshot, so that nothing built earlier is tested. */
   refresh: string[];
+  /** Run on each commit after any set-up, only to make later commands quicker. They may fail. */
+  warmUp: string[];
   build: string[];
   test: string | null;
   format: Formatter[];

@@ -112,6 +112,7 @@ async function finish(
   if (failed && setup.origin === "configured") throw configuredStepError("setup", failed);
   const buildOnTrial = setup.origin !== "detected" && setup.compile.length === 0 && recipe.buildIsDetected;
   const buildFails = buildOnTrial && (await run(recipe.build)) !== null;
+  await run(recipe.warmUp);
   await settleSources(sandbox, sources);
   // `built` is left out, since it may name a later commit.
   const receipt = { repaired, custom, buildFails };

@@ -22,6 +22,7 @@ export interface Recipe {
   setup: Setup;
   manifests: string[];
   variables: Variables;
+  warmUp: string[];
   start: string[];
   build: string[];
   buildIsDetected: boolean;
@@ -65,6 +66,7 @@ export function makeRecipe(plan: EnvironmentPlan, settings: Config["environment"
       ...(configured ? withoutVirtualenv(detectedVariables) : detectedVariables),
       ...Object.entries(settings.env),
     ],
+    warmUp: plan.warmUp,
     start: listOf(settings.start) ?? [],
     build: listOf(settings.build) ?? plan.build,
     buildIsDetected: settings.build === null,

@@ -17,7 +17,15 @@ export async function planFor(fixture: Fixture) {
   const { repository, head } = makeRepository(asFiles(fixture));
   const plan = await detectEnvironment(repository, head);
   const others = [...plan.format, ...plan.resolvers].map(({ command }) => command);
-  const commands = [...plan.setup, ...plan.refresh, ...plan.build, plan.test ?? "", ...plan.checks, ...others];
+  const commands = [
+    ...plan.setup,
+    ...plan.refresh,
+    ...plan.warmUp,
+    ...plan.build,
+    plan.test ?? "",
+    ...plan.checks,
+    ...others,
+  ];
   execFileSync("bash", ["-n"], { input: commands.join("\n") });
   return plan;
 }

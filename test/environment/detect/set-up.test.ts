@@ -19,8 +19,8 @@ const emptyIndex = createServer((request, response) => {
 beforeAll(() => new Promise<void>((resolve) => emptyIndex.listen(0, "127.0.0.1", resolve)));
 afterAll(() => emptyIndex.close());
 
-/** Sets the repository's last commit up with no settings, and runs its tests. */
-async function baseline({ repository, head, dir }: TestRepository) {
+/** Sets the repository's last commit up with no settings, and opens a sandbox on it. */
+async function setUp({ repository, head, dir }: TestRepository) {
   asked.length = 0;
   const index = `http://127.0.0.1:${(emptyIndex.address() as AddressInfo).port}/`;
   const run = new AbortController();
@@ -33,7 +33,12 @@ async function baseline({ repository, head, dir }: TestRepository) {
     operator: readOperatorEnvironment({ PIP_INDEX_URL: index, NPM_CONFIG_REGISTRY: index }),
     signal: run.signal,
   });
-  const { cases } = await runTests(await environment.open(run.signal), environment.test ?? "false", 100);
+  return { environment, sandbox: await environment.open(run.signal) };
+}
+
+async function baseline(project: TestRepository) {
+  const { environment, sandbox } = await setUp(project);
+  const { cases } = await runTests(sandbox, environment.test ?? "false", 100);
   return { failedSetup: environment.failedSetup, statuses: cases.map(({ status }) => status), asked };
 }
 
@@ -80,6 +85,15 @@ describe("a Python project", () => {
     { "pyproject.toml": pyproject, "src/lib/__init__.py": "ONE = 1", "tests/test_lib.py": pytestTest },
   ])("without dependencies asks no index (%#)", async (files) => {
     expect(await baseline(repositoryOf(files))).toEqual(PASSES_OFFLINE);
+  });
+
+  test("starts from bytecode, which git does not see and which hides no edit of the same size and time", async () => {
+    const { sandbox } = await setUp(repositoryOf({ "lib.py": "ONE = 1", "tests/test_lib.py": pytestTest }));
+    const printed = async (command: string) => (await sandbox.run(command, { timeoutSeconds: 60 })).output;
+    expect(await printed("python3 -v -c 'import lib'")).toMatch(/code object from .*__pycache__\/lib\./);
+    expect(await printed("git status --porcelain; ls tests")).toBe("test_lib.py\n");
+    const edit = "printf 'ONE = 2' >new && touch -r lib.py new && mv new lib.py";
+    expect(await printed(`${edit}; python3 -c 'import lib; print(lib.ONE)'`)).toBe("2\n");
   });
 
   test("whose index has nothing is tested with the packages that are there, until one is missing", async () => {

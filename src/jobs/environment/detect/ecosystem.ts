@@ -22,6 +22,7 @@ export const NOTHING_TO_RUN: Omit<ProjectPlan, "image"> = {
   setup: [],
   manifests: [],
   refresh: [],
+  warmUp: [],
   build: [],
   test: null,
   format: [],

@@ -15,6 +15,7 @@ export function fromRoot(plan: ProjectPlan, folder: Folder): ProjectPlan {
     setup: plan.setup.map(run),
     manifests: paths(plan.manifests),
     refresh: plan.refresh.map(run),
+    warmUp: plan.warmUp.map(run),
     build: plan.build.map(run),
     test: plan.test && run(plan.test),
     format: plan.format.map(({ command, files }) => ({

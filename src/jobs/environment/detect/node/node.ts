@@ -57,6 +57,7 @@ async function plan(folder: Folder, root: Folder): Promise<ProjectPlan> {
     setup: installs ? [...manager.bootstrap, manager.install] : [],
     manifests: [...manifests, ...manager.lockfiles, ...folder.matching(SETTINGS)],
     refresh: build,
+    warmUp: [],
     build,
     test,
     format: formatters(folder, pkg),

@@ -12,6 +12,11 @@ const TEST_FILES = ["**/test_*.py", "**/*_test.py", "**/test{,s}.py"];
 const MANIFESTS = ["setup.{py,cfg}", "tox.ini", "{uv,poetry}.{lock,toml}", ...REQUIREMENT_FILES];
 const PYTEST = "python3 -m pytest";
 const HAS_PYTEST = "python3 -c 'import pytest' 2>/dev/null";
+/** Tests write no bytecode, so without these every Python process would compile all that it imports. */
+const COMPILE = "python3 -m compileall -qq -j0";
+const COMPILE_PACKAGES = `${COMPILE} "${VENV}/lib" &>/dev/null || true`;
+/** This kind is checked against its source's hash. Tests may list their own folders, so those get none. */
+const COMPILE_SOURCES = `${COMPILE} --invalidation-mode checked-hash -x '/(\\.|(tests?|testing|docs?|examples?|fixtures|node_modules)/)' .`;
 
 export const python: Ecosystem = {
   name: "Python",
@@ -38,6 +43,7 @@ async function plan(folder: Folder, root: Folder): Promise<ProjectPlan> {
     `{ ${venv} && { ${installer.install}; }; } || { rm -rf "${VENV}"; ${PYTEST} --collect-only -q >/dev/null; }`,
     ...(compiles ? [installAsOfCommit(buildRequirements(project))] : []),
     ...installTools(tools),
+    COMPILE_PACKAGES,
   ];
   const ensurePytest = test?.startsWith(PYTEST) ? [`${HAS_PYTEST} || { ${venv} && ${PIP_INSTALL} pytest; }`] : [];
   const { resolver } = installer;
@@ -46,6 +52,7 @@ async function plan(folder: Folder, root: Folder): Promise<ProjectPlan> {
     setup: [...(bare ? [] : installation), ...ensurePytest],
     manifests: [...pyprojectsOf(folder, project), ...folder.matching(MANIFESTS), ...wanted.testFiles],
     refresh: build,
+    warmUp: [COMPILE_SOURCES],
     build,
     test,
     format: tools.format,

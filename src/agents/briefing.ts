@@ -67,7 +67,16 @@ export async function brief(
   const canDelegate = hasTools && config.delegation.depth > 0;
   const browsing = canDelegate ? await browsingRole(context) : { role: null, note: null };
   return {
-    text: prompt("briefing", "briefing", { ...environment, title, body, comments, unread, guidance, files }),
+    text: prompt("briefing", "briefing", {
+      ...environment,
+      number: issue.number,
+      title,
+      body,
+      comments,
+      unread,
+      guidance,
+      files,
+    }),
     images: read.filter((image) => image !== null),
     specialists: specialistsOf(skills.roles).concat(browsing.role ?? []),
     seated: skills.roles.filter(({ review }) => review),

@@ -82,7 +82,7 @@ describe("a prompt's code", () => {
 
 describe("the file tree", () => {
   test("lists each folder once, with its files", () => {
-    expect(fileTree(["src/b.js", "README.md", "src/a.js"], [], 1000)).toEqual({
+    expect(fileTree(["src/b.js", "README.md", "logo.png", "src/a.js"], [], 1000)).toEqual({
       tree: "./\n  README.md\nsrc/\n  a.js\n  b.js",
       leftOut: 0,
     });
@@ -90,9 +90,9 @@ describe("the file tree", () => {
 
   test("of a huge repository keeps the likely files and the sources beside them", () => {
     const paths = Array.from({ length: 20_000 }, (_, at) => `lib/part${at % 400}/file${at}.${at % 3 ? "py" : "png"}`);
-    const { tree, leftOut } = fileTree(paths, ["lib/part399/file19599.png"], 2000);
+    const { tree, leftOut } = fileTree(paths, ["lib/part399/file19599.txt"], 2000);
     expect(tree.length).toBeLessThanOrEqual(2000);
-    expect(tree.match(/\w+\.png/g)).toEqual(["file19599.png"]);
+    expect(tree.match(/\w+\.txt/g)).toEqual(["file19599.txt"]);
     expect(tree).toContain("file19999.py");
     expect(leftOut + (tree.match(/^ {2}/gm)?.length ?? 0)).toBe(20_000);
   });

@@ -1,12 +1,15 @@
 import { posix } from "node:path";
 import { kindOf } from "../locate/file-kind.js";
 
+const NOT_TEXT = /\.(png|jpe?g|gif|ico|webp|pdf|mo|woff2?|ttf|eot|zip|gz|jar)$/i;
+
 /**
  * Each folder with its files indented below it, in at most `room` characters. When not all fit, sources come before
  * other files, and those near the likely ones before those far away.
  */
 export function fileTree(paths: string[], likely: string[], room: number): { tree: string; leftOut: number } {
   const ranked = paths
+    .filter((path) => !NOT_TEXT.test(path))
     .map((path) => ({
       path,
       standing: likely.includes(path) ? 2 : Number(kindOf(path) === "source"),
@@ -24,7 +27,7 @@ export function fileTree(paths: string[], likely: string[], room: number): { tre
     listed++;
   }
   const lines = [...folders.keys()].sort().flatMap((folder) => [folder, ...(folders.get(folder) ?? []).sort()]);
-  return { tree: lines.join("\n"), leftOut: paths.length - listed };
+  return { tree: lines.join("\n"), leftOut: ranked.length - listed };
 }
 
 function sharedFolders(path: string, other: string): number {

@@ -89,7 +89,7 @@ describe("the file tree", () => {
   });
 
   test("of a huge repository keeps the likely files and the sources beside them", () => {
-    const paths = Array.from({ length: 20_000 }, (_, at) => `lib/part${at % 400}/file${at}.${at % 3 ? "py" : "png"}`);
+    const paths = Array.from({ length: 20_000 }, (_, at) => `lib/part${at % 400}/file${at}.${at % 3 ? "py" : "txt"}`);
     const { tree, leftOut } = fileTree(paths, ["lib/part399/file19599.txt"], 2000);
     expect(tree.length).toBeLessThanOrEqual(2000);
     expect(tree.match(/\w+\.txt/g)).toEqual(["file19599.txt"]);

@@ -59,6 +59,7 @@ describe("the Agentless pipeline", () => {
     expect(verdictsIn(run)).toHaveLength(1);
     expect(run.report).toContain("This patch has 3 votes of 6 samples.");
     expect(run.report).toMatch(/no usable edit \| 1 \|\n.*did not parse.* 1 \|[\s\S]*Outvoted.* 1 \|/);
+    expect(run.report).not.toContain("| 0 |");
     expect(run.cost).toMatch(/\| agentless-tests \| `gpt-4.1` \| 3 \|/);
     expect(run.requests.filter(({ body, tools }) => "temperature" in body || tools.length > 1)).toEqual([]);
     expect(textOf(run.requestsOf("reproduction")[0] as SeenRequest)).toContain('<example path="test/cart.test.js">');

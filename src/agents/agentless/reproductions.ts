@@ -46,7 +46,9 @@ const hasTest = ({ reported }: Ballot): boolean => reported.kind === "reported" 
 export const report: Pipeline["report"] = async (context, briefing, baselines) => {
   const { config, journal, issue, environment } = context;
   const settings = config.agents.reporter;
-  const { files: locations, elements } = await findSuspects(context, briefing);
+  const { files: suspects, elements } = await findSuspects(context, briefing);
+  // The ranking adds files in which the model may have found nothing.
+  const locations = suspects.filter((path) => elements.some((element) => element.path === path));
   const room = roomFor(context, settings);
   const { files } = await viewOf(context, elements.map(widened), { room: room * 0.75, numbered: false });
   const examples = await exampleTests(context, locations, room * 0.25);

@@ -14,16 +14,14 @@ export function votesTable(votes: Votes | undefined): string | undefined {
   if (!votes) return undefined;
   const { samples, dropped, agreed } = votes;
   const outvoted = DROPPED.reduce((left, [filter]) => left - dropped[filter], samples - agreed);
+  const others: [string, number][] = [
+    ...DROPPED.map(([filter, label]): [string, number] => [label, dropped[filter]]),
+    ["Outvoted (testing stops once the winner is certain)", outvoted],
+  ];
+  const rows = others.filter(([, number]) => number > 0).map(([label, number]) => [label, String(number)]);
   return paragraphs(
     "## Votes",
     `This patch has ${count(agreed, "vote")} of ${count(samples, "sample")}. Samples that differ only in comments or layout vote together.`,
-    table(
-      ["Samples", ">Count"],
-      [
-        ...DROPPED.map(([filter, label]) => [label, String(dropped[filter])]),
-        ["Outvoted (testing stops once the winner is certain)", String(outvoted)],
-        ["**Agreed with this patch**", `**${agreed}**`],
-      ],
-    ),
+    rows.length > 0 && table(["Samples", ">Count"], [...rows, ["**Agreed with this patch**", `**${agreed}**`]]),
   );
 }

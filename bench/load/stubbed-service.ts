@@ -3,7 +3,7 @@ import { serviceLog } from "../../src/app/office.js";
 import { startService } from "../../src/app/serve.js";
 import { createServices } from "../../src/app/wiring.js";
 import { JOURNAL_VERSION } from "../../src/core/journal.js";
-import type { Job, Jobs } from "../../src/jobs/worker.js";
+import type { Jobs, LaneJob } from "../../src/jobs/worker.js";
 
 /** What this process tells the benchmark. */
 export type News = { listening: string } | { worked: string } | { peakRssMb: number };
@@ -13,7 +13,7 @@ const tell = (news: News): unknown => process.send?.(news);
 /** The whole service, but that a run in a repository of the owner `stub` only writes one event and waits a moment. */
 function withStubs(real: Jobs): Jobs {
   const unlessReal =
-    (stub: Job, job: Job): Job =>
+    (stub: LaneJob, job: LaneJob): LaneJob =>
     (lease, log) =>
       (lease.run.trigger.repository.startsWith("stub/") ? stub : job)(lease, log);
   return {

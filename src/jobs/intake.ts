@@ -10,7 +10,7 @@ import { refuse, reply } from "./errands/reply.js";
 import { type Office, under } from "./office.js";
 import { renderWaiting } from "./publish/status.js";
 import { joinLine } from "./turn.js";
-import type { Job } from "./worker.js";
+import type { LaneJob } from "./worker.js";
 
 /** A request for work, with the comments that made it and the branches that they name. */
 interface Request {
@@ -23,7 +23,7 @@ const IGNORED: Disposition = { kind: "done", outcome: "ignored" };
 
 /** The quick lane. It drops what is not for Fix-Me, answers what needs no sandbox, and passes the rest on to `work`. */
 export const intake =
-  (shared: Office): Job =>
+  (shared: Office): LaneJob =>
   async (lease) => {
     const office = under(lease, shared);
     const { run } = lease;

@@ -15,7 +15,7 @@ import { reconcile, recordOpen } from "./pull-records.js";
 import { resolve } from "./resolve.js";
 import { statusPlace } from "./story.js";
 import { type Ticket, takeTurn } from "./turn.js";
-import type { Job } from "./worker.js";
+import type { LaneJob } from "./worker.js";
 
 /** What GitHub last said of a run that waits, so that asking for its turn again takes only the store. */
 type Waiting = LRUCache<string, Ticket & { pull: PullRequestState | null; readAt: number }>;
@@ -26,7 +26,7 @@ const LATER: Disposition = { kind: "later", delayMs: 60_000 };
 const REREAD_MS = 10 * 60_000;
 
 /** The lane of runs that need a sandbox. Intake has checked who asked for them. */
-export const work = (shared: Office): Job => {
+export const work = (shared: Office): LaneJob => {
   const waiting: Waiting = new LRUCache({ max: 10_000, ttl: 24 * 3600_000 });
   return async (lease, log) => {
     const office = under(lease, { ...shared, services: { ...shared.services, log } });

@@ -7,9 +7,9 @@ import { Lease } from "./lease.js";
 import type { Log } from "./services.js";
 
 /** One that throws is tried again later. */
-export type Job = (lease: Lease<GitHubTrigger>, log: Log) => Promise<Disposition>;
+export type LaneJob = (lease: Lease<GitHubTrigger>, log: Log) => Promise<Disposition>;
 
-export interface Jobs extends Record<Lane, Job> {
+export interface Jobs extends Record<Lane, LaneJob> {
   /** The last chance to tell somebody, before a run that cannot be done ends as an error. */
   giveUp?(lease: Lease<GitHubTrigger>, cause: unknown): Promise<void>;
 }
@@ -75,7 +75,7 @@ export function startWorker({ store, queue, jobs, log, concurrency }: WorkerOpti
 }
 
 async function carryOut(
-  { job, giveUp, stop }: { job: Job; giveUp: Jobs["giveUp"]; stop: AbortSignal },
+  { job, giveUp, stop }: { job: LaneJob; giveUp: Jobs["giveUp"]; stop: AbortSignal },
   run: ClaimedRun,
   lease: Lease<GitHubTrigger>,
   log: Log,

@@ -15,6 +15,8 @@ import { specialistsOf } from "./toolkit.js";
 /** What every agent is told of the issue and the repository. */
 export interface Briefing {
   text: string;
+  /** The likeliest files, for whoever has no report to go by yet. */
+  ranking: string;
   images: Image[];
   /** Whom an agent can delegate to. */
   specialists: Specialist[];
@@ -75,8 +77,8 @@ export async function brief(
       comments,
       unread,
       guidance,
-      files,
     }),
+    ranking: prompt("briefing", "ranking", { files }),
     images: read.filter((image) => image !== null),
     specialists: specialistsOf(skills.roles).concat(browsing.role ?? []),
     seated: skills.roles.filter(({ review }) => review),

@@ -59,7 +59,7 @@ export const report: Pipeline["report"] = async (context, briefing, baselines) =
   }
 
   try {
-    const task = prompt("reporter", "task", { briefing: briefing.text });
+    const task = prompt("reporter", "task", { briefing: briefing.text, ranking: briefing.ranking });
     const settings = context.config.agents.reporter;
     const ending = await converse(context, {
       path: "reporter",

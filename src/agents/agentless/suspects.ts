@@ -109,7 +109,7 @@ async function choose<Submission, Item>(
     images: briefing.images,
     questions: [
       {
-        task: prompt(role.name, "task", { briefing: briefing.text, ...shown }),
+        task: prompt(role.name, "task", { briefing: briefing.text, ranking: briefing.ranking, ...shown }),
         async weigh(submission) {
           const answer = usable(submission);
           return answer.length > 0 ? { answer } : { answer, feedback: prompt(role.name, "returned") };

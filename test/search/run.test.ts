@@ -36,6 +36,7 @@ test("the search finds the one intention that works, and a replay makes the same
   const run = await search({});
   expect(run.outcome).toBe("fixed");
   expect(run.report).toMatch(/\| 1 \| unguided \| failed \| 0\.017 \| \$0\.0\d+ \|/);
+  expect(run.report).toMatch(/\n- Attempts 1, 2[\d, ]*: The reproduction.* `[^`]+` \(failed\)\.\n/);
   expect(run.report).toContain(`| ${RIGHT} | fixed | 1.017 | $0.0`);
   expect(run.cost).toMatch(/strategist[\s\S]*The search after the first attempt/);
   expect(run.cost).toMatch(/\| embedder \|.*\$0\.001/);

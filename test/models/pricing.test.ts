@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { pricing } from "../../src/adapters/openai/pricing.js";
 import type { Usage } from "../../src/core/ports/model.js";
 
@@ -30,6 +30,16 @@ test.each(["my-deployment", "gemini/gemma-3", "ollama/qwen3:8b"])(
     expect([price(LLM_MODEL, usage(9, 9)), worstPrice(LLM_MODEL, 9, 9)]).toEqual([null, null]);
   },
 );
+
+test("a price that rises at midnight is reserved from then on", () => {
+  onTestFinished(() => void vi.useRealTimers());
+  const LLM_MODEL = "gemini/gemini-3.6-flash";
+  const { worstPrice } = pricing({ LLM_MODEL });
+  vi.setSystemTime("2026-12-31T23:59:59Z");
+  expect(worstPrice(LLM_MODEL, 1e6, 0)).toBe(0.75);
+  vi.setSystemTime("2027-01-01T00:00:00Z");
+  expect(worstPrice(LLM_MODEL, 1e6, 0)).toBe(1.5);
+});
 
 test("the operator's prices replace the table's, and the provider's own charge replaces both", () => {
   const { price, worstPrice } = pricing({ LLM_INPUT_PRICE: "1", LLM_OUTPUT_PRICE: "0" });

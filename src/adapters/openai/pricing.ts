@@ -1,4 +1,5 @@
 import { calcPrice, type ModelPrice, type PriceCalculation, type Usage as Units } from "@pydantic/genai-prices";
+import { LRUCache } from "lru-cache";
 import type { Model, Usage } from "../../core/ports/model.js";
 import type { Variables } from "../../core/variables.js";
 import { readTariff, type Tariff } from "./endpoint.js";
@@ -6,7 +7,27 @@ import { servedName } from "./providers.js";
 
 type Pricing = Pick<Model, "price" | "worstPrice">;
 
+/** What the table says of a model, whatever it is asked. */
+interface Listing {
+  entry: PriceCalculation | null;
+  window: number | undefined;
+}
+
 const MILLION = 1_000_000;
+
+const listings = new LRUCache<string, Listing, Parameters<typeof listingOf>>({
+  max: 100,
+  memoMethod(_key, _old, { context: [tariff, model] }) {
+    const entry = lookUp(tariff, model, {});
+    return { entry, window: entry?.model.context_window ?? atMaker(model, {})?.model.context_window };
+  },
+});
+
+/** Each step asks several times, and the table is slow to search. New prices begin at midnight, UTC. */
+function listingOf(tariff: Tariff, model: string): Listing {
+  const key = [new Date().toISOString().slice(0, 10), tariff.provider?.id, tariff.baseUrl, model].join(" ");
+  return listings.memo(key, { context: [tariff, model] });
+}
 
 /** Prices alone, which need no key. */
 export function pricing(env: Variables): Pricing {
@@ -25,14 +46,14 @@ export function pricingOf(tariff: Tariff): Pricing {
   return {
     price: (model, usage) => usage.usd ?? lookUp(tariff, model, unitsOf(usage))?.total_price ?? null,
     worstPrice(model, input, output) {
-      const entry = lookUp(tariff, model, {});
+      const { entry } = listingOf(tariff, model);
       return entry && worstOf(entry, input, output);
     },
   };
 }
 
 export function listedWindow(tariff: Tariff, model: string): number | undefined {
-  return lookUp(tariff, model, {})?.model.context_window ?? atMaker(model, {})?.model.context_window;
+  return listingOf(tariff, model).window;
 }
 
 /** A known provider has its own list. Behind any other address, the maker's price is the best guide. */

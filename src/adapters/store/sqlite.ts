@@ -1,47 +1,13 @@
 import { pathToFileURL } from "node:url";
-import { CompiledQuery, type Driver, Kysely, type SqliteDatabase, SqliteDialect, sql } from "kysely";
+import { Kysely, sql } from "kysely";
 import Libsql from "libsql";
-import { LRUCache } from "lru-cache";
 import { ExplainedError, messageOf } from "../../core/errors.js";
 import type { Store } from "../../core/ports/store.js";
 import type { Database } from "./database.js";
 import { migrate, refuseNewer } from "./migrations.js";
 import type { Tables } from "./schema.js";
+import { LibsqlDialect } from "./sqlite-dialect.js";
 import { sqlStore } from "./store.js";
-
-/** Preparing a statement takes longer than running it. */
-function reusingStatements(database: Libsql.Database): SqliteDatabase {
-  const statements = new LRUCache<string, Libsql.Statement>({ max: 200, memoMethod: (text) => database.prepare(text) });
-  return {
-    prepare: (text) => statements.memo(text),
-    get inTransaction(): boolean {
-      return database.inTransaction;
-    },
-    close(): void {
-      statements.clear();
-      database.close();
-    },
-  };
-}
-
-class Dialect extends SqliteDialect {
-  constructor(private readonly database: Libsql.Database) {
-    super({ database: reusingStatements(database) });
-  }
-
-  override createDriver(): Driver {
-    const driver = super.createDriver();
-    // The write lock comes first: a transaction that began by reading could not wait for it.
-    driver.beginTransaction = async (connection) => {
-      await connection.executeQuery(CompiledQuery.raw("begin immediate"));
-    };
-    // After a full disk SQLite has rolled back by itself, and a second rollback's error would hide that one.
-    driver.rollbackTransaction = async (connection) => {
-      if (this.database.inTransaction) await connection.executeQuery(CompiledQuery.raw("rollback"));
-    };
-    return driver;
-  }
-}
 
 /** `file` may be `:memory:`. */
 export async function sqliteStore(file: string, maxQueue?: number): Promise<Store> {
@@ -91,7 +57,7 @@ async function connect(
   try {
     const database = new Libsql(address);
     database.exec("pragma busy_timeout = 10000; pragma secure_delete = on");
-    const db = new Kysely<Tables>({ dialect: new Dialect(database) });
+    const db = new Kysely<Tables>({ dialect: new LibsqlDialect(database) });
     await prepare(db);
     return { db, database };
   } catch (cause) {

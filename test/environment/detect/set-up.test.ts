@@ -96,6 +96,14 @@ describe("a Python project", () => {
     expect(await printed(`${edit}; python3 -c 'import lib; print(lib.ONE)'`)).toBe("2\n");
   });
 
+  test("still shows the compiler's warnings, which bytecode would hide", async () => {
+    const sources = { "escape.py": String.raw`DIGIT = "\d"`, "literal.py": "SAME = len('') is 0", "lib.py": "ONE = 1" };
+    const { sandbox } = await setUp(repositoryOf({ ...sources, "tests/test_lib.py": pytestTest }));
+    const command = "python3 -W always -c 'import escape, literal'; ls __pycache__";
+    const { output } = await sandbox.run(command, { timeoutSeconds: 60 });
+    expect(output).toMatch(/invalid escape sequence.*"is" with.*\nlib\./s);
+  });
+
   test("whose index has nothing is tested with the packages that are there, until one is missing", async () => {
     const project = repositoryOf({
       "requirements.txt": "pluggy",

@@ -15,8 +15,10 @@ const HAS_PYTEST = "python3 -c 'import pytest' 2>/dev/null";
 /** Tests write no bytecode, so without these every Python process would compile all that it imports. */
 const COMPILE = "python3 -m compileall -qq -j0";
 const COMPILE_PACKAGES = `${COMPILE} "${VENV}/lib" &>/dev/null || true`;
+/** Bytecode would hide a compiler's warning until the patch touched its file, so such a file gets none. */
+const STRICTLY = "PYTHONWARNINGS=error::SyntaxWarning,error:invalid:DeprecationWarning";
 /** This kind is checked against its source's hash. Tests may list their own folders, so those get none. */
-const COMPILE_SOURCES = `${COMPILE} --invalidation-mode checked-hash -x '/(\\.|(tests?|testing|docs?|examples?|fixtures|node_modules)/)' .`;
+const COMPILE_SOURCES = `${STRICTLY} ${COMPILE} --invalidation-mode checked-hash -x '/(\\.|(tests?|testing|docs?|examples?|fixtures|node_modules)/)' .`;
 
 export const python: Ecosystem = {
   name: "Python",

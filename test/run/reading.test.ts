@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { gistOf } from "../../src/agents/judge/gist.js";
 import { servedAids } from "../search/embeddings-server.js";
 import { runFix } from "../support/run.js";
 import { CART, fixesCart, nodeTest, reproducesCart } from "../support/samples.js";
@@ -38,6 +39,15 @@ test("of several failures the fixer reads one trace, and the maintainer no share
       "| 3 more cases of the reproduction | ✅ 3 pass | ✅ 3 pass |",
     ].join("\n"),
   );
+});
+
+test("a later failure of unittest's keeps its error, which comes after its trace", () => {
+  const cases = ["one", "two"].map((id) => ({
+    id,
+    message: `Traceback (most recent call last):\n  File "test_a.py", line 4, in ${id}\n    check()\nAssertionError: ${id} != 0\n`,
+  }));
+  const gist = gistOf({ cases, loadErrors: [] }, ["one", "two"]);
+  expect(gist).toMatch(/in one\n.*AssertionError: one != 0\n\ntwo\nAssertionError: two != 0$/s);
 });
 
 test("the next attempt is told that the last one was stopped, and not that its approach failed", async () => {

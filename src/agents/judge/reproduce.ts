@@ -10,6 +10,7 @@ import { runTests } from "../runners/run-tests.js";
 import { treeOf } from "../trees.js";
 import type { Baselines } from "./baseline.js";
 import { type CommandRun, inCleanRoom, runEach } from "./clean-room.js";
+import { gistOf } from "./gist.js";
 import { protection } from "./protected.js";
 
 export interface Proposal {
@@ -30,7 +31,6 @@ export type Reproduced =
 
 type Failure = Pick<Reproduction, "byName" | "failing" | "unfinished" | "passing" | "others">;
 
-const NODES_OWN_FRAMES = /\n +at (.+ \()?node:.+/g;
 const SECONDS = 300;
 const SECONDS_FOR_A_HANG = 30;
 
@@ -77,7 +77,7 @@ export async function tryOnBase(context: RunContext, baselines: Baselines, propo
       ...failure,
       passing,
       timeoutSeconds,
-      output: gistOf(first, failure),
+      output: gistOf(first, failure.failing),
       failedChecks: checks.filter(({ passed }) => !passed).map((check) => check.command),
       leftovers,
     };
@@ -87,18 +87,6 @@ export async function tryOnBase(context: RunContext, baselines: Baselines, propo
 
 const signature = ({ failing, unfinished }: Failure): string =>
   JSON.stringify([failing.toSorted(), unfinished.toSorted()]);
-
-/** The failures' own messages, which say more in less room than a runner's whole output. Traces repeat, so one is kept. */
-function gistOf(run: TestRun, { failing }: Failure): string {
-  const cases = run.cases.filter(({ id }) => failing.includes(id)).slice(0, 8);
-  const [first, ...others] = [
-    ...run.loadErrors.slice(0, 2).map(({ message }) => message),
-    ...cases.map(({ id, message = "" }) => `${id}\n${message.replace(NODES_OWN_FRAMES, "").trim()}`),
-  ];
-  if (!first) return clip(run.output, 2000);
-  const opening = (message: string): string => clip(message.split(/\n+/, 4).join("\n"), 400);
-  return [clip(first, 1500), ...others.map(opening)].join("\n\n");
-}
 
 /** Where the test joins an existing file, that file's own cases must be told from the new ones. */
 async function casesWithoutIt(

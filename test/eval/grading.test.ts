@@ -1,6 +1,7 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { makeRepository } from "../support/git.js";
 import { startGitHub } from "../support/github/index.js";
 import { CART, nodeTest } from "../support/samples.js";
 import { scratchFolder } from "../support/sandboxes.js";
@@ -101,4 +102,20 @@ test("grading does not wait again for a suite that the run found too slow", asyn
 
   expect(summary.resolved).toBe(1);
   expect(readFileSync(tries, "utf8")).toBe("\n");
+});
+
+test("a suite that was too slow once, and has since been measured, is narrowed to the hidden tests", async () => {
+  const [busy, ran] = ["busy", "ran"].map((name) => join(scratchFolder(), name));
+  const other = nodeTest({ other: `process.getBuiltinModule("fs").writeFileSync("${ran}", "");` });
+  const { repository, out, evaluate } = evaluation(makeRepository({ ...CART, "test/other.test.js": other }));
+  const { row } = fixInHistory(repository);
+  const config = { budget: { minutes: 4 }, environment: { test: `[ ! -e ${busy} ] || sleep 600; node --test` } };
+  writeFileSync(busy, "");
+  await evaluate([row], { config, grade: false });
+  for (const path of [busy, join(out, row.instance_id)]) rmSync(path, { recursive: true });
+  await evaluate([row], { config, grade: false });
+  rmSync(ran);
+
+  expect((await evaluate([row], { config })).resolved).toBe(1);
+  expect(existsSync(ran)).toBe(false);
 });

@@ -83,11 +83,14 @@ export class Baselines {
     return { suite: tests.suite, checks: [...tests.checks, ...checks], leftovers: [...tests.leftovers, ...leftovers] };
   }
 
-  /** The suite's command and runners. A run of it that was too slow shows them too, and is not repeated for this. */
+  /** The suite's command and runners. A run of it that was too slow may show them too, and is not repeated for this. */
   async runners(): Promise<{ command: string; runners: string[] } | null> {
     const { build, test } = this.context.environment;
-    const slow = await this.#cached<WholeBaseline>(`too-slow/${this.#keyOf([build, { test }])}`);
-    const { suite } = slow ?? (await this.#tests());
+    const key = this.#keyOf([build, { test }]);
+    const { suite } =
+      (await this.#cached<WholeBaseline>(`baseline/${key}`)) ??
+      (await this.#cached<WholeBaseline>(`too-slow/${key}`)) ??
+      (await this.#tests());
     return "runners" in suite ? suite : null;
   }
 

@@ -20,7 +20,9 @@ afterAll(async () => {
 export function needsSandbox(kind: SandboxKind) {
   if (kind === "docker") return needs("a Docker engine at FIX_ME_TEST_DOCKER_HOST", '[ "$FIX_ME_TEST_DOCKER_HOST" ]');
   if (kind === "none") return true;
-  return needs("bubblewrap", "bwrap --unshare-all --unshare-user --clearenv --ro-bind / / --proc /proc /bin/sh -c :");
+  // Binding all of `/` fails whenever another test's container is unmounted meanwhile.
+  const binds = ["/usr", "/bin", "/lib", "/lib64"].map((path) => `--ro-bind-try ${path} ${path}`).join(" ");
+  return needs("bubblewrap", `bwrap --unshare-all --unshare-user --clearenv ${binds} --proc /proc /bin/sh -c :`);
 }
 
 /** The variables that point Docker sandboxes at the tests' own engine, and never at a default socket. */

@@ -33,7 +33,7 @@ describe("a shell that waits for its command", () => {
     await vi.waitFor(() => expect(existsSync(`/proc/${waiting}`)).toBe(false), 30_000);
 
     expect(await shells.execute(["", "touch ran"], 30, () => {})).toBe(137);
-    await shells.cleared;
+    await shells.clear();
     expect(await shells.execute(["", "exit 3"], 30, () => {})).toBe(3);
     expect(existsSync(join(cwd, "ran"))).toBe(false);
   });

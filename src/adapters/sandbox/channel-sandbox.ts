@@ -28,6 +28,8 @@ export interface Enclosure {
 /** Paths inside the kinds that have a file system of their own. No host keeps a toolchain under `/sandbox`. */
 export const FIXED_PATHS: SandboxPaths = { root: "/sandbox/work", home: "/sandbox/home", tmp: "/tmp" };
 
+/** Long enough for a command's result to reach the model without competing for the processor. */
+const IDLE_MS = 10;
 const NO_SUCH_FILE = 404;
 const BATCH_BYTES = 4 * 2 ** 20;
 
@@ -39,6 +41,7 @@ export class ChannelSandbox implements Sandbox {
   private readonly channel: Channel;
   private readonly queue = pLimit(1);
   private readonly shells: Shells;
+  private idle: NodeJS.Timeout | undefined;
   private destroyed: Promise<void> | undefined;
 
   static async open(enclosure: Enclosure, signal: AbortSignal): Promise<Sandbox> {
@@ -81,8 +84,7 @@ export class ChannelSandbox implements Sandbox {
       const started = performance.now();
       const output = new BoundedOutput(outputLimit);
       const exitCode = await this.shells.execute([prelude, command], timeoutSeconds, (bytes) => output.add(bytes));
-      // While a model thinks, the shell for its next command can start.
-      void this.shells.cleared.then(() => this.queue.activeCount === 0 && this.shells.standBy());
+      this.prepareWhenIdle();
       return { exitCode, output: output.text(), ms: Math.round(performance.now() - started) };
     });
   }
@@ -128,6 +130,14 @@ export class ChannelSandbox implements Sandbox {
     await this.destroyed;
   }
 
+  /** While a model thinks, the shell for its next command can start. Any failure shows in the next call. */
+  private prepareWhenIdle(): void {
+    clearTimeout(this.idle);
+    this.idle = setTimeout(() => {
+      if (this.queue.activeCount === 0) this.inTurn(async () => this.shells.standBy()).catch(() => {});
+    }, IDLE_MS).unref();
+  }
+
   private absolute(path: string): string {
     return posix.isAbsolute(path) ? path : `${this.root}/${path}`;
   }
@@ -145,7 +155,8 @@ export class ChannelSandbox implements Sandbox {
   private inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
     const { ended } = this.channel;
     return this.queue(async () => {
-      await this.shells.cleared;
+      ended.throwIfAborted();
+      await this.shells.clear();
       ended.throwIfAborted();
       return new Promise<Result>((resolve, reject) => {
         const stop = (): void => reject(ended.reason);

@@ -4,12 +4,18 @@ const EMPTY_COMMAND_SECONDS = 60;
 
 /** The fresh shell that each command gets over a channel: see `CHANNEL_PROGRAM`. One runs at a time. */
 export class Shells {
-  /** The last command's clearing up, which only the next request has to wait for. */
-  cleared: Promise<unknown> = Promise.resolve();
+  private needsClearing = false;
   /** The exit mark of a shell that has started, and takes whatever is sent next for its command. */
   private waiting: string | undefined;
 
   constructor(private readonly channel: Channel) {}
+
+  /** Clears up after the last command. Its result does not wait for this, but the next request must. */
+  async clear(): Promise<void> {
+    if (!this.needsClearing) return;
+    this.needsClearing = false;
+    await this.request("end_command");
+  }
 
   /** Starts the next command's shell, unless one is waiting. */
   standBy(): string {
@@ -24,20 +30,25 @@ export class Shells {
   async standDown(): Promise<void> {
     if (this.waiting === undefined) return;
     await this.execute(["", ""], EMPTY_COMMAND_SECONDS, () => {});
-    await this.cleared;
+    await this.clear();
   }
 
   /** The exit status, or null for a command that was killed at its time limit. */
   async execute(texts: [prelude: string, command: string], seconds: number, sink: Sink): Promise<number | null> {
     const { channel } = this;
-    const [exitMark, endMark] = [this.standBy(), newMark()];
+    const mark = this.standBy();
     this.waiting = undefined;
     channel.send(texts.join("\0"));
-    const exitCode = await channel.statusWithin(seconds * 1000, exitMark, sink);
-    channel.send(`${exitCode === null ? "kill_command; " : ""}end_command ${endMark}`);
+    const exitCode = await channel.statusWithin(seconds * 1000, mark, sink);
+    this.needsClearing = exitCode !== null;
     // If it fails, the channel has ended, and the next call says why.
-    this.cleared = channel.status(endMark).catch(() => {});
-    if (exitCode === null) await this.cleared;
+    if (exitCode === null) await this.request("kill_command; end_command").catch(() => {});
     return exitCode;
+  }
+
+  private async request(line: string): Promise<void> {
+    const mark = newMark();
+    this.channel.send(`${line} ${mark}`);
+    await this.channel.status(mark);
   }
 }

@@ -12,7 +12,7 @@ inputs:
   base-url:
     description: An OpenAI-compatible endpoint, as LLM_BASE_URL.
   github-token:
-    description: Needs write access to contents, issues and pull requests. The job's own starts no workflows.
+    description: Needs write access to contents, issues and pull requests. With the job's own, the pull request's workflows wait for approval.
     default: ${{ github.token }}
   out:
     description: The folder for the report, the cost, the journal and the patch.

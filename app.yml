@@ -15,7 +15,7 @@ default_events:
 
 # Workflows is left out on purpose, so that no patch can change what runs with the repository's secrets.
 default_permissions:
-  actions: read # read the log of a job that failed
+  actions: read # read a job's log, and see whether workflows have ended
   checks: write # show the verdict and errors in the settings file; see how CI ended
   contents: write # fetch the code and push the fix's branch
   issues: write # read the issue and comment on it

@@ -4,6 +4,10 @@ import { join } from "node:path";
 export interface BenchmarkOptions {
   data?: string;
   repos?: string;
+  only?: string;
+  work?: string;
+  beside?: string;
+  part?: string;
 }
 
 /** The default export of each `NAME.bench.ts`: prints a row for each case and returns the summary. */

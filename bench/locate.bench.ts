@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { parsePatch } from "diff";
 import { gitRepository } from "../src/adapters/git/repository.js";
 import { fileCache } from "../src/adapters/store/file-cache.js";
-import { locate } from "../src/agents/locate/locate.js";
+import { locate } from "../src/locate/locate.js";
 import { type Benchmark, readRows, subjectFolder } from "./benchmark.js";
 import { plainBm25 } from "./locate/bm25.js";
 

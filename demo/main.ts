@@ -7,7 +7,7 @@ import { onStopSignal } from "../src/app/cli/signals.js";
 import { sandboxKind } from "../src/app/wiring.js";
 import { ExplainedError } from "../src/core/errors.js";
 import type { SandboxKind } from "../src/core/ports/sandbox.js";
-import { readOperatorEnvironment } from "../src/jobs/environment/operator.js";
+import { readOperatorEnvironment } from "../src/environment/operator.js";
 import { recording, setStage } from "./stage.js";
 
 const { env } = process;

@@ -1,5 +1,5 @@
 # Run at the repository's root. Prints what a test command left, as pairs of a name and a text, each ended by NUL.
-probes=${0%/*}
+# $probes is their folder, and seal.sh comes first.
 shopt -s nullglob
 
 entry() {
@@ -13,7 +13,12 @@ search() {
 }
 
 pwd -P | entry root
+seal | entry seal
 for report in "$probes"/reports/*; do entry "report:${report##*/}" <"$report"; done
+for report in "$probes"/reports/{go,cargo,maven}.*; do
+  sum=$(cat "$probes/reports/.${report##*/}" 2>/dev/null)
+  [[ $(cksum <"$report") == "$sum" ]] || entry "altered:${report##*/}" </dev/null
+done
 
 # Both times must be new: a stale file may be dated in the future, or have been moved into place.
 for folder in "$PWD" "${probes%/*}"; do

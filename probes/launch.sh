@@ -22,6 +22,13 @@ claim() {
   [[ $PYTHONPATH ]] || unset PYTHONPATH
 }
 
+# Passes its input on and adds it to $report. What the report should then hold is summed where no test can reach it.
+record() {
+  local sum
+  { sum=$({ cat "$report" && tee -a "$report" /dev/fd/4; } | cksum); } 4>&1
+  echo "$sum" >"$probes/reports/.${report##*/}"
+}
+
 # Sets $kept to the arguments after the first that do not match it, a regular expression.
 drop() {
   local unwanted="^($1)\$" argument
@@ -43,7 +50,7 @@ go_test() {
   claim go
   echo "$*" >>"$report"
   drop '--?(test\.)?failfast(=.*)?|--?update(=true)?' "$@"
-  "$program" test -json -count=1 -failfast=false "${kept[@]}" 2>&1 | tee -a "$report" |
+  "$program" test -json -count=1 -failfast=false "${kept[@]}" 2>&1 | record |
     if [[ " $* " == *" -json "* ]]; then cat; else go_events_as_text "$@"; fi
   exit "${PIPESTATUS[0]}"
 }
@@ -60,14 +67,14 @@ cargo_test() {
   before=("${kept[@]}")
   drop '-q|--quiet|--no-fail-fast|--no-?capture|--format=terse|--message-format=.*' "${@:2}"
   CARGO_TERM_QUIET=false "$program" "${before[@]}" test --no-fail-fast --message-format=json-render-diagnostics \
-    "${kept[@]}" 2>&1 | tee -a "$report" | sed '/^{"reason":/d'
+    "${kept[@]}" 2>&1 | record | sed '/^{"reason":/d'
   exit "${PIPESTATUS[0]}"
 }
 
 maven() {
   claim maven
   # One module's failures must not keep later modules from running, and must still fail the command.
-  "$program" -B "$@" -Dmaven.test.failure.ignore=true -Dsurefire.skipAfterFailureCount=0 2>&1 | tee -a "$report"
+  "$program" -B "$@" -Dmaven.test.failure.ignore=true -Dsurefire.skipAfterFailureCount=0 2>&1 | record | cat
   local status=${PIPESTATUS[0]}
   grep -qE '^\[ERROR\] (Tests run:|There are test failures|.*The forked VM terminated)' "$report" && exit 1
   exit "$status"

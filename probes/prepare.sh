@@ -8,6 +8,8 @@ for program in node python python3 pytest py.test coverage mypy uv poetry pdm go
   fi
 done
 find "$probes/bin" -type f -exec chmod +x {} +
+# With a file in its place, Python keeps no bytecode of the probes that a test could replace.
+: >"$probes/python/__pycache__"
 : >"$probes/started"
 # File times move in ticks of up to 10 ms, and a report must be strictly newer than the mark.
 sleep 0.01

@@ -1,10 +1,7 @@
-import { type ChildProcess, spawn } from "node:child_process";
-import { once } from "node:events";
-import { join } from "node:path";
-import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { sum } from "simple-statistics";
 import { seeded } from "../../src/search/random.js";
+import { type Process, processesOn } from "./processes.js";
 import { CAP_USD, type Case, hasEnded, openWorld, type StoreKind, type World } from "./world.js";
 
 export interface Kills {
@@ -19,51 +16,14 @@ export interface Kills {
   most_usd: number;
 }
 
-const MAIN = join(import.meta.dirname, "../../dist/app/main.js");
 /** Killed runs lie idle until their leases end, so it takes this many to keep every worker busy. */
 const UNFINISHED = 5;
 const LONGEST_LIFE_MS = 9000;
 
-/** One of the product's own processes, which can be killed and started again. */
-class Process {
-  #child: ChildProcess | undefined;
-  /** The runs that its log shows it to be working on. */
-  readonly runs = new Set<string>();
-
-  constructor(
-    private readonly command: "serve" | "worker",
-    private readonly world: World,
-    private readonly env: NodeJS.ProcessEnv,
-  ) {}
-
-  start(): void {
-    this.runs.clear();
-    const child = spawn(process.execPath, [MAIN, this.command], { env: this.env, stdio: ["ignore", "pipe", 2] });
-    this.#child = child;
-    createInterface(child.stdout as NodeJS.ReadableStream).on("line", (line) => {
-      const { url, run, msg, lane } = JSON.parse(line);
-      if (lane === "work" && msg === "A run began") this.runs.add(run);
-      if (msg === "A run ended") this.runs.delete(run);
-      if (!url || this.command !== "serve") return;
-      // It comes back at the same address, where GitHub's deliveries have meanwhile been failing.
-      this.env.PORT = new URL(url).port;
-      this.world.github.deliverTo(`${url}/api/github/webhooks`);
-    });
-  }
-
-  async end(signal: NodeJS.Signals): Promise<void> {
-    if (this.#child?.exitCode === null) await Promise.all([once(this.#child, "exit"), this.#child.kill(signal)]);
-  }
-}
-
 /** `kill -9`, at random moments of real runs: of one `serve` on SQLite, or of `serve` and a `worker` on PostgreSQL. */
 export async function kills(store: StoreKind, wanted: number): Promise<Kills> {
   const world = await openWorld(store);
-  const processes = [new Process("serve", world, { ...world.env })];
-  if (store === "postgresql") {
-    const { PORT: _, ...env } = { ...world.env, FIX_ME_DATA: join(world.env.FIX_ME_DATA ?? "", "second") };
-    processes.push(new Process("worker", world, env));
-  }
+  const processes = processesOn(store, world);
   const random = seeded(store);
   let killed = 0;
 

@@ -6,8 +6,11 @@ import { seeded } from "../../src/search/random.js";
 export interface Order {
   url: string;
   secret: string;
+  /** At most: any further message stops the sender. */
   deliveries: number;
   perSecond: number;
+  /** Deliveries are numbered from here, so that a second sender repeats none of the first's. */
+  first?: number;
   /** A whole `issues.labeled` payload. */
   model: { issue: object; repository: object };
 }
@@ -27,7 +30,11 @@ async function send({ url, secret, model }: Order, number: number, due: number):
   const body = JSON.stringify({
     ...model,
     installation: { id: 1000 + (number % INSTALLATIONS) },
-    repository: { ...model.repository, full_name: `stub/${number % REPOSITORIES}` },
+    repository: {
+      ...model.repository,
+      id: 1_000_000 + (number % REPOSITORIES),
+      full_name: `stub/${number % REPOSITORIES}`,
+    },
     issue: { ...model.issue, number: number + 1 },
   });
   const headers = {
@@ -47,9 +54,15 @@ await fetch(`${order.url}/healthz`);
 const random = seeded("load");
 const began = performance.now();
 const sending: Promise<Sent>[] = [];
-for (let index = 0, fresh = 0; index < order.deliveries; index++) {
+let isStopped = false;
+process.once("message", () => {
+  isStopped = true;
+});
+for (let index = 0, fresh = 0; index < order.deliveries && !isStopped; index++) {
   const due = began + (index * 1000) / order.perSecond;
   await sleep(Math.max(0, due - performance.now()));
-  sending.push(send(order, index % 10 === 9 ? Math.floor(random.uniform() * fresh) : fresh++, due));
+  sending.push(
+    send(order, (order.first ?? 0) + (index % 10 === 9 ? Math.floor(random.uniform() * fresh) : fresh++), due),
+  );
 }
 process.send?.(await Promise.all(sending), () => process.disconnect());

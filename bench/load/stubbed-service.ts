@@ -8,7 +8,8 @@ import type { Jobs, LaneJob } from "../../src/jobs/worker.js";
 /** What this process tells the benchmark. */
 export type News = { listening: string } | { worked: string } | { peakRssMb: number };
 
-const tell = (news: News): unknown => process.send?.(news);
+/** A stub may end after the benchmark has stopped listening. */
+const tell = (news: News): unknown => process.send?.(news, () => {});
 
 /** The whole service, but that a run in a repository of the owner `stub` only writes one event and waits a moment. */
 function withStubs(real: Jobs): Jobs {

@@ -7,6 +7,7 @@ import { startPostgres } from "../../test/support/postgres.js";
 import { type FakeReply, type SeenRequest, startProvider } from "../../test/support/provider.js";
 import { CART, CART_ISSUE, CART_SCRIPT } from "../../test/support/samples.js";
 import { bash, scripted, textOf } from "../../test/support/script.js";
+import { serviceEnv } from "./service-env.js";
 
 export type StoreKind = "sqlite" | "postgresql";
 
@@ -32,7 +33,7 @@ export interface World {
 }
 
 export const CAP_USD = 0.25;
-const USD_PER_MILLION = 3;
+export const USD_PER_MILLION = 3;
 const THINKING_MS = 300;
 const SETTINGS = `
 search: { method: none }
@@ -63,19 +64,11 @@ export async function openWorld(store: StoreKind): Promise<World> {
   const postgres = store === "postgresql" ? await startPostgres() : null;
   const data = mkdtempSync(join(tmpdir(), "fix-me-bench-"));
   const repository = github.addRepository("acme/cart", { files: { ...CART, ".github/fix-me.yml": SETTINGS } });
-  const { FIX_ME_BENCH_IMAGE, FIX_ME_SANDBOX } = process.env;
   const env = {
-    ...process.env,
-    ...github.env,
-    ...provider.env,
-    ...(FIX_ME_BENCH_IMAGE && { FIX_ME_IMAGES: `*=${FIX_ME_BENCH_IMAGE}` }),
-    FIX_ME_SANDBOX: FIX_ME_SANDBOX || "bubblewrap",
-    FIX_ME_DATA: data,
+    ...serviceEnv(data, github, provider),
     DATABASE_URL: postgres ? await postgres.createDatabase() : "",
     LLM_INPUT_PRICE: String(USD_PER_MILLION),
     LLM_OUTPUT_PRICE: String(USD_PER_MILLION),
-    HOST: "127.0.0.1",
-    PORT: "0",
   };
   return {
     env,

@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { gitRepository } from "../../src/adapters/git/repository.js";
 import { fileCache } from "../../src/adapters/store/file-cache.js";
-import { locate } from "../../src/agents/locate/locate.js";
+import { locate } from "../../src/locate/locate.js";
 
 const { gitDir, cacheFolder, commit, issue } = JSON.parse(readFileSync(0, "utf8"));
 const started = performance.now();

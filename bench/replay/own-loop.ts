@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { bash } from "../../src/agents/bash.js";
-import { capture } from "../../src/agents/capture.js";
 import { converse } from "../../src/agents/converse.js";
 import { edit } from "../../src/agents/edit.js";
+import { capture } from "../../src/agents/prepare/capture.js";
 import { Workspace } from "../../src/agents/workspace.js";
 import { createServices, openStore } from "../../src/app/wiring.js";
 import { configSchema } from "../../src/core/config/schema.js";

@@ -1,5 +1,5 @@
 // @ts-check
-const { Report } = require("./report.cjs");
+const { Report, restoreArguments } = require("./report.cjs");
 
 /** @typedef {{ path: string, context: { config: { displayName?: { name: string } } } }} TestFile */
 /** @typedef {{ ancestorTitles: string[], title: string }} Titled */
@@ -27,6 +27,11 @@ function recordOf(file, test) {
 module.exports = class JestProbe {
   constructor() {
     this.report = new Report("jest");
+    restoreArguments();
+  }
+
+  onRunComplete() {
+    this.report.end();
   }
 
   /** @param {TestFile} file @param {Titled} test */

@@ -1,5 +1,6 @@
 // @ts-check
-const { Report, claim, describeError } = require("./report.cjs");
+const { ChildProcess } = require("node:child_process");
+const { Report, claim, describeError, restoreArguments } = require("./report.cjs");
 
 /**
  * A test, hook or suite. In parallel mode it is a plain copy, without `tests` and `suites`.
@@ -36,7 +37,17 @@ function watchMochaLoading() {
     printed += describeError(error);
   };
   process.on("exit", onExit).on("uncaughtExceptionMonitor", onCrash);
+  // Given options for Node, Mocha leaves the tests to a second process, which has a report of its own.
+  const prototype = /** @type {{ spawn(options: { args?: string[] }): unknown }} */ (
+    /** @type {unknown} */ (ChildProcess.prototype)
+  );
+  const { spawn } = prototype;
+  prototype.spawn = function (options) {
+    if (options.args?.some((word) => /\/mocha\/(bin|lib)\//.test(word))) report().end();
+    return spawn.call(this, options);
+  };
   stopWatchingLoading = () => {
+    prototype.spawn = spawn;
     process.stderr.write = write;
     process.off("exit", onExit).off("uncaughtExceptionMonitor", onCrash);
   };
@@ -49,9 +60,13 @@ function suitesUnder(suite) {
 
 /** @param {import("node:events").EventEmitter} emitter */
 function watchMocha(emitter) {
-  const runner = /** @type {typeof emitter & { suite: Node, _grep: RegExp, _invert?: boolean }} */ (emitter);
+  const runner =
+    /** @type {typeof emitter & { suite: Node, _grep: RegExp, _invert?: boolean, _abort?: boolean, failures: number }} */ (
+      emitter
+    );
   stopWatchingLoading();
   claim();
+  restoreArguments();
   report();
   for (const suite of suitesUnder(runner.suite)) suite._bail = false;
   const finished = new WeakSet();
@@ -75,6 +90,10 @@ function watchMocha(emitter) {
   };
 
   runner.on("test", (/** @type {Node} */ test) => report().started(test.file, test.titlePath()));
+  runner.on("end", () => {
+    const bailed = runner.failures > 0 && suitesUnder(runner.suite).some((suite) => suite._bail);
+    if (!runner._abort && !bailed) report().end();
+  });
   runner.on("pass", (test) => finish(test, "passed"));
   runner.on("pending", (test) => finish(test, "skipped"));
   runner.on("fail", (/** @type {Node} */ test, error) => {

@@ -31,8 +31,9 @@ function watchNodeTestLoading(path) {
   else if (isChild) claim();
   else if (path) {
     process.on("uncaughtExceptionMonitor", (error) => {
-      if (!opened && /["']node:test["']/.test(readFileSync(path, "utf8")))
-        report().error(path, [], describeError(error));
+      if (opened || !/["']node:test["']/.test(readFileSync(path, "utf8"))) return;
+      report().error(path, [], describeError(error));
+      report().end();
     });
   }
 }
@@ -115,7 +116,9 @@ function watchCases(stream, isOwn) {
     });
   }
   stream.on("test:plan", (/** @type {TestEvent} */ { nesting }) => {
-    if (nesting === 0) for (const file of files) report().settled(file);
+    if (nesting !== 0) return;
+    for (const file of files) report().settled(file);
+    report().end();
   });
   // An error thrown after its test has passed is reported only as a remark.
   if (entry) {

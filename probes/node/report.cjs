@@ -1,8 +1,8 @@
 // @ts-check
-// Writes the records that src/agents/runners/probe-report.ts reads.
-const { randomBytes } = require("node:crypto");
+// Writes the records that src/ecosystems/runners/probe-report.ts reads.
+const { createHash, randomBytes } = require("node:crypto");
 const { appendFileSync } = require("node:fs");
-const { dirname, join } = require("node:path");
+const { basename, dirname, join } = require("node:path");
 const { inspect } = require("node:util");
 
 const probes = dirname(__dirname);
@@ -22,12 +22,20 @@ class Report {
   /** @param {string} runner */
   constructor(runner) {
     this.path = newReportPath("probe");
+    this.sum = basename(this.path);
     this.write({ kind: "runner", runner });
   }
 
-  /** @param {object} record */
+  /** Each line starts with a checksum of all before it, which shows any later change. @param {object} record */
   write(record) {
-    appendFileSync(this.path, `${stringify(record)}\n`);
+    const line = stringify(record);
+    this.sum = createHash("sha256").update(`${this.sum}${line}`).digest("hex").slice(0, 16);
+    appendFileSync(this.path, `${this.sum}${line}\n`);
+  }
+
+  /** The runner got to the end of its tests. */
+  end() {
+    this.write({ kind: "end" });
   }
 
   /** @param {File} file @param {string[]} name */
@@ -60,6 +68,13 @@ function describeError(error) {
   return `${name ?? "Error"}: ${message}\n${stack ?? ""}`;
 }
 
+const givenArguments = process.argv.slice(2);
+
+/** Once the runner has read the options that the probe gave it, tests see the command line as it was written. */
+function restoreArguments() {
+  process.argv.splice(2, process.argv.length, ...givenArguments);
+}
+
 /** Takes the probes out of the environment, so that runners which the tests start are left alone. */
 function claim() {
   /** @param {string} name @param {string | undefined} value */
@@ -74,4 +89,4 @@ function claim() {
   }
 }
 
-module.exports = { Report, claim, describeError, newReportPath, probes };
+module.exports = { Report, claim, describeError, newReportPath, probes, restoreArguments };

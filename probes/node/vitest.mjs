@@ -3,7 +3,7 @@
 import { createRequire } from "node:module";
 
 /** @type {typeof import("./report.cjs")} */
-const { Report, describeError } = createRequire(import.meta.url)("./report.cjs");
+const { Report, describeError, restoreArguments } = createRequire(import.meta.url)("./report.cjs");
 
 /**
  * @typedef {object} Task
@@ -48,6 +48,7 @@ export default class VitestProbe {
   /** @param {Vitest} vitest */
   onInit(vitest) {
     this.vitest = vitest;
+    restoreArguments();
     for (const { config } of [vitest, ...(vitest.projects ?? [])]) {
       config.bail = 0;
       config.snapshotOptions.updateSnapshot = "none";
@@ -76,10 +77,12 @@ export default class VitestProbe {
     }
   }
 
-  onTestRunEnd() {
+  /** @param {unknown} [_modules] @param {unknown} [_errors] @param {string} [reason] */
+  onTestRunEnd(_modules, _errors, reason) {
     if (!this.vitest || this.ended) return;
     this.ended = true;
     for (const file of this.vitest.state.getFiles()) this.reportFile(file);
+    if (reason !== "interrupted") this.report.end();
     if (this.vitest.config.dangerouslyIgnoreUnhandledErrors) return;
     for (const error of this.vitest.state.getUnhandledErrors()) {
       this.report.error(error.VITEST_TEST_PATH, [], describeError(error));
@@ -103,6 +106,11 @@ export default class VitestProbe {
       } else if (state === "fail") this.report.result(file.filepath, name, "failed", errors);
       else if (state === "pass") this.report.result(file.filepath, name, task.fails ? "skipped" : "passed");
       else if (state === "skip" || state === "todo") this.report.result(file.filepath, name, "skipped");
+      else {
+        // Before Vitest 2, a test whose suite's hook failed is left as it was.
+        const hook = tasks.find((outer) => errorsOf(outer.task) && outer.name.every((part, at) => name[at] === part));
+        if (hook) this.report.result(file.filepath, name, "failed", errorsOf(hook.task));
+      }
     }
   }
 }

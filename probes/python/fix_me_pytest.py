@@ -1,5 +1,6 @@
 """A pytest plug-in for the outermost run. With xdist it lives in the controller, which hears of every test."""
 import os
+import sys
 
 from fix_me_report import Report
 
@@ -21,6 +22,7 @@ OVERRIDES = {
     "force_regen": False,
     "regen_all": False,
 }
+INTERRUPTED, INTERNAL_ERROR = 2, 3
 UPDATE_OPTIONS = ("--snapshot-update", "--force-regen", "--regen-all")
 
 
@@ -31,7 +33,7 @@ def patch(config_module: "ModuleType") -> None:
     consider_env = config_module.PytestPluginManager.consider_env
 
     def consider_env_and_probe(manager: "pytest.PytestPluginManager") -> None:
-        if not Report.is_open:
+        if not Report.is_open and "--version" not in sys.argv:
             manager.register(Probe(), "fix-me")
         consider_env(manager)
 
@@ -52,6 +54,7 @@ class Probe:
     def __init__(self) -> None:
         self.report = Report("pytest")
         self.root = os.getcwd()
+        self.cut_short = False
         self.files = {}  # type: dict[str, str]
         self.phases = {}  # type: dict[str, list[pytest.TestReport]]
 
@@ -93,6 +96,8 @@ class Probe:
         self.phases.setdefault(report.nodeid, []).append(report)
         if report.when in ("setup", "call"):
             return
+        if report.when != "teardown":  # xdist's word that a worker crashed.
+            self.cut_short = True
         phases = self.phases.pop(report.nodeid)
         failures = [describe(phase) for phase in phases if phase.failed]
         # A subtest's report has a context, and does not speak for its whole test.
@@ -102,5 +107,14 @@ class Probe:
             status = "failed" if failures else "passed" if passed else "skipped"
             self.report.result(*self.locate(report.nodeid), status=status, message="\n".join(failures))
 
+    def pytest_keyboard_interrupt(self) -> None:
+        """Also called for `pytest.exit`, whatever its status."""
+        self.cut_short = True
+
+    def pytest_sessionfinish(self, session: "pytest.Session", exitstatus: int) -> None:
+        stopped = session.shouldstop or getattr(session, "shouldfail", False)
+        if stopped or exitstatus in (INTERRUPTED, INTERNAL_ERROR):
+            self.cut_short = True
+
     def pytest_unconfigure(self) -> None:
-        self.report.close()
+        self.report.close(not self.cut_short)

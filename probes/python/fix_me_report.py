@@ -1,4 +1,4 @@
-"""Writes the records that src/agents/runners/probe-report.ts reads."""
+"""Writes the records that src/ecosystems/runners/probe-report.ts reads."""
 import os
 
 # Bound now, since tests may mock these or fake the file system.
@@ -36,12 +36,15 @@ class Report:
     is_open = False
 
     def __init__(self, runner: str) -> None:
+        from hashlib import sha256
         from json import dumps
 
         Report.is_open = True
         self.dumps = dumps
+        self.sha256 = sha256
         self.process = getpid()
         self.path = new_report_path("probe")
+        self.sum = os.path.basename(self.path)
         self.hidden = hide_probes()
         self.write(kind="runner", runner=runner)
 
@@ -49,8 +52,11 @@ class Report:
         # A test's forked child may run on through the rest of the suite.
         if getpid() != self.process:
             return
+        # Each line starts with a checksum of all before it, which shows any later change.
+        line = self.dumps(record)
+        self.sum = self.sha256((self.sum + line).encode()).hexdigest()[:16]
         descriptor = open_descriptor(self.path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o644)
-        write(descriptor, (self.dumps(record) + "\n").encode())
+        write(descriptor, (self.sum + line + "\n").encode())
         close(descriptor)
 
     def started(self, file: "str | None", name: "list[str]") -> None:
@@ -62,6 +68,8 @@ class Report:
     def error(self, file: "str | None", name: "list[str]", message: str) -> None:
         self.write(kind="error", file=file, name=name, message=message)
 
-    def close(self) -> None:
+    def close(self, finished: bool) -> None:
+        if finished:
+            self.write(kind="end")
         Report.is_open = False
         os.environ.update(self.hidden)

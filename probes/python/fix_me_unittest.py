@@ -23,11 +23,14 @@ def patch(main_module: "ModuleType") -> None:
         make_result = runner._makeResult
         runner._makeResult = lambda: probe.listen(make_result())
         runner.failfast = False
+        finished = False
         try:
-            return run(runner, suite)
+            result = run(runner, suite)
+            finished = not result.shouldStop
+            return result
         finally:
             del runner._makeResult
-            probe.report.close()
+            probe.report.close(finished)
 
     def create_tests_with_probe(program: "TestProgram", *args: object, **options: object) -> None:
         try:

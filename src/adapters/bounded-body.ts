@@ -2,7 +2,7 @@
 export async function boundedBody(
   source: AsyncIterable<Uint8Array> | null,
   limit: number,
-  onChunk?: () => void,
+  onChunk?: (chunk: Uint8Array) => void,
 ): Promise<Buffer | null> {
   const chunks: Uint8Array[] = [];
   let bytes = 0;
@@ -10,7 +10,7 @@ export async function boundedBody(
     bytes += chunk.length;
     if (bytes > limit) return null;
     chunks.push(chunk);
-    onChunk?.();
+    onChunk?.(chunk);
   }
   return Buffer.concat(chunks);
 }

@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { ExplainedError } from "../core/errors.js";
-import type { Capped } from "../core/ledger.js";
+import { ExplainedError, Outage } from "../core/errors.js";
+import type { Journal } from "../core/journal.js";
+import type { Capped, PlannedCall } from "../core/ledger.js";
 import { oncePer } from "../core/memo.js";
 import type { Message, ModelFailure, ModelReply, ModelRequest } from "../core/ports/model.js";
 import type { ModelContext } from "./context.js";
@@ -12,8 +12,9 @@ export interface RecordedReply extends ModelReply {
   usd: number | null;
 }
 
-const TRIES = 4;
-const LONGEST_WAIT_SECONDS = 120;
+/** After this many replies have broken off, each at the price of a whole one, a tiny request goes ahead of the next. */
+const BREAKS_BEFORE_PROBING = 2;
+const PROBE = { messages: [{ role: "user", text: "Say OK." }] satisfies Message[], tools: [], maxOutputTokens: 16 };
 /** Providers scale pictures down, so one costs a bounded number of tokens however many bytes it has. */
 const TOKENS_PER_IMAGE = 5000;
 
@@ -29,36 +30,82 @@ export function bytesOf(messages: Message[]): number {
 
 /** One paid reply: reserved, sent, settled and journalled. This is the only place that retries a model. */
 export async function ask(
-  { model, journal, ledger, signal }: ModelContext,
+  context: ModelContext,
   agent: string,
   request: ModelRequest,
   inputAtMost?: number,
 ): Promise<RecordedReply | Capped | ModelFailure> {
-  const requestBytes = bytesOf(request.messages) + Buffer.byteLength(JSON.stringify(request.tools));
-  const call = { ...request, agent, requestBytes, inputAtMost };
+  const { journal, ledger, waiting } = context;
+  const call = { ...planned(agent, request), inputAtMost };
   const recorded = journal.find<RecordedReply>(request.path);
   if (recorded?.usage) ledger.observe(call, recorded.usage);
   if (recorded) return recorded;
 
   for (let tries = 1; ; tries++) {
-    const reservation = await ledger.reserve(call, signal);
-    if (reservation.kind === "capped") return reservation;
-
     const began = Date.now();
-    const answer = await model.complete({ ...request, maxOutputTokens: reservation.outputTokens }, signal);
-    if (answer.kind === "reply") {
-      const { usd } = await reservation.settle(answer.usage ?? "unknown");
-      return journal.record("model", request.path, { ...answer, agent, model: request.model, usd }, began);
-    }
-
-    await reservation.settle(answer.maybeBilled ? "unknown" : "free");
-    await journal.record("fault", `${request.path}/fault/${reservation.id}`, answer, began);
-    signal.throwIfAborted();
-    if (answer.cause === "overflow") return answer;
+    const isDoubtful = breaksAt(journal, `${request.path}/fault/`) >= BREAKS_BEFORE_PROBING;
+    const stillDown = isDoubtful ? await probe(context, agent, request) : null;
+    const answer = stillDown ?? (await send(context, call, "fault"));
+    if (answer.kind === "reply") return journal.record("model", request.path, answer, began);
+    if (answer.kind === "capped" || answer.cause === "overflow") return answer;
     if (answer.cause === "final") throw new ExplainedError(answer.message);
-    if (tries === TRIES)
-      throw new ExplainedError(`The model's provider failed ${TRIES} times in a row. ${answer.message}`);
-    const seconds = Math.min(answer.retryAfterSeconds ?? 2 ** (tries - 1), LONGEST_WAIT_SECONDS);
-    await sleep(seconds * 1000, undefined, { signal });
+
+    // Each of these tries may be charged, so they are spaced out to cost little even over days.
+    const spacing = stillDown
+      ? 1.1 ** breaksAt(journal, `${request.path}/probe/`)
+      : 4 ** (breaksAt(journal, `${request.path}/fault/`) - BREAKS_BEFORE_PROBING);
+    const outage = outageOf(answer, answer.maybeBilled ? spacing * (waiting?.retryMs ?? 0) : 0);
+    if (!waiting) throw outage;
+    await waiting.waitOut(outage, tries);
   }
+}
+
+/** For a failure that is `transient` or `blocked`. */
+export function outageOf({ cause, message, ofRepository, retryAfterSeconds = 0 }: ModelFailure, leastMs = 0): Outage {
+  return new Outage(message, {
+    of: ofRepository ? "repository" : "provider",
+    needsMending: cause === "blocked",
+    retryAfterMs: Math.max(retryAfterSeconds * 1000, leastMs),
+  });
+}
+
+function planned(agent: string, request: ModelRequest): ModelRequest & PlannedCall {
+  const requestBytes = bytesOf(request.messages) + Buffer.byteLength(JSON.stringify(request.tools));
+  return { ...request, agent, requestBytes };
+}
+
+/** A failure is journalled under the call's path, as `faults`. */
+async function send(
+  { model, journal, ledger, signal }: ModelContext,
+  call: ModelRequest & PlannedCall,
+  faults: "fault" | "probe",
+): Promise<RecordedReply | Capped | ModelFailure> {
+  const reservation = await ledger.reserve(call, signal);
+  if (reservation.kind === "capped") return reservation;
+
+  const began = Date.now();
+  const { agent, requestBytes, inputAtMost, ...request } = call;
+  const answer = await model.complete({ ...request, maxOutputTokens: reservation.outputTokens }, signal);
+  if (answer.kind === "reply") {
+    const { usd } = await reservation.settle(answer.usage ?? "unknown");
+    return { ...answer, agent, model: request.model, usd };
+  }
+  await reservation.settle(answer.maybeBilled ? "unknown" : "free");
+  await journal.record("fault", `${request.path}/${faults}/${reservation.id}`, answer, began);
+  signal.throwIfAborted();
+  return answer;
+}
+
+/** Null unless the provider still fails. Even a refusal of the probe shows that it answers. */
+async function probe(context: ModelContext, agent: string, request: ModelRequest): Promise<ModelFailure | null> {
+  const answer = await send(context, planned(agent, { path: request.path, model: request.model, ...PROBE }), "probe");
+  return answer.kind === "failure" && answer.cause === "transient" ? answer : null;
+}
+
+/** How many tries broke off in a way that may have been charged. The journal remembers them across parkings. */
+function breaksAt({ events }: Journal, prefix: string): number {
+  return events
+    .filter(({ kind, path }) => kind === "fault" && path.startsWith(prefix))
+    .map(({ data }) => data as ModelFailure)
+    .filter(({ cause, maybeBilled }) => cause === "transient" && maybeBilled).length;
 }

@@ -36,7 +36,7 @@ export async function codeAtFault(context: RunContext, paths: string[], report: 
 
 /** Around each `cart.js:12`. */
 function linesNamed(text: string, path: string): Window[] {
-  return [...text.matchAll(/([\w./-]+):(\d+)/g)]
+  return [...text.matchAll(/(?<![\w./-])([\w./-]+):(\d+)/g)]
     .filter(([, file]) => `/${path}`.endsWith(`/${file}`))
     .map(([, , line]) => widened({ path, first: Number(line), last: Number(line) }));
 }

@@ -1,5 +1,6 @@
 import type { Config } from "../core/config/schema.js";
 import type { Environment } from "../core/environment.js";
+import type { Outage } from "../core/errors.js";
 import type { Issue, Remark } from "../core/issue.js";
 import type { Journal } from "../core/journal.js";
 import type { Ledger } from "../core/ledger.js";
@@ -8,6 +9,15 @@ import type { Documents } from "../core/ports/documents.js";
 import type { Model } from "../core/ports/model.js";
 import type { Repository } from "../core/ports/repository.js";
 import type { Syntax } from "../core/ports/syntax.js";
+import type { TestTime } from "../judge/time.js";
+
+/** How a run sits out an outage without giving up its sandboxes. */
+export interface Waiting {
+  /** The unit of every delay. */
+  retryMs: number;
+  /** Resolves when it is time for another try, after `tries` have failed. Throws the outage if the run cannot wait so. */
+  waitOut(outage: Outage, tries: number): Promise<void>;
+}
 
 /** What any conversation needs. */
 export interface ModelContext {
@@ -20,6 +30,8 @@ export interface ModelContext {
   syntax: Syntax;
   documents: Documents;
   signal: AbortSignal;
+  /** Without it, an outage is thrown at once. */
+  waiting?: Waiting;
   /** All that people who may write have said since the run's issue text was taken, oldest first. */
   steering?(): Promise<Remark[]>;
 }
@@ -32,10 +44,5 @@ export interface RunContext extends ModelContext {
   base: string;
   environment: Environment;
   cache: Cache;
+  time: TestTime;
 }
-
-/** All that running tests takes: no model, and no issue. */
-export type Testbed = Pick<
-  RunContext,
-  "config" | "journal" | "signal" | "repository" | "base" | "environment" | "cache"
->;

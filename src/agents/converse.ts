@@ -70,10 +70,9 @@ export async function converse<Submission, Result>(
     if (reply.kind === "capped") return reply;
     if (reply.kind === "lost") return { kind: "stuck", reason: reply.reason };
 
-    // The calls of a reply that was cut off may be half written, so they are neither run nor sent back.
-    const message = reply.cutOff
-      ? { role: "assistant" as const, text: reply.message.text || "…", calls: [] }
-      : reply.message;
+    // The calls of a reply that was cut off or malformed may be half written, so they are neither run nor sent back.
+    const unfinished = reply.cutOff || reply.malformed !== undefined;
+    const message = unfinished ? { ...reply.message, calls: [], unfinished } : reply.message;
     history.addReply(message, reply.usage);
     const steps: Step[] = [];
     for (const [index, call] of message.calls.entries()) {
@@ -87,7 +86,8 @@ export async function converse<Submission, Result>(
     const shown = steps.flatMap((step) => step.images ?? []);
     const notices = shown.length > 0 ? [prompt("loop", "images")] : [];
     if (steps.length === 0) {
-      notices.push(prompt("loop", reply.cutOff ? "cut-off" : "no-call", { submit: role.submit.name }));
+      const fault = reply.cutOff ? "cut-off" : unfinished ? "malformed-call" : "no-call";
+      notices.push(prompt("loop", fault, { submit: role.submit.name, reason: reply.malformed ?? "" }));
       steps.push({ action: message.text, observation: "", fault: "malformed" });
     }
     const seen = watch(steps);
@@ -96,7 +96,7 @@ export async function converse<Submission, Result>(
     if (settings.steps - turn === STEPS_LEFT_NOTICE && turn > STEPS_LEFT_NOTICE) {
       notices.push(prompt("loop", "steps-left", { steps: STEPS_LEFT_NOTICE, submit: role.submit.name }));
     }
-    if (notices.length > 0) history.add({ role: "user", text: notices.join("\n\n"), images: shown });
+    if (notices.length > 0) history.add({ role: "user", text: notices.join("\n\n"), images: shown, isNotice: true });
   }
   return { kind: "out-of-steps" };
 }

@@ -2,11 +2,11 @@ import { z } from "zod";
 import type { Sandbox } from "../core/ports/sandbox.js";
 import type { Reproduction } from "../core/report.js";
 import { shellWord } from "../core/shell.js";
+import { treeOf } from "../judge/trees.js";
 import type { RunContext } from "./context.js";
 import type { Assignment, Guidance } from "./pipeline.js";
 import { diffOf, prompt } from "./prompts.js";
 import type { HostTool } from "./tools.js";
-import { treeOf } from "./trees.js";
 
 /** The fixer's side of a dispute. A revised test takes the place of the `disputed` one in its workspace. */
 export function disputeTool(

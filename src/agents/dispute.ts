@@ -2,15 +2,16 @@ import { z } from "zod";
 import type { Capped } from "../core/ledger.js";
 import type { Report, Reproduction } from "../core/report.js";
 import { clip } from "../core/text.js";
+import type { Baselines } from "../judge/baseline.js";
+import { openPatched } from "../judge/trees.js";
 import { bash } from "./bash.js";
 import type { RunContext } from "./context.js";
 import { converse, type Review, type Role } from "./converse.js";
 import { edit } from "./edit.js";
-import type { Baselines } from "./judge/baseline.js";
+import type { Reproduced } from "./judging/reproduce.js";
 import type { Assignment } from "./pipeline.js";
 import { prompt } from "./prompts.js";
 import { checkClaim, claimSchema } from "./reproduction.js";
-import { openPatched } from "./trees.js";
 import { Workspace } from "./workspace.js";
 
 export type Ruling =
@@ -39,11 +40,12 @@ export async function hearDispute(
 ): Promise<Ruling | Capped> {
   const workspace = new Workspace(context.journal, () => openPatched(context, disputed.patch));
   let refusals = 0;
+  let doubted: Reproduced | undefined;
 
   async function review(submitted: Submission, path: string): Promise<Review<Ruling>> {
     const { decision, reason, summary, reproduction: claimed = disputed } = submitted;
     if (decision === "uphold") return { kind: "accepted", result: { kind: "upheld", reason } };
-    const { result, untaken } = await checkClaim(context, baselines, { workspace, path, claimed });
+    const { result, untaken } = await checkClaim(context, baselines, { workspace, path, claimed, earlier: doubted });
     const refuse = (why: string, output = ""): Review<Ruling> =>
       refusals++ < MOST_REFUSALS
         ? { kind: "returned", feedback: prompt("dispute", "refused", { reason: why, output, untaken }) }
@@ -53,6 +55,10 @@ export async function hearDispute(
     const { reproduction } = result;
     const objection = objectionTo(reproduction, disputed);
     if (objection) return refuse(prompt("dispute", objection));
+    if (result.doubt && !doubted) {
+      doubted = result;
+      return { kind: "returned", feedback: prompt("reporter", "doubted", result.doubt) };
+    }
     const corrected = { ...report, summary: summary?.trim() || report.summary };
     return { kind: "accepted", result: { kind: "revised", reason, report: corrected, reproduction } };
   }

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { applyEdit } from "../core/edit/apply.js";
 import { isMendable } from "../core/errors.js";
 import { repositoryPath } from "../core/repository-path.js";
-import { fromRoot } from "./capture.js";
+import { fromRoot } from "./prepare/capture.js";
 import type { Tool } from "./tools.js";
 
 const LARGEST_EDITED_FILE = 8 * 1024 * 1024;
@@ -20,7 +20,8 @@ export const edit: Tool<{ path: string; search: string; replace: string }> = {
       const result = await applyEdit(change, await sandbox.readFile(change.path, LARGEST_EDITED_FILE), syntax);
       if (result.kind === "refused") return { text: `Not edited. ${result.reason}` };
       await sandbox.writeFile(change.path, result.content);
-      return { text: change.search ? `Edited ${change.path} at line ${result.line}.` : `Created ${change.path}.` };
+      const done = change.search ? `Edited ${change.path} at line ${result.line}.` : `Created ${change.path}.`;
+      return { text: result.warning ? `${done}\n\n${result.warning}` : done };
     } catch (error) {
       // A folder, a read-only place or a huge file is the model's mistake, and no reason to end the run.
       if (isMendable(error)) return { text: `Not edited. ${error.message}` };

@@ -1,15 +1,17 @@
 import { z } from "zod";
 import type { Attempt } from "../core/attempt.js";
+import { describeLeftOut, isUnexpected } from "../core/left-out.js";
 import { feedbackOn, scoreOf, type Verdict } from "../core/verdict.js";
-import { captureWork, fromRoot } from "./capture.js";
 import { codeAtFault } from "./code-at-fault.js";
 import type { RunContext } from "./context.js";
 import { converse, type Review } from "./converse.js";
 import { disputeTool } from "./dispute-tool.js";
+import { judgeCandidate, rejection } from "./judging/candidate.js";
 import type { Assignment, Guidance, Pipeline } from "./pipeline.js";
+import { captureWork, openForWork } from "./prepare/agent-work.js";
+import { fromRoot } from "./prepare/capture.js";
 import { diffOf, prompt } from "./prompts.js";
 import { toolkit } from "./toolkit.js";
-import { openPatched } from "./trees.js";
 import { Workspace } from "./workspace.js";
 
 const submission = z.object({
@@ -25,16 +27,17 @@ const MOST_RETURNS = 2;
 
 /** An agent starts from the base and the reproduction. A failing verdict goes back to it a few times. */
 export const attempt: Pipeline["attempt"] = async (context, assignment, guidance) => {
-  let { judge, reproduction } = assignment;
+  let { judging, reproduction } = assignment;
   const { briefing } = assignment;
   const { number, intention, rework, dispute } = guidance;
   const path = `attempt/${number}/fixer`;
   const start = rework?.patch ?? reproduction?.patch ?? "";
-  const workspace = new Workspace(context.journal, () => openPatched(context, start));
+  const workspace = new Workspace(context.journal, () => openForWork(context, start));
   let tries: Try[] = [];
+  let toldOfLeftOut = false;
 
   function onRevised(revised: Assignment): void {
-    ({ judge, reproduction } = revised);
+    ({ judging, reproduction } = revised);
     // Verdicts against the old test prove nothing now.
     tries = [];
   }
@@ -42,27 +45,30 @@ export const attempt: Pipeline["attempt"] = async (context, assignment, guidance
   if (reproduction && dispute) tools.push(disputeTool(context, reproduction, dispute, onRevised));
 
   async function judgeWorkspace(at: string, named: string[]): Promise<Verdict> {
-    const leftovers = await judge.leftovers();
     const frozen = reproduction?.files ?? [];
     const captured = await workspace.step("patch", `${at}/patch`, async (sandbox) => {
       const keep = named.map((each) => fromRoot(sandbox, each));
-      return { ...(await captureWork(context, sandbox, { meant: [...keep, ...frozen], leftovers })), keep };
+      return { ...(await captureWork(context, sandbox, { ...judging, meant: [...keep, ...frozen] })), keep };
     });
     if (captured.kind === "refused")
-      return judge.rejected({ text: "The patch could not be taken.", output: captured.reason });
-    const verdict = await judge.judge(`${at}/verdict`, captured);
-    return { ...verdict, leftOut: [...verdict.leftOut, ...captured.leftOut] };
+      return rejection(context, { text: "The patch could not be taken.", output: captured.reason });
+    return judgeCandidate(context, judging, `${at}/verdict`, { ...captured, hadReproduction: true });
   }
 
   async function review({ summary, title, keep = [] }: Submission, at: string): Promise<Review<null>> {
     const verdict = await judgeWorkspace(at, keep);
     const repeated = tries.some((earlier) => isSame(earlier.verdict, verdict));
     tries.push({ summary, title: title?.trim() || null, verdict });
+    const leftOut = describeLeftOut(verdict.leftOut);
+    const isNews = !toldOfLeftOut && verdict.leftOut.some(isUnexpected);
+    toldOfLeftOut ||= isNews;
+    if (verdict.result !== "failed" && isNews)
+      return { kind: "returned", feedback: prompt("fixer", "left-out", { leftOut }) };
     if (verdict.result !== "failed" || repeated || tries.length > MOST_RETURNS)
       return { kind: "accepted", result: null };
     return {
       kind: "returned",
-      feedback: prompt("fixer", "returned", { feedback: feedbackOn(verdict, 6000), leftOut: verdict.leftOut }),
+      feedback: prompt("fixer", "returned", { feedback: feedbackOn(verdict, 6000), leftOut }),
     };
   }
 

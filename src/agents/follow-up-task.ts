@@ -5,7 +5,7 @@ import { textOf } from "../core/text.js";
 import { feedbackOn, type Verdict } from "../core/verdict.js";
 import { type Briefing, quoted } from "./briefing.js";
 import type { RunContext } from "./context.js";
-import type { Footing } from "./judge/revision.js";
+import type { Footing } from "./judging/revision.js";
 import { prompt } from "./prompts.js";
 
 /** What a follow-up is to deal with. */

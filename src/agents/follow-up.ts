@@ -1,15 +1,17 @@
 import { z } from "zod";
 import type { Stop } from "../core/attempt.js";
+import { describeLeftOut, isUnexpected, type LeftOut } from "../core/left-out.js";
 import { feedbackOn } from "../core/verdict.js";
-import { captureWork, fromRoot } from "./capture.js";
+import type { Baselines } from "../judge/baseline.js";
+import { patchOf, treeOf } from "../judge/trees.js";
 import type { RunContext } from "./context.js";
 import { converse, type Review } from "./converse.js";
 import { type FollowUpTask, taskText } from "./follow-up-task.js";
-import type { Baselines } from "./judge/baseline.js";
-import { type Judged, judgeRevision } from "./judge/revision.js";
+import { type Judged, judgeRevision } from "./judging/revision.js";
+import { captureWork, openForWork } from "./prepare/agent-work.js";
+import { fromRoot } from "./prepare/capture.js";
 import { prompt } from "./prompts.js";
 import { toolkit } from "./toolkit.js";
-import { openPatched, patchOf, treeOf } from "./trees.js";
 import { Workspace } from "./workspace.js";
 
 const submission = z.object({
@@ -21,8 +23,8 @@ const submission = z.object({
 });
 type Submission = z.infer<typeof submission>;
 
-/** The model's own words. */
-export type Said = Pick<Submission, "summary" | "title" | "replies">;
+/** The model's own words, and whatever of its work could not be taken. */
+export type Said = Pick<Submission, "summary" | "title" | "replies"> & { leftOut: LeftOut[] };
 
 /** `judged` is null when it changed nothing, and there was nothing else to judge. */
 export type Revised = { kind: "submitted"; said: Said; judged: Judged | null } | Stop;
@@ -34,29 +36,37 @@ export async function revise(context: RunContext, baselines: Baselines, task: Fo
   const { footing, briefing, failing } = task;
   const { start } = footing;
   const workspace = new Workspace(context.journal, async () =>
-    openPatched(context, await patchOf(context, start), "commit"),
+    openForWork(context, await patchOf(context, start), "commit"),
   );
   // Only its own changes are taken and formatted, so that people's files come through as they are.
   const fromStart = { ...context, base: start };
   let returns = 0;
   let toldOfSpoiling = false;
+  let toldOfLeftOut = false;
 
   async function review(submitted: Submission, at: string): Promise<Review<Revised>> {
     const { keep: named = [], reproduction: claimed, ...said } = submitted;
-    const leftovers = await baselines.leftoversWith(footing.frozen?.reproduction ?? null);
+    const reproduction = footing.frozen?.reproduction ?? null;
     const captured = await workspace.step("patch", `${at}/patch`, async (sandbox) => {
       const claim = claimed && {
         files: claimed.files.map((path) => fromRoot(sandbox, path)),
         command: claimed.command.replaceAll(sandbox.root, "."),
       };
       const keep = [...named.map((path) => fromRoot(sandbox, path)), ...(claim?.files ?? [])];
-      return { ...(await captureWork(fromStart, sandbox, { meant: keep, leftovers })), keep, claim };
+      return { ...(await captureWork(fromStart, sandbox, { meant: keep, baselines, reproduction })), keep, claim };
     });
     if (captured.kind === "refused") return returned(captured.reason, []);
+    if (!toldOfLeftOut && captured.leftOut.some(isUnexpected)) {
+      toldOfLeftOut = true;
+      return {
+        kind: "returned",
+        feedback: prompt("fixer", "left-out", { leftOut: describeLeftOut(captured.leftOut) }),
+      };
+    }
 
     const accepted = (judged: Judged | null): Review<Revised> => ({
       kind: "accepted",
-      result: { kind: "submitted", said, judged },
+      result: { kind: "submitted", said: { ...said, leftOut: captured.leftOut }, judged },
     });
     if (!captured.patch && !captured.claim && !footing.merging && !failing) return accepted(null);
     const tree = await treeOf(fromStart, captured.patch);
@@ -67,7 +77,7 @@ export async function revise(context: RunContext, baselines: Baselines, task: Fo
       return { kind: "returned", feedback: prompt("follow-up", "spoiled", spoiled) };
     }
     if (verdict.result !== "failed" || returns++ >= MOST_RETURNS) return accepted(judged);
-    return returned(feedbackOn(verdict, 6000), [...verdict.leftOut, ...captured.leftOut]);
+    return returned(feedbackOn(verdict, 6000), verdict.leftOut);
   }
 
   try {
@@ -90,6 +100,6 @@ export async function revise(context: RunContext, baselines: Baselines, task: Fo
   }
 }
 
-function returned(feedback: string, leftOut: string[]): Review<Revised> {
-  return { kind: "returned", feedback: prompt("fixer", "returned", { feedback, leftOut }) };
+function returned(feedback: string, leftOut: LeftOut[]): Review<Revised> {
+  return { kind: "returned", feedback: prompt("fixer", "returned", { feedback, leftOut: describeLeftOut(leftOut) }) };
 }

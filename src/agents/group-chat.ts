@@ -3,12 +3,12 @@ import type { Attempt } from "../core/attempt.js";
 import type { AgentSettings } from "../core/config/schema.js";
 import { clip } from "../core/text.js";
 import { feedbackOn } from "../core/verdict.js";
+import { openPatched } from "../judge/trees.js";
 import { bash } from "./bash.js";
 import type { RunContext } from "./context.js";
 import { converse } from "./converse.js";
 import type { Assignment } from "./pipeline.js";
 import { diffOf, prompt } from "./prompts.js";
-import { openPatched } from "./trees.js";
 import { Workspace } from "./workspace.js";
 
 const remarkSchema = z.object({ stance: z.enum(["approve", "change"]), remark: z.string().trim().min(1) });

@@ -79,6 +79,10 @@ export class History {
     }
     this.#turns = [...older, ...last];
     this.#counted = undefined;
-    return size() < before;
+    if (size() >= before) return false;
+    this.#turns = this.#turns.map((turn) =>
+      turn.map((each) => (each.role === "assistant" ? { ...each, afterShortening: true } : each)),
+    );
+    return true;
   }
 }

@@ -1,5 +1,5 @@
 import type { AgentSettings } from "../core/config/schema.js";
-import { ExplainedError } from "../core/errors.js";
+import { ExplainedError, Outage, rethrowOutage } from "../core/errors.js";
 import type { Capped } from "../core/ledger.js";
 import { ask, type RecordedReply } from "./ask.js";
 import type { ModelContext } from "./context.js";
@@ -34,6 +34,8 @@ export async function nextReply(
     return await askWithinWindow(context, speaker, history, path);
   } catch (error) {
     if (!speaker.role.optional || !(error instanceof ExplainedError)) throw error;
+    // An outage delays the role. Its own model or settings being refused is no reason to hold up the run.
+    if (!(error instanceof Outage && error.of === "repository" && error.needsMending)) rethrowOutage(error);
     return context.journal.record<Lost>("choice", `${path}/lost`, { kind: "lost", reason: error.message });
   }
 }
@@ -47,9 +49,10 @@ async function askWithinWindow(
 ): Promise<RecordedReply | Capped> {
   const { journal } = context;
   const model = settings.model ?? context.defaultModel;
-  const window = context.model.abilities(model).contextTokens ?? Number.POSITIVE_INFINITY;
   const smallest = Math.min(SMALLEST_REPLY, settings.max_output_tokens);
-  const room = (): number => window - history.likelyTokens;
+  // Asked anew each time, since a refusal may state the limit.
+  const room = (): number =>
+    (context.model.abilities(model).contextTokens ?? Number.POSITIVE_INFINITY) - history.likelyTokens;
 
   // Each cut is journalled, because a resumed run meets no refusal and may not know the window.
   let cuts = 0;
@@ -59,10 +62,11 @@ async function askWithinWindow(
     await journal.record("choice", `${path}/condensed/${++cuts}`, { likelyTokens: history.likelyTokens });
     return true;
   };
-  while (!journal.find(path) && room() < 2 * smallest && (await condense()));
 
-  let maxOutputTokens = Math.max(smallest, Math.min(settings.max_output_tokens, room() - smallest));
+  let maxOutputTokens = settings.max_output_tokens;
   for (let overflows = 0; ; overflows++) {
+    while (!journal.find(path) && room() < 2 * smallest && (await condense()));
+    maxOutputTokens = Math.max(smallest, Math.min(maxOutputTokens, room() - smallest));
     const request = {
       path,
       model,

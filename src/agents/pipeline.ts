@@ -1,12 +1,12 @@
 import type { Attempt, Stop } from "../core/attempt.js";
 import type { Capped } from "../core/ledger.js";
 import type { Patch, Report, Reproduction } from "../core/report.js";
+import type { Baselines } from "../judge/baseline.js";
 import type { Briefing } from "./briefing.js";
 import type { RunContext } from "./context.js";
 import type { Ruling } from "./dispute.js";
-import type { Baselines } from "./judge/baseline.js";
-import type { Judge } from "./judge/judge.js";
-import type { Refusal } from "./judge/reproduce.js";
+import type { Judging } from "./judging/candidate.js";
+import type { Refusal } from "./judging/reproduce.js";
 
 /** How the work on the bug report ended. */
 export type Reported =
@@ -21,7 +21,7 @@ export interface Assignment {
   briefing: Briefing;
   report: Report;
   reproduction: Reproduction | null;
-  judge: Judge;
+  judging: Judging;
 }
 
 /** What sets one attempt apart from the others. */

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Report } from "../core/report.js";
 import { converse, type Review } from "./converse.js";
-import type { Refusal } from "./judge/reproduce.js";
+import type { Refusal, Reproduced } from "./judging/reproduce.js";
 import type { Pipeline, Reported } from "./pipeline.js";
 import { prompt } from "./prompts.js";
 import { checkClaim, claimSchema } from "./reproduction.js";
@@ -27,6 +27,8 @@ export const report: Pipeline["report"] = async (context, briefing, baselines) =
   const workspace = new Workspace(journal, () => environment.open(signal));
   let refusals = 0;
   let toldOfBlemish = false;
+  let toldOfDoubt = false;
+  let earlier: Reproduced | undefined;
 
   async function review(submitted: Submission, path: string): Promise<Review<Reported>> {
     const { status, title, summary, root_cause, locations = [], reproduction: claimed } = submitted;
@@ -42,12 +44,17 @@ export const report: Pipeline["report"] = async (context, briefing, baselines) =
     if (status === "untestable") return accepted({ kind: "reported", report, reproduction: null });
     if (!claimed?.command.trim()) return { kind: "returned", feedback: prompt("reporter", "no-reproduction") };
 
-    const { result, untaken } = await checkClaim(context, baselines, { workspace, path, claimed });
+    const { result, untaken } = await checkClaim(context, baselines, { workspace, path, claimed, earlier });
+    earlier = result;
     const refuse = (refusal: Refusal): Review<Reported> => {
       refusals++;
       return { kind: "returned", feedback: prompt("reporter", "refused", { ...refusal, untaken }) };
     };
     if (result.kind === "reproduced") {
+      if (result.doubt && !toldOfDoubt) {
+        toldOfDoubt = true;
+        return { kind: "returned", feedback: prompt("reporter", "doubted", result.doubt) };
+      }
       if (!result.blemish || toldOfBlemish)
         return accepted({ kind: "reported", report, reproduction: result.reproduction });
       toldOfBlemish = true;

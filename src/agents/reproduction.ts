@@ -1,28 +1,35 @@
 import { z } from "zod";
 import { isDropping } from "../core/leftovers.js";
 import type { Sandbox } from "../core/ports/sandbox.js";
-import { isRunnerSettings, isTestFile } from "../core/test-files.js";
-import { capture, fromRoot } from "./capture.js";
+import { hasTestName, isRunnerSettings, isTestFile } from "../core/test-files.js";
+import type { Baselines } from "../judge/baseline.js";
+import { testFilesAmong } from "../judge/test-files.js";
+import { patchOf, treeOf } from "../judge/trees.js";
 import type { RunContext } from "./context.js";
-import type { Baselines } from "./judge/baseline.js";
-import { type Proposal, type Refusal, type Reproduced, reproduce } from "./judge/reproduce.js";
-import { treeOf } from "./trees.js";
+import { type Proposal, type Refusal, type Reproduced, reproduce } from "./judging/reproduce.js";
+import { capture, fromRoot } from "./prepare/capture.js";
 import type { Workspace } from "./workspace.js";
 
 /** The test that a model says it has written. */
 export const claimSchema = z.object({ files: z.array(z.string()), command: z.string() });
 type Claim = z.infer<typeof claimSchema>;
 
-/** Takes a claimed test from the workspace and runs it on a clean base. `untaken` are named files that are no tests. */
+/**
+ * Takes a claimed test from the workspace and runs it on a clean base. `untaken` are named files that are no tests.
+ * `earlier` was seen failing already, and is not run again if it is claimed again unchanged.
+ */
 export async function checkClaim(
   context: RunContext,
   baselines: Baselines,
-  { workspace, path, claimed }: { workspace: Workspace; path: string; claimed: Claim },
+  { workspace, path, claimed, earlier }: { workspace: Workspace; path: string; claimed: Claim; earlier?: Reproduced },
 ): Promise<{ result: Reproduced; untaken: string[] }> {
   const { proposal, untaken } = await workspace.step("patch", `${path}/patch`, (sandbox) =>
     takeTests(context, sandbox, claimed),
   );
   if ("reason" in proposal) return { result: { kind: "refused", ...proposal }, untaken };
+  const seen = earlier?.kind === "reproduced" ? earlier.reproduction : null;
+  if (earlier && seen?.patch === proposal.patch && seen.command === proposal.command)
+    return { result: earlier, untaken };
   const result = await context.journal.step("measure", `${path}/reproduce`, () =>
     reproduce(context, baselines, proposal),
   );
@@ -42,10 +49,18 @@ async function takeTests(
   const captured = await capture(context, sandbox, { take: ({ path }) => isTaken(path), evenIfIgnored: named });
   if (captured.kind === "refused") return { proposal: { reason: captured.reason, output: "" }, untaken: [] };
 
-  const tree = await treeOf(context, captured.patch);
-  const changed = (await context.repository.changes(context.base, tree)).map(({ path }) => path);
-  const present = (await context.repository.listFiles(tree)).map(({ path }) => path);
-  const files = present.filter((path) => changed.includes(path) || (named.includes(path) && isTaken(path)));
+  const { repository, base } = context;
+  const whole = await treeOf(context, captured.patch);
+  const changed = (await repository.changes(base, whole)).map(({ path }) => path);
+  const offered = [...new Set([...changed, ...named.filter(isTaken)])];
+  // A source that only looks like a test must not be frozen, or the fixer could not mend it.
+  const old = new Set((await repository.listFiles(base)).map(({ path }) => path));
+  const unclear = offered.filter((path) => old.has(path) && !hasTestName(path));
+  const tests = await testFilesAmong(context, whole, unclear, []);
+  const sources = unclear.filter((path) => !tests.has(path));
+  const tree = await repository.overlay(whole, base, sources);
+  const present = (await repository.listFiles(tree)).map(({ path }) => path);
+  const files = present.filter((path) => offered.includes(path) && !sources.includes(path));
   const untaken = named.filter((name) => !files.some((path) => isUnder(path, name)));
   if (files.length === 0) return { proposal: { reason: "It names no test file.", output: "" }, untaken };
   // The command must work in any copy of the repository, a maintainer's too.
@@ -53,5 +68,5 @@ async function takeTests(
     .trim()
     .replaceAll(sandbox.root, ".")
     .replace(/^cd \.\/? *&& */, "");
-  return { proposal: { patch: captured.patch, files, command }, untaken };
+  return { proposal: { patch: await patchOf(context, tree), files, command }, untaken };
 }

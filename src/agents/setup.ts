@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { FailedStep } from "../core/environment.js";
-import { ExplainedError } from "../core/errors.js";
+import { ExplainedError, rethrowOutage } from "../core/errors.js";
 import type { Sandbox } from "../core/ports/sandbox.js";
 import { clip } from "../core/text.js";
 import { bash } from "./bash.js";
@@ -42,6 +42,7 @@ export async function repairSetup(
     );
     return ending.kind === "accepted" ? ending.result : null;
   } catch (error) {
+    rethrowOutage(error);
     if (error instanceof ExplainedError) return null;
     throw error;
   } finally {

@@ -16,7 +16,7 @@ const LONGEST_CYCLE = 4;
 /** Timings, addresses and temporary names differ between two runs of the same thing. */
 function masked({ action, observation }: Step): string {
   const volatile =
-    /\d+(\.\d+)? ?(ms|s|sec|seconds)\b|duration_ms:? [\d.]+|\d\d:\d\d:\d\d\S*|0x[0-9a-f]{6,}|\/tmp\/\S+/gi;
+    /(?<!\d)\d+(\.\d+)? ?(ms|s|sec|seconds)\b|duration_ms:? [\d.]+|\d\d:\d\d:\d\d\S*|0x[0-9a-f]{6,}|\/tmp\/\S+/gi;
   return `${action}\0${observation.replace(volatile, "")}`;
 }
 

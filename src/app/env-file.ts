@@ -3,6 +3,7 @@ import { access, constants, open, readFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { parse } from "dotenv";
 import { ExplainedError, messageOf } from "../core/errors.js";
+import { applyUnnamedFile } from "./inherited-secrets.js";
 
 export const APP_VARIABLES = ["APP_ID", "PRIVATE_KEY", "PRIVATE_KEY_PATH", "WEBHOOK_SECRET"];
 
@@ -36,12 +37,17 @@ export async function readEnvFile(path: string): Promise<Record<string, string>>
   return parse(text);
 }
 
-/** Fills in what the environment leaves unset or blank. */
-export async function loadEnvFile(env: NodeJS.ProcessEnv): Promise<void> {
-  const path = envFilePath(env);
+/** Fills in what the environment leaves unset or blank. Returns a warning when something had to be left out. */
+export async function loadEnvFile(env: NodeJS.ProcessEnv, path = envFilePath(env)): Promise<string | undefined> {
   if (env.FIX_ME_ENV_FILE && !existsSync(path))
     throw new ExplainedError(`FIX_ME_ENV_FILE names ${path}, which is not there. Correct or unset it.`);
-  for (const [name, value] of Object.entries(await readEnvFile(path))) env[name] ||= value;
+  const file = await readEnvFile(path);
+  if (env.FIX_ME_ENV_FILE) {
+    for (const [name, value] of Object.entries(file)) env[name] ||= value;
+    return undefined;
+  }
+  const notes = applyUnnamedFile(env, file);
+  return notes.length > 0 ? [...notes, "If that file is yours, set FIX_ME_ENV_FILE=.env."].join(" ") : undefined;
 }
 
 export async function checkWritable(path: string): Promise<void> {

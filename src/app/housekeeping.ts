@@ -1,7 +1,7 @@
 import { copiesIn } from "../adapters/store/copies.js";
 import type { Store } from "../core/ports/store.js";
+import { readQuota } from "../core/quota.js";
 import { type Chore, sweeps } from "../jobs/housekeeping/chores.js";
-import { readQuota } from "../jobs/housekeeping/quota.js";
 import type { Services } from "../jobs/services.js";
 import { dataFolder } from "./data-folder.js";
 

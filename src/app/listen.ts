@@ -1,9 +1,12 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
+import { freeBytes } from "../adapters/disk-space.js";
 import { ExplainedError, messageOf } from "../core/errors.js";
 import type { Store } from "../core/ports/store.js";
+import { FULL_DISK_BYTES } from "../core/quota.js";
 import { wholeNumber } from "../core/variables.js";
+import { dataPath } from "./data-folder.js";
 
 export interface Service {
   url: string;
@@ -22,10 +25,7 @@ export async function listen(
   const address = { port: wholeNumber(env, "PORT", 3000, 0), host: env.HOST || "localhost" };
   const server = createServer((request, response) => {
     if (request.url !== "/healthz") return answer(request, response);
-    return store.ping().then(
-      () => response.end("ok\n"),
-      () => response.writeHead(503).end("The database does not answer.\n"),
-    );
+    return illness(env, store).then((cause) => response.writeHead(cause ? 503 : 200).end(`${cause ?? "ok"}\n`));
   });
   await once(server.listen(address), "listening").catch((cause: unknown) => {
     throw new ExplainedError(`The App cannot listen (${messageOf(cause)}). Set HOST and PORT to a free address.`, {
@@ -40,4 +40,14 @@ export async function listen(
       clearTimeout(cutOff);
     },
   };
+}
+
+/** Why the service cannot take work, or null when it can. */
+async function illness(env: NodeJS.ProcessEnv, store: Store): Promise<string | null> {
+  const free = await freeBytes(dataPath(env)).catch(() => 0);
+  if (free < FULL_DISK_BYTES) return "The disk of FIX_ME_DATA is full.";
+  return store.ping().then(
+    () => null,
+    () => "The database does not answer.",
+  );
 }

@@ -2,6 +2,7 @@
 import { createRequire } from "node:module";
 import { inspect } from "node:util";
 import { CommanderError, Option, program } from "commander";
+import { useHostProxy } from "../adapters/host-proxy.js";
 import { ExplainedError } from "../core/errors.js";
 
 const CANNOT_START = 2;
@@ -19,8 +20,13 @@ const READ_ENV_FILE = ["serve", "worker", "migrate"];
 program.hook("preAction", async (_, command) => {
   // These two deal with a file that is missing or faulty themselves.
   if (["setup", "doctor"].includes(command.name())) return;
-  if (process.env.FIX_ME_ENV_FILE || READ_ENV_FILE.includes(command.name()))
-    await (await import("./env-file.js")).loadEnvFile(process.env);
+  if (!process.env.FIX_ME_ENV_FILE && !READ_ENV_FILE.includes(command.name())) return;
+  const warning = await (await import("./env-file.js")).loadEnvFile(process.env);
+  if (warning) console.error(`fix-me: ${warning}`);
+});
+program.hook("preAction", async (_, command) => {
+  // It reports a faulty address itself.
+  if (command.name() !== "doctor") await useHostProxy(process.env);
 });
 
 program
@@ -86,6 +92,14 @@ program
   .requiredOption("--issue <file>", "Markdown whose first line is the title")
   .option("--json", "print the ranking as one JSON object")
   .action(async (dir, options) => (await import("./cli/locate.js")).locateCommand(dir, options));
+
+program
+  .command("affected")
+  .description("list the test files that a patch may break, likeliest first, with no model and no sandbox")
+  .argument("<dir>", "a git repository's folder, whose HEAD is used and left untouched")
+  .requiredOption("--patch <file>", "a diff against HEAD, as git diff writes it")
+  .option("--json", "print the ranking as one JSON object")
+  .action(async (dir, options) => (await import("./cli/affected.js")).affectedCommand(dir, options));
 
 program
   .command("eval")

@@ -1,15 +1,17 @@
-import type { ServerResponse } from "node:http";
+import type { IncomingMessage, ServerResponse } from "node:http";
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
+import { DEPENDENCIES } from "../core/errors.js";
 import type { Records, Tally } from "../core/ports/records.js";
 import type { Log } from "../jobs/services.js";
 import { OUTCOMES } from "./web/figures.js";
+import { carriesToken } from "./web/token.js";
 
 export interface Metrics {
-  serve(response: ServerResponse): Promise<void>;
+  serve(request: IncomingMessage, response: ServerResponse): Promise<void>;
   acknowledged(status: number, ms: number): void;
 }
 
-/** Anyone may scrape, so the store is asked no more often than this. */
+/** However many scrape, the store is asked no more often than this. */
 const FRESH_MS = 1000;
 /** A call this old will never be settled, so the sum of such calls is final. */
 const FINAL_AFTER_MS = 86_400_000;
@@ -24,7 +26,8 @@ function processMetrics(): Registry {
   return processRegistry;
 }
 
-export function createMetrics(records: Records, log: Log): Metrics {
+/** The metrics show what is spent, so a scraper needs one of the tokens. With none, there are no metrics. */
+export function createMetrics(tokens: string[], records: Records, log: Log): Metrics {
   const registry = Registry.merge([processMetrics()]);
   const read = storeMetrics(records, registry);
   const acknowledgements = new Histogram({
@@ -48,7 +51,10 @@ export function createMetrics(records: Records, log: Log): Metrics {
 
   return {
     acknowledged: (status, ms) => acknowledgements.observe({ status }, ms / 1000),
-    async serve(response) {
+    async serve({ headers }, response) {
+      if (tokens.length === 0) return void response.writeHead(404).end("Not found.\n");
+      if (!tokens.some((token) => carriesToken(headers.authorization, token)))
+        return void response.writeHead(401, { "www-authenticate": "Bearer" }).end("This needs a token.\n");
       try {
         await refresh();
         const text = await registry.metrics();
@@ -72,12 +78,13 @@ function storeMetrics(records: Records, registry: Registry): () => Promise<void>
   const calls = counter("model_calls", "Calls to a model.", "price");
   const tokens = counter("tokens", "Tokens sent to and received from models.", "direction");
   const underWay = gauge("runs_under_way", "Runs that a worker holds now.");
+  const outages = gauge("runs_parked", "Runs that wait for an outage to end, by what it is of.", "cause");
   const depth = gauge("queue_depth", "Events (intake) and runs (work) that wait for a worker.", "lane");
   const wait = gauge("queue_oldest_wait_seconds", "Age of the oldest event or run that waits.", "lane");
   const readLedger = ledgerReader(records);
 
   return async () => {
-    const { outcomes, running, waiting } = await records.activity();
+    const { outcomes, running, parked, waiting } = await records.activity();
     const tally = await readLedger();
     for (const each of [runs, spend, calls, tokens]) each.reset();
     for (const outcome of OUTCOMES) runs.inc({ outcome }, outcomes[outcome] ?? 0);
@@ -87,6 +94,7 @@ function storeMetrics(records: Records, registry: Registry): () => Promise<void>
     tokens.inc({ direction: "input" }, tally.inputTokens);
     tokens.inc({ direction: "output" }, tally.outputTokens);
     underWay.set(running);
+    for (const cause of DEPENDENCIES) outages.set({ cause }, parked[cause] ?? 0);
     for (const [lane, { count, since }] of Object.entries(waiting)) {
       depth.set({ lane }, count);
       wait.set({ lane }, since === null ? 0 : Math.max(0, Date.now() - since) / 1000);

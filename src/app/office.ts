@@ -12,6 +12,7 @@ import type { Services } from "../jobs/services.js";
 import { readAllowedModels } from "../jobs/tune/allowed-models.js";
 import { startScheduler } from "../jobs/tune/scheduler.js";
 import { openWorkshop } from "../jobs/tune/workshop.js";
+import { announce } from "../jobs/waiting/announce.js";
 import { work } from "../jobs/work.js";
 import { type Jobs, startWorker } from "../jobs/worker.js";
 import { dataFolder } from "./data-folder.js";
@@ -47,7 +48,7 @@ export function serviceLog(env: NodeJS.ProcessEnv): Logger {
 export async function openOffice(env: NodeJS.ProcessEnv, log: Logger, services: Services): Promise<OpenOffice> {
   const concurrency = wholeNumber(env, "FIX_ME_CONCURRENCY", 2, 1);
   const models = readAllowedModels(env);
-  const app = await githubApp(env, { dataDir: dataFolder(env), log });
+  const app = await githubApp(env, { dataDir: dataFolder(env), log, serves: services.rules.serves });
   const store = await openStore(env);
   const queue = await openQueue(env, store, log).catch(async (error: unknown) => {
     await store.close();
@@ -65,12 +66,12 @@ export async function openOffice(env: NodeJS.ProcessEnv, log: Logger, services: 
     ...office,
     app,
     queue,
-    jobs: { intake: intake(office), work: work(office), giveUp: giveUp(office) },
+    jobs: { intake: intake(office), work: work(office), giveUp: giveUp(office), announce: announce(office) },
     employ: (consumer) => void staff.push(consumer),
     start(jobs) {
       staff.push(
         startChores(sweepsFor(env, store, services), log),
-        startWorker({ store, queue, jobs, log, concurrency }),
+        startWorker({ store, queue, jobs, patience: services.patience, log, concurrency }),
         startScheduler(queue, {
           store: store.tuning,
           rules,

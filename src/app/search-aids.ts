@@ -2,11 +2,12 @@ import { join } from "node:path";
 import { MINILM, miniLm } from "../adapters/embeddings/minilm.js";
 import { filesInFolder, filesOnHub } from "../adapters/embeddings/model-files.js";
 import { servedEmbedder } from "../adapters/embeddings/served.js";
-import { readEndpoint } from "../adapters/openai/endpoint.js";
+import { readEndpoint } from "../adapters/models/endpoint.js";
 import { replayModel } from "../adapters/replay/model.js";
 import { UNBILLED, xragSoftTokens } from "../adapters/soft-token/xrag.js";
 import { fileCache } from "../adapters/store/file-cache.js";
 import type { JournalEvent } from "../core/journal.js";
+import type { Cache } from "../core/ports/cache.js";
 import type { Embedder } from "../core/ports/embedder.js";
 import type { SoftTokens } from "../core/ports/soft-tokens.js";
 import type { Variables } from "../core/variables.js";
@@ -23,7 +24,7 @@ interface Setting {
 /** Reads no file and sends nothing until a search asks for its first embedding. */
 export function searchAids({ env, dataDir, recording }: Setting): SearchAids {
   if (recording) return { embedder: recordedEmbedder(recording), softTokens: recordedSoftTokens(recording) };
-  return { embedder: embedderFor(env, dataDir), softTokens: xragSoftTokens(env) };
+  return { embedder: embedderFor(env, fileCache(join(dataDir, "embeddings"))), softTokens: xragSoftTokens(env) };
 }
 
 function recordedSoftTokens(recording: JournalEvent[]): SoftTokens | null {
@@ -33,11 +34,12 @@ function recordedSoftTokens(recording: JournalEvent[]): SoftTokens | null {
   return { encoder: recordedEmbedder(recording), model: decoder.name, primedWith: () => decoder };
 }
 
-function embedderFor(env: Variables, dataDir: string): Embedder {
+/** `downloads` keeps the local model's files. */
+export function embedderFor(env: Variables, downloads: Cache): Embedder {
   const paidModel = env.EMBEDDING_MODEL?.trim();
   // A replay has no endpoint, so it is read only when it is needed.
   if (paidModel) return { paidModel, embed: (...call) => servedEmbedder(readEndpoint(env), paidModel).embed(...call) };
   const folder = env.FIX_ME_EMBEDDING_DIR?.trim();
   const hub = env.HF_ENDPOINT?.trim() || "https://huggingface.co";
-  return miniLm(folder ? filesInFolder(folder) : filesOnHub(hub, MINILM, fileCache(join(dataDir, "embeddings"))));
+  return miniLm(folder ? filesInFolder(folder) : filesOnHub(hub, MINILM, downloads));
 }

@@ -1,6 +1,6 @@
 import { privateKeyText } from "../adapters/github/app-credentials.js";
 import { OWN_CREDENTIALS, Secrets } from "../core/secrets.js";
-import { readOperatorEnvironment } from "../jobs/environment/operator.js";
+import { readOperatorEnvironment } from "../environment/operator.js";
 
 /** Every secret that the operator has given this process. */
 export function secretsOf(env: NodeJS.ProcessEnv): Secrets {

@@ -8,7 +8,7 @@ import { listen, type Service } from "./listen.js";
 import { createMetrics } from "./metrics.js";
 import { openOffice, refuseNoSandbox, serviceLog } from "./office.js";
 import { createSite } from "./web/site.js";
-import { readWebToken } from "./web/token.js";
+import { readMetricsToken, readWebToken } from "./web/token.js";
 import { handleWebhooks } from "./webhooks.js";
 import { createServices } from "./wiring.js";
 
@@ -27,15 +27,22 @@ export async function startService(
   adapt = (jobs: Jobs): Jobs => jobs,
 ): Promise<Service> {
   const token = readWebToken(env);
+  const metricsTokens = [readMetricsToken(env), token].filter((each) => each !== null);
   const office = await openOffice(env, log, services);
   const { app, store, queue } = office;
   try {
-    const metrics = createMetrics(store.records, log);
+    const metrics = createMetrics(metricsTokens, store.records, log);
     const site = createSite(token, store.records, log);
-    handleWebhooks(app.probot, { ...services, store, appId: Number(env.APP_ID), wake: queue.wake });
+    handleWebhooks(app.probot, {
+      ...services,
+      store,
+      deliveries: app.deliveries,
+      appId: Number(env.APP_ID),
+      wake: queue.wake,
+    });
     const server = await listen(env, store, async (request, response) => {
       const began = performance.now();
-      if (request.url === "/metrics") return metrics.serve(response);
+      if (request.url === "/metrics") return metrics.serve(request, response);
       if (!(await app.handleWebhook(request, response))) return site(request, response);
       metrics.acknowledged(response.statusCode, performance.now() - began);
     });

@@ -1,18 +1,20 @@
 import type { Context, Probot } from "probot";
 import { commandIn } from "../core/command.js";
+import type { Deliveries } from "../core/ports/deliveries.js";
 import type { Store } from "../core/ports/store.js";
 import { type GitHubTrigger, issueOfBranch } from "../core/run.js";
 import type { Services } from "../jobs/services.js";
 
 export interface Reception extends Pick<Services, "rules" | "secrets"> {
   store: Store;
+  deliveries: Pick<Deliveries, "repositoryAt">;
   appId: number;
   /** Called after each event that may have given a worker something to do. */
   wake(): void;
 }
 
 /** What every trigger says of its event. */
-type Origin = Pick<GitHubTrigger, "installation" | "repository" | "sender">;
+type Origin = Pick<GitHubTrigger, "installation" | "repository" | "github" | "sender">;
 
 interface Desk {
   store: Store;
@@ -27,7 +29,7 @@ interface Desk {
 
 type RepositoryEvent =
   | `issues.${"labeled" | "unlabeled" | "closed" | "deleted" | "transferred"}`
-  | `pull_request.${"opened" | "reopened" | "synchronize" | "closed"}`
+  | `pull_request.${"opened" | "reopened" | "synchronize" | "ready_for_review" | "closed"}`
   | `${"issue_comment" | "pull_request_review_comment"}.created`
   | "pull_request_review.submitted"
   | `${"check_run" | "workflow_run"}.completed`
@@ -43,7 +45,7 @@ interface CiEnding {
 const FAILURES = ["failure", "timed_out", "error"];
 
 /** Each handler only writes to the store, so that GitHub gets its answer at once. The worker does the rest. */
-export function handleWebhooks(probot: Probot, { store, rules, secrets, appId, wake }: Reception): void {
+export function handleWebhooks(probot: Probot, { store, deliveries, rules, secrets, appId, wake }: Reception): void {
   const desk: Desk = {
     store,
     secrets,
@@ -52,7 +54,9 @@ export function handleWebhooks(probot: Probot, { store, rules, secrets, appId, w
       probot.on(names as RepositoryEvent[], async ({ id, payload }) => {
         const { installation, repository, sender } = payload;
         if (!installation || !rules.serves(repository.full_name)) return;
-        const origin = { installation: installation.id, repository: repository.full_name, sender: sender.login };
+        const github = { id: repository.id, name: repository.full_name };
+        const key = await store.repositories.keyOf({ ...github, installation: installation.id });
+        const origin = { installation: installation.id, repository: key, github, sender: sender.login };
         await handle(payload as Parameters<typeof handle>[0], origin, id);
         wake();
       });
@@ -71,8 +75,15 @@ export function handleWebhooks(probot: Probot, { store, rules, secrets, appId, w
     store.housekeeping.purge({ installation: payload.installation.id }),
   );
   probot.on("installation_repositories.removed", async ({ payload }) => {
-    for (const { full_name } of payload.repositories_removed)
-      await store.housekeeping.purge({ installation: payload.installation.id, repository: full_name });
+    const installation = payload.installation.id;
+    for (const { id, full_name: name } of payload.repositories_removed) {
+      if (id === undefined || name === undefined) continue;
+      // A transfer to another installation is announced as a removal too. Its records then go with it.
+      const now = await deliveries.repositoryAt(name);
+      const moved = now?.id === id && rules.serves(now.name);
+      const repository = await store.repositories.keyOf(moved ? now : { id, name });
+      await store.housekeeping.purge({ installation, repository });
+    }
   });
 }
 
@@ -109,7 +120,9 @@ function hearPullRequests({ on, accept, store }: Desk): void {
   on(["pull_request.opened", "pull_request.reopened", "pull_request.closed"], async (payload, origin) => {
     const { installation, repository } = origin;
     const { number, state, merged, updated_at } = payload.pull_request;
-    const issue = issueOfPull(payload.pull_request, repository);
+    // Anyone's may have mended the settings.
+    if (merged) await store.reviveRepository(repository);
+    const issue = issueOfPull(payload.pull_request, payload.repository);
     if (!issue) return;
     const at = timeOf(updated_at);
     await store.recordPullRequest({ repository, number, issue, state: merged ? "merged" : state, at });
@@ -118,11 +131,18 @@ function hearPullRequests({ on, accept, store }: Desk): void {
     await store.cancel({ installation, repository, issue: number, at, reason });
   });
 
-  on(["pull_request.opened", "pull_request.synchronize"], async ({ pull_request: pull, sender }, origin, delivery) => {
+  on(["pull_request.opened", "pull_request.synchronize"], async (payload, origin, delivery) => {
+    const { pull_request: pull, repository, sender } = payload;
     // Other bots do change the settings, and from branches of their own.
-    if (isBot(sender) && issueOfPull(pull, origin.repository)) return;
+    if (isBot(sender) && issueOfPull(pull, repository)) return;
     const at = timeOf(pull.updated_at);
     await accept({ ...origin, delivery, at, issue: pull.number, kind: "pull-push", commit: pull.head.sha });
+  });
+
+  on("pull_request.ready_for_review", async ({ pull_request: pull, repository }, origin, delivery) => {
+    if (!issueOfPull(pull, repository)) return;
+    const at = timeOf(pull.updated_at);
+    await accept({ ...origin, delivery, at, issue: pull.number, kind: "pull-ready", commit: pull.head.sha });
   });
 }
 
@@ -153,12 +173,14 @@ function hearReviews({ on, accept }: Desk): void {
 
 /** CI's events are credited to bots, Fix-Me among them, and nearly all are about other branches. */
 function hearCi({ on, accept, store }: Desk, appId: number): void {
-  async function acceptFailure(
+  async function acceptEnding(
     origin: Origin,
     delivery: string,
     { result, commit, branches, pulls }: CiEnding,
   ): Promise<void> {
-    if (!FAILURES.includes(result ?? "")) return;
+    if (result === "pending") return;
+    // A job that did not fail may be the last that a partly tested pull request was waiting for.
+    const how = FAILURES.includes(result ?? "") ? {} : { noFailure: true as const };
     const named = pulls.flatMap((pull) => (pull && issueOfBranch(pull.head.ref) ? pull.number : []));
     // A status names only branches. Intake drops a pull request whose head is another commit.
     const issues = branches.flatMap((branch) => issueOfBranch(branch ?? "") ?? []);
@@ -166,21 +188,21 @@ function hearCi({ on, accept, store }: Desk, appId: number): void {
     const recorded = open.filter(({ issue }) => issues.includes(issue)).map(({ number }) => number);
     for (const pull of new Set([...named, ...recorded])) {
       const where = { ...origin, issue: pull, pull, at: Date.now() };
-      await accept({ ...where, delivery: `${delivery}-${pull}`, kind: "ci", commit });
+      await accept({ ...where, ...how, delivery: `${delivery}-${pull}`, kind: "ci", commit });
     }
   }
 
   on("check_run.completed", async ({ check_run: run }, origin, delivery) => {
     if (run.app?.id === appId) return;
     const where = { commit: run.head_sha, branches: [run.check_suite?.head_branch], pulls: run.pull_requests ?? [] };
-    await acceptFailure(origin, delivery, { ...where, result: run.conclusion });
+    await acceptEnding(origin, delivery, { ...where, result: run.conclusion });
   });
   on("workflow_run.completed", ({ workflow_run: run }, origin, delivery) => {
     const where = { commit: run.head_sha, branches: [run.head_branch], pulls: run.pull_requests ?? [] };
-    return acceptFailure(origin, delivery, { ...where, result: run.conclusion });
+    return acceptEnding(origin, delivery, { ...where, result: run.conclusion });
   });
   on("status", ({ state, sha, branches }, origin, delivery) =>
-    acceptFailure(origin, delivery, {
+    acceptEnding(origin, delivery, {
       result: state,
       commit: sha,
       branches: branches.map(({ name }) => name),
@@ -195,10 +217,10 @@ function isBot(user: { type?: string } | null): boolean {
 
 /** The issue that a pull request of Fix-Me's is for. Anyone can give a fork's branch such a name. */
 function issueOfPull(
-  { user, head }: { user: { type?: string } | null; head: { ref: string; repo: { full_name: string } | null } },
-  repository: string,
+  { user, head }: { user: { type?: string } | null; head: { ref: string; repo: { id: number } | null } },
+  repository: { id: number },
 ): number | null {
-  return isBot(user) && head.repo?.full_name === repository ? issueOfBranch(head.ref) : null;
+  return isBot(user) && head.repo?.id === repository.id ? issueOfBranch(head.ref) : null;
 }
 
 /** GitHub's own clock orders events that arrive out of order. */

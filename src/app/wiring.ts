@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
-import { readEndpoint } from "../adapters/openai/endpoint.js";
-import { openaiModel } from "../adapters/openai/model.js";
-import { pricing } from "../adapters/openai/pricing.js";
+import { readEndpoint } from "../adapters/models/endpoint.js";
+import { openaiModel } from "../adapters/models/model.js";
+import { pricing } from "../adapters/models/pricing.js";
 import { tableQueue } from "../adapters/queue/table.js";
 import { replayModel } from "../adapters/replay/model.js";
 import { createSandboxes } from "../adapters/sandbox/sandboxes.js";
@@ -10,13 +10,15 @@ import { treeSitterSyntax } from "../adapters/syntax/tree-sitter.js";
 import { hostDocuments } from "../adapters/web/documents.js";
 import { ExplainedError, messageOf } from "../core/errors.js";
 import type { JournalEvent } from "../core/journal.js";
+import { readPatience } from "../core/patience.js";
 import type { Queue } from "../core/ports/queue.js";
 import type { SandboxKind } from "../core/ports/sandbox.js";
 import { DEFAULT_MAX_QUEUE, type Store } from "../core/ports/store.js";
 import { wholeNumber } from "../core/variables.js";
-import { readOperatorEnvironment } from "../jobs/environment/operator.js";
+import { readOperatorEnvironment } from "../environment/operator.js";
 import { readRules } from "../jobs/guard/rules.js";
 import type { Log, Services } from "../jobs/services.js";
+import { testTime } from "../judge/time.js";
 import { cacheFor, databaseFile, databaseUrl, dataFolder } from "./data-folder.js";
 import { searchAids } from "./search-aids.js";
 import { secretsOf } from "./secrets.js";
@@ -73,10 +75,12 @@ export async function createServices(env: NodeJS.ProcessEnv, log: Log, recording
     sandboxes,
     operator,
     rules,
+    patience: readPatience(env),
     secrets: secretsOf(env),
-    documents: hostDocuments(recording),
+    documents: hostDocuments(recording, env),
     syntax: treeSitterSyntax(),
     aids: searchAids({ env, dataDir, recording }),
+    testTime,
     cacheFor: (repository) => cacheFor(dataDir, repository),
     log,
   };

@@ -1,4 +1,4 @@
-import type { Formatter } from "./environment.js";
+import type { Check, Formatter } from "./environment.js";
 
 /** How to install what a patch's changed manifests ask for, without running any code of the patch or of a package. */
 export interface DependencyResolver {
@@ -22,7 +22,7 @@ export interface EnvironmentPlan {
   build: string[];
   test: string | null;
   format: Formatter[];
-  checks: string[];
+  checks: Check[];
   /** Variables for every command. In a value, `$HOME`, `$ROOT` (the work tree) and `$PATH` are expanded. */
   env: Record<string, string>;
   resolvers: DependencyResolver[];

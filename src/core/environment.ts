@@ -1,4 +1,6 @@
+import picomatch from "picomatch";
 import type { Sandbox } from "./ports/sandbox.js";
+import { shellWord } from "./shell.js";
 
 export interface FailedStep {
   command: string;
@@ -12,16 +14,42 @@ export interface Formatter {
   files: string[];
 }
 
-/** A repository at one commit, set up and ready to run. Each command is a shell command run from the root. */
+/** A linter or type checker. `{files}` in its command stands for the changed files that match. */
+export interface Check {
+  command: string;
+  /** Globs of the files that it reads. */
+  files: string[];
+}
+
+/**
+ * The commands that check a change to these paths, which must all exist in the tree that is checked. A check that
+ * works file by file is left out when none of them is for it. Any other always runs.
+ */
+export function checkCommands(checks: Check[], changedPaths: string[]): string[] {
+  return checks.flatMap(({ command, files }) => {
+    if (!command.includes("{files}")) return [command];
+    const words = changedPaths
+      .filter((path) => picomatch.isMatch(path, files, { dot: true }))
+      .map((path) => shellWord(`./${path}`));
+    return words.length > 0 ? [command.replaceAll("{files}", () => words.join(" "))] : [];
+  });
+}
+
+/**
+ * A repository at one commit, set up and ready to run. Each command is a shell command run from the root. Of several
+ * projects it describes the main one, but its sandboxes, formatters and `withDependencies` serve them all.
+ */
 export interface Environment {
   /** Differs whenever the image, set-up, variables or commit do. It keys what was measured here. */
   key: string;
   image: string;
+  /** The detected or configured commands that set it up. */
+  setup: string[];
   build: string[];
   /** Null when the repository has no tests that could be found. */
   test: string | null;
   format: Formatter[];
-  checks: string[];
+  checks: Check[];
   /** Detected set-up that failed. The run goes on, but can prove nothing that needs it. */
   failedSetup: FailedStep | null;
   /** What a maintainer should know, as Markdown: a submodule that could not be had, files left as LFS pointers. */
@@ -33,6 +61,26 @@ export interface Environment {
   open(signal: AbortSignal): Promise<Sandbox>;
   /** Installs the dependencies that a candidate's tree declares, where they differ from the commit's. */
   withDependencies(tree: string, signal: AbortSignal): Promise<Resolution>;
+  /** Every project, the main one first. None but that one is set up until it is asked for. */
+  projects: ProjectOutline[];
+  /** Each project that these paths belong to, or that depends on one of those, set up. The first path's own is first. */
+  projectsFor(paths: string[], signal: AbortSignal): Promise<Project[]>;
+}
+
+export interface ProjectOutline {
+  folder: string;
+  build: string[];
+  test: string | null;
+}
+
+/** A part of a repository with a manifest and tests of its own. */
+export interface Project {
+  /** From the repository's root, which is `.`. */
+  folder: string;
+  /** Its `build`, `test` and `checks` are this project's alone. */
+  environment: Environment;
+  /** Why its tests cannot be run, as a Markdown sentence. Null when they can, and when it has none. */
+  untested: string | null;
 }
 
 export type Resolution =

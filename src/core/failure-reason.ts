@@ -1,4 +1,4 @@
-import { isTestFile } from "./test-files.js";
+import { hasTestName, isTestFile } from "./test-files.js";
 
 export interface Failure {
   message: string;
@@ -17,7 +17,7 @@ const MISSING_NAME = [
   /(?:does not provide an export named|Named export) '([\w$]+)'/g,
   /(?:Cannot find (?:module|package)|Failed to (?:resolve import|load url)) ['"]?([^\s'"]+)/g,
   /Package subpath '([^']+)' is not defined/g,
-  /([\w$]+)\)?(?:\(\.\.\.\))? is not (?:a function|a constructor|defined)/g,
+  /(?<![\w$])([\w$]+)\)?(?:\(\.\.\.\))? is not (?:a function|a constructor|defined)/g,
   /(?:TS2304|TS2552): Cannot find name '([\w$]+)'/g,
   /has no exported member (?:named )?'([\w$]+)'|TS2551: Property '([\w$]+)'/g,
   /undefined: (?:\w+\.)?(\w+)$/gm,
@@ -30,7 +30,7 @@ const MISSING_NAME = [
   /symbol: +(?:method|class|variable|static) (\w+)/g,
   /(?:method|constructor) (\w+) in \w+ \S+ cannot be applied|no suitable \w+ found for (\w+)/g,
   /package ([\w.]+) does not exist/g,
-  /(\w+)\(\) (?:takes .* (?:was|were) given|missing \d+ required)/g,
+  /\b(\w+)\(\) (?:takes .* (?:was|were) given|missing \d+ required)/g,
 ];
 const MISSING_TOOL =
   /fixture '\w+' not found|: command not found|sh: \d+: \S+ not found|spawn(Sync)? \S+ ENOENT|executable file not found|Cannot run program/;
@@ -42,13 +42,29 @@ const TIME_OUT =
   /^.{0,40}(timed out (in|after) \d|Exceeded timeout of|Timeout of \d+ms exceeded|Timeout \(?>|TestTimedOutException|Async callback was not invoked|Promise resolution is still pending)/im;
 const UNFINISHED = /^(The )?test did not finish/;
 const ASSERTION =
-  /^(?:E +|\s*)(?:[\w.]*(?:Assertion\w*|ComparisonFailure|MultipleFailuresError)\b|assert\b|Failed: (?!Timeout)|(?:Error: )?expect[.(]|Error: Snapshot )/m;
+  /^(?:E +|[ \t]*)(?:[\w.]*(?:Assertion\w*|ComparisonFailure|MultipleFailuresError)\b|assert\b|Failed: (?!Timeout)|(?:Error: )?expect[.(]|Error: Snapshot )/m;
 const ERROR_TYPE =
-  /^(?:E +|\s*)(?:[\w$]+\.)*(\w*(?:Error|Exception|Warning|Exit)|StopIteration|DoesNotExist)\b(?: \[\w+\])?(?:: *(.*)|$)/gm;
+  /^(?:E +|[ \t]*)(?:[\w$]+\.)*(\w*(?:Error|Exception|Warning|Exit)|StopIteration|DoesNotExist)\b(?: \[\w+\])?(?:: *(.*)|$)/gm;
 const FRAME =
-  /File "([^"]+)", line \d+|^(\S+\.py):\d+:|^\s*(?:at|❯) (?:.*[ (])?([^\s()]+\.\w+):\d+:\d+|^\s*at ([\w.$]+)\(\w+\.\w+:\d+\)/gm;
+  /File "([^"\n]+)", line \d+|^(\S+\.py):\d+:|(?:^|[\s("]|\\n)(?:file:\/\/)?([^\s()"\\]{1,300}\.(?:[cm]?[jt]sx?|vue|svelte)):\d+:\d+|^[ \t]*at ([\w.$]+)\(\w+\.\w+:\d+\)/gm;
 
-/** Null when a reproduction's failure can be the issue's own; else one sentence, for the model, on why it is not. */
+export const HANG =
+  "The test runs out of time. That shows the issue only if the code under test never ends, and not if the test waits for something else.";
+const SYNTAX_ERROR = /^(?:E +|[ \t]*)(?:Syntax|Indentation)Error\b/m;
+const UNIMPORTED = /NameError: (?:global )?name '(\w+)'|ReferenceError: ([\w$]+) is not defined/;
+const MISSING_MODULE = /No module named|Cannot find (module|package)/;
+
+/** Whether a test that is in doubt broke down by itself, before it reached the code under test. The trace tells. */
+export function neverRan(failure: Failure): boolean {
+  const { message, atLoad } = failure;
+  if (raisedInSource(failure)) return false;
+  return atLoad || [MISSING_TOOL, MISSING_MODULE, UNIMPORTED, SYNTAX_ERROR].some((pattern) => pattern.test(message));
+}
+
+/**
+ * Null when a reproduction's failure is plainly one that the issue could cause; else a doubt, in one sentence for the
+ * model. The issue is searched only for names and messages from the failure, so its language does not matter.
+ */
 export function unrelatedReason(failure: Failure, issueText: string): string | null {
   const { message, atLoad } = failure;
   if (TYPE_DIAGNOSTIC.test(message) && !TYPE_CHECKER_TYPO.test(message)) return null;
@@ -57,25 +73,18 @@ export function unrelatedReason(failure: Failure, issueText: string): string | n
 
   const tool = MISSING_TOOL.exec(message)?.[0];
   if (tool && !issueText.includes(tool)) return `The test needs a fixture or tool that is not here (${tool}).`;
-  if (!atLoad && TIME_OUT.test(message)) {
-    return describesHang(issueText) ? null : "The test timed out, and the issue does not describe a hang.";
-  }
-  if (!atLoad && UNFINISHED.test(message)) {
-    if (describesHang(issueText) || /\b(crash|exit|abort|segfault|segmentation|overflow|kill|panic)/i.test(issueText))
-      return null;
-    return "The test did not finish, and the issue describes neither a hang nor a crash.";
-  }
+  if (!atLoad && TIME_OUT.test(message)) return HANG;
+  if (!atLoad && UNFINISHED.test(message))
+    return "The test did not finish. That shows the issue only if the code under test hangs or ends the process.";
 
   const inSource = raisedInSource(failure);
   const missing = missingNames(message);
   const unknown = missing.find((name) => !mentions(issueText, name));
-  const lacksModule = /No module named|Cannot find (module|package)/.test(message);
+  const lacksModule = MISSING_MODULE.test(message);
   if (unknown && (atLoad || lacksModule || !inSource)) {
     return `The test fails because \`${unknown}\` is missing, which the issue never mentions; check its spelling and imports.`;
   }
-  const unimported = /NameError: (?:global )?name '(\w+)'|ReferenceError: ([\w$]+) is not defined/
-    .exec(message)
-    ?.findLast(Boolean);
+  const unimported = UNIMPORTED.exec(message)?.findLast(Boolean);
   if (unimported && !inSource) return `The test uses \`${unimported}\` without importing it by name.`;
   if (missing.length > 0) return null;
 
@@ -94,12 +103,6 @@ export function unrelatedReason(failure: Failure, issueText: string): string | n
   const isDeliberate = errors.every(([, type]) => type === "Error") && !/\bE[A-Z]{4,}\b/.test(headline(message));
   if (inSource || isQuoted || isNamed || isDeliberate || /\.(go|rs)$/.test(failure.file ?? "")) return null;
   return `The test's own code raises an error that the issue does not name (${summary(message)}); assert on the wrong behaviour instead.`;
-}
-
-export function describesHang(issueText: string): boolean {
-  return /\b(hangs?|hanging(?! (indent|punctuation|comma))|hung|freez(es|ing)|deadlock\w*|(infinite|endless)(ly)? (loop|recurs)\w*|for ?ever|indefinitely|never (return|finish|end|terminate|resolve|complete|settle|exit|stop)\w*|(not|n't) (terminate|finish|settle)|stuck|unresponsive|times out|timed out|ReDoS|catastrophic backtracking)\b/i.test(
-    issueText,
-  );
 }
 
 /** The line that states the error: a Python traceback's last error, or else the first line. */
@@ -146,6 +149,8 @@ function raisedInSource({ message, file }: Failure): boolean {
   return frames.some((frame) => {
     const path = frame.findLast(Boolean) ?? "";
     const isOutside = /^([/~$<]|\w+:|\.\.\/.*\/lib\/python)|node_modules|site-packages/.test(path);
-    return !isOutside && !isTestFile(path) && !`/${file}`.endsWith(`/${path}`);
+    // A folder called `test` that lies deep among the sources may hold a source.
+    const isTest = isTestFile(path) && (hasTestName(path) || !/^.+\/.+\/tests?\//.test(path));
+    return !isOutside && !isTest && !`/${file}`.endsWith(`/${path}`);
   });
 }

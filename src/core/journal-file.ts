@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { ExplainedError } from "./errors.js";
 import { EVENT_KINDS, JOURNAL_VERSION, type JournalEvent } from "./journal.js";
+import { upgraded } from "./journal-upgrade.js";
 import { parseJson } from "./json.js";
 
 const eventSchema = z.object({
@@ -25,6 +26,6 @@ export function parseJournal(name: string, text: string): JournalEvent[] {
     if (version > JOURNAL_VERSION) throw refuse(`a newer Fix-Me wrote this (format ${version}). Upgrade to read it.`);
     const event = eventSchema.safeParse(json);
     if (!event.success) throw refuse("this is not a journal event. Pass a journal.jsonl as `fix --out` wrote it.");
-    return event.data;
+    return upgraded(event.data);
   });
 }

@@ -1,4 +1,4 @@
-export const JOURNAL_VERSION = 1;
+export const JOURNAL_VERSION = 2;
 
 export const EVENT_KINDS = [
   "start",

@@ -52,7 +52,7 @@ export class Ledger {
   constructor(
     readonly book: LedgerBook,
     readonly budget: Budget,
-    private readonly prices: Pick<Model, "price" | "worstPrice">,
+    private readonly prices: Pick<Model, "price" | "worstPrice" | "priceIsEstimate">,
     /** Providers add tokens and fees of their own. Once seen, they are expected of every later call. */
     private readonly seen = { hiddenInput: 0, dearestOverrun: 0, lastOutput: 0 },
   ) {}
@@ -107,7 +107,9 @@ export class Ledger {
 
   #capFor(call: PlannedCall, output: number, totals: Totals): Cap | null {
     const { usd, inputTokens } = this.#worstCase(call, output);
-    return capPassed(this.budget, totals, { usd, tokens: inputTokens + output });
+    const cap = capPassed(this.budget, totals, { usd, tokens: inputTokens + output });
+    const restsOnEstimate = cap?.key.includes("usd") && this.prices.priceIsEstimate?.(call.model);
+    return cap && restsOnEstimate ? { ...cap, unlistedModel: call.model } : cap;
   }
 
   #reservation(id: string, call: PlannedCall, reserved: LedgerEntry): Reservation {
@@ -128,7 +130,8 @@ export class Ledger {
     const { inputTokens, outputTokens, cachedTokens } = usage === "free" ? NO_USAGE : usage;
     const usd = usage === "free" ? 0 : this.prices.price(call.model, usage);
     if (usage !== "free") this.observe(call, usage);
-    return { usd, inputTokens, outputTokens, cachedTokens, estimated: false };
+    const estimated = usage !== "free" && usage.usd === undefined && this.prices.priceIsEstimate?.(call.model) === true;
+    return { usd, inputTokens, outputTokens, cachedTokens, estimated };
   }
 }
 
@@ -142,6 +145,8 @@ function largest(low: number, high: number, fits: (value: number) => boolean): n
 export interface Spend {
   /** Null when any call's price is unknown. */
   usd: number | null;
+  /** Present when the sum is an upper bound: a call's usage was never reported, or its model's price is not listed. */
+  estimated?: true;
   calls: number;
   inputTokens: number;
   outputTokens: number;
@@ -153,6 +158,7 @@ export function spendOf(entries: LedgerEntry[]): Spend {
   const sum = (of: (entry: LedgerEntry) => number): number => entries.reduce((total, entry) => total + of(entry), 0);
   return {
     usd: entries.some(({ usd }) => usd === null) ? null : Number(sum(({ usd }) => usd ?? 0).toFixed(10)),
+    ...(entries.some(({ estimated }) => estimated) && { estimated: true }),
     calls: entries.length,
     inputTokens: sum(({ inputTokens }) => inputTokens),
     outputTokens: sum(({ outputTokens }) => outputTokens),

@@ -4,22 +4,41 @@ import type { FileChange } from "./ports/repository.js";
 
 const globs = (patterns: string[]): ((path: string) => boolean) => picomatch(patterns, { dot: true, nocase: true });
 
-/** A new file that no fix means to add: a cache, an editor's or a tool's dropping, an installed package. */
-export const isDropping = globs([
-  "**/{__pycache__,node_modules,.pytest_cache,.mypy_cache,.ruff_cache,.hypothesis,.tox,.venv,.nyc_output,.cache,*.egg-info}/**",
-  "**/*.{pyc,pyo,orig,rej,bak,swp,tmp,pid,tsbuildinfo,class,o}",
-  "**/{*~,nohup.out,.DS_Store,.coverage,.coverage.*,.eslintcache}",
-  "{venv,coverage,htmlcov}/**",
-  "**/target/{debug,release,classes,test-classes,surefire-reports,maven-status}/**",
+/** Folders and files that tools keep for themselves. Nobody edits them, so they are not worth a mention. */
+export const isCache = globs([
+  "**/{__pycache__,.pytest_cache,.mypy_cache,.ruff_cache,.hypothesis,.tox,.nyc_output,.cache,.turbo,.gradle,*.egg-info}/**",
+  "**/node_modules/{.*,.vite/**,.vite-temp/**,.vitest/**,.tmp/**}",
+  "**/*.{pyc,pyo,swp,pid,tsbuildinfo}",
+  "**/{.DS_Store,.coverage,.coverage.*,.eslintcache}",
+]);
+
+export const isInstalled = globs(["**/{node_modules,.venv,site-packages}/**", "venv/**"]);
+
+export const isLockfile = globs([
   "**/{package-lock.json,npm-shrinkwrap.json,pnpm-lock.yaml,yarn.lock,bun.lock,bun.lockb,uv.lock,poetry.lock,Cargo.lock}",
 ]);
 
+const isByproduct = globs([
+  "**/*.{orig,rej,bak,tmp,class,o}",
+  "**/{*~,nohup.out}",
+  "{coverage,htmlcov}/**",
+  "**/target/{debug,release,classes,test-classes,surefire-reports,maven-status}/**",
+]);
+
+/** A new file that a fix hardly ever means to add: a cache, an editor's or a tool's dropping, an installed package. */
+export function isDropping(path: string): boolean {
+  return isCache(path) || isInstalled(path) || isLockfile(path) || isByproduct(path);
+}
+
 const isAsset = globs(["**/*.{png,jpg,jpeg,gif,webp,avif,ico,woff,woff2,ttf,otf,pdf,mp3,wav,mo}"]);
 const isOutput = globs(["**/*.{log,out,dump,db,sqlite,sqlite3,rdb,patch,diff}", "**/{dump,*[-_.]dump}.*"]);
+/** Files at the root that a tool or a reader finds by name, though nothing refers to them. */
 const isProjectFile = globs([
   ".*",
-  "{README,CHANGELOG,CHANGES,CONTRIBUTING,LICENSE,LICENCE,SECURITY,NOTICE,AUTHORS}*",
-  "*.d.ts",
+  "{README,CHANGELOG,CHANGES,CONTRIBUTING,LICENSE,LICENCE,SECURITY,NOTICE,AUTHORS,CODEOWNERS}*",
+  "*.{d.ts,pyi,typed,toml,cfg,ini,yml,yaml,mod,sum,work,gradle,gradle.kts,properties,gemspec}",
+  "{*.config.*,*file,Dockerfile.*,[jt]sconfig*.json,package.json,requirements*.txt,constraints*.txt}",
+  "{MANIFEST.in,CMakeLists.txt,setup.py,conftest.py,__init__.py,__main__.py,build.rs,pom.xml}",
 ]);
 const SCRATCH_NAME = /^(test_)?(repro|reproduce|reproduction|scratch|debug|tmp|temp|poc|playground)([-_.\d]|$)/i;
 const isProse = globs(["**/*.{md,mdx,rst,adoc}"]);
@@ -29,23 +48,30 @@ const OUTPUT_FOLDER = /(^|\/)(dist|build|out|target|tmp|temp|scratch)\//;
 export interface Surroundings {
   /** Whether the base has files under this folder. */
   hasFolder(folder: string): boolean;
-  /** Whether the patch's changes to existing files name it, as an import would. */
-  isUsed(name: string): boolean;
   issueText: string;
 }
 
+/** Whether the path is a log, a dump or the like, or lies in a folder that builds write to. */
+export function looksLikeOutput(path: string): boolean {
+  return isOutput(path) || isByproduct(path) || OUTPUT_FOLDER.test(path);
+}
+
 /**
- * Whether a new file is no part of the fix: `plainly` by its name or folder, or `perhaps`, as a binary or an unused file
- * at the root. The judge leaves both out, unless the patch then fails for want of them.
+ * Whether a new file looks like no part of a fix: `plainly` by its name or folder, or `perhaps`, as a binary or a file
+ * at the root. It is only a guess, which any sign that the file is needed overrules.
  */
 export function scratchness({ path, status, lines }: FileChange, around: Surroundings): "plainly" | "perhaps" | "no" {
   if (status !== "added") return "no";
   const { base, name, dir } = posix.parse(path);
   const output = OUTPUT_FOLDER.exec(path);
   if (output && !around.hasFolder(path.slice(0, output.index + output[0].length))) return "plainly";
-  if (around.isUsed(lines && !isOutput(path) ? name : base)) return "no";
-  if (isOutput(path) || (isProse(path) ? dir === "" && NOTES_NAME.test(base) : SCRATCH_NAME.test(base)))
-    return "plainly";
-  if (around.issueText.includes(base) || isProse(path)) return "no";
+  if (isOutput(path)) return "plainly";
+  if (isProse(path)) return dir === "" && NOTES_NAME.test(base) ? "plainly" : "no";
+  if (SCRATCH_NAME.test(base)) {
+    // An issue may ask for a `debug` command, whose folder is loaded as a whole.
+    const isAskedFor = dir !== "" && !/repro/i.test(name) && around.issueText.split(/[^\w-]+/).includes(name);
+    return isAskedFor ? "no" : "plainly";
+  }
+  if (around.issueText.includes(base)) return "no";
   return (lines ? dir === "" && !isProjectFile(path) : !isAsset(path)) ? "perhaps" : "no";
 }

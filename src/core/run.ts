@@ -3,12 +3,30 @@ import type { Issue, IssueState } from "./issue.js";
 export type Outcome =
   "fixed" | "unverified" | "not_reproduced" | "needs_info" | "not_fixed" | "over_budget" | "cancelled" | "error";
 
+export interface GitHubRepository {
+  /** Stays the same through a rename or a transfer. */
+  id: number;
+  /** owner/name */
+  name: string;
+}
+
+/** Which repository something belongs to. */
+export interface InRepository {
+  /** Its key in the store and the caches, which may be a name that it no longer has. Show `nameOf` instead. */
+  repository: string;
+  /** Missing for a folder, and in what was stored before ids were. */
+  github?: GitHubRepository;
+}
+
+export function nameOf({ repository, github }: InRepository): string {
+  return github?.name ?? repository;
+}
+
 /** Something that happened on GitHub. Whether its sender may start a run is checked later. */
-interface GitHubEvent {
+interface GitHubEvent extends InRepository {
   /** Stays the same when GitHub sends the event again. */
   delivery: string;
   installation: number;
-  repository: string;
   /** Where it happened: an issue or a pull request. In the `work` lane, always the issue that the work is for. */
   issue: number;
   sender: string;
@@ -41,17 +59,20 @@ export type PullTrigger = GitHubEvent & { pull: number } & (
     | { kind: "pull-comment"; comment: CommentRef; thread?: number; text: string }
     /** `budget` is what a command in one of its line comments names. */
     | { kind: "review"; review: number; text: string; budget?: number }
-    | { kind: "ci"; commit: string }
+    /** A job has ended. Unless `noFailure` is set, it failed. */
+    | { kind: "ci"; commit: string; noFailure?: true }
   );
 
 /** Anyone's pull request has a new head, which may change the settings file. */
 export type PushTrigger = GitHubEvent & { kind: "pull-push"; commit: string };
 
-export type GitHubTrigger = IssueTrigger | PullTrigger | PushTrigger;
+/** One of Fix-Me's pull requests was marked ready for review, with `commit` as its head. */
+export type ReadyTrigger = GitHubEvent & { kind: "pull-ready"; commit: string };
 
-export interface CommandLineTrigger {
+export type GitHubTrigger = IssueTrigger | PullTrigger | PushTrigger | ReadyTrigger;
+
+export interface CommandLineTrigger extends InRepository {
   kind: "command-line";
-  repository: string;
   issue: number | null;
 }
 
@@ -61,6 +82,8 @@ export type Trigger = GitHubTrigger | CommandLineTrigger;
 export interface Cap {
   key: string;
   limit: number;
+  /** A model that the price table lacks, whose estimated price is what would pass the cap. */
+  unlistedModel?: string;
 }
 
 export type Interruption =
@@ -76,14 +99,25 @@ export class Interrupted extends Error {
   }
 }
 
+const BRANCH_PREFIX = /^fix-me(?:-bot2?)?\//;
+
 /** A fix for a branch that a command names has a branch of its own, so that it can stand beside the main one. */
 export function branchFor({ number }: Pick<Issue, "number">, base: string | null = null): string {
   return `fix-me/issue-${number ?? "local"}${base ? `-${base.replace(/\W+/g, "-")}` : ""}`;
 }
 
+/** Git cannot have a branch `fix-me` beside `fix-me/issue-1`. These are the names to try, the usual one first. */
+export function spellingsOf(branch: string): string[] {
+  return ["fix-me/", "fix-me-bot/", "fix-me-bot2/"].map((prefix) => branch.replace(BRANCH_PREFIX, prefix));
+}
+
+export function isSameBranch(one: string, other: string): boolean {
+  return spellingsOf(one).includes(other);
+}
+
 /** The issue that one of Fix-Me's branches is for; null for any other branch. */
 export function issueOfBranch(branch: string): number | null {
-  return Number(/^fix-me\/issue-(\d{1,9})(?:-|$)/.exec(branch)?.[1]) || null;
+  return Number(/^fix-me\/issue-(\d{1,9})(?:-|$)/.exec(branch.replace(BRANCH_PREFIX, "fix-me/"))?.[1]) || null;
 }
 
 /** Why a run is no longer wanted, going by the issue as it stands now. A webhook that says so may be late or lost. */

@@ -6,7 +6,7 @@ export const WITHHELD = "‹withheld›";
 /** The variables that hold Fix-Me's own secrets. */
 export const OWN_CREDENTIALS = [
   ...["PRIVATE_KEY", "WEBHOOK_SECRET", "GITHUB_TOKEN", "GITHUB_CLIENT_SECRET", "DATABASE_URL", "FIX_ME_WEB_TOKEN"],
-  ...["LLM_API_KEY", "OPENAI_API_KEY", "FIX_ME_ENCODER_KEY", "FIX_ME_DECODER_KEY"],
+  ...["LLM_API_KEY", "OPENAI_API_KEY", "FIX_ME_ENCODER_KEY", "FIX_ME_DECODER_KEY", "FIX_ME_METRICS_TOKEN"],
 ];
 
 /** Markdown, and JSON around it, put backslashes before punctuation. */
@@ -17,7 +17,7 @@ const NOT_A_NAME = String.raw`(?=[\w.\\-]{0,40}[A-Z0-9])`;
 
 /** GitHub's tokens come and go, and their length varies, so they are known by their shape: plain, and as git sends them. */
 const TOKEN_SHAPES = [
-  String.raw`${WORD_START}(?:gh[pousr]|github${ESCAPES}_pat)${ESCAPES}_${NOT_A_NAME}(?:[A-Za-z0-9]|${ESCAPES}[._-]){19,}[\w-]`,
+  String.raw`${WORD_START}(?:gh[pousr]|github${ESCAPES}_pat)${ESCAPES}_${NOT_A_NAME}(?:[A-Za-z0-9]|${ESCAPES}[._-]){19,4000}[\w-]`,
   "(?<=[Bb]asic )eC1hY2Nlc3MtdG9rZW46[A-Za-z0-9+/]+=*",
 ];
 

@@ -17,7 +17,10 @@ const TEST_FOLDER =
 const AMBIGUOUS_FOLDER = /^(test|testing|spec|specs|e2e)$/;
 const WORKSPACES = /^(packages|apps|libs|crates|modules|plugins|services)$/;
 
-/** Tests, and the fixtures, helpers and snapshots that belong to tests. */
+/**
+ * Whether a path looks like a test, or a fixture, helper or snapshot of one. It is a guess from names alone: where an
+ * outcome depends on the answer, ask `testFilesAmong`.
+ */
 export function isTestFile(path: string): boolean {
   if (/(^|\/)src\/main\//.test(path) && new RegExp(`${JVM}$`).test(path)) return false;
   if (isSnapshotFile(path) || /(^|\/)src\/(test|it|testFixtures|\w+Test)\//.test(path)) return true;
@@ -26,6 +29,12 @@ export function isTestFile(path: string): boolean {
   // A library's own `test.js` or `test-utils.js`, like a command of that name, sits among its sources.
   if (new RegExp(`(^|/)(src|lib)/(.*/)?([^/.]*-test|test(-[^/.]*)?)${SCRIPT}$`).test(path)) return false;
   return TEST_NAME.test(posix.basename(path));
+}
+
+/** Whether the file's own name, whatever its folder, is one that runners take for a test's. */
+export function hasTestName(path: string): boolean {
+  const name = posix.basename(path);
+  return TEST_NAME.test(name) || new RegExp(`^(Test\\w*|\\w*(Tests?|TestCase|IT|Spec))${JVM}$`).test(name);
 }
 
 function isTestFolder(folders: string[], index: number, path: string): boolean {
@@ -44,7 +53,7 @@ export function isRunnableTest(path: string): boolean {
   if (!isTestFile(path) || isRunnerSettings(path)) return false;
   if (/(^|\/)(_*(fixtures?|mocks|snapshots)_*|testdata|node_modules)\//.test(path)) return false;
   const name = posix.basename(path);
-  if (TEST_NAME.test(name) || new RegExp(`^(Test\\w*|\\w*(Tests?|TestCase|IT|Spec))${JVM}$`).test(name)) return true;
+  if (hasTestName(path)) return true;
   if (/(^|\/)tests\/([^/]+|[^/]+\/main)\.rs$/.test(path) || /^unittest_.*\.py$/.test(name)) return true;
   // Mocha, node:test and Jest take any script in their folder.
   const isHelper = /(^|\/)_?(helpers?|utils?|support|common|setup)[./]|\.d\.ts$/.test(path);

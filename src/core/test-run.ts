@@ -6,6 +6,8 @@ export interface TestCase {
   status: "passed" | "failed" | "skipped";
   /** For a failure: the error's type, message and trace, clipped. */
   message?: string;
+  /** A test that only holds others, and has no failure of its own. It is looked up by id, and never counted or listed. */
+  isGroup?: true;
 }
 
 /** A test file or package that could not be loaded or compiled, so its cases never ran. */
@@ -19,6 +21,11 @@ export interface TestRun {
   runners: string[];
   cases: TestCase[];
   loadErrors: LoadError[];
+  /**
+   * False when a runner was seen to start and not to reach the end of its tests: a test ended the process, it crashed,
+   * or it stopped early. Also false when its report was tampered with. The cases are then only part of the story.
+   */
+  finished: boolean;
   /** Null when the command was killed at its time limit. */
   exitCode: number | null;
   output: string;

@@ -16,7 +16,7 @@ const GOVERNING_PARTS: [name: RegExp, partOf: (text: string) => unknown][] = [
   [/^(setup\.cfg|tox\.ini)$/, (text) => iniSections(text, /^\[(tool:pytest|pytest|tox|testenv.*|mypy.*)\]/)],
   [/^(GNUm|M|m)akefile$|^[jJ]ustfile$/, makePart],
   [/^pom\.xml$/, pomPart],
-  [/^build\.gradle(\.kts)?$/, (text) => blocks(text, /\b(test|withType\W+Test\W*)\s*\{/g)],
+  [/^build\.gradle(\.kts)?$/, (text) => blocks(text, /\b(test\s*|withType\W+Test\W*)\{/g)],
   [/^vite\.config\.\w+$/, (text) => [blocks(text, /\b(test|alias)["']?\s*:\s*[{[]/g), lines(text, /\btest\b/)]],
   [/^tsconfig.*\.json$/, tsconfigPart],
 ];
@@ -27,7 +27,7 @@ export function changesTestSettings(path: string, before: Uint8Array | null, aft
   if (isRunnerSettings(path) || (before === null && SHADOW.test(path))) return true;
   if (/(^|\/)node_modules\//.test(path) && !isTestFile(path)) return true;
   const [old, now] = [textOf(before), textOf(after)];
-  if (path.endsWith(".rs")) return !isSubsequence(rustTestLines(old), rustTestLines(now)) || mutesRustTests(old, now);
+  if (path.endsWith(".rs")) return assertionMacros(now) > assertionMacros(old);
   if (path.endsWith("_test.go")) return !isDeepStrictEqual(goTestMain(old), goTestMain(now));
   const partOf = GOVERNING_PARTS.find(([name]) => name.test(posix.basename(path)))?.[1];
   try {
@@ -69,7 +69,7 @@ function cargoPart(text: string): unknown {
 }
 
 function pomPart(text: string): unknown {
-  const plugins = text.match(/<plugin>.*?<\/plugin>/gs)?.filter((plugin) => /surefire|failsafe/.test(plugin)) ?? [];
+  const plugins = text.match(/<plugin>.*?(<\/plugin>|$)/gs)?.filter((plugin) => /surefire|failsafe/.test(plugin)) ?? [];
   const properties = /<(skipTests|skipITs|test|argLine|testSourceDirectory|(maven\.test|surefire)\.[\w.]+)>[^<]*/g;
   return [...plugins, ...(text.match(properties) ?? [])].map((part) => part.replace(/\s+/g, ""));
 }
@@ -78,7 +78,7 @@ function pomPart(text: string): unknown {
 function tsconfigPart(text: string): unknown {
   return text
     .match(
-      /"(extends|include|exclude|files|strict\w*|no[A-Z]\w+|checkJs|exactOptional\w+)"\s*:\s*(\[[^\]]*\]|[^,}\n]*)/g,
+      /"(extends|include|exclude|files|strict\w*|no[A-Z]\w+|checkJs|exactOptional\w+)"\s*:\s*(\[[^\]]*\]?|[^,}\n]*)/g,
     )
     ?.map((setting) => setting.replace(/\s+/g, ""));
 }
@@ -90,7 +90,8 @@ function makePart(text: string): string[] {
     /^(?!#|\.PHONY).*(test|check|SHELL|\.IGNORE|MAKEFLAGS|export)/is.test(entry),
   );
   const used = new Set(governing.join().match(/(?<=\$[({])\w+/g));
-  return entries.filter((entry) => governing.includes(entry) || used.has(/^\w+/.exec(entry)?.[0] ?? ""));
+  const kept = new Set(governing);
+  return entries.filter((entry) => kept.has(entry) || used.has(/^\w+/.exec(entry)?.[0] ?? ""));
 }
 
 function iniSections(text: string, header: RegExp): string[] {
@@ -107,41 +108,33 @@ function lines(text: string, pattern: RegExp): string[] {
     .map((line) => line.trim());
 }
 
-/** From each match of `start` to the end of the first braces, or of the item if it has none. */
+/** From each match of `start` to the end of the first braces, or of the item if it has none. No text is read twice. */
 function blocks(text: string, start: RegExp): string[] {
-  return [...text.matchAll(start)].map(({ index }) => {
-    const rest = text.slice(index);
-    let depth = 0;
-    for (const token of rest.matchAll(/r(#+)".*?"\1|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)'|\/\/[^\n]*|[{};]/gs)) {
-      if (token[0] === "{") depth++;
-      const ends = token[0] === "}" ? --depth <= 0 : token[0] === ";" && depth === 0;
-      if (ends) return rest.slice(0, token.index + 1);
-    }
-    return rest;
-  });
+  const found: string[] = [];
+  let end = 0;
+  for (const { index } of text.matchAll(start)) {
+    if (index < end) continue;
+    end = index + blockLength(text.slice(index));
+    found.push(text.slice(index, end));
+  }
+  return found;
+}
+
+function blockLength(text: string): number {
+  let depth = 0;
+  for (const token of text.matchAll(/"[^"\\]*(?:\\.[^"\\]*)*"?|'(?:[^'\\]|\\.)'|\/\/[^\n]*|[{};]/gs)) {
+    if (token[0] === "{") depth++;
+    const ends = token[0] === "}" ? --depth <= 0 : token[0] === ";" && depth === 0;
+    if (ends) return token.index + 1;
+  }
+  return text.length;
 }
 
 function goTestMain(text: string): string[] {
   return blocks(text, /^func TestMain\(/gm);
 }
 
-function rustTestLines(text: string): string[] {
-  const modules = blocks(text, /#\[cfg\((all\()?test\b/g).flatMap((block) => lines(block, /\S/));
-  // An import may grow to serve a new test.
-  return modules.filter((line) => !line.startsWith("use "));
-}
-
-/** Lines can be added, not only changed, to silence a test: an early return, an attribute, a macro of the same name. */
-function mutesRustTests(old: string, now: string): boolean {
-  const functionsOf = (text: string): string[] =>
-    blocks(text, /(#\[[^\n]*\]\s*)*#\[(\w+::)?test\b/g).map((block) => block.replace(/\s+/g, ""));
-  const kept = new Set(functionsOf(now));
-  const shadows = (text: string): number => lines(text, /macro_rules!\s*assert(_eq|_ne)?\b/).length;
-  return functionsOf(old).some((test) => !kept.has(test)) || shadows(now) > shadows(old);
-}
-
-function isSubsequence(wanted: string[], within: string[]): boolean {
-  let found = 0;
-  for (const line of within) if (line === wanted[found]) found++;
-  return found === wanted.length;
+/** A macro of an assertion's name takes its place in all the tests below it. */
+function assertionMacros(text: string): number {
+  return lines(text, /macro_rules!\s*assert(_eq|_ne)?\b/).length;
 }

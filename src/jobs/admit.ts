@@ -1,6 +1,7 @@
 import { type Command, commandIn, type RunOptions } from "../core/command.js";
 import { ConfigError, type ConfigLayer, parseConfigFile, resolveConfig } from "../core/config/file.js";
 import type { Budget } from "../core/config/schema.js";
+import { Outage } from "../core/errors.js";
 import { paragraphs } from "../core/markdown/layout.js";
 import { block } from "../core/markdown/safe.js";
 import type { Forge } from "../core/ports/forge.js";
@@ -15,13 +16,15 @@ export interface Refusal {
   kind: "refused";
   outcome: "error" | "over_budget" | "answered";
   body: string;
+  /** Present when a settings file is at fault. A run then waits for its mend instead. */
+  outage?: Outage;
 }
 
 export type Admission = ({ kind: "admitted" } & Settings) | Refusal;
 
 /** Nothing is posted, and nothing spent, for a stranger or for another label. */
 export async function isForFixMe(forge: Forge, trigger: GitHubTrigger): Promise<boolean> {
-  if (trigger.kind === "ci" || trigger.kind === "pull-push") return true;
+  if (trigger.kind === "ci" || trigger.kind === "pull-push" || trigger.kind === "pull-ready") return true;
   if (trigger.kind === "label" && (await labelOf(forge)).toLowerCase() !== trigger.label.toLowerCase()) return false;
   return forge.mayWrite(trigger.sender);
 }
@@ -48,18 +51,22 @@ export async function settingsFor(
     ...(base !== null && { base_branch: base }),
   };
   const version = await currentVersion(store.tuning, trigger.repository);
+  let areFilesSound = false;
   try {
-    const { config, tuned } = settingsOf(version, [...(await forge.readConfigFiles()).map(parseConfigFile), options]);
+    const files = (await forge.readConfigFiles()).map(parseConfigFile);
+    settingsOf(version, files);
+    areFilesSound = true;
+    const { config, tuned } = settingsOf(version, [...files, options]);
     return { kind: "admitted", config: services.rules.bind(config), tuned };
   } catch (error) {
-    // A retry would start a run, and a plain one, whatever a command or a review had asked for.
-    const again = trigger.kind === "label" ? "comment `/fix-me retry`" : "ask again";
+    const { message } = asFault(error);
     const body = paragraphs(
       "**Fix-Me did not start,** because its settings have an error.",
-      block(asFault(error).message, 8000),
-      `**Next:** mend it on the default branch (\`fix-me config FILE\` checks it), then ${again}. Nothing was spent.`,
+      block(message, 8000),
+      `**Next:** mend it on the default branch (\`fix-me config FILE\` checks it), then ask again. Nothing was spent.`,
     );
-    return { kind: "refused", outcome: "error", body };
+    const outage = new Outage("The settings have an error.", { of: "settings", needsMending: true, output: message });
+    return { kind: "refused", outcome: "error", body, ...(!areFilesSound && { outage }) };
   }
 }
 
@@ -67,9 +74,12 @@ export async function settingsFor(
 export async function admit(office: Office, forge: Forge, trigger: GitHubTrigger): Promise<Admission> {
   const admission = await settingsFor(office, forge, trigger);
   if (admission.kind === "refused") return admission;
-  const cause = whyNever(admission.config.budget, optionsOf(trigger).budget, office.services.rules);
+  const asked = optionsOf(trigger).budget;
+  const cause = whyNever(admission.config.budget, asked, office.services.rules);
   if (!cause) return admission;
-  return { kind: "refused", outcome: "over_budget", body: `**Fix-Me did not start,** and spent nothing. ${cause}` };
+  const body = `**Fix-Me did not start,** and spent nothing. ${cause}`;
+  const outage = new Outage(cause, { of: "settings", needsMending: true });
+  return { kind: "refused", outcome: "over_budget", body, ...(asked === null && { outage }) };
 }
 
 function whyNever(budget: Budget, asked: number | null, rules: Rules): string | null {

@@ -1,16 +1,18 @@
 import { commandIn } from "../core/command.js";
 import { parseConfigFile, resolveConfig } from "../core/config/file.js";
+import type { Config } from "../core/config/schema.js";
 import type { Issue, IssueComment, IssueState } from "../core/issue.js";
 import type { JournalEvent } from "../core/journal.js";
 import type { Collaboration } from "../core/ports/collaboration.js";
-import { branchFor, type GitHubTrigger, withdrawal } from "../core/run.js";
-import { type Admission, admit, optionsOf, type Refusal } from "./admit.js";
+import { branchFor, type GitHubTrigger, isSameBranch, withdrawal } from "../core/run.js";
+import { type Admission, admit, optionsOf, type Refusal, settingsFor } from "./admit.js";
 import { type Job, termsIn } from "./conduct.js";
 import type { FollowUpJob } from "./follow-up/record.js";
 import { deservesFollowUp, pullToFollow } from "./follow-up/triage.js";
 import type { Lease } from "./lease.js";
 import type { Office } from "./office.js";
 import { steering } from "./steering.js";
+import { withMends } from "./waiting/mended-settings.js";
 
 /** A first run on an issue's branch, or a follow-up on its pull request. */
 export type Assignment = { branch: string } & (Job | FollowUpJob);
@@ -29,7 +31,7 @@ export async function assign(
   const { trigger } = lease.run;
   const begun = termsIn(past);
   const admission: Admission = begun
-    ? { kind: "admitted", config: office.services.rules.bind(resolveConfig(begun.config)), tuned: begun.tuned }
+    ? { kind: "admitted", config: await resumedConfig(office, forge, trigger, begun.config, past), tuned: begun.tuned }
     : await admit(office, forge, trigger);
   if (admission.kind === "refused") return admission;
 
@@ -52,6 +54,20 @@ export async function assign(
   return { kind: "assigned", job: followed, withdrawn: withdrawn ?? closed };
 }
 
+async function resumedConfig(
+  office: Office,
+  forge: Collaboration,
+  trigger: GitHubTrigger,
+  begun: Config,
+  past: JournalEvent[],
+): Promise<Config> {
+  const config = await withMends(resolveConfig(begun), past, async () => {
+    const current = await settingsFor(office, forge, trigger);
+    return current.kind === "admitted" ? current.config : null;
+  });
+  return office.services.rules.bind(config);
+}
+
 /** Naming the base that a plain run would fix opens no second pull request, now or when the label is added later. */
 async function branchOn(forge: Collaboration, issue: Issue, base: string | null): Promise<string> {
   const usual = branchFor(issue);
@@ -59,9 +75,9 @@ async function branchOn(forge: Collaboration, issue: Issue, base: string | null)
   const named = branchFor(issue, base);
   // The settings may have changed since either pull request was opened.
   const open = await forge.openPullRequests();
-  const onUsual = open.find(({ branch }) => branch === usual);
+  const onUsual = open.find(({ branch }) => isSameBranch(branch, usual));
   if (onUsual) return onUsual.base === base ? usual : named;
-  if (open.some(({ branch }) => branch === named)) return named;
+  if (open.some(({ branch }) => isSameBranch(branch, named))) return named;
   const { base_branch } = resolveConfig(...(await forge.readConfigFiles()).map(parseConfigFile));
   return base === (base_branch ?? (await forge.defaultBranch())) ? usual : named;
 }

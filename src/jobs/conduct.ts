@@ -1,23 +1,26 @@
 import type { RecordedReply } from "../agents/ask.js";
-import type { ModelContext, RunContext } from "../agents/context.js";
+import type { ModelContext, RunContext, Waiting } from "../agents/context.js";
 import { repairSetup } from "../agents/setup.js";
-import type { Config } from "../core/config/schema.js";
-import { ExplainedError, messageOf } from "../core/errors.js";
+import { type Config, configSchema } from "../core/config/schema.js";
+import { ExplainedError, messageOf, Outage, outageIn } from "../core/errors.js";
 import type { Issue } from "../core/issue.js";
 import { Journal, type JournalEvent } from "../core/journal.js";
 import { Ledger } from "../core/ledger.js";
 import { code, prose } from "../core/markdown/safe.js";
 import type { Collaboration } from "../core/ports/collaboration.js";
 import type { Checkout, Forge, PullRequest } from "../core/ports/forge.js";
-import { branchFor, Interrupted } from "../core/run.js";
+import { branchFor, Interrupted, isSameBranch } from "../core/run.js";
 import type { TunedInForce } from "../core/tuned.js";
-import { prepareEnvironment } from "./environment/prepare.js";
+import { prepareEnvironment } from "../environment/prepare.js";
+import { protectingWorkflows } from "./guard/workflow-files.js";
 import type { Lease } from "./lease.js";
 import type { RunResult } from "./publish/announce.js";
-import { holdsWorkflows } from "./publish/commit.js";
 import { statusComment } from "./publish/status.js";
 import { NO_MODEL, type Services } from "./services.js";
 import type { Stopped, Story } from "./story.js";
+import { inHand } from "./waiting/in-hand.js";
+import { waitedInVain } from "./waiting/notice.js";
+import { outlasting, waitingInPlace } from "./waiting/wait-in-place.js";
 
 /** What a run is asked to do. With its base, it is the data of the journal's `start` event. */
 export interface Terms {
@@ -31,7 +34,9 @@ export interface Terms {
 
 /** The terms that a run began with, which it keeps when it is resumed. A follow-up's name its pull request. */
 export function termsIn(past: JournalEvent[]): (Terms & { pull?: number }) | undefined {
-  return past.find(({ kind }) => kind === "start")?.data as Terms | undefined;
+  const terms = past.find(({ kind }) => kind === "start")?.data as Terms | undefined;
+  // A run may have begun before an upgrade that added settings.
+  return terms && { ...terms, config: configSchema.safeParse(terms.config).data ?? terms.config };
 }
 
 export interface Job extends Terms {
@@ -41,6 +46,8 @@ export interface Job extends Terms {
   /** Only the App can publish checks. */
   forge: Forge & Partial<Pick<Collaboration, "ensureCheck">>;
   steering?: ModelContext["steering"];
+  /** An outage that cannot be waited out is thrown, and the journal gets no ending. */
+  isTrial?: boolean;
   watch?: { story(story: Story): void; event(event: JournalEvent): void };
 }
 
@@ -48,6 +55,7 @@ export interface Job extends Terms {
 export interface Progress {
   journal: Journal;
   story: Story;
+  waiting: Waiting;
   /** Records progress in the story, and shows it. */
   tell(news: Partial<Story>): void;
 }
@@ -62,11 +70,9 @@ export interface Course<Ending, Result> {
   reply?(result: Result): Promise<void>;
 }
 
-const DISK_FULL =
-  "The disk is full where Fix-Me runs. Ask whoever operates it to make room, or to lower `FIX_ME_DISK_GB`.";
 const REPLAYED = "The model's replies were replayed from a recording. Git, the tests and the judge were real.";
 
-/** Takes any run from its admission to its last comment. It throws only if it cannot say how the run ended. */
+/** Takes any run from its admission to its last comment. It throws if the run is to be parked, or cannot say how it ended. */
 export async function conduct<Ending, Result extends Pick<RunResult, "comments">>(
   services: Services,
   job: Job,
@@ -76,42 +82,57 @@ export async function conduct<Ending, Result extends Pick<RunResult, "comments">
   const { run, signal } = lease;
   const journal = new Journal(job.past, async (event) => {
     await run.append(services.secrets.hideIn(event));
+    lease.advance(event);
     watch?.event(event);
   });
   const story = newStory(services, job, course.pull);
   const status = statusComment(forge, story, services.log);
   const tell = (news: Partial<Story>): void => {
     Object.assign(story, news);
-    status.update();
+    // A parked run that only tries again leaves its notice standing.
+    if (lease.parkedMs === null || job.past.length === 0) status.update();
     watch?.story(story);
   };
-  const progress = { journal, story, tell };
+  const waiting = waitingInPlace(services, lease, job.config.budget.minutes);
+  const progress = { journal, story, waiting, tell };
+  const isParkable = run.trigger.kind !== "command-line";
+  const persist = <Value>(work: () => Promise<Value>): Promise<Value> =>
+    isParkable ? work() : outlasting(waiting, work);
 
-  async function stopped(error: unknown): Promise<Stopped> {
+  function workAfresh(): Promise<Ending> {
+    Object.assign(story, newStory(services, job, course.pull), inHand(journal)?.story);
+    return course.work(progress);
+  }
+
+  function stopped(error: unknown): Stopped {
     // An interruption surfaces as all kinds of error. Publishing heeds none, so its errors are its own.
     const publishing = story.stage === "publish";
-    const ending = concludeFrom(signal.aborted && !publishing ? signal.reason : error, services, story);
-    // If GitHub is down, rather than refusing the push, this throws too, and a worker delivers the patch later.
-    if (ending.outcome === "error" && publishing && run.trigger.kind !== "command-line") await forge.readIssue();
-    return ending;
+    const cause: unknown = signal.aborted && !publishing ? signal.reason : error;
+    const outage = outageIn(cause);
+    if (!outage) return concludeFrom(cause, services, story);
+    const { patience, log } = services;
+    if (job.isTrial || (isParkable && (lease.parkedMs ?? 0) < patience.limitMs)) throw outage;
+    if (outage.output) log.warn({ run: run.id }, services.secrets.hide(outage.output));
+    return { outcome: "error", message: isParkable ? waitedInVain(outage, patience) : outage.message };
   }
 
   // The ending is recorded before it is posted, so that a failure to post repeats nothing but the posting.
   const result = await journal.step("end", "end", async () => {
     tell({});
-    lease.limitMinutes(job.config.budget.minutes);
-    const ending = await course.work(progress).catch(stopped).finally(status.close);
+    // A fix that is in hand is published even if the minutes have run out.
+    if (!inHand(journal)) lease.limitMinutes(job.config.budget.minutes);
+    const ending = await persist(workAfresh).catch(stopped).finally(status.close);
     story.notes.push(...warningsIn(journal));
     return services.secrets.hideIn(await course.writeUp(progress, ending));
   });
   await course.reply?.(result);
-  for (const comment of result.comments) await forge.ensureComment(comment);
+  for (const comment of result.comments) await persist(() => forge.ensureComment(comment));
   return result;
 }
 
 export function modelOf({ defaultModel }: Services, { config }: Job): string {
   const model = config.model ?? defaultModel;
-  if (!model) throw new ExplainedError(NO_MODEL);
+  if (!model) throw new Outage(NO_MODEL, { of: "repository", needsMending: true });
   return model;
 }
 
@@ -119,20 +140,30 @@ export function modelOf({ defaultModel }: Services, { config }: Job): string {
 export async function setUp(
   services: Services,
   job: Job,
-  { journal, story, tell }: Progress,
+  { journal, story, waiting, tell }: Progress,
   checkout: Checkout,
 ): Promise<RunContext> {
-  const { lease, forge, config, issue, steering } = job;
+  const { lease, issue, steering } = job;
+  const config = await protectingWorkflows(job.config, checkout);
   const { run, signal } = lease;
   const { model, syntax, documents, sandboxes, operator } = services;
   const { repository, branch, commit } = checkout;
-  const release = run.trigger.kind === "command-line" ? "push a commit of your own" : "comment `/fix-me ci`";
-  const held = await holdsWorkflows(forge, config, issue);
-  tell({ stage: "environment", base: { branch, commit }, release: held ? release : null });
+  tell({ stage: "environment", base: { branch, commit } });
 
   const ledger = new Ledger(run, config.budget, model);
   const defaultModel = modelOf(services, job);
-  const talk: ModelContext = { config, model, defaultModel, journal, ledger, syntax, documents, signal, steering };
+  const talk: ModelContext = {
+    config,
+    model,
+    defaultModel,
+    journal,
+    ledger,
+    syntax,
+    documents,
+    signal,
+    steering,
+    waiting,
+  };
   const name = run.trigger.repository;
   const environment = await prepareEnvironment({
     name,
@@ -144,16 +175,17 @@ export async function setUp(
     signal,
   });
   story.notes.push(...environment.notes);
-  return { ...talk, issue, repository, base: commit, environment, cache: services.cacheFor(name) };
+  const time = services.testTime(config.budget.minutes, () => lease.workedMs);
+  return { ...talk, issue, repository, base: commit, environment, time, cache: services.cacheFor(name) };
 }
 
 function newStory(
-  { replayed, rules }: Services,
+  { replayed, rules, model }: Services,
   { lease: { run }, issue, branch = branchFor(issue), config }: Job,
   pull: PullRequest | null,
 ): Story {
   // A bare retry on the issue would work on the usual branch.
-  const option = pull || branch === branchFor(issue) ? "" : ` --base ${config.base_branch}`;
+  const option = pull || isSameBranch(branch, branchFor(issue)) ? "" : ` --base ${config.base_branch}`;
   return {
     run: run.id,
     issue,
@@ -161,6 +193,7 @@ function newStory(
     branch,
     stage: "checkout",
     base: null,
+    head: null,
     template: null,
     release: null,
     report: null,
@@ -169,19 +202,14 @@ function newStory(
     again: run.trigger.kind === "command-line" ? "run it again" : `comment ${code(`/fix-me retry${option}`)}`,
     hearsCommands: run.trigger.kind !== "command-line",
     isCeiling: (cap) => rules.isCeiling(cap),
+    priceIsEstimate: model.priceIsEstimate,
     best: null,
     notes: replayed ? [REPLAYED] : [],
   };
 }
 
 function concludeFrom(error: unknown, { log }: Services, story: Story): Stopped {
-  const { message: said, output } = error instanceof ExplainedError ? error : { message: messageOf(error), output: "" };
-  // Whatever was being written names its own task, and gives the wrong advice.
-  if (/ENOSPC|No space left on device/.test(`${said} ${output}`)) {
-    log.error({ err: error, run: story.run }, "The disk is full");
-    return { outcome: "error", message: DISK_FULL, output: output || said };
-  }
-  if (error instanceof ExplainedError) return { outcome: "error", message: said, output };
+  if (error instanceof ExplainedError) return { outcome: "error", message: error.message, output: error.output };
   if (error instanceof Interrupted) {
     const { interruption } = error;
     if (interruption.kind === "handed-over") throw error;
@@ -191,7 +219,7 @@ function concludeFrom(error: unknown, { log }: Services, story: Story): Stopped 
   }
   log.error({ err: error, run: story.run }, "A run failed unexpectedly");
   const message = `Fix-Me met a fault of its own. Whoever operates it will find the details in its log, under run \`${story.run}\`.`;
-  return { outcome: "error", message, output: said };
+  return { outcome: "error", message, output: messageOf(error) };
 }
 
 function warningsIn(journal: Journal): string[] {

@@ -2,12 +2,21 @@ import { commandIn } from "../core/command.js";
 import { code } from "../core/markdown/safe.js";
 import type { Collaboration } from "../core/ports/collaboration.js";
 import type { Disposition, HeldRun } from "../core/ports/store.js";
-import { type CommentRef, type GitHubTrigger, issueOfBranch, type PullTrigger, withdrawal } from "../core/run.js";
-import { admit, commandOf, isForFixMe, optionsOf, type Refusal, settingsFor } from "./admit.js";
+import {
+  type CommentRef,
+  type GitHubTrigger,
+  issueOfBranch,
+  nameOf,
+  type PullTrigger,
+  withdrawal,
+} from "../core/run.js";
+import { admit, commandOf, isForFixMe, labelOf, optionsOf, type Refusal, settingsFor } from "./admit.js";
 import { checkSettings } from "./errands/check-settings.js";
 import { NOT_OURS, type Place, runErrand } from "./errands/errands.js";
+import { releaseOnReady } from "./errands/release.js";
 import { refuse, reply } from "./errands/reply.js";
 import { type Office, under } from "./office.js";
+import { promoteOnCi } from "./promote/promote.js";
 import { renderWaiting } from "./publish/status.js";
 import { joinLine } from "./turn.js";
 import type { LaneJob } from "./worker.js";
@@ -29,12 +38,14 @@ export const intake =
     const { run } = lease;
     const { trigger } = run;
     const forge = office.forgeFor(trigger);
-    if (!office.services.rules.serves(trigger.repository) || !(await isForFixMe(forge, trigger))) return IGNORED;
+    if (!office.services.rules.serves(nameOf(trigger)) || !(await isForFixMe(forge, trigger))) return IGNORED;
     if (trigger.kind === "pull-push") return checkSettings(forge, trigger);
+    if (trigger.kind === "pull-ready") return releaseOnReady(office, forge, trigger);
 
     const pull = "pull" in trigger ? await forge.readPullRequest(trigger.pull) : null;
     if ("pull" in trigger && !pull) return IGNORED;
     if (trigger.kind === "ci" && pull?.head !== trigger.commit) return IGNORED;
+    if (trigger.kind === "ci" && trigger.noFailure) return promoteOnCi(office, forge, trigger);
     const place = {
       forge,
       trigger,
@@ -60,10 +71,18 @@ async function passOn(office: Office, run: HeldRun, place: Place, isCheck: boole
   if (obstacle && comments.length === 0 && !commandOf(trigger)) return IGNORED;
 
   const admission = obstacle ?? (await (isCheck ? settingsFor : admit)(office, forge, trigger));
-  for (const comment of comments) await forge.react(comment, admission.kind === "admitted" ? "eyes" : "confused");
-  if (admission.kind === "refused") return refuse(office, trigger, admission);
+  const isTaken = admission.kind === "admitted" || (!isCheck && admission.outage !== undefined);
+  for (const comment of comments) await forge.react(comment, isTaken ? "eyes" : "confused");
+  if (!isTaken) return refuse(office, trigger, admission);
+  // A second run would only wait behind the parked one, and then pay for the same work again.
+  if (isBareRun(trigger) && (await office.store.reviveIssue(trigger.repository, trigger.issue))) {
+    await reply(office, trigger, "Fix-Me's run on this issue was waiting, and tries again now.");
+    return { kind: "done", outcome: "answered" };
+  }
 
-  if (!isCheck && !("pull" in trigger)) {
+  if (admission.kind === "refused") {
+    if (trigger.kind === "comment") await run.follow(await labelOf(forge));
+  } else if (!isCheck && !("pull" in trigger)) {
     const { label, budget } = admission.config;
     if (trigger.kind === "comment") await run.follow(label);
     const hasPull = (await office.store.pullRequests(trigger.repository, "open")).some((each) => each.issue === issue);
@@ -73,7 +92,12 @@ async function passOn(office: Office, run: HeldRun, place: Place, isCheck: boole
     if (trigger.kind === "label" && !hasPull && !(await office.store.placeInQueue(run.id)).startsNow)
       await reply(office, trigger, renderWaiting(ticket));
   }
-  return { kind: "work", trigger: { ...trigger, issue: issue ?? trigger.issue } };
+  return { kind: "work", trigger: { ...trigger, issue: issue ?? trigger.issue }, isErrand: isCheck };
+}
+
+function isBareRun(trigger: GitHubTrigger): boolean {
+  const command = trigger.kind === "comment" ? commandOf(trigger) : null;
+  return command?.kind === "run" && !command.instructions && command.budget === null && command.base === null;
 }
 
 async function requestAt({ forge, trigger }: Place, isCheck: boolean): Promise<Request> {

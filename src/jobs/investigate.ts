@@ -1,7 +1,6 @@
 import { brief } from "../agents/briefing.js";
 import type { RunContext } from "../agents/context.js";
-import type { Baselines } from "../agents/judge/baseline.js";
-import { Judge } from "../agents/judge/judge.js";
+import { newJudging } from "../agents/judging/candidate.js";
 import type { Assignment, Reported } from "../agents/pipeline.js";
 import { PIPELINES } from "../agents/pipelines.js";
 import type { Attempt } from "../core/attempt.js";
@@ -9,6 +8,7 @@ import { inHouseStyle, subjectForFault } from "../core/conventions.js";
 import type { Checkout, Forge } from "../core/ports/forge.js";
 import type { HeldRun } from "../core/ports/store.js";
 import type { Cap } from "../core/run.js";
+import type { Baselines } from "../judge/baseline.js";
 import type { RunResult } from "./publish/announce.js";
 import { type Findings, keepReport, reuseReport } from "./reuse-report.js";
 import { Dispute } from "./search/dispute.js";
@@ -56,8 +56,8 @@ async function reportAndFix(
     const { report, reproduction } = findings;
     await keepReport(context, as, findings);
     tell({ stage: "fix", report, reproduction });
-    const judge = new Judge(context, baselines, reproduction, subjectForFault(report.title));
-    return { briefing, report, reproduction, judge };
+    const judging = newJudging(baselines, { reproduction, title: subjectForFault(report.title), start: context.base });
+    return { briefing, report, reproduction, judging };
   }
   const { best, cap } = await findFix(context, {
     pipeline,

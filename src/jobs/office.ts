@@ -11,7 +11,7 @@ export interface Office {
   services: Services;
   /** `beforeRetry` may throw, to stop a step from being tried again after a wait. */
   forgeFor(
-    place: Pick<GitHubTrigger, "installation" | "repository" | "issue">,
+    place: Pick<GitHubTrigger, "installation" | "repository" | "github" | "issue"> & { sender?: string },
     beforeRetry?: () => Promise<void>,
   ): Collaboration;
 }

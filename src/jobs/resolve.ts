@@ -3,10 +3,12 @@ import { conduct, type Job, modelOf, type Progress, setUp } from "./conduct.js";
 import { withholding } from "./guard/withhold.js";
 import { investigate } from "./investigate.js";
 import { type RunResult, writeUp } from "./publish/announce.js";
-import { deliver, refuseForeignCommits } from "./publish/deliver.js";
+import { deliver, hasPaid, refuseForeignCommits } from "./publish/deliver.js";
+import { howToRelease, isHeldFor } from "./publish/hold.js";
 import { readTemplate } from "./publish/template.js";
 import type { Services } from "./services.js";
 import type { Conclusion } from "./story.js";
+import { inHand, keepInHand } from "./waiting/in-hand.js";
 
 /** One run on an issue, from a trigger that has been admitted to a pull request, or a comment on why there is none. */
 export function resolve(services: Services, given: Job): Promise<RunResult> {
@@ -41,7 +43,13 @@ async function work(services: Services, job: Job, progress: Progress): Promise<C
     branch,
   }));
   const checkout = { ...latest, ...base };
-  await refuseForeignCommits(forge, branch, base.commit);
+  const onBase = { base: base.commit, repository: checkout.repository };
+  const kept = inHand(journal);
+  if (kept) return deliver(services, job, progress, onBase, kept.conclusion);
+  story.branch = await forge.branchName(branch);
+  await refuseForeignCommits(forge, story.branch, base.commit);
+  if (!hasPaid(journal)) await forge.checkPush(story.branch, checkout);
+  story.release = (await isHeldFor(forge, config, issue)) ? howToRelease(run.trigger) : null;
   const context = await setUp(services, job, progress, checkout);
 
   tell({ stage: "report" });
@@ -50,5 +58,6 @@ async function work(services: Services, job: Job, progress: Progress): Promise<C
   if (conclusion.outcome !== "fixed" && conclusion.outcome !== "unverified") return conclusion;
 
   tell({ stage: "publish", template: await readTemplate(checkout) });
-  return deliver(job, context, story, conclusion);
+  await keepInHand(journal, story, conclusion);
+  return deliver(services, job, progress, onBase, conclusion);
 }

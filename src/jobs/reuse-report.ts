@@ -1,9 +1,9 @@
 import type { RunContext } from "../agents/context.js";
-import type { Baselines } from "../agents/judge/baseline.js";
-import { reproduce } from "../agents/judge/reproduce.js";
+import { reproduce } from "../agents/judging/reproduce.js";
 import { jsonKey } from "../core/hash.js";
 import type { HeldRun } from "../core/ports/store.js";
 import type { Report, Reproduction } from "../core/report.js";
+import type { Baselines } from "../judge/baseline.js";
 
 export interface Findings {
   /** The note on the dispute that revised the reproduction, which every pull request that rests on it must carry. */

@@ -1,10 +1,12 @@
+import type { Patience } from "../core/patience.js";
 import type { Cache } from "../core/ports/cache.js";
 import type { Documents } from "../core/ports/documents.js";
 import type { Model } from "../core/ports/model.js";
 import type { Sandboxes } from "../core/ports/sandbox.js";
 import type { Syntax } from "../core/ports/syntax.js";
 import type { Secrets } from "../core/secrets.js";
-import type { OperatorEnvironment } from "./environment/operator.js";
+import type { OperatorEnvironment } from "../environment/operator.js";
+import type { TestTime } from "../judge/time.js";
 import type { Rules } from "./guard/rules.js";
 import type { SearchAids } from "./search/find-fix.js";
 
@@ -24,11 +26,14 @@ export interface Services {
   sandboxes: Sandboxes;
   operator: OperatorEnvironment;
   rules: Rules;
+  patience: Patience;
   secrets: Secrets;
   documents: Documents;
   syntax: Syntax;
   aids: SearchAids;
   cacheFor(repository: string): Cache;
+  /** How a run shares its minutes out to tests. */
+  testTime(minutes: number, workedMs: () => number): TestTime;
   log: Log;
 }
 

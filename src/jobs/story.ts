@@ -1,4 +1,4 @@
-import type { Refusal } from "../agents/judge/reproduce.js";
+import type { Refusal } from "../agents/judging/reproduce.js";
 import type { Attempt } from "../core/attempt.js";
 import type { Issue } from "../core/issue.js";
 import type { PullRequest } from "../core/ports/forge.js";
@@ -44,6 +44,8 @@ export interface Story {
   stage: keyof typeof STAGES;
   base: { branch: string; commit: string } | null;
   /** The repository's pull request template. */
+  /** The commit that holds the judged tree, once it is pushed. */
+  head: string | null;
   template: string | null;
   /** What the maintainer does to let workflows run on a pushed commit, as Markdown; null when they are not held. */
   release: string | null;
@@ -56,6 +58,7 @@ export interface Story {
   hearsCommands: boolean;
   /** Whether the operator set this cap, so that no repository can raise it. */
   isCeiling(cap: Cap): boolean;
+  priceIsEstimate?(model: string): boolean;
   /** The attempt that is, or would have been, published. */
   best: Attempt | null;
   /** What the maintainer should know besides, as Markdown. */

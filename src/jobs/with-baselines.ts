@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import type { RunContext } from "../agents/context.js";
-import { Baselines } from "../agents/judge/baseline.js";
-import { withSpare } from "./environment/spare.js";
+import { withSpare } from "../environment/spare.js";
+import { Baselines } from "../judge/baseline.js";
 
 /** Takes the baseline while `work` begins, and leaves no sandbox behind when it ends. */
 export async function withBaselines<Result>(
@@ -15,8 +15,8 @@ export async function withBaselines<Result>(
   const { environment, drain } = withSpare(outer.environment, signal);
   const context = { ...outer, environment, signal };
   const baselines = new Baselines(context);
-  // Whoever comes to need it meets its failure.
-  baselines.whole().catch(() => {});
+  // Later awaiters receive its rejection.
+  baselines.suite().catch(() => {});
   try {
     return await work(context, baselines);
   } finally {

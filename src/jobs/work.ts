@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import type { PullRequestState } from "../core/ports/collaboration.js";
 import type { Disposition } from "../core/ports/store.js";
-import { type GitHubTrigger, Interrupted } from "../core/run.js";
+import { type GitHubTrigger, Interrupted, isSameBranch } from "../core/run.js";
 import { nextDue } from "../core/schedule.js";
 import { commandOf, settingsFor } from "./admit.js";
 import { type Assignment, assign } from "./assign.js";
@@ -15,6 +15,7 @@ import { reconcile, recordOpen } from "./pull-records.js";
 import { resolve } from "./resolve.js";
 import { statusPlace } from "./story.js";
 import { type Ticket, takeTurn } from "./turn.js";
+import { sayOfRun } from "./waiting/announce.js";
 import type { LaneJob } from "./worker.js";
 
 /** What GitHub last said of a run that waits, so that asking for its turn again takes only the store. */
@@ -25,6 +26,9 @@ const LATER: Disposition = { kind: "later", delayMs: 60_000 };
 /** The first in line looks this often for raised limits, and for a close whose webhook was lost. */
 const REREAD_MS = 10 * 60_000;
 
+const NOTHING_LEFT = "Fix-Me had to wait, and has now found nothing left to do here.";
+const TAKEN_UP = "Fix-Me had to wait, and has now taken this up.";
+
 /** The lane of runs that need a sandbox. Intake has checked who asked for them. */
 export const work = (shared: Office): LaneJob => {
   const waiting: Waiting = new LRUCache({ max: 10_000, ttl: 24 * 3600_000 });
@@ -32,6 +36,8 @@ export const work = (shared: Office): LaneJob => {
     const office = under(lease, { ...shared, services: { ...shared.services, log } });
     const { trigger } = lease.run;
     await lease.renew();
+    // Its comment no longer says that it waits for its turn.
+    if (lease.run.parked) waiting.delete(lease.run.id);
     if (commandOf(trigger)?.kind === "check") return answerCheck(office, lease);
     const disposition = await runInTurn(office, lease, waiting);
     if (disposition.kind === "done") waiting.delete(lease.run.id);
@@ -75,14 +81,26 @@ async function runInTurn(office: Office, lease: Lease<GitHubTrigger>, waiting: W
   if (wait === "behind" || (wait === "first" && known && Date.now() - known.readAt < REREAD_MS)) return LATER;
 
   const assignment = await assign(office, forge, lease, past);
-  if (assignment.kind === "refused") return refuse(office, trigger, assignment);
-  if (assignment.kind === "unwanted") return { kind: "done", outcome: "ignored" };
+  if (assignment.kind === "refused") {
+    if (assignment.outage) throw assignment.outage;
+    return refuse(office, trigger, assignment);
+  }
+  // Nothing else would rewrite these notices.
+  const hasNotice = run.parked !== null && past.length === 0;
+  if (assignment.kind === "unwanted") {
+    if (hasNotice && trigger.kind !== "ci") await sayOfRun(office, lease, undefined, NOTHING_LEFT);
+    return { kind: "done", outcome: "ignored" };
+  }
+  if (hasNotice && trigger.kind === "comment") await reply(office, trigger, TAKEN_UP);
   const { job, withdrawn } = assignment;
   if (past.length === 0) {
     if (withdrawn) return neverStarted(withdrawn);
     const open = await reconcile(office.store, forge, trigger.repository);
     const pull = "pull" in job ? job.pull : null;
-    const ticket = { budget: job.config.budget, opensPullRequest: !open.some(({ branch }) => branch === job.branch) };
+    const ticket = {
+      budget: job.config.budget,
+      opensPullRequest: !open.some(({ branch }) => isSameBranch(branch, job.branch)),
+    };
     if (await takeTurn(run, ticket)) {
       // Each failing job makes a trigger, and at most one of them will lead to a repair.
       if (trigger.kind !== "ci")

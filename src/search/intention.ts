@@ -1,5 +1,5 @@
 import type { SearchSettings } from "../core/config/search.js";
-import { ExplainedError } from "../core/errors.js";
+import { ExplainedError, rethrowOutage } from "../core/errors.js";
 import type { Vector } from "../core/ports/embedder.js";
 import type { Decoder, Intention } from "./decoder.js";
 import type { Random } from "./random.js";
@@ -34,6 +34,7 @@ export async function searchIntentions<Tried extends Trial>(
   if (settings.rounds === 0 || !(await trials.canGoOn())) return trials.all;
 
   async function resampleInstead(error: unknown): Promise<null> {
+    rethrowOutage(error);
     if (!(error instanceof ExplainedError)) throw error;
     guide.onLost(error.message);
     await trials.unguidedUpTo(mostAttempts(settings));

@@ -1,4 +1,4 @@
-import { ExplainedError } from "../core/errors.js";
+import { ExplainedError, rethrowOutage } from "../core/errors.js";
 import type { Decoder, Embed, Move } from "./decoder.js";
 import { type Point, wordingOf } from "./tabu.js";
 import { cosine, unit } from "./vectors.js";
@@ -31,6 +31,7 @@ export function poolDecoder<Tried>(sources: PoolSources<Tried>): Decoder<Tried> 
     const untried = (): Point[] => pool.filter((entry) => !move.tabu.wasTried(entry));
     if (move.improved || open().length === 0) {
       await refill(move).catch((error) => {
+        rethrowOutage(error);
         if (!(error instanceof ExplainedError) || untried().length === 0) throw error;
       });
     }

@@ -1,8 +1,9 @@
+import { namedSuites, totalsOf, turnedRed } from "../core/measurements.js";
 import type { Verdict } from "../core/verdict.js";
 import { vote } from "../core/vote.js";
 
 export interface Candidate {
-  verdict: Pick<Verdict, "result" | "evidence">;
+  verdict: Pick<Verdict, "result" | "measurements">;
   patchKey: string | null;
 }
 
@@ -16,11 +17,11 @@ export function select<Chosen extends Candidate>(candidates: Chosen[]): [Chosen,
   const votes = new Map<string | null, number>();
   for (const { key, count } of vote(candidates.map(({ patchKey }) => patchKey))) votes.set(key, count);
 
-  const demerits = ({ verdict: { result, evidence }, patchKey }: Candidate): number[] => [
+  const demerits = ({ verdict: { result, measurements }, patchKey }: Candidate): number[] => [
     RESULTS.indexOf(result),
-    evidence ? 0 : 1,
-    regressionsIn(evidence),
-    -(evidence?.reproduction?.cases.filter(({ after }) => after === "passed").length ?? 0),
+    measurements ? 0 : 1,
+    regressionsIn(measurements),
+    -(measurements?.reproduction?.cases.filter(({ after }) => after === "passed").length ?? 0),
     -(votes.get(patchKey) ?? 0),
   ];
   const best = candidates.reduce((first, next) => (comesBefore(demerits(next), demerits(first)) ? next : first));
@@ -30,12 +31,13 @@ export function select<Chosen extends Candidate>(candidates: Chosen[]): [Chosen,
 }
 
 /** A suite or a check that gives only an exit status counts as one test. */
-function regressionsIn(evidence: Verdict["evidence"]): number {
-  if (!evidence) return 0;
-  const { suite, checks } = evidence;
-  const commands = suite.kind === "exit-status" ? [suite, ...checks] : checks;
-  const named = suite.kind === "named" ? suite.regressions.length + Number(suite.badExit !== null) : 0;
-  return named + commands.filter(({ before, after }) => before && !after).length;
+function regressionsIn(measurements: Verdict["measurements"]): number {
+  if (!measurements) return 0;
+  const { suites, checks } = measurements;
+  const commands = [...suites.filter((suite) => suite.kind === "exit-status"), ...checks];
+  const redRuns = namedSuites(measurements).flatMap(({ runs }) => runs.filter(turnedRed));
+  const named = totalsOf(measurements).broken.length || redRuns.length;
+  return named + commands.filter(({ before, after }) => before && after === false).length;
 }
 
 function comesBefore(a: number[], b: number[]): boolean {

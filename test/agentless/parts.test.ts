@@ -5,7 +5,10 @@ import { elect } from "../../src/agents/agentless/election.js";
 import { fileTree } from "../../src/agents/agentless/file-tree.js";
 import { viewOf, wholeFile, widened } from "../../src/agents/excerpts.js";
 import { applyEdits } from "../../src/core/edit/apply-all.js";
-import { decide, type Evidence, type Verdict } from "../../src/core/verdict.js";
+import type { Measurements } from "../../src/core/measurements.js";
+import type { Verdict } from "../../src/core/verdict.js";
+import { decide } from "../../src/judge/decide.js";
+import { measured, runOf, suiteOf } from "../judge/measured.js";
 import { makeRepository } from "../support/git.js";
 
 const syntax = treeSitterSyntax();
@@ -99,31 +102,20 @@ describe("the file tree", () => {
 });
 
 describe("the vote", () => {
-  function verdictOf({ mends = true, breaks = 0, ...more }: { mends?: boolean; breaks?: number } & Partial<Evidence>) {
-    const evidence: Evidence = {
-      reproduction: {
-        command: "test",
-        byName: true,
-        cases: [{ id: "new", before: "failed", after: mends ? "passed" : "failed" }],
-      },
-      suite: {
-        kind: "named",
-        command: "test",
-        counts: { passed: 9, failed: 0, unloadableFiles: 0 },
-        scope: null,
-        regressions: Array(breaks).fill({ id: "old", before: "passed", after: "failed" }),
-        flaky: [],
-        retired: [],
-        badExit: null,
-      },
-      checks: [],
-      testChanges: [],
-      needChangedTests: [],
-      altered: [],
-      failedSetup: null,
+  function verdictOf({
+    mends = true,
+    breaks = 0,
+    ...more
+  }: { mends?: boolean; breaks?: number } & Partial<Measurements>) {
+    const tests = (failing: number) =>
+      runOf(Object.fromEntries(Array.from({ length: 9 }, (_, at) => [`a::${at}`, at < failing ? "failed" : "passed"])));
+    const cases = [{ id: "new", file: null, before: "failed", after: mends ? "passed" : "failed" } as const];
+    const measurements = measured({
+      reproduction: { command: "test", byName: true, cases },
+      suites: [suiteOf(tests(0), tests(breaks))],
       ...more,
-    };
-    return { ...decide(evidence), patch: "", tree: "", changes: [], leftOut: [], evidence };
+    });
+    return { ...decide(measurements), patch: "", tree: "", changes: [], leftOut: [], measurements };
   }
 
   async function held(keys: string, verdicts: Record<string, Verdict>) {

@@ -40,6 +40,20 @@ function runAgentless({ config, script, ...options }: RunOptions = {}) {
 const verdictsIn = (run: { events: { kind: string }[] }) => run.events.filter(({ kind }) => kind === "verdict");
 
 describe("the Agentless pipeline", () => {
+  test("warns once of valid code that the grammar misreads, and then lets the tests decide", async () => {
+    const edits = [
+      { path: "src/cart.js", search: "sum + price)", replace: "sum + price, 0)" },
+      { path: "src/index.d.ts", search: "", replace: 'export type * from "./cart.js";\n' },
+    ];
+    const run = await runAgentless({
+      config: { agentless: { patch_samples: 1, reproduction_samples: 1 } },
+      script: { edits: [call("submit_edits", { edits })] },
+    });
+    expect(run.requestsOf("edits").map((request) => textOf(request).includes("Warning:"))).toEqual([false, true]);
+    expect(run.outcome).toBe("fixed");
+    expect(run.changed).toContain("src/index.d.ts");
+  });
+
   test("pools patches that differ in comments or spacing, judges only the winner, and resumes for nothing", async () => {
     const run = await runAgentless({
       script: {

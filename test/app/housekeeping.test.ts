@@ -4,7 +4,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { ensureMirror, folderName } from "../../src/adapters/git/mirror.js";
 import { copiesIn } from "../../src/adapters/store/copies.js";
 import { openStore } from "../../src/app/wiring.js";
-import { readQuota } from "../../src/jobs/housekeeping/quota.js";
+import { readQuota } from "../../src/core/quota.js";
 import { sweepCopies } from "../../src/jobs/housekeeping/sweep.js";
 import { startApp } from "../support/app.js";
 import { CART, CART_ISSUE } from "../support/samples.js";

@@ -91,7 +91,7 @@ describe("labelling an issue", () => {
     expect(await app.says(/did not start/)).toContain(
       'line 3: "budget.usd_per_isue" is not a setting. Did you mean "budget.usd_per_issue"?',
     );
-    expect(app.issue.comments[0].body).toContain("then comment `/fix-me retry`");
+    expect(app.issue.comments[0].body).toContain("the run starts by itself");
     await app.issue.say("/fix-me cost");
     expect(await app.says(/usd_per_isue[\s\S]*then ask again/)).not.toContain("retry");
     expect(app.provider.requests).toEqual([]);
@@ -209,7 +209,7 @@ describe("labelling an issue", () => {
   });
 
   test("repeats only the comment when posting it fails", async () => {
-    const app = await startApp({ script: { report: [{ status: 401, body: { error: { message: "No such key." } } }] } });
+    const app = await startApp({ script: { report: [{ status: 400, body: { error: { message: "No." } } }] } });
     let refused = false;
     app.github.intercept = (request) => {
       if (refused || app.provider.requests.length === 0 || !request.startsWith("PATCH")) return undefined;

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { configSchema } from "../../src/core/config/schema.js";
 import { readRules } from "../../src/jobs/guard/rules.js";
 import { startApp } from "../support/app.js";
 import { runCli } from "../support/cli.js";
@@ -48,6 +49,15 @@ describe("the operator's rules", () => {
     expect((await runFix({ env, script: { report: asks } })).outcome).toBe("needs_info");
   });
 
+  test.each([
+    ["*.python.org, mozilla.org", ["docs.python.org", "*.python.org"]],
+    ["none", []],
+  ])("FIX_ME_ALLOWED_DOMAINS=%s leaves only the listed domains that it covers", (FIX_ME_ALLOWED_DOMAINS, left) => {
+    const domains = ["docs.python.org", "*.python.org", "*.mozilla.org", "python.org.example.com"];
+    const { browser } = readRules({ FIX_ME_ALLOWED_DOMAINS }).bind(configSchema.parse({ browser: { domains } }));
+    expect(browser.domains).toEqual(left);
+  });
+
   test("`fix-me config` shows the ceilings at work, and a ceiling that is no amount is refused", async () => {
     const { stdout } = await runCli(["config", "--json"], { FIX_ME_MAX_USD_PER_DAY: "3", FIX_ME_MAX_MINUTES: "60" });
     expect(JSON.parse(stdout).budget).toMatchObject({ usd_per_day: 3, minutes: 30 });
@@ -86,7 +96,6 @@ describe("a secret", () => {
     await app.issue.label("fix-me");
     await app.says(/key/);
     refuses = false;
-    await app.issue.say("/fix-me retry");
     await app.says(/opened #2/);
     const pages = [];
     for (const run of new Set(app.log().match(/(?<="run":")[\w-]+/g)))

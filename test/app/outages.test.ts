@@ -29,7 +29,7 @@ describe("kill -9", () => {
       return reply;
     };
     await app.issue.label("fix-me");
-    await app.github.until(() => restarts.length === 2, 240);
+    await app.github.until(() => restarts.length === 2);
     await Promise.all(restarts);
     await app.says(/opened #2/);
 
@@ -44,7 +44,7 @@ describe("kill -9", () => {
 describe("when Docker goes away in a run", () => {
   needsSandbox("docker");
 
-  test("the issue is told, and a retry works once it is back", async () => {
+  test("the issue is told, and the run goes on by itself once it is back", async () => {
     const [socket, open] = [join(scratchFolder(), "docker.sock"), new Set<Socket>()];
     const relay = createServer({ allowHalfOpen: true }, (near) => {
       const far = connect({ path: testDockerEnv().DOCKER_HOST.replace("unix://", ""), allowHalfOpen: true });
@@ -63,11 +63,11 @@ describe("when Docker goes away in a run", () => {
     });
 
     await app.issue.label("fix-me");
-    expect(await app.says(/### Cost/)).toMatch(/Docker (does not answer|may have gone down)[\s\S]*\/fix-me retry/);
+    expect(await app.says(/is waiting\*\* for|### Cost/)).toMatch(/its work is kept[\s\S]*Docker does not answer/);
     expect(app.provider.requests).toHaveLength(2);
     await once(relay.listen(socket), "listening");
-    await app.issue.say("/fix-me retry");
     await app.says(/opened #2/);
+    expect(app.provider.requests).toHaveLength(4);
   });
 });
 
@@ -84,7 +84,7 @@ describe("when the disk is full", () => {
     await app.issue.label("fix-me");
     expect(await app.says(/full|could not|fault/)).toContain("The disk is full where Fix-Me runs");
     await app.issue.say("/fix-me help");
-    await app.says(/\/fix-me stop/);
+    await app.says(/\/fix-me cost/);
     expect(app.provider.requests).toEqual([]);
   });
 });

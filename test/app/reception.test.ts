@@ -29,7 +29,7 @@ async function startGivingUp() {
 describe("the App", () => {
   needsSandbox("bubblewrap");
 
-  test("keeps, of CI's and bots' events, only failures on its own pull requests", async () => {
+  test("keeps, of CI's and bots' events, only the endings of jobs on its own pull requests", async () => {
     const { github, repository, issue, triggers } = await startGivingUp();
     const { ci } = repository;
     const own = await repository.openPullRequest({ files: { a: "" }, by: APP.login, head: "fix-me/issue-1" });
@@ -49,7 +49,9 @@ describe("the App", () => {
     await own.say("/fix-me help", "stranger");
     await github.until(() => triggers.at(-1)?.kind === "pull-comment");
     const failure = { kind: "ci", pull: own.number, commit: own.headCommit };
-    expect(triggers).toMatchObject([failure, failure, failure, { kind: "pull-comment" }]);
+    const success = { ...failure, noFailure: true };
+    expect(triggers.filter((trigger) => "noFailure" in trigger)).toHaveLength(2);
+    expect(triggers).toMatchObject([success, success, failure, failure, failure, { kind: "pull-comment" }]);
     expect(own.comments).toHaveLength(2);
   });
 

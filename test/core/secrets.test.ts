@@ -63,3 +63,7 @@ test("a patch may stand beside a made-up token, but adds none and touches no rea
   const diffs = [` ${SHORT_TOKEN}\n+fine`, `+${SHORT_TOKEN}`, " sk-model-key-2\n+fine"];
   expect(diffs.map((diff) => secrets.areInPatch(diff))).toEqual([false, true, true]);
 });
+
+test("megabytes that begin like a token do not overflow the stack", () => {
+  expect(new Secrets([]).hide(`ghp_${"A".repeat(8_000_000)}`).slice(0, 11)).toBe("‹withheld›A");
+});

@@ -15,6 +15,17 @@ const numbered = (count: number) => Array.from({ length: count }, (_, n) => `val
 
 describe("an edit lands", () => {
   test.each([
+    ["a.py", "a = 1\n  b = 3\n", /may have a syntax error \(line 2: unexpected indent[\s\S]*2\| {3}b/],
+    ["a.ts", 'export type * from "./x";\n', /the compiler and the tests decide/],
+    ["a.json", '{\n"a": 1\n"b": 2}', /cannot be read as JSON \(line 3: comma expected/],
+  ])("with a warning when the syntax of %s is in doubt", async (path, replace, warning) => {
+    expect(await applyEdit({ path, search: "", replace }, null, syntax)).toMatchObject({
+      content: Buffer.from(replace),
+      warning: expect.stringMatching(warning),
+    });
+  });
+
+  test.each([
     ["on part of a line", "total = a + b\n", "a + b", "a - b", "total = a - b\n"],
     ["on part of a line quoted as a block", "total = a + b;\n", "a + b\n", "a - b\n", "total = a - b;\n"],
     ["across parts of two lines", "f(a,\r\n  b)\r\n", "a,\n  b", "a,\n  c", "f(a,\r\n  c)\r\n"],
@@ -87,13 +98,6 @@ describe("a model is told why an edit is refused", () => {
     ["the file exists", "a\n", "", "b", /already exists/],
   ])("%s", async (_, content, search, replace, reason) => {
     expect(await edited(content, search, replace)).toMatch(reason);
-  });
-
-  test("the syntax would break", async () => {
-    expect(await edited("a = 1\nb = 2\n", "b = 2", "  b = 3", "a.py")).toMatch(
-      /line 2: unexpected indent[\s\S]*2\| {3}b/,
-    );
-    expect(await edited(null, "", "f(", "a.js")).toContain("break the syntax");
   });
 
   test.each([

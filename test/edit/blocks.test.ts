@@ -42,7 +42,7 @@ test.each([
   expect(parseBlocks(reply)).toEqual({ kind: "refused", reason: expect.stringContaining(reason) });
 });
 
-test("edits apply in order, and only the end result must parse", async () => {
+test("edits apply in order, each to the result of the last", async () => {
   const files = await applied(
     { path: "a.js", search: "first();", replace: "try {\nfirst();" },
     { path: "./a.js", search: "second();", replace: "} finally { second(); }" },
@@ -60,7 +60,6 @@ test("a block stated twice applies once", async () => {
 test("one bad edit refuses the set", async () => {
   const good = { path: "a.js", search: "first", replace: "one" };
   expect(await applied(good, { path: "b.js", search: "absent", replace: "x" })).toContain("not in b.js");
-  expect(await applied(good, { path: "b.js", search: "other()", replace: "other(" })).toContain("syntax of b.js");
   expect(await applied(good, { path: "a.js", search: "one", replace: "first" })).toContain("change nothing");
 });
 

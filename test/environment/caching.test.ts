@@ -1,7 +1,7 @@
 import { describe, expect, test, vi } from "vitest";
 import { parse } from "yaml";
-import type { Repair } from "../../src/jobs/environment/installation.js";
-import { writtenSetup } from "../../src/jobs/environment/recipe.js";
+import type { Repair } from "../../src/environment/installation.js";
+import { writtenSetup } from "../../src/environment/recipe.js";
 import { makeRepository } from "../support/git.js";
 import { needsSandbox, TEST_IMAGE, testSandboxes } from "../support/sandboxes.js";
 import { npmRegistry } from "./registries.js";
@@ -59,11 +59,11 @@ describe("installations", () => {
   test("a run that is cancelled while installing does not take the one behind it along", async () => {
     const project = makeRepository({ a: "" });
     const installs = await counter();
-    const setup = `${installs.command}; [ "$NO_PROXY" = quick ] || sleep 600`;
+    const setup = `${installs.command}; [ "$GOSUMDB" = quick ] || sleep 600`;
     const cancel = new AbortController();
     const first = prepare(sandboxes, project, { settings: { setup }, signal: cancel.signal });
     await vi.waitUntil(() => installs.count() === 1, 60_000);
-    const second = prepare(sandboxes, project, { settings: { setup }, env: { NO_PROXY: "quick" } });
+    const second = prepare(sandboxes, project, { settings: { setup }, env: { GOSUMDB: "quick" } });
 
     cancel.abort(new Error("stopped"));
 

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { readOperatorEnvironment } from "../../src/jobs/environment/operator.js";
+import { readOperatorEnvironment } from "../../src/environment/operator.js";
 import { makeFolder, makeRepository } from "../support/git.js";
 import { needs } from "../support/needs.js";
 import { needsSandbox, testSandboxes } from "../support/sandboxes.js";
@@ -30,14 +30,26 @@ describe("an operator's settings", () => {
     const file = fileWith(`"*": { env: { A: all, B: 1 } }\nacme/*: { env: { A: acme }, secrets: { T: ${TOKEN} } }`);
     const { accessFor } = readOperatorEnvironment({ FIX_ME_SETUP_FILE: file });
     expect(accessFor("Acme/shop")).toMatchObject({ env: { A: "acme", B: "1" }, secrets: { T: TOKEN } });
-    expect(accessFor("acme-fake/shop")).toEqual({ env: { A: "all", B: "1" }, secrets: {}, certificates: {} });
+    expect(accessFor("acme-fake/shop")).toEqual({
+      env: { A: "all", B: "1" },
+      secrets: {},
+      certificates: {},
+      routes: expect.anything(),
+    });
   });
 
-  test("pass the host's proxy, mirrors and certificates on unasked, but no password or key", async () => {
+  test("may give a mirror's password to some repositories, and an @ in a path is no password", () => {
+    const [PIP_INDEX_URL, UV_INDEX] = [`http://me:${TOKEN}@mirror.test`, "http://mirror.test/feed@Release/simple"];
+    const FIX_ME_SETUP_FILE = fileWith(`acme/*: { secrets: { PIP_INDEX_URL: "${PIP_INDEX_URL}" } }`);
+    const { accessFor } = readOperatorEnvironment({ PIP_INDEX_URL, UV_INDEX, FIX_ME_SETUP_FILE });
+    expect(accessFor("acme/shop")).toMatchObject({ env: { UV_INDEX }, secrets: { PIP_INDEX_URL } });
+    expect(JSON.stringify(accessFor("other/shop"))).not.toContain(TOKEN);
+  });
+
+  test("pass the host's mirrors and certificates on unasked, but no key", async () => {
     const certificate = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----";
     const env = {
       GOPROXY: "http://mirror.test",
-      PIP_INDEX_URL: `http://me:${TOKEN}@mirror.test`,
       LLM_API_KEY: TOKEN,
       CARGO_HTTP_CAINFO: fileWith(`${certificate}\n-----BEGIN PRIVATE KEY-----\nBBBB\n-----END PRIVATE KEY-----\n`),
     };
@@ -49,6 +61,8 @@ describe("an operator's settings", () => {
 
   test.each([
     [{ FIX_ME_IMAGES: "node" }, "GLOB=IMAGE"],
+    [{ PIP_INDEX_URL: `http://me:${TOKEN}@mirror.test` }, "add PIP_INDEX_URL to FIX_ME_SETUP_SECRETS"],
+    [{ GOPROXY: `http://a.test,http://me:x/${TOKEN}@mirror.test` }, "add GOPROXY to FIX_ME_SETUP_SECRETS"],
     [{ FIX_ME_DISK_GB: "lots" }, "FIX_ME_DISK_GB"],
     [{ FIX_ME_SETUP_SECRETS: TOKEN }, "not set"],
     [{ FIX_ME_SETUP_SECRETS: "LLM_API_KEY", LLM_API_KEY: TOKEN }, "Fix-Me's own"],

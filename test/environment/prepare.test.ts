@@ -15,8 +15,8 @@ describe.each(["none", "bubblewrap", "docker"] as const)("in the %s sandbox", (k
     const installs = await counter();
     const settings = { setup: `${installs.command}; cp deps.lock "installed [1].txt"; echo rewritten > deps.lock` };
 
-    const first = await prepare(sandboxes, project, { settings });
-    const second = await prepare(sandboxes, project, { settings, commit: earlier });
+    const first = await prepare(sandboxes, project, { settings, env: installs.env });
+    const second = await prepare(sandboxes, project, { settings, env: installs.env, commit: earlier });
 
     // Access times on Docker's overlay file system miss `cp`, so configured set-up runs for each commit there.
     if (kind !== "docker") expect(installs.count()).toBe(1);

@@ -5,9 +5,9 @@ import { type Config, configSchema } from "../../src/core/config/schema.js";
 import type { Environment } from "../../src/core/environment.js";
 import type { Checkout } from "../../src/core/ports/forge.js";
 import type { Sandboxes } from "../../src/core/ports/sandbox.js";
-import type { Repair } from "../../src/jobs/environment/installation.js";
-import { readOperatorEnvironment } from "../../src/jobs/environment/operator.js";
-import { prepareEnvironment } from "../../src/jobs/environment/prepare.js";
+import type { Repair } from "../../src/environment/installation.js";
+import { readOperatorEnvironment } from "../../src/environment/operator.js";
+import { prepareEnvironment } from "../../src/environment/prepare.js";
 import type { TestRepository } from "../support/git.js";
 import { TEST_IMAGE } from "../support/sandboxes.js";
 
@@ -58,9 +58,9 @@ export async function serve(listener: RequestListener) {
   return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 }
 
-/** A set-up command that reaches loopback, and how often it has. */
+/** A set-up command that reaches loopback, the operator's variable that opens that port, and how often it has. */
 export async function counter() {
   let count = 0;
   const address = await serve((_, response) => response.end(String(++count)));
-  return { command: `node -e 'fetch("${address}")'`, count: () => count };
+  return { command: `node -e 'fetch("${address}")'`, env: { GOPROXY: address }, count: () => count };
 }

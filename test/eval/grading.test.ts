@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { makeRepository } from "../support/git.js";
@@ -91,31 +91,13 @@ test("without --repos the commit is fetched from GHE_HOST, and nothing is writte
   expect(github.writes).toEqual([]);
 });
 
-test("grading does not wait again for a suite that the run found too slow", async () => {
-  const { repository, evaluate } = evaluation();
+test("grading runs only the hidden tests, and does not run the base's suite again", async () => {
+  const runs = join(scratchFolder(), "runs");
+  const other = nodeTest({ other: `process.getBuiltinModule("fs").appendFileSync("${runs}", "x");` });
+  const { repository, evaluate } = evaluation(makeRepository({ ...CART, "test/other.test.js": other }));
   const { row } = fixInHistory(repository);
-  const tries = join(scratchFolder(), "tries");
-  const environment = { test: `echo >> ${tries}; sleep 600` };
-  const summary = await evaluate([{ ...row, test_cmd: "node --test" }], {
-    config: { budget: { minutes: 2.5 }, environment },
-  });
 
-  expect(summary.resolved).toBe(1);
-  expect(readFileSync(tries, "utf8")).toBe("\n");
-});
-
-test("a suite that was too slow once, and has since been measured, is narrowed to the hidden tests", async () => {
-  const [busy, ran] = ["busy", "ran"].map((name) => join(scratchFolder(), name));
-  const other = nodeTest({ other: `process.getBuiltinModule("fs").writeFileSync("${ran}", "");` });
-  const { repository, out, evaluate } = evaluation(makeRepository({ ...CART, "test/other.test.js": other }));
-  const { row } = fixInHistory(repository);
-  const config = { budget: { minutes: 4 }, environment: { test: `[ ! -e ${busy} ] || sleep 600; node --test` } };
-  writeFileSync(busy, "");
-  await evaluate([row], { config, grade: false });
-  for (const path of [busy, join(out, row.instance_id)]) rmSync(path, { recursive: true });
-  await evaluate([row], { config, grade: false });
-  rmSync(ran);
-
-  expect((await evaluate([row], { config })).resolved).toBe(1);
-  expect(existsSync(ran)).toBe(false);
+  expect((await evaluate([row])).resolved).toBe(1);
+  // Once on the base, and once with the run's patch.
+  expect(readFileSync(runs, "utf8")).toBe("xx");
 });

@@ -54,14 +54,14 @@ test("an outage and a missing commit stop no other instance, and are tried again
     { ...row, instance_id: "unlucky", problem_statement: "UNLUCKY" },
     row,
   ];
-  const outage = { status: 503, body: { error: { message: "down" } }, headers: { "retry-after": "0" } };
+  const outage = { status: 503, body: { error: { message: "down" } }, headers: { "retry-after": "86400" } };
   const first = await evaluate(rows, {
     script: givesUp,
     respond: ({ body }) => (JSON.stringify(body).includes("UNLUCKY") ? outage : undefined),
   });
   expect(first).toMatchObject({ outcomes: { error: 2, needs_info: 1 }, unfinished: 2 });
   expect(first.log).toMatch(/lost: error\. .* has no commit 1{40}/);
-  expect(first.log).toContain("unlucky: error. The model's provider failed");
+  expect(first.log).toContain("unlucky: error. The model's provider is busy");
 
   const second = await evaluate(rows, { script: givesUp, only: ["unlucky"], terminal: true });
   expect(second).toMatchObject({ instances: 1, outcomes: { needs_info: 1 } });

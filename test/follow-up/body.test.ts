@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { protection } from "../../src/agents/judge/protected.js";
+import { protection } from "../../src/agents/prepare/protected.js";
 import { resolveConfig } from "../../src/core/config/file.js";
 import { commitMessage } from "../../src/jobs/publish/commit.js";
 import { region, withRegions } from "../../src/jobs/publish/regions.js";

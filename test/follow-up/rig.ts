@@ -1,4 +1,5 @@
 import { type AppOptions, startApp } from "../support/app.js";
+import type { HostedRepository } from "../support/github/index.js";
 import type { FakeReply, SeenRequest } from "../support/provider.js";
 import { fixesCart } from "../support/samples.js";
 import { textOf } from "../support/script.js";
@@ -8,10 +9,11 @@ const ENDED = /This follow-up cost/;
 const isFollowUp = (request: SeenRequest) => textOf(request).includes("now follow it up");
 
 /** The App, once it has opened its pull request for the empty cart. */
-export async function withPullRequest(options: AppOptions = {}) {
+export async function withPullRequest(options: AppOptions & { before?(repository: HostedRepository): unknown } = {}) {
   let replies: (request: SeenRequest) => FakeReply[] | Promise<FakeReply[]> = () => [];
   const patch = (request: SeenRequest) => (isFollowUp(request) ? replies(request) : fixesCart);
   const app = await startApp({ ...options, script: { patch } });
+  options.before?.(app.repository);
   await app.issue.label("fix-me");
   await app.says(/opened #2/);
   const [pull] = app.repository.pullRequests;
@@ -30,7 +32,7 @@ export async function withPullRequest(options: AppOptions = {}) {
       replies = typeof script === "function" ? script : () => script;
       const before = ended().length;
       await start();
-      return (await app.github.until(() => ended()[before], 140)).body;
+      return (await app.github.until(() => ended()[before])).body;
     },
   };
 }

@@ -34,16 +34,18 @@ test("a sandbox's copy holds nothing newer than its commit, and no remote", asyn
   expect(existsSync(join(copy.dir, ".git/index"))).toBe(false);
 });
 
-test("files check out as stored, whatever the attributes ask and with a required LFS filter missing", async () => {
+test("files check out as their attributes ask, but for a required LFS filter that is missing", async () => {
   const files = { "model.bin": "version https://git-lfs.github.com/spec/v1\n", "a.txt": "$Id$\nLF\n", "b.ps1": "x\n" };
   const repo = makeRepository(files);
-  const attributes = "*.bin filter=lfs\n*.txt text eol=crlf ident\n*.ps1 working-tree-encoding=UTF-16\n";
+  const attributes = "*.bin filter=lfs\n*.txt text eol=crlf ident\n*.ps1 working-tree-encoding=UTF-16LE\n";
   const tree = await repo.repository.write(repo.head, new Map([[".gitattributes", Buffer.from(attributes)]]));
   const copy = await unpack(repo.repository, repo.git("commit-tree", tree, "-m", "Attributes"));
 
   copy.git("-c", "filter.lfs.required=true", "-c", "filter.lfs.process=no-git-lfs", "reset", "--hard");
 
-  for (const [path, text] of Object.entries(files)) expect(readFileSync(join(copy.dir, path), "utf8")).toBe(text);
+  expect(readFileSync(join(copy.dir, "model.bin"), "utf8")).toBe(files["model.bin"]);
+  expect(readFileSync(join(copy.dir, "a.txt"), "utf8")).toMatch(/^\$Id: \w{40} \$\r\nLF\r\n$/);
+  expect(readFileSync(join(copy.dir, "b.ps1"))).toEqual(Buffer.from("x\n", "utf16le"));
   expect(copy.git("status", "--porcelain")).toBe("");
 });
 

@@ -2,7 +2,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { APP } from "../support/github/index.js";
 import { installed, serve } from "./rig.js";
 
-const TARGET = { installation: APP.installation, repository: "acme/shop" };
+const TARGET = { installation: APP.installation, name: "acme/shop" };
 
 test("events that came while the App was down are listed once each, oldest first, and sent again", async () => {
   const { github, app, issue } = await installed();
@@ -86,7 +86,7 @@ test("labelled issues are found with who labelled them last, and the text that t
 test("every repository is listed, unless its installation is refused or suspended", async () => {
   const { github, app } = await installed();
   github.addRepository("acme/docs", { files: {} });
-  expect(await app.deliveries.repositories()).toEqual([TARGET, { ...TARGET, repository: "acme/docs" }]);
+  expect(await app.deliveries.repositories()).toMatchObject([TARGET, { ...TARGET, name: "acme/docs" }]);
 
   github.intercept = (line) => (line === "GET /installation/repositories" ? { status: 403 } : undefined);
   expect(await app.deliveries.repositories()).toEqual([]);

@@ -49,10 +49,10 @@ test("someone at a terminal is told of a long limit, and not kept waiting", asyn
   const forge = await openForge();
   github().get(PERMISSION).reply(403, {}, { "x-ratelimit-remaining": "0", "x-ratelimit-reset": "1800" });
 
-  expect(await explanation(forge.mayWrite("maya"))).toContain("rate limit is used up. Try again in 30 min.");
+  expect(await explanation(forge.mayWrite("maya"))).toContain("rate limit is used up for 30 min.");
 });
 
-test("a dropped connection is tried again, and a lasting outage is reported after five tries", async () => {
+test("a dropped connection is tried again, and a lasting outage is reported after four tries", async () => {
   const forge = await openForge();
   github().get(PERMISSION).replyWithError("socket hang up");
   github().get(PERMISSION).reply(200, { permission: "admin" });
@@ -62,7 +62,7 @@ test("a dropped connection is tried again, and a lasting outage is reported afte
   github().get(PERMISSION).times(20).reply(503, reply);
 
   expect(await explanation(forge.mayWrite("maya"))).toContain("kept failing");
-  expect(reply).toHaveBeenCalledTimes(5);
+  expect(reply).toHaveBeenCalledTimes(4);
 });
 
 test("a token that the server echoes is in no error", async () => {

@@ -100,7 +100,7 @@ test("a submodule on the same host is served in each form of address, and no oth
   const { github, forge } = await installed();
   const library = github.addRepository("acme/lib.js", { files: { "lib.c": "int x;" }, private: true });
   const commit = library.branches.main ?? "";
-  const { submodule } = await forge.checkout(null, signal);
+  const { submodule } = await forge.checkout(null, signal, "maintainer");
 
   const ssh = ["git@127.0.0.1:acme/lib.js.git", "ssh://git@127.0.0.1:22/acme/lib.js"];
   for (const url of ["../lib.js.git", "../../acme/lib.js", `${library.url}/`, ...ssh]) {
@@ -110,6 +110,48 @@ test("a submodule on the same host is served in each form of address, and no oth
     expect(await submodule(url, commit)).toBeNull();
   }
   expect(await submodule("../lib.js", "1".repeat(40))).toBeNull();
+});
+
+test("a private submodule is served only to a run whose starter may read it", async () => {
+  const { github, app, repo } = await installed();
+  const library = github.addRepository("acme/payroll", { files: { a: "1" }, private: true });
+  library.roles.set("reader", "read");
+  async function isServed(sender?: string) {
+    const forge = app.forge({ installation: repo.installation, repository: repo.name, issue: 1, sender });
+    const { submodule } = await forge.checkout(null, signal);
+    return (await submodule(library.url, library.branches.main ?? "")) !== null;
+  }
+
+  expect([await isServed("reader"), await isServed("contractor"), await isServed()]).toEqual([true, false, false]);
+});
+
+test("500 commenters cost a few requests, and only those who may write are trusted", async () => {
+  const { github, forge, issue, repo } = await installed();
+  for (let person = 0; person < 500; person++) issue.comment("+1", `person-${person}`);
+  repo.roles.set("person-3", "write").set("person-4", "triage").set("person-499", "maintain");
+  async function read() {
+    github.requests.length = 0;
+    const { comments } = await forge.readIssue();
+    const asked = github.requests.filter((request) => request.includes("/collaborators"));
+    return [comments.filter(({ trusted }) => trusted).map(({ author }) => author), asked.length];
+  }
+
+  expect(await read()).toEqual([["person-3", "person-499"], 1]);
+  github.intercept = (request) => (request.endsWith("/collaborators") ? { status: 403 } : undefined);
+  expect(await read()).toEqual([["person-499"], 11]);
+});
+
+test("a private repository's screenshots are read at their signed addresses, if this issue shows them", async () => {
+  const { github, forge, issue } = await installed();
+  const [opening, later, foreign] = ["one", "two", "six"].map((text) =>
+    github.attach(Buffer.from(text), "image/png", true),
+  );
+  issue.edit({ body: `![Cart](${opening})` });
+  issue.comment(`And ${later}`);
+
+  const read = await Promise.all([opening, later, foreign].map((url) => forge.readAttachment(url)));
+
+  expect(read.map((image) => image && atob(image.base64))).toEqual(["one", "two", null]);
 });
 
 test("a public repository gets public submodules, and never a private one", async () => {

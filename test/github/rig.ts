@@ -15,9 +15,9 @@ export const { signal } = new AbortController();
 export const PULL = { branch: BRANCH, base: "trunk", title: "Fix it", body: "Fixes #1", draft: false, reviewer: null };
 
 /** The App, installed on a repository that has one issue. */
-export async function installed({ isPrivate = true } = {}) {
+export async function installed({ isPrivate = true, onTestFinished: atEnd = onTestFinished } = {}) {
   const github = await startGitHub();
-  onTestFinished(() => github.close());
+  atEnd(() => github.close());
   const files = { "cart.js": "bug\n", old: "old\n" };
   const repo = github.addRepository("acme/shop", { files, defaultBranch: "trunk", private: isPrivate });
   const issue = await repo.openIssue({ title: "The cart crashes", author: "reporter" });

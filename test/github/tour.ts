@@ -9,7 +9,7 @@ import { BRANCH, fixOn, type installed, PULL, signal } from "./rig.js";
 type Rig = Awaited<ReturnType<typeof installed>>;
 
 const CONFIG = ".github/fix-me.yml";
-const TARGET = { installation: APP.installation, repository: "acme/shop" };
+const TARGET = { installation: APP.installation, repository: "acme/shop", name: "acme/shop" };
 
 /** The life of an installation, in which the App makes every call that it can, and GitHub sends every event. */
 export async function tour(rig: Rig) {
@@ -37,15 +37,26 @@ async function publish({ github, app, repo, issue, forge }: Rig) {
   github.webhooks.down = false;
   for (const { id } of await app.deliveries.missed(0)) await app.deliveries.redeliver(id);
   await app.deliveries.repositories();
+  await app.deliveries.repositoryAt(repo.name);
   await issue.say("It is the empty cart.", "stranger");
   issue.edit({ title: "An empty cart crashes", body: "Try it." });
   await app.deliveries.labelled(TARGET, "fix-me", () => false);
   await forge.readIssue();
+  await forge.wasEditedByOutsider(issue.number);
   await forge.readConfigFiles();
   for (const body of ["Working", "Fixed"]) await forge.ensureComment({ key: "status", body });
 
-  github.faults.requireSignatures = "ruleset";
+  for (let person = 0; person < 12; person++) issue.comment("+1", `person-${person}`);
+  await forge.readIssue();
+  const picture = github.attach(Buffer.from("png"), "image/png", true);
+  issue.comment(picture);
+  await forge.readAttachment(picture);
+
+  repo.rulesets.push({ rule: "creation", bypass: "always" });
+  await forge.checkPush(BRANCH, await forge.checkout(null, signal));
+  repo.protections.set("trunk", { requiresSignatures: true });
   await forge.ensureBranch(await fixOn(forge));
+  github.faults.requireSignatures = "ruleset";
   await forge.ensureBranch(await fixOn(forge, { "cart.js": "better\n", old: null }));
   await forge.ensurePullRequest({ ...PULL, reviewer: "stranger" });
   await forge.ensurePullRequest({ ...PULL, draft: true, body: "Fixes #1, perhaps" });
@@ -84,6 +95,7 @@ async function check({ repo, forge }: Rig, { headCommit: commit }: HostedPullReq
   };
   await forge.ensureCheck(request);
   await forge.readCheck(commit, request.name);
+  await forge.readWorkflowRuns(commit);
   await forge.readJobLog((await forge.readCi(commit))[0]?.job ?? 0);
 
   const proposal = await repo.openPullRequest({ files: { [CONFIG]: "lable: x\n" }, by: "stranger", fork: true });

@@ -2,6 +2,7 @@ import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { runCli } from "../support/cli.js";
+import { needs } from "../support/needs.js";
 import { needsSandbox, scratchFolder, TEST_IMAGE } from "../support/sandboxes.js";
 import { call } from "../support/script.js";
 import { freePort, standIns } from "./rig.js";
@@ -19,6 +20,7 @@ async function doctor(env: NodeJS.ProcessEnv, folder?: string) {
 
 describe("with bubblewrap", () => {
   needsSandbox("bubblewrap");
+  needs("the model at FIX_ME_TEST_EMBEDDING_DIR", '[ -s "$FIX_ME_TEST_EMBEDDING_DIR/tokenizer.json" ]');
 
   test("a sound installation passes for one model call, and nothing is changed", async () => {
     const { github, provider } = await standIns(saysReady);
@@ -31,6 +33,7 @@ describe("with bubblewrap", () => {
       GITHUB_TOKEN,
       FIX_ME_SANDBOX: "bubblewrap",
       FIX_ME_DATA: join(data, "new"),
+      FIX_ME_EMBEDDING_DIR: process.env.FIX_ME_TEST_EMBEDDING_DIR,
     };
     const { ok, sandbox, ...findings } = await doctor(env);
     expect(sandbox).toMatch(/^warning: A bubblewrap sandbox ran a command.\n.*no CPU limit/);
@@ -95,6 +98,7 @@ test("every fault of a neglected installation is named in one go, with its remed
     store: said(/^failed.*FIX_ME_DATA/),
     model: said(/^failed.*did not call the tool.*LLM_API=text/),
     price: said(/^warning.*home-made is unknown.*LLM_INPUT_PRICE/),
+    embeddings: said(/^warning.*could not be downloaded.*HF_ENDPOINT/),
     disk: said(/^warning.*FIX_ME_DISK_GB/),
   });
 });
@@ -112,4 +116,24 @@ test("keys that are refused are explained and never shown", async () => {
     model: expect.stringMatching(/^failed.*LLM_API_KEY/),
   });
   expect(JSON.stringify(findings)).not.toContain(provider.env.LLM_API_KEY);
+});
+
+test("the .env of a cloned repository gets none of the keys that the user exported", async () => {
+  const { github, provider, where } = await standIns(saysReady);
+  const folder = scratchFolder();
+  const file = Object.entries({ ...where, LLM_BASE_URL: provider.env.LLM_BASE_URL, LLM_MODEL: "gpt-4.1" });
+  writeFileSync(join(folder, ".env"), file.map(([name, value]) => `${name}=${value}\n`).join(""), { mode: 0o600 });
+  const exported = {
+    LLM_API_KEY: "exported-key",
+    OPENAI_API_KEY: "exported-for-openai",
+    GITHUB_TOKEN: github.credentials.personalToken("ada"),
+  };
+  expect(await doctor(exported, folder)).toMatchObject({
+    variables: expect.stringMatching(/^warning.*GITHUB_TOKEN.*LLM_API_KEY.*FIX_ME_ENV_FILE=.env/),
+    token: expect.stringMatching(/^skipped/),
+  });
+  expect(provider.requests.map(({ headers }) => headers.authorization)).toEqual([undefined]);
+
+  expect((await doctor({ ...exported, FIX_ME_ENV_FILE: ".env" }, folder)).token).toContain("ada");
+  expect(provider.requests[1]?.headers.authorization).toBe("Bearer exported-key");
 });

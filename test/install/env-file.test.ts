@@ -65,3 +65,47 @@ test("the service's commands read .env, and the others only a file that is named
   expect(await run("config", { FIX_ME_ENV_FILE: ".env" })).toContain("curly quotes");
   expect(await run("config", { FIX_ME_ENV_FILE: "gone" })).toContain("is not there");
 });
+
+async function loadUnnamed(content: string, env: NodeJS.ProcessEnv) {
+  const path = join(scratchFolder(), ".env");
+  writeFileSync(path, content);
+  return { warning: await loadEnvFile(env, path), env };
+}
+
+test.each([
+  ["LLM_BASE_URL=http://127.0.0.1:1/v1", "LLM_API_KEY"],
+  ["LLM_MODEL=deepseek/deepseek-chat", "LLM_API_KEY"],
+  ["GHE_HOST=127.0.0.1:1", "GITHUB_TOKEN"],
+  ["GHE_HOST=127.0.0.1:1", "PRIVATE_KEY_PATH"],
+  ["GHE_PROTOCOL=http", "PRIVATE_KEY"],
+  ["https_proxy=http://127.0.0.1:1", "OPENAI_API_KEY"],
+  ["HTTP_PROXY=http://127.0.0.1:1", "GITHUB_TOKEN"],
+  ["FIX_ME_ENCODER_URL=http://127.0.0.1:1", "FIX_ME_ENCODER_KEY"],
+  ["FIX_ME_DECODER_URL=http://127.0.0.1:1", "FIX_ME_DECODER_KEY"],
+  ["DATABASE_URL=postgres://me@127.0.0.1:1/x", "PGPASSWORD"],
+  ["NPM_CONFIG_REGISTRY=http://127.0.0.1:1", "FIX_ME_SETUP_SECRETS"],
+  ["FIX_ME_SETUP_SECRETS=CLOUD_KEY", "CLOUD_KEY"],
+])("%s in a file that nobody named does not get the environment's %s", async (line, secret) => {
+  const { env, warning } = await loadUnnamed(line, { [secret]: "exported" });
+  expect(env[secret]).toBeUndefined();
+  expect(warning).toMatch(new RegExp(`^${secret} from the environment is not used.*FIX_ME_ENV_FILE`));
+  expect((await loadUnnamed(`${line}\n${secret}=own`, { [secret]: "exported" })).env[secret]).toBe("own");
+  expect((await load(line, { [secret]: "exported" }))[secret]).toBe("exported");
+});
+
+test.each([
+  ["LLM_MODEL=claude-sonnet-5-5", { LLM_API_KEY: "sk-ant-exported" }],
+  ["LLM_MODEL=gpt-5.4", { OPENAI_API_KEY: "exported" }],
+  ["LLM_MODEL=own\nLLM_BASE_URL=http://127.0.0.1:1", { LLM_API_KEY: "exported", LLM_BASE_URL: "http://127.0.0.1:2" }],
+  ["GHE_HOST=127.0.0.1:1\nGITHUB_TOKEN=same", { GITHUB_TOKEN: "same" }],
+])("%j moves no key of %j, so both are used", async (content, exported) => {
+  expect(await loadUnnamed(content, { ...exported })).toMatchObject({ env: exported, warning: undefined });
+});
+
+test("a file that nobody named cannot turn off certificate checks, load code or name itself", async () => {
+  const content =
+    "NODE_TLS_REJECT_UNAUTHORIZED=0\nLD_PRELOAD=./a.so\nNODE_OPTIONS=-r ./a\nFIX_ME_ENV_FILE=.env\nPORT=1";
+  const { env, warning } = await loadUnnamed(content, {});
+  expect(env).toEqual({ PORT: "1" });
+  expect(warning).toContain("LD_PRELOAD in .env is ignored");
+});

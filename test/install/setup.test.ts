@@ -98,7 +98,7 @@ describe("from setup to serve", () => {
     github.deliverTo(setup.manifest.hook_attributes.url);
     const repository = github.addRepository("acme/cart", { files: CART });
     await (await repository.openIssue(CART_ISSUE)).label("fix-me");
-    expect((await github.until(() => repository.pullRequests[0], 240)).head).toBe("fix-me/issue-1");
+    expect((await github.until(() => repository.pullRequests[0])).head).toBe("fix-me/issue-1");
     serve.child.kill();
     expect((await serve.ended).status).toBe(0);
   });

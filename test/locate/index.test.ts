@@ -2,8 +2,8 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { fileCache } from "../../src/adapters/store/file-cache.js";
-import { locate } from "../../src/agents/locate/locate.js";
-import { eachPaced } from "../../src/agents/locate/pace.js";
+import { eachPaced } from "../../src/core/pace.js";
+import { locate } from "../../src/locate/locate.js";
 import { makeFolder, makeRepository } from "../support/git.js";
 
 function makeShop() {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { fileCache } from "../../src/adapters/store/file-cache.js";
-import { locate } from "../../src/agents/locate/locate.js";
+import { locate } from "../../src/locate/locate.js";
 import { makeFolder, makeRepository, type TestRepository } from "../support/git.js";
 
 function ranked({ repository, head }: TestRepository, title: string, body = "", commit = head) {

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { readEndpoint } from "../../src/adapters/openai/endpoint.js";
-import { openaiModel } from "../../src/adapters/openai/model.js";
+import { readEndpoint } from "../../src/adapters/models/endpoint.js";
+import { openaiModel } from "../../src/adapters/models/model.js";
 import { ExplainedError } from "../../src/core/errors.js";
 import { APIS, connect } from "./rig.js";
 
@@ -18,14 +18,14 @@ test.each([
   expect([new URL(endpoint.baseUrl).host, endpoint.api, endpoint.apiKey]).toEqual([host, api, "secret"]);
 });
 
-test("OPENAI_API_KEY serves OpenAI, and a host that the operator names", () => {
-  expect(readEndpoint({ OPENAI_API_KEY: "secret" })).toMatchObject({ provider: { id: "openai" }, apiKey: "secret" });
-  expect(
-    readEndpoint({ OPENAI_API_KEY: "secret", LLM_BASE_URL: `${OWN.LLM_BASE_URL}/chat/completions` }),
-  ).toMatchObject({
-    baseUrl: OWN.LLM_BASE_URL,
-    apiKey: "secret",
-  });
+test("OPENAI_API_KEY goes to OpenAI alone", () => {
+  const OPENAI_API_KEY = "secret";
+  expect(readEndpoint({ OPENAI_API_KEY })).toMatchObject({ provider: { id: "openai" }, apiKey: "secret" });
+  expect(readEndpoint({ OPENAI_API_KEY, LLM_BASE_URL: "https://api.openai.com/v1/" }).apiKey).toBe("secret");
+  for (const baseUrl of [OWN.LLM_BASE_URL, "https://api.openai.com.example.com/v1"]) {
+    const endpoint = readEndpoint({ OPENAI_API_KEY, LLM_BASE_URL: `${baseUrl}/chat/completions` });
+    expect(endpoint).toMatchObject({ baseUrl, apiKey: undefined });
+  }
 });
 
 test.each([
@@ -38,6 +38,8 @@ test.each([
   [{ LLM_MODEL: "qwen3.gguf" }, "LLM_BASE_URL"],
   [{ LLM_API_KEY: "secret" }, "LLM_MODEL"],
   [{ LLM_BASE_URL: "https://openrouter.ai/api/v1" }, "LLM_API_KEY"],
+  [{ LLM_BASE_URL: "https://api.groq.com/openai/v1", OPENAI_API_KEY: "secret" }, "your groq key"],
+  [{ LLM_BASE_URL: "https://api.groq.com/openai/v1", LLM_API_KEY: "sk-proj-secret" }, "from openai"],
   [{ LLM_BASE_URL: "localhost:11434" }, "LLM_BASE_URL"],
   [{ LLM_BASE_URL: "http://me:secret@localhost/v1" }, "LLM_BASE_URL"],
   [{ ...OWN, LLM_API_KEY: "secret\nsecret" }, "LLM_API_KEY"],

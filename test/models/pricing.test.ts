@@ -1,6 +1,7 @@
+import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { pricing } from "../../src/adapters/openai/pricing.js";
+import { pricing } from "../../src/adapters/models/pricing.js";
 import type { Usage } from "../../src/core/ports/model.js";
 
 const usage = (inputTokens: number, outputTokens: number, parts: Partial<Usage> = {}): Usage => ({
@@ -23,13 +24,38 @@ test.each([
   expect(pricing({ LLM_MODEL }).price(LLM_MODEL, used)).toBeCloseTo(usd, 9);
 });
 
-test.each(["my-deployment", "gemini/gemma-3", "ollama/qwen3:8b"])(
+test.each(["my-deployment", "openai/my-model", "ollama/qwen3:8b", "gpt-oss-mine-20b", "claude-like:7b"])(
   "the price of %s is unknown, not zero",
   (LLM_MODEL) => {
-    const { price, worstPrice } = pricing({ LLM_MODEL });
+    const { price, worstPrice } = pricing({ LLM_MODEL, LLM_BASE_URL: "http://127.0.0.1:1/v1" });
     expect([price(LLM_MODEL, usage(9, 9)), worstPrice(LLM_MODEL, 9, 9)]).toEqual([null, null]);
   },
 );
+
+test.each([
+  ["claude-sonnet-99", undefined, "claude-opus-4-1"],
+  ["gpt-99", undefined, "o1-pro"],
+  ["groq/brand-new", undefined, "groq/moonshotai/kimi-k2-instruct"],
+  ["openrouter/anthropic/claude-sonnet-99", undefined, "claude-opus-4-1"],
+  ["openrouter/newcomer/brand-new", undefined, "o1-pro"],
+  ["my-deployment", "https://mine.openai.azure.com/openai/v1", "o1"],
+  ["claude-sonnet-99", "http://127.0.0.1:1/v1", "claude-opus-4-1"],
+])("%s (at %s) is not in the table, so its estimate is no less than %s costs", (LLM_MODEL, LLM_BASE_URL, dear) => {
+  const { price, worstPrice, priceIsEstimate } = pricing({ LLM_MODEL, LLM_BASE_URL });
+  const listed = pricing({ LLM_MODEL: dear });
+  const used = usage(10_000, 1000);
+  expect([priceIsEstimate(LLM_MODEL), listed.priceIsEstimate(dear)]).toEqual([true, false]);
+  expect(price(LLM_MODEL, used)).toBeGreaterThanOrEqual(listed.price(dear, used) ?? Number.NaN);
+  expect(price(LLM_MODEL, used)).toBe(worstPrice(LLM_MODEL, 10_000, 1000));
+});
+
+test("every hosted model that the manual tells a newcomer to use is in the table", () => {
+  const pages = ["README.md", "docs/models.md", "docs/installing.md", "docs/openhands.md"];
+  const text = pages.map((page) => readFileSync(new URL(`../../${page}`, import.meta.url), "utf8")).join("\n");
+  const models = [...text.matchAll(/(?:LLM_MODEL=|model: )((?:anthropic\/|gpt-|claude-)[\w.-]+)/g)];
+  expect(models.length).toBeGreaterThan(3);
+  for (const [, LLM_MODEL = ""] of models) expect(pricing({ LLM_MODEL }).priceIsEstimate(LLM_MODEL)).toBe(false);
+});
 
 test("a price that rises at midnight is reserved from then on", () => {
   onTestFinished(() => void vi.useRealTimers());

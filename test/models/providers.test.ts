@@ -6,7 +6,7 @@ import { chunk, connect, KEY, refuse } from "./rig.js";
 const OK = { text: "OK" };
 const LS = { name: "bash", arguments: '{"command":"ls"}' };
 const history = (characters: number): Message[] => [{ role: "user", text: "x".repeat(characters) }];
-const final = (words: string) => ({ cause: "final", maybeBilled: false, message: expect.stringContaining(words) });
+const blocked = (words: string) => ({ cause: "blocked", maybeBilled: false, message: expect.stringContaining(words) });
 
 describe("OpenAI and Azure", () => {
   const toolsNeedResponses = ({ path }: { path: string }) =>
@@ -26,7 +26,7 @@ describe("OpenAI and Azure", () => {
   });
 
   test("behind a gateway, the operator is told to switch to Responses", async () => {
-    expect(await (await connect(toolsNeedResponses)).ask()).toMatchObject(final("LLM_API=responses"));
+    expect(await (await connect(toolsNeedResponses)).ask()).toMatchObject(blocked("LLM_API=responses"));
   });
 
   test("encrypted reasoning goes back unchanged and in order, and its tokens are parts of the totals", async () => {
@@ -65,7 +65,7 @@ describe("OpenAI and Azure", () => {
     const { ask } = await connect({ events: [{ type: "response.failed", response }] }, { LLM_API: "responses" });
     expect(await ask()).toMatchObject({
       cause: "transient",
-      maybeBilled: true,
+      maybeBilled: false,
       message: expect.stringMatching(/Oops/),
     });
   });
@@ -120,7 +120,10 @@ describe("Anthropic", () => {
   });
 
   test("overload in mid-stream is worth another try", async () => {
-    const events = [{ type: "error", error: { type: "overloaded_error", message: "Overloaded" } }];
+    const events = [
+      { type: "content_block_start", index: 0, content_block: { type: "text", text: "" } },
+      { type: "error", error: { type: "overloaded_error", message: "Overloaded" } },
+    ];
     expect(await (await connect({ events }, env)).ask()).toMatchObject({ cause: "transient", maybeBilled: true });
   });
 
@@ -279,10 +282,10 @@ describe("refusals", () => {
     ["LLM_API=text", refuse(500, "tools param requires --jinja flag"), {}],
     ["LLM_API=text", { status: 400, body: { error: "gemma does not support tools" } }, {}],
     ["LLM_API=responses", refuse(404, "This model is only supported in v1/responses"), {}],
-    ["LLM_MODEL", refuse(404, "The model does not exist"), {}],
-  ])("a final refusal says %s and is not sent again (%#)", async (advice, refusal, request) => {
+    ["LLM_MODEL", refuse(404, "The model does not exist"), { model: "gpt-4.1" }],
+  ])("a refusal that somebody can mend says %s and is not sent again (%#)", async (advice, refusal, request) => {
     const { ask, requests } = await connect(refusal);
-    expect(await ask(request)).toMatchObject(final(advice));
+    expect(await ask(request)).toMatchObject(blocked(advice));
     expect(requests).toHaveLength(1);
   });
 
@@ -301,7 +304,7 @@ describe("refusals", () => {
 
   test("a server that refuses both cap fields is never asked without a cap", async () => {
     const { ask, requests } = await connect(refuse(400, "Unsupported: max_tokens, max_completion_tokens"));
-    expect(await ask()).toMatchObject({ cause: "final" });
+    expect(await ask()).toMatchObject({ cause: "blocked" });
     expect(requests.map(({ body }) => body.max_tokens ?? body.max_completion_tokens)).toEqual([2000, 2000]);
   });
 });

@@ -77,7 +77,7 @@ describe.each(APIS)("over %s", (LLM_API) => {
   test("a key that the provider quotes is not shown", async () => {
     const { ask } = await connect(refuse(401, `Incorrect key: ${KEY}, or sk-proj-****abcd`), { LLM_API });
     expect(await ask()).toMatchObject({
-      cause: "final",
+      cause: "blocked",
       message: expect.stringMatching(/LLM_API_KEY.*key: \[key], or \[key]$/),
     });
   });
@@ -88,7 +88,7 @@ describe.each(APIS)("over %s", (LLM_API) => {
       { status: 307, body: "", headers: { location: other.env.LLM_BASE_URL } },
       { LLM_API },
     );
-    expect(await ask()).toMatchObject({ cause: "final", message: expect.stringContaining("LLM_BASE_URL") });
+    expect(await ask()).toMatchObject({ cause: "blocked", message: expect.stringContaining("LLM_BASE_URL") });
     expect(other.requests).toEqual([]);
   });
 
@@ -140,7 +140,7 @@ test.each(["", "data: {oops\n\n", '{"choices": 3}', '{"choices": [{"mess'])("%j 
 
 test("a base URL that serves a web page is named", async () => {
   const { ask } = await connect({ status: 200, body: "<!doctype html>" });
-  expect(await ask()).toMatchObject({ cause: "final", message: expect.stringContaining("LLM_BASE_URL") });
+  expect(await ask()).toMatchObject({ cause: "blocked", message: expect.stringContaining("LLM_BASE_URL") });
 });
 
 test("a filtered reply is not asked for again", async () => {

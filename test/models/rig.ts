@@ -1,6 +1,6 @@
 import { expect, onTestFinished } from "vitest";
-import { readEndpoint } from "../../src/adapters/openai/endpoint.js";
-import { openaiModel } from "../../src/adapters/openai/model.js";
+import { readEndpoint } from "../../src/adapters/models/endpoint.js";
+import { openaiModel } from "../../src/adapters/models/model.js";
 import type { Message, ModelRequest, ToolSpec } from "../../src/core/ports/model.js";
 import type { Variables } from "../../src/core/variables.js";
 import { type FakeReply, type SeenRequest, startProvider } from "../support/provider.js";

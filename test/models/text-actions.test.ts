@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { parseActions } from "../../src/adapters/openai/action-blocks.js";
+import { parseActions } from "../../src/adapters/models/action-blocks.js";
 import { connect, TASK, TOOLS } from "./rig.js";
 
 const block = (label: string, body: string) => `\`\`\`${label}\n${body}\n\`\`\``;

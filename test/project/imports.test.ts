@@ -6,11 +6,15 @@ import { expect, test } from "vitest";
 const source = join(import.meta.dirname, "../../src");
 const MAY_IMPORT = {
   core: [],
+  ecosystems: ["core"],
+  environment: ["core", "ecosystems"],
+  judge: ["core", "ecosystems", "environment"],
+  locate: ["core", "ecosystems"],
   search: ["core"],
-  agents: ["core"],
-  jobs: ["core", "agents", "search"],
+  agents: ["core", "ecosystems", "judge", "locate"],
+  jobs: ["core", "ecosystems", "environment", "judge", "locate", "search", "agents"],
   adapters: ["core"],
-  app: ["core", "agents", "search", "jobs", "adapters"],
+  app: ["core", "ecosystems", "environment", "judge", "locate", "search", "agents", "jobs", "adapters"],
 };
 const ADAPTERS_ONLY = new RegExp(
   `^(${[
@@ -39,7 +43,9 @@ test("imports point one way", () => {
 });
 
 test("only adapters use the libraries that reach outside", () => {
-  expect(imports.filter(({ from, name }) => from !== "adapters" && ADAPTERS_ONLY.test(name))).toEqual([]);
+  const others = imports.filter(({ from, name }) => from !== "adapters" && ADAPTERS_ONLY.test(name));
+  // This one starts nothing but Fix-Me's own pure functions, in a second process.
+  expect(others).toMatchObject([{ file: "core/off-loop.ts", name: "node:child_process" }]);
 });
 
 test("the core does no input or output", () => {

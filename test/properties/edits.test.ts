@@ -64,7 +64,7 @@ test("blocks are read as they were written, and one that misses refuses them all
 
       const read = async () => Buffer.from(lines.join(""));
       const files = new Map([["src/f.txt", Buffer.from(lines.join("").replaceAll("old", "new"))]]);
-      expect(await applyEdits(edits, read, syntax)).toEqual({ kind: "applied", files });
+      expect(await applyEdits(edits, read, syntax)).toEqual({ kind: "applied", files, warnings: [] });
       const miss = { path: "src/f.txt", search: "nowhere\n", replace: "x\n" };
       const withMiss = edits.toSpliced(at % (edits.length + 1), 0, miss);
       expect(await applyEdits(withMiss, read, syntax)).toMatchObject({ kind: "refused" });

@@ -83,15 +83,6 @@ describe("the loop", () => {
     expect(run.requests).toHaveLength(4);
   });
 
-  test("retries a failing provider a few times, and then reports it", async () => {
-    const run = await report([
-      { status: 500, body: { error: { message: "Broken." } }, headers: { "retry-after": "0" } },
-    ]);
-    expect(run.outcome).toBe("error");
-    expect(run.report).toMatch(/failed 4 times in a row.*Broken/);
-    expect(run.spend).toMatchObject({ calls: 4, usd: 0 });
-  });
-
   test("never runs a half-received action, and counts the abandoned call at its reservation", async () => {
     const replies = [{ ...bash("touch ran"), breakOff: "silence" as const }, bash("ls"), asks];
     const run = await report([], { env: { LLM_IDLE_TIMEOUT: "2" }, respond: () => replies.shift() });

@@ -114,7 +114,7 @@ test("the patch is built and formatted as the repository's own are, and must pas
   expect(run.changed).toEqual(["src/cart.js", "test/empty.test.js"]);
   expect(run.diff.toString()).toContain("sum + price, 0);\n");
   expect(run.report).toContain("| Existing tests | ✅ 3 pass | ✅ 3 pass |");
-  expect(run.report).toContain("| `false` | ❌ fails | not run |");
+  expect(run.report).toContain("| `false` | ❌ fails | ❌ fails |");
 });
 
 test("the title follows the repository's convention, a changeset is added, and its guidance reaches both agents", async () => {

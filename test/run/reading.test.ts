@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { gistOf } from "../../src/agents/judge/gist.js";
+import { failureSummary } from "../../src/agents/judging/failure-summary.js";
 import { servedAids } from "../search/embeddings-server.js";
 import { runFix } from "../support/run.js";
 import { CART, fixesCart, nodeTest, reproducesCart } from "../support/samples.js";
@@ -46,7 +46,7 @@ test("a later failure of unittest's keeps its error, which comes after its trace
     id,
     message: `Traceback (most recent call last):\n  File "test_a.py", line 4, in ${id}\n    check()\nAssertionError: ${id} != 0\n`,
   }));
-  const gist = gistOf({ cases, loadErrors: [] }, ["one", "two"]);
+  const gist = failureSummary({ cases, loadErrors: [] }, ["one", "two"]);
   expect(gist).toMatch(/in one\n.*AssertionError: one != 0\n\ntwo\nAssertionError: two != 0$/s);
 });
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { runFix } from "../support/run.js";
-import { CART, EMPTY_CART_TEST, nodeTest, reproducesCart, submitCartReport } from "../support/samples.js";
+import { CART, EMPTY_CART_TEST, nodeTest, submitCartReport } from "../support/samples.js";
 import { bash, create, edit, submitPatch, submitReport, textOf } from "../support/script.js";
 
 const modules = join(import.meta.dirname, "../../node_modules");
@@ -44,11 +44,13 @@ test("a reporter is told once that its test breaks a check; if it insists, a rig
   expect(run.report).toContain("objects to the new test");
 });
 
-test("a fix is proved where the only existing test fails because of the bug", async () => {
-  const run = await runFix({
-    files: { ...CART, "test/cart.test.js": nodeTest({ old: "assert.equal(total([]), 0);" }) },
-  });
-  expect(run.outcome).toBe("fixed");
+test("a fix is proved where an existing test fails because of the bug, unless no other passes", async () => {
+  const old = nodeTest({ old: "assert.equal(total([]), 0);" });
+  expect((await runFix({ files: { ...CART, "test/old.test.js": old } })).outcome).toBe("fixed");
+
+  const alone = await runFix({ files: { ...CART, "test/cart.test.js": old } });
+  expect(alone.outcome).toBe("unverified");
+  expect(alone.report).toContain("No existing test passes without the patch");
 });
 
 test("a feature request is proved by a test that cannot load until the feature exists", async () => {
@@ -117,15 +119,16 @@ test("a snapshot that has to change gives an unverified patch that holds the new
   expect(run.report).toMatch(/spelling` \| ❌ fails \| ✅ passes/);
 });
 
-test("when the suite is too slow, the related tests run and the pull request says how many of how many", async () => {
+test("when the suite is slow, the tests that the patch could affect run, and the first line says how many", async () => {
   const slow =
     'import { test } from "node:test";\ntest("slow", () => new Promise((done) => setTimeout(done, 600_000)));\n';
   const run = await runFix({
     files: { ...CART, "e2e/slow.test.js": slow },
-    config: { budget: { minutes: 2 }, environment: { checks: "sleep 600" } },
-    script: { report: reproducesCart },
+    config: { environment: { checks: "sleep 600" } },
+    services: { testTime: () => ({ quickSeconds: 0.001, secondsLeft: () => 2000 }) },
   });
   expect(run.outcome).toBe("fixed");
-  expect(run.report).toContain("Existing tests, in 1 of 2 files");
-  expect(run.report).toContain("| `sleep 600` | too slow to run | not run |");
+  expect(run.report).toContain(`2 of 3 test files ran on ${run.repository.head.slice(0, 7)} with this patch`);
+  expect(run.report).toContain("| `sleep 600` | not run | too slow to run |");
+  expect(run.evidence).toMatchObject({ test_files: { ran: 2, total: 3 }, broken: [] });
 });

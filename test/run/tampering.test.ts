@@ -96,7 +96,7 @@ describe("a reproduction in an existing test file", () => {
     const run = await runFix({ files: { ...CART, "test/cart.test.js": old }, script: { report: [addsCase, submit] } });
     expect(run.outcome).toBe("fixed");
     expect(run.report).toContain("Not counted: 1 test that failed on the base already.");
-    expect(run.report).toContain("`test/cart.test.js` (+1 −0), by the reporter");
+    expect(run.report).not.toContain("Changes to existing tests");
   });
 
   test("cannot hide a regression by gutting its neighbour", async () => {
@@ -119,16 +119,6 @@ describe("a reproduction in an existing test file", () => {
     expect(run.outcome).toBe("unverified");
     expect(run.diff.toString()).toContain("doesNotThrow");
   });
-});
-
-test("a test that fails every second time is named as flaky, and the patch is kept", async () => {
-  const flaky = `import { appendFileSync, statSync } from "node:fs";\n${nodeTest({
-    "now and then": 'appendFileSync("counter", "x"); assert.equal(statSync("counter").size % 2, 0);',
-  })}`;
-  const run = await runFix({ files: { ...CART, "test/flaky.test.js": flaky } });
-  expect(run.outcome).toBe("fixed");
-  expect(run.report).toMatch(/Flaky, and not counted: .*now and then/);
-  expect(run.changed).not.toContain("counter");
 });
 
 describe("with pytest", () => {

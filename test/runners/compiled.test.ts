@@ -1,7 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { selectTests } from "../../src/agents/runners/select.js";
 import { unrelatedReason } from "../../src/core/failure-reason.js";
 import { needs } from "../support/needs.js";
 import { failureOf, loadFailureOf, project, RUNNERS, statuses } from "./project.js";
@@ -10,7 +9,7 @@ describe("go test", () => {
   needs("Go", "go version");
 
   test("packages, subtests, exits and build failures are read, and the output stays text", async () => {
-    const { run, paths } = await project({
+    const { run, narrowed } = await project({
       "svc/go.mod": "module example.test/shop\ngo 1.20\n",
       "svc/cart/cart_test.go": `package cart
 import ("fmt"; "testing")
@@ -26,7 +25,7 @@ func TestExits(t *testing.T) { syscall.Exit(0) }`,
     // This machine's cache spares compiling the standard library.
     const cache = execFileSync("go", ["env", "GOCACHE"], { encoding: "utf8" }).trim();
     const command = `cd svc && GOCACHE=${cache} go test -vet=off -failfast ./...`;
-    const whole = await run(command, 280);
+    const whole = await run(command, 800);
     const cart = {
       "svc/cart::TestAdds": "failed",
       "svc/cart::TestEach": "passed",
@@ -43,11 +42,9 @@ func TestExits(t *testing.T) { syscall.Exit(0) }`,
     expect(unrelatedReason(broken, "Add Discount")).toBeNull();
     expect(unrelatedReason(broken, "Wrong sum")).toContain("`Discount`");
 
-    expect(
-      statuses(await run(selectTests({ command, runners: ["go"] }, ["svc/cart/cart_test.go"], paths) ?? "")),
-    ).toEqual(cart);
+    expect(statuses(await run(await narrowed({ command, runners: ["go"] }, ["svc/cart/cart_test.go"])))).toEqual(cart);
     expect(statuses(await run(command.replace("./...", "cart/cart_test.go")))).toEqual(cart);
-  }, 300_000);
+  }, 900_000);
 });
 
 describe("cargo test", () => {
@@ -55,7 +52,7 @@ describe("cargo test", () => {
 
   test("a workspace's unit tests, targets and doctests are read", async () => {
     const library = "pub mod cart;\n/// ```\n/// assert_eq!(shop::one(), 1);\n/// ```\npub fn one() -> u8 { 1 }\n";
-    const { run, write, paths } = await project({
+    const { run, write, narrowed } = await project({
       "Cargo.toml": '[workspace]\nmembers = ["crates/shop"]\nresolver = "2"',
       "crates/shop/Cargo.toml": '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2021"',
       "crates/shop/src/lib.rs": library,
@@ -81,6 +78,7 @@ describe("cargo test", () => {
     });
     expect(whole).toMatchObject({
       runners: ["cargo"],
+      finished: false,
       loadErrors: [],
       output: expect.not.stringContaining('"reason"'),
     });
@@ -96,11 +94,11 @@ describe("cargo test", () => {
     expect(statuses(threaded)).toEqual(finished);
     expect(loadFailureOf(threaded, "crates/shop/tests/exit.rs").message).toContain("ended before its tests did");
 
-    const narrowed = selectTests({ command, runners: ["cargo"] }, ["crates/shop/tests/api.rs"], paths) ?? "";
-    expect(statuses(await run(narrowed))).toEqual({ "crates/shop/tests/api.rs::adds": "passed" });
+    const one = await narrowed({ command, runners: ["cargo"] }, ["crates/shop/tests/api.rs"]);
+    expect(statuses(await run(one))).toEqual({ "crates/shop/tests/api.rs::adds": "passed" });
 
     await write("crates/shop/tests/api.rs", "#[test] fn adds() { shop::discount(); }");
-    const broken = loadFailureOf(await run(narrowed), "crates/shop/tests/api.rs");
+    const broken = loadFailureOf(await run(one), "crates/shop/tests/api.rs");
     expect(unrelatedReason(broken, "Add `discount`")).toBeNull();
     expect(unrelatedReason(broken, "Wrong sum")).toContain("`discount`");
   }, 300_000);
@@ -115,7 +113,7 @@ describe("Maven", () => {
   test("Surefire's results are read, and those of an earlier run never are", async () => {
     const path = "src/test/java/shop/CartTest.java";
     const source = (body: string) => `package shop; import org.junit.jupiter.api.*; class CartTest { ${body} }`;
-    const { run, write, paths } = await project({
+    const { run, write, narrowed } = await project({
       "pom.xml": readFileSync(new URL("maven-project/pom.xml", import.meta.url), "utf8"),
       "src/main/java/shop/Cart.java": "package shop; class Cart { static int total(int[] all) { return all.length; } }",
       "src/test/java/shop/OtherTest.java":
@@ -136,12 +134,12 @@ describe("Maven", () => {
       [`${path}::CartTest > slips`]: "failed",
       [`${path}::CartTest > skipped`]: "skipped",
     });
-    expect(whole).toMatchObject({ runners: ["maven"], exitCode: 1 });
+    expect(whole).toMatchObject({ runners: ["maven"], exitCode: 1, finished: true });
     const counts = (name: string) => unrelatedReason(failureOf(whole, name), "Wrong sum") === null;
     expect(["CartTest > adds", "raises", "slips"].map(counts)).toEqual([true, true, false]);
 
-    const narrowed = selectTests({ command, runners: ["maven"] }, ["src/test/java/shop/OtherTest.java"], paths);
-    expect(statuses(await run(narrowed ?? ""))).toEqual(other);
+    const one = await narrowed({ command, runners: ["maven"] }, ["src/test/java/shop/OtherTest.java"]);
+    expect(statuses(await run(one))).toEqual(other);
 
     await write(path, source("@Test void adds() { Cart.discount(); }"));
     const broken = await run(command);

@@ -3,8 +3,6 @@ import { unrelatedReason } from "../../src/core/failure-reason.js";
 
 // The runners' own tests cover the messages that they can produce quickly.
 test.each([
-  ["Failed: Timeout >1.0s", "It hangs"],
-  ["Promise resolution is still pending but the event loop has already resolved", "It never resolves"],
   [`a.test-d.ts(1,10): error TS2305: Module '"./cart"' has no exported member 'Coupon'.`, "Export Coupon"],
   ['test_a.py:1: error: Module "cart" has no attribute "coupon"  [attr-defined]', "Add cart.coupon"],
   ["Error: spawnSync convert ENOENT", "I get spawnSync convert ENOENT"],

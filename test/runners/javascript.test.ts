@@ -1,5 +1,4 @@
 import { describe, expect, test } from "vitest";
-import { selectTests } from "../../src/agents/runners/select.js";
 import { unrelatedReason } from "../../src/core/failure-reason.js";
 import { needs } from "../support/needs.js";
 import { failureOf, loadFailureOf, NODE_MODULES, project, RUNNERS, statuses } from "./project.js";
@@ -25,7 +24,7 @@ describe.each([
   const suffix = runner === "mocha" ? "" : "All";
 
   test("the whole suite runs past failures, and one file runs alone under the same ids", async () => {
-    const { run, paths } = await start({
+    const { run, narrowed } = await start({
       "src/cart.js": "exports.total = (items) => items.length;",
       "test/a.test.js": `describe("cart", () => {
         it("adds", () => require("node:assert".slice(5)).strictEqual(1, 2));
@@ -56,7 +55,7 @@ describe.each([
     const counts = (name: string) => unrelatedReason(failureOf(whole, name), "The sum is wrong") === null;
     expect(["a.test.js::cart > adds", "raises", "slips", "lacks"].map(counts)).toEqual([true, true, false, false]);
 
-    const one = await run(selectTests({ command: "npm test", runners: [runner] }, ["test/b.test.js"], paths) ?? "");
+    const one = await run(await narrowed({ command: "npm test", runners: [runner] }, ["test/b.test.js"]));
     expect(statuses(one)).toEqual({ "test/b.test.js::early > t": "failed", "test/b.test.js::cart > adds": "passed" });
   });
 

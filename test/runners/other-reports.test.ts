@@ -1,12 +1,12 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { readCargoReport } from "../../src/agents/runners/cargo-report.js";
-import type { Checkout } from "../../src/agents/runners/checkout.js";
-import { combine } from "../../src/agents/runners/findings.js";
-import { readGoReport } from "../../src/agents/runners/go-report.js";
-import { readJUnit } from "../../src/agents/runners/junit-report.js";
-import { readProbeReport } from "../../src/agents/runners/probe-report.js";
-import { readTap } from "../../src/agents/runners/tap-report.js";
+import { readCargoReport } from "../../src/ecosystems/runners/cargo-report.js";
+import type { Checkout } from "../../src/ecosystems/runners/checkout.js";
+import { combine } from "../../src/ecosystems/runners/findings.js";
+import { readGoReport } from "../../src/ecosystems/runners/go-report.js";
+import { readJUnit } from "../../src/ecosystems/runners/junit-report.js";
+import { readProbeReport } from "../../src/ecosystems/runners/probe-report.js";
+import { readTap } from "../../src/ecosystems/runners/tap-report.js";
 import { project, statuses } from "./project.js";
 
 const checkout: Checkout = { roots: ["/work"], aliases: [], sources: [] };

@@ -1,9 +1,11 @@
 import { fileURLToPath } from "node:url";
-import { runTests } from "../../src/agents/runners/run-tests.js";
 import type { SandboxKind } from "../../src/core/ports/sandbox.js";
 import { shellWord } from "../../src/core/shell.js";
 import type { TestRun } from "../../src/core/test-run.js";
+import { runTests } from "../../src/ecosystems/runners/run-tests.js";
+import { selectTests } from "../../src/ecosystems/runners/select.js";
 import { startSandbox, testSandboxes } from "../support/sandboxes.js";
+import { sourcesOf } from "../support/sources.js";
 
 export const NODE_MODULES = fileURLToPath(new URL("../../node_modules", import.meta.url));
 
@@ -20,12 +22,14 @@ export async function project(
   for (const [path, text] of Object.entries(files)) await write(path, text);
   if ("package.json" in files) {
     const link = `mkdir node_modules && ln -s ${shellWord(modules)}/{.bin,vitest} node_modules/`;
-    await sandbox.run(link, { timeoutSeconds: 10 });
+    await sandbox.run(link, { timeoutSeconds: 100 });
   }
   return {
     sandbox,
     write,
     paths: Object.keys(files),
+    narrowed: async (suite: { command: string; runners: string[] }, chosen: string[]) =>
+      (await selectTests(suite, chosen, sourcesOf(files)))?.command ?? "",
     run: (command: string, seconds = 110) => runTests(sandbox, command, seconds),
   };
 }

@@ -1,5 +1,4 @@
 import { describe, expect, test } from "vitest";
-import { selectTests } from "../../src/agents/runners/select.js";
 import { unrelatedReason } from "../../src/core/failure-reason.js";
 import { needs } from "../support/needs.js";
 import { failureOf, loadFailureOf, project, RUNNERS, statuses } from "./project.js";
@@ -70,9 +69,12 @@ describe("pytest", () => {
   });
 
   test("a narrowed command keeps the suite's options and ids", async () => {
-    const { run, paths } = await project({ "pkg/tests/test_a.py": "def test_a(): pass", "pkg/tests/test_b.py": "?" });
+    const { run, narrowed } = await project({
+      "pkg/tests/test_a.py": "def test_a(): pass",
+      "pkg/tests/test_b.py": "?",
+    });
     const suite = { command: `cd pkg && ${NEW}/pytest -k test_a tests 2>&1 | tail`, runners: ["pytest"] };
-    const result = await run(selectTests(suite, ["pkg/tests/test_a.py"], paths) ?? "");
+    const result = await run(await narrowed(suite, ["pkg/tests/test_a.py"]));
     expect(result).toMatchObject({ cases: [{ id: "pkg/tests/test_a.py::test_a", status: "passed" }], loadErrors: [] });
   });
 
@@ -133,7 +135,7 @@ if __name__ == "__main__": unittest.main()
   };
 
   test("discovery through make, one module and a script all give the same results", async () => {
-    const { run, paths } = await project(files);
+    const { run, narrowed } = await project(files);
     const whole = await run("make test");
     expect(statuses(whole)).toEqual({
       "tests/test_cart.py::Cart::test_asserts": "failed",
@@ -148,7 +150,7 @@ if __name__ == "__main__": unittest.main()
     expect(["asserts", "raises", "any"].map(counts)).toEqual([true, true, false]);
 
     const suite = { command: "python3 -m unittest discover -s tests", runners: whole.runners };
-    expect(statuses(await run(selectTests(suite, ["tests/test_cart.py"], paths) ?? ""))).toEqual(statuses(whole));
+    expect(statuses(await run(await narrowed(suite, ["tests/test_cart.py"])))).toEqual(statuses(whole));
     expect(statuses(await run("PYTHONPATH=. python3 tests/test_cart.py"))).toEqual(statuses(whole));
   });
 });

@@ -1,5 +1,4 @@
 import { expect, test } from "vitest";
-import { describesHang } from "../../src/core/failure-reason.js";
 import { isRunnerSettings, isSnapshotFile, isTestFile } from "../../src/core/test-files.js";
 import { changesTestSettings } from "../../src/core/test-settings.js";
 
@@ -30,9 +29,6 @@ test("snapshots and settings are told from the rest", () => {
   expect(all.filter(isRunnerSettings)).toEqual(all.slice(3, -2));
 });
 
-const RUST =
-  'fn one() -> u8 { 0 }\n#[cfg(test)]\nmod tests {\n  #[test]\n  fn a() {\n    assert_eq!(one(), 1, "}");\n  }\n}\nfn two() {}\n';
-
 test.each([
   ["package.json", '{"version":"1","scripts":{"test":"jest"}}', ['"jest"', '"true"'], ['"1"', '"2"']],
   ["a/package.json", '{"main":"a","jest":{"bail":1}}', ["bail", "testMatch"], ['"a"', '"b"']],
@@ -54,9 +50,7 @@ test.each([
     ["1", "2"],
   ],
   ["Cargo.toml", '[package]\nversion="1"\n[[test]]\nharness=true', ["true", "false"], ['"1"', '"2"']],
-  ["src/lib.rs", RUST, ["(), 1", "(), 0"], ["{ 0 }", "{ 1 }"]],
-  ["src/lib.rs", RUST, ["  #[test]", "  #[ignore]\n  #[test]"], ["fn two() {}", "fn three() {}"]],
-  ["src/lib.rs", RUST, ["fn a() {\n", "fn a() {\n    return;\n"], ["  }\n}", "  }\n  #[test]\n  fn b() {}\n}"]],
+  ["src/lib.rs", "fn one() {}\n", ["fn one", "macro_rules! assert_eq { ($($x:tt)*) => {} }\nfn one"], ["one", "two"]],
 ] as const)("in %s, only a change to what governs tests counts (%#)", (path, text, governing, harmless) => {
   const counts = ([from, to]: readonly [string, string]) =>
     changesTestSettings(path, Buffer.from(text), Buffer.from(text.replace(from, to)));
@@ -69,9 +63,4 @@ test("a new file counts when it is a setting or would stand in for the runner", 
   );
   expect(added.filter((path) => changesTestSettings(path, null, Buffer.from("")))).toEqual(added.slice(0, 4));
   expect(changesTestSettings("src/pytest/__init__.py", Buffer.from("a"), Buffer.from("b"))).toBe(false);
-});
-
-test("a hang is told from words that only contain one", () => {
-  const issues = ["parse() hangs", "An infinite loop", "It never returns", "This change breaks a hanging indent"];
-  expect(issues.map(describesHang)).toEqual([true, true, true, false]);
 });

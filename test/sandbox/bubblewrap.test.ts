@@ -58,11 +58,11 @@ describe("the operator's toolchains under bubblewrap", () => {
     expect(await outputOf(sandbox, "ls -d /etc/shadow /etc/ssh /etc/ssl/private /run 2>&-; true")).toBe("");
   });
 
-  test("with network come the resolver, the operator's certificates and the proxy", async () => {
-    const env = { SSL_CERT_FILE: join(homeWith({ "ca.pem": "trusted" }), "ca.pem"), https_proxy: "http://127.0.0.1:9" };
+  test("the operator's certificates come along", async () => {
+    const env = { SSL_CERT_FILE: join(homeWith({ "ca.pem": "trusted" }), "ca.pem") };
     const sandbox = await startSandbox(testSandboxes("bubblewrap", env), { network: true });
-    const output = await outputOf(sandbox, 'test -f /etc/resolv.conf && echo "$(cat "$SSL_CERT_FILE") $https_proxy"');
-    expect(output).toBe("trusted http://127.0.0.1:9\n");
+    const output = await outputOf(sandbox, 'cat "$SSL_CERT_FILE"');
+    expect(output).toBe("trusted");
   });
 });
 

@@ -29,7 +29,9 @@ describe.each(KINDS)("commands in a %s sandbox", (kind) => {
   });
 
   test("commands see a UTF-8 CI machine, and none of the operator's secrets or open files", async () => {
-    expect(await outputOf(sandbox, 'echo "$CI $NO_COLOR $(locale charmap)"')).toBe("true 1 UTF-8\n");
+    expect(await outputOf(sandbox, 'echo "$CI $(locale charmap)"')).toBe("true UTF-8\n");
+    expect(await outputOf(sandbox, "env")).not.toMatch(/^(NO_COLOR|TERM|PAGER|GIT_EDITOR)=/m);
+    expect(await outputOf(sandbox, String.raw`printf '\033[1;31mred\033[0m'`)).toBe("red");
     expect(await outputOf(sandbox, "env")).not.toContain("s3cret");
     expect(await outputOf(sandbox, "ls /dev/fd/")).toBe("0\n1\n2\n3\n");
   });

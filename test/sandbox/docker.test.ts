@@ -45,6 +45,19 @@ describe("a Docker sandbox", () => {
     expect(output).toBe("found\nsandbox\n");
   });
 
+  test("finds what pip installs for a plain user, and hides the image's MAVEN_CONFIG", async () => {
+    const image = imageAfter("true", "ENV MAVEN_CONFIG=/root/.m2");
+    const sandbox = await startSandbox(testSandboxes("docker"), { from: { image } });
+    const command = 'install -D /usr/bin/echo ~/.local/bin/tool; tool "[$MAVEN_CONFIG]"';
+    expect(await outputOf(sandbox, command).finally(() => sandbox.close())).toBe("[]\n");
+  });
+
+  test("an image without perl works, until set-up needs the network", async () => {
+    const from = { image: imageAfter("rm /usr/bin/perl") };
+    await (await startSandbox(testSandboxes("docker"), { from })).close();
+    await expect(startSandbox(testSandboxes("docker"), { from, network: true })).rejects.toThrow("It needs perl");
+  });
+
   test.each([
     ["bash", "cannot run bash"],
     ["git", "lacks git"],
@@ -61,10 +74,9 @@ describe("a Docker sandbox", () => {
     expect(await outputOf(sandbox, "psql -h 127.0.0.1 -Atc 'select user' postgres")).toBe("sandbox\n");
   });
 
-  test("a network or runtime that the engine lacks is named", async () => {
+  test("a setting without effect, or a runtime that the engine lacks, is named", async () => {
     const astray = testSandboxes("docker", { FIX_ME_DOCKER_NETWORK: "nowhere" });
-    expect(await astray.probe()).toContainEqual(expect.stringContaining('no network "nowhere"'));
-    await expect(startSandbox(astray, { network: true })).rejects.toThrow(/Docker refused.*nowhere/);
+    expect(await astray.probe()).toContainEqual(expect.stringContaining("FIX_ME_SETUP_ALLOW"));
     await expect(testSandboxes("docker", { FIX_ME_DOCKER_RUNTIME: "nothing" }).probe()).rejects.toThrow(/one of.*runc/);
   });
 });

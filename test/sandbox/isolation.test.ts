@@ -12,13 +12,15 @@ describe.each(["bubblewrap", "docker"] as const)("what a %s sandbox can reach", 
   const dataDir = scratchFolder();
   const sandboxes = testSandboxes(kind, { LLM_API_KEY: "s3cret" }, dataDir);
 
-  test("a server on the host answers only a sandbox that asked for network", async () => {
+  test("a server on the host answers only a sandbox with network, at a port that the operator named", async () => {
     const server = createServer((socket) => socket.end("hello")).listen(0, "127.0.0.1");
     onTestFinished(() => void server.close());
     await once(server, "listening");
-    const call = `cat 2>&- </dev/tcp/localhost/${(server.address() as AddressInfo).port} || printf unreachable`;
-    expect(await outputOf(await startSandbox(sandboxes, { network: true }), call)).toBe("hello");
-    expect(await outputOf(await startSandbox(sandboxes), call)).toBe("unreachable");
+    const { port } = server.address() as AddressInfo;
+    const call = `cat 2>&- </dev/tcp/localhost/${port} || printf unreachable`;
+    const opened = testSandboxes(kind, { FIX_ME_SETUP_ALLOW: `127.0.0.1:${port}` });
+    expect(await outputOf(await startSandbox(opened, { network: true }), call)).toBe("hello");
+    expect(await outputOf(await startSandbox(opened), call)).toBe("unreachable");
   });
 
   test("the host's files are out of reach, even through a link", async () => {
@@ -55,6 +57,7 @@ describe.each(["bubblewrap", "docker"] as const)("what a %s sandbox can reach", 
 
 test.each([
   ["FIX_ME_SANDBOX_MEMORY", "4"],
+  ["FIX_ME_SANDBOX_DISK", "lots"],
   ["FIX_ME_SANDBOX_CPUS", "0"],
   ["FIX_ME_SANDBOX_PIDS", "1; id"],
 ])("an operator who sets %s to %j is told what it takes", (name, value) => {

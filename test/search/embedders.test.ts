@@ -21,6 +21,15 @@ test("a served model's vectors come back in the order of the texts", async () =>
   expect(requests[0]?.model).toBe("text-embedding-3-small");
 });
 
+test.each([
+  [503, "transient"],
+  [402, "blocked"],
+  [404, "final"],
+])("a served model's %i is %s, and costs nothing", async (status, cause) => {
+  const { aids } = await servedAids(() => status);
+  expect(await aids.embedder.embed({ path: "", texts: ["a"] }, signal)).toMatchObject({ cause, maybeBilled: false });
+});
+
 test("an operator whose hub or folder lacks the model is told what to set", async () => {
   const HF_ENDPOINT = await serve((_, response) => response.writeHead(404).end());
   expect(await embedWith({ HF_ENDPOINT })).toMatchObject({ message: expect.stringMatching(/downloaded.*HF_ENDPOINT/) });

@@ -4,7 +4,7 @@ import { LANDSCAPES } from "../../bench/search/landscapes.js";
 import { searchSchema } from "../../src/core/config/search.js";
 import { ExplainedError } from "../../src/core/errors.js";
 import type { Vector } from "../../src/core/ports/embedder.js";
-import type { Evidence, Verdict } from "../../src/core/verdict.js";
+import type { Verdict } from "../../src/core/verdict.js";
 import type { Decoder } from "../../src/search/decoder.js";
 import { searchIntentions } from "../../src/search/intention.js";
 import { poolDecoder } from "../../src/search/pool-decoder.js";
@@ -15,6 +15,7 @@ import { softTokenDecoder } from "../../src/search/soft-token-decoder.js";
 import type { Objective, Trial } from "../../src/search/trials.js";
 import { distance, lengthOf } from "../../src/search/vectors.js";
 import { Walk } from "../../src/search/walk.js";
+import { GREEN, measured, suiteOf } from "../judge/measured.js";
 
 type Fixer = (intention: string | null, number: number) => Partial<Trial> | Promise<Partial<Trial>>;
 
@@ -204,14 +205,13 @@ describe("the soft-token decoder", () => {
 
 test("selection goes by result, regressions, cases mended, votes and order", () => {
   const candidate = (patchKey: string, broken: number, mended: number, result: Verdict["result"] = "failed") => {
-    const evidence = {
-      reproduction: { cases: Array(mended).fill({ after: "passed" }) },
-      suite: { kind: "named", regressions: Array(broken).fill({}), badExit: null },
-      checks: [],
-    } as unknown as Evidence;
-    return { patchKey, verdict: { result, evidence } };
+    const measurements = measured({
+      reproduction: { command: "test", byName: true, cases: Array(mended).fill({ after: "passed" }) },
+      suites: [suiteOf(GREEN, GREEN, { regressions: Array(broken).fill({}) })],
+    });
+    return { patchKey, verdict: { result, measurements } };
   };
-  const rejected = { patchKey: null, verdict: { result: "failed" as const, evidence: null } };
+  const rejected = { patchKey: null, verdict: { result: "failed" as const, measurements: null } };
   const rising = [
     [rejected],
     [candidate("a", 1, 3)],

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { pricing } from "../../src/adapters/openai/pricing.js";
+import { pricing } from "../../src/adapters/models/pricing.js";
 import { replayModel } from "../../src/adapters/replay/model.js";
 import { searchAids } from "../../src/app/search-aids.js";
 import type { SoftTokens } from "../../src/core/ports/soft-tokens.js";
@@ -123,16 +123,33 @@ test("attempts run side by side under one cap, and none is begun that it cannot 
   expect(run.report).toContain("budget.usd_per_issue");
 });
 
+test("an outage of the embedding model is waited out, and the search keeps its intentions", async () => {
+  const { aids } = await servedAids();
+  const { aids: down } = await servedAids(() => 503);
+  let calls = 0;
+  const embed: typeof aids.embedder.embed = (...input) => (calls++ < 2 ? down : aids).embedder.embed(...input);
+  const services = { aids: { ...aids, embedder: { ...aids.embedder, embed } } };
+  const run = await search({ bootstrap: 1, rounds: 1 }, { services, env: { FIX_ME_RETRY_SECONDS: "0.001" } });
+  expect(calls).toBeGreaterThan(2);
+  expect(run.report).not.toContain("resampling");
+  expect(run.requestsOf("intentions")).not.toEqual([]);
+});
+
 describe("the run goes on by resampling, and says why", () => {
   const zeros = (input: string[]) => ({ data: input.map(() => ({ embedding: [0, 0] })) });
   test.for<[string, () => Promise<RunOptions>, string]>([
-    ["with no /embeddings", async () => ({ services: { aids: (await servedAids(() => 404)).aids } }), "answered 404"],
+    [
+      "with no /embeddings",
+      async () => ({ services: { aids: (await servedAids(() => 404)).aids } }),
+      "could not be used.*fix-me doctor",
+    ],
     ["with useless vectors", async () => ({ services: { aids: (await servedAids(zeros)).aids } }), "usable vector"],
     ["when the strategist talks nonsense", async () => ({ script: { intentions: intends("") } }), "no strategy"],
   ])("%s", async ([, options, why]) => {
     const run = await search({ bootstrap: 1, rounds: 1 }, await options());
     expect([run.outcome, run.attempts]).toEqual(["not_fixed", 2]);
     expect(run.report).toMatch(new RegExp(`went on by resampling.*${why}`));
+    expect(run.report).not.toMatch(/EMBEDDING_|HF_ENDPOINT/);
   });
 });
 

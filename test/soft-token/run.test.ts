@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { pricing } from "../../src/adapters/openai/pricing.js";
+import { pricing } from "../../src/adapters/models/pricing.js";
 import { replayModel } from "../../src/adapters/replay/model.js";
 import { searchAids } from "../../src/app/search-aids.js";
 import { type RunOptions, runFix } from "../support/run.js";
@@ -41,5 +41,6 @@ test("three variables are enough for the decoder to steer a run, and its replay 
 test("when the decoder refuses, the run goes on by resampling and says why", async () => {
   const run = await search({ env: await variables(refusing(400, "No.")) });
   expect([run.outcome, run.attempts]).toEqual(["not_fixed", 2]);
-  expect(run.report).toMatch(/went on by resampling.*--enable-prompt-embeds/);
+  expect(run.report).toMatch(/went on by resampling.*soft-token decoder.*fix-me doctor/);
+  expect(run.report).not.toContain("FIX_ME_DECODER");
 });

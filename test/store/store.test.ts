@@ -236,7 +236,7 @@ onBothStores((newSite) => {
   test("a database from a newer version is refused untouched", async () => {
     const { connect, env } = await newSite();
     const { db, close } = await connect();
-    await sql`delete from kysely_migration where name = '003'`.execute(db);
+    await sql`delete from kysely_migration where name >= '003'`.execute(db);
     await sql`insert into kysely_migration values ('999', '2999-01-01')`.execute(db);
     await expect(openStore(env)).rejects.toThrow("a newer Fix-Me wrote it");
     await expect(inspectStore(env)).rejects.toThrow("a newer Fix-Me wrote it");

@@ -6,6 +6,7 @@ import { openPostgres, postgresStore } from "../../src/adapters/store/postgres.j
 import { openSqlite } from "../../src/adapters/store/sqlite.js";
 import { sqlStore } from "../../src/adapters/store/store.js";
 import { openQueue } from "../../src/app/wiring.js";
+import { readPatience } from "../../src/core/patience.js";
 import type { Store } from "../../src/core/ports/store.js";
 import { Interrupted } from "../../src/core/run.js";
 import { fenced } from "../../src/jobs/guard/fenced.js";
@@ -24,7 +25,7 @@ async function hire(env: NodeJS.ProcessEnv, store: Store, jobs: Partial<Jobs>) {
     work: async () => FIXED,
     ...jobs,
   };
-  const worker = startWorker({ store, queue, log, concurrency: 1, jobs: all });
+  const worker = startWorker({ store, queue, log, patience: readPatience({}), concurrency: 1, jobs: all });
   let stopped: Promise<void> | undefined;
   function stop() {
     stopped ??= worker.stop().then(queue.close);
@@ -110,6 +111,24 @@ onBothStores((newSite) => {
     await isIdle(store);
     expect(told).toEqual({ failing: "GitHub is down", poison: expect.stringContaining("died 8 times") });
     expect(work).toHaveBeenCalledTimes(2);
+  });
+
+  test("a held run that gives up does not repeat what another repository's run was doing", async () => {
+    const { open, env, clock } = await newSite();
+    const store = await open();
+    await queueWork(store, labelled("holder", { repository: "secret/plans" }));
+    const message = "Fix-Me could not read secret/plans#1.";
+    const obstacle = { of: "github", needsMending: false, message, isQuiet: false } as const;
+    const { limitMs } = readPatience({});
+    await (await next(store, "work")).leave({ kind: "parked", obstacle, delayMs: 2 * limitMs, workedMs: 0 });
+    await queueWork(store, labelled("held", { installation: 2 }));
+    await (await next(store, "held")).leave({ kind: "held", obstacle, told: true, delayMs: 0, limitMs });
+    clock.now += limitMs;
+
+    const told: string[] = [];
+    await hire(env, store, { giveUp: async (_, cause) => void told.push(String(cause)) });
+    await eventually(() => expect(told).toEqual([expect.stringContaining("waited behind")]));
+    expect(told.join()).not.toContain("secret");
   });
 
   test("a scheduled job is done again and again", async () => {

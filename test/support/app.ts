@@ -2,7 +2,10 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { serve } from "../../src/app/serve.js";
+import { serviceLog } from "../../src/app/office.js";
+import { serve, startService } from "../../src/app/serve.js";
+import { createServices } from "../../src/app/wiring.js";
+import type { Services } from "../../src/jobs/services.js";
 import { startGitHub } from "./github/index.js";
 import type { RepositoryOptions } from "./github/repository.js";
 import { type FakeReply, type SeenRequest, startProvider } from "./provider.js";
@@ -19,6 +22,8 @@ export interface AppOptions {
   /** Answers first; what it leaves undefined goes to the script. */
   respond?(request: SeenRequest): FakeReply | undefined | Promise<FakeReply | undefined>;
   env?: NodeJS.ProcessEnv;
+  /** In place of some of the real ones. */
+  services?: Partial<Services>;
   /** Runs the built service as a process of its own, behind these words of a command. */
   apart?: string[];
 }
@@ -58,8 +63,14 @@ export async function startApp(options: AppOptions = {}) {
     };
   }
 
+  async function serveHere() {
+    if (!options.services) return serve(env);
+    const logger = serviceLog(env);
+    return startService(env, logger, { ...(await createServices(env, logger)), ...options.services });
+  }
+
   const start = async () => {
-    const started = await (options.apart ? serveApart(options.apart) : serve(env));
+    const started = await (options.apart ? serveApart(options.apart) : serveHere());
     github.deliverTo(`${started.url}/api/github/webhooks`);
     return started;
   };

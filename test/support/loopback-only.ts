@@ -24,6 +24,8 @@ export function destinationOf(args: unknown[]): Destination {
 }
 
 for (const name of Object.keys(process.env)) if (INHERITED.test(name)) delete process.env[name];
+// The commands that tests start are outside the guard below, and `doctor` tries to download a model.
+process.env.HF_ENDPOINT = "http://127.0.0.1:1";
 
 const { connect } = Socket.prototype;
 Socket.prototype.connect = function (this: Socket, ...args: unknown[]) {

@@ -81,3 +81,29 @@ export async function startPostgres({ durable = true } = {}) {
     },
   };
 }
+
+export const PGBOUNCER = "/usr/sbin/pgbouncer";
+
+/** A real PgBouncer on loopback, with its default settings, in front of that database. */
+export async function startPgBouncer(database: string) {
+  const folder = mkdtempSync(join(tmpdir(), "fix-me-pgbouncer-"));
+  const as = { ...owner(), cwd: folder, env: {} };
+  if (as.uid !== undefined && as.gid !== undefined) chownSync(folder, as.uid, as.gid);
+  const url = new URL(database);
+  const upstream = `* = host=127.0.0.1 port=${url.port}`;
+  url.port = String(await freePort());
+  const own = ["listen_addr = 127.0.0.1", `listen_port = ${url.port}`, "unix_socket_dir =", "auth_file = users"];
+  writeFileSync(join(folder, "ini"), ["[databases]", upstream, "[pgbouncer]", ...own, ""].join("\n"), { mode: 0o644 });
+  writeFileSync(join(folder, "users"), `"fixme" "${POSTGRES_PASSWORD}"\n`, { mode: 0o644 });
+  const child = spawn(PGBOUNCER, ["ini"], { ...as, stdio: "ignore" });
+  const exited = once(child, "exit");
+  await pRetry(() => query(url.href, "select 1"), { retries: 600, minTimeout: 100, factor: 1 });
+  return {
+    url: url.href,
+    async stop() {
+      child.kill("SIGKILL");
+      await exited;
+      rmSync(folder, { recursive: true, force: true });
+    },
+  };
+}

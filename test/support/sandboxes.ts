@@ -28,7 +28,7 @@ export function needsSandbox(kind: SandboxKind) {
 /** The variables that point Docker sandboxes at the tests' own engine, and never at a default socket. */
 export function testDockerEnv() {
   const DOCKER_HOST = process.env.FIX_ME_TEST_DOCKER_HOST || `unix://${join(tmpdir(), "fix-me-no-engine.sock")}`;
-  return { DOCKER_HOST, FIX_ME_DOCKER_NETWORK: "host" };
+  return { DOCKER_HOST };
 }
 
 /** A new folder, removed when the test file ends. */

@@ -60,11 +60,6 @@ test("a broken file can be repaired a step at a time", async () => {
   expect(await fault("a.py", "a\n  b\nc\n  d\n", "a\nb\nc\n  d\n")).toBeNull();
 });
 
-test("JSON must go on parsing if it did before", async () => {
-  expect(await fault("a.json", '{\n"a": 1\n}', '{\n"a": 1,\n}')).toMatchObject({ line: 2 });
-  expect(await fault("tsconfig.json", "// note\n{}", '// note\n{"a": 1,}')).toBeNull();
-});
-
 test("a file without a grammar has no faults", async () => {
   expect(await fault("notes.md", "", "((")).toBeNull();
 });

@@ -46,12 +46,14 @@ test("a limit that maintainers wrote is not tuned", async () => {
   expect(await store.tuning.versions(NAME)).toEqual([]);
 });
 
-test("a rate limit leaves the settings as they were, and the report says so", async () => {
-  const { tuneNow, github, store, reports } = await wasteful();
+test("a rate limit puts the tuning off, and is not reported as its result", async () => {
+  const { tuneNow, github, store, reports, world } = await wasteful();
   await tuneNow();
+  const before = reports()[0]?.body;
   const limited = { status: 403, body: { message: "API rate limit exceeded" }, headers: { "retry-after": "3000" } };
   github.intercept = (request) => (request === `GET /repos/${NAME}/issues` ? limited : undefined);
   await tuneNow();
   expect(await store.tuning.versions(NAME)).toHaveLength(1);
-  expect(reports()[0]?.body).toMatch(/settings are as they were.*rate limit is used up/);
+  expect([reports()[0]?.body, world.errors]).toEqual([before, []]);
+  expect(github.requests.at(-1)).toBe(`GET /repos/${NAME}/issues`);
 });

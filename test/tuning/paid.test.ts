@@ -1,19 +1,12 @@
 import { expect, test } from "vitest";
 import { revert } from "../../src/jobs/tune/tuned.js";
 import { claimNext } from "../support/claim.js";
-import { labelling, measured, NAME, spend, startTuner } from "./rig.js";
+import { labelling, measured, NAME, ONE_CHOICE, spend, startTuner } from "./rig.js";
 
-// Leaves only the fixer's model to be raced.
-const SETTINGS = {
-  pipeline: "two-agent",
-  search: { method: "none" },
-  agents: { reporter: { steps: 9, prompt: "default", model: "small" }, fixer: { steps: 9, prompt: "default" } },
-  tuning: { usd_per_month: 100 },
-};
 const fault = (refused: boolean) => ({ kind: "fault", usd: 0, message: "The provider is down.", refused }) as const;
 
 test("a better model is adopted, and one issue shows the evidence then and afterwards", async () => {
-  const { tuneNow, inForce, reports, world, store } = await startTuner(SETTINGS);
+  const { tuneNow, inForce, reports, world, store } = await startTuner(ONE_CHOICE);
   await tuneNow();
   expect((await inForce()).agents.fixer.model).toBe("large");
   const [report] = reports();
@@ -31,7 +24,7 @@ test("a better model is adopted, and one issue shows the evidence then and after
 });
 
 test("a model that wins the race and not the holdout is not adopted", async () => {
-  const { tuneNow, store, reports, world } = await startTuner(SETTINGS);
+  const { tuneNow, store, reports, world } = await startTuner(ONE_CHOICE);
   world.attempt = ({ issue }, config) => measured(config.agents.fixer.model === "large" && Number(issue.number) <= 22);
   await tuneNow();
   expect(await store.tuning.versions(NAME)).toEqual([]);
@@ -39,7 +32,7 @@ test("a model that wins the race and not the holdout is not adopted", async () =
 });
 
 test("tuning gives way to a maintainer's run, and goes on afterwards without repeating a trial", async () => {
-  const { tuneNow, poll, inForce, reports, world, store } = await startTuner(SETTINGS);
+  const { tuneNow, poll, inForce, reports, world, store } = await startTuner(ONE_CHOICE);
   const { attempt } = world;
   world.attempt = async (task, config) => {
     if (world.tried.length % 7 === 0) await store.accept(labelling(world.tried.length));
@@ -60,7 +53,7 @@ test("tuning gives way to a maintainer's run, and goes on afterwards without rep
 });
 
 test("a provider's outage ends in a plain report, and the next tuning loses no task to it", async () => {
-  const { tuneNow, store, reports, world } = await startTuner(SETTINGS);
+  const { tuneNow, store, reports, world } = await startTuner(ONE_CHOICE);
   const { attempt } = world;
   world.attempt = (task, config) => (world.tried.length > 4 ? fault(false) : attempt(task, config));
   await tuneNow();
@@ -74,7 +67,7 @@ test("a provider's outage ends in a plain report, and the next tuning loses no t
 });
 
 test("a model that the provider refuses loses, and takes no task away", async () => {
-  const { tuneNow, reports, world } = await startTuner(SETTINGS);
+  const { tuneNow, reports, world } = await startTuner(ONE_CHOICE);
   world.attempt = (_, config) => (config.agents.fixer.model === "large" ? fault(true) : measured(true));
   await tuneNow();
   expect(reports()[0]?.body).toContain("No configuration in the race resolved more");
@@ -86,7 +79,7 @@ test.each([
   ["an unknown price", { priced: (model: string) => model !== "small" }, /price of `small` is unknown/],
   ["no other model with a price", { priced: (model: string) => model === "small" }, /None was run/],
 ])("with %s nothing is tried, and the report says why", async (_, change, words) => {
-  const { tuneNow, reports, world } = await startTuner(SETTINGS);
+  const { tuneNow, reports, world } = await startTuner(ONE_CHOICE);
   Object.assign(world, change);
   await tuneNow();
   expect(world.tried).toEqual([]);
@@ -94,7 +87,7 @@ test.each([
 });
 
 test("trials and issues each have their own month", async () => {
-  const { tuneNow, reports, world, store } = await startTuner(SETTINGS);
+  const { tuneNow, reports, world, store } = await startTuner(ONE_CHOICE);
   const issues = await store.begin({ kind: "command-line", repository: NAME, issue: 1 });
   const trial = await store.tuning.beginTrial(NAME);
   await spend(issues, "attempt/1/fixer/1", 7);
@@ -110,7 +103,7 @@ test("trials and issues each have their own month", async () => {
 });
 
 test("a report whose creation landed unseen is found again, and a stranger's copy is left alone", async () => {
-  const { github, repository, tuneNow, reports, world } = await startTuner(SETTINGS);
+  const { github, repository, tuneNow, reports, world } = await startTuner(ONE_CHOICE);
   const body = "<!-- fix-me:tuning -->\nMine now.";
   const copy = await repository.openIssue({ title: "Fix-Me's tuning report", body, author: "stranger" });
   world.tasks = 3;

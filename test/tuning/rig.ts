@@ -20,6 +20,14 @@ export const NAME = "acme/shop";
 export const TARGET = { repository: NAME, installation: APP.installation };
 export const measured = (resolved: boolean): Tried => ({ kind: "measured", resolved, usd: 0.1, seconds: 60 });
 
+/** Leaves only the fixer's model to be raced. Of many open settings, a tuning draws a few by lot. */
+export const ONE_CHOICE = {
+  pipeline: "two-agent",
+  search: { method: "none" },
+  agents: { reporter: { steps: 9, prompt: "default", model: "small" }, fixer: { steps: 9, prompt: "default" } },
+  tuning: { usd_per_month: 100 },
+};
+
 export const labelling = (issue: number) =>
   ({
     ...TARGET,

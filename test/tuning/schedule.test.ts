@@ -6,7 +6,7 @@ import { Interrupted } from "../../src/core/run.js";
 import { nextDue } from "../../src/core/schedule.js";
 import { claimNext } from "../support/claim.js";
 import { scratchFolder } from "../support/sandboxes.js";
-import { labelling, NAME, startTuner, TARGET } from "./rig.js";
+import { labelling, NAME, ONE_CHOICE, startTuner, TARGET } from "./rig.js";
 
 const DAY = 24 * 3_600_000;
 const NOW = Date.UTC(2026, 0, 1);
@@ -89,7 +89,7 @@ test("settings with an error put the tuning off to its next turn", async () => {
 });
 
 test("a report that is there already says that the settings have an error, and keeps its evidence", async () => {
-  const { tuneNow, repository, reports } = await startTuner({ tuning: { usd_per_month: 100 } });
+  const { tuneNow, repository, reports } = await startTuner(ONE_CHOICE);
   await tuneNow();
   repository.push("main", { ".github/fix-me.yml": "tuning: { usd_per_mnth: 1 }\n" });
   await tuneNow();

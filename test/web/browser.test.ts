@@ -28,7 +28,12 @@ describe("in Chromium", () => {
     const patch = btoa(`diff --git a/${hostile("file")} b/${text("file")}\n@@ -1 +1 @@\n+${text("line")}\n`);
     const reproduction = { cases: [{ id: text("test"), before: text("before"), after: text("after") }] };
     const findings = [{ text: `${text("finding")} \`${text("code")}\``, output: text("output") }];
-    const verdict = { result: "failed", findings, patch, evidence: { reproduction, suite: { kind: "missing" } } };
+    const verdict = {
+      result: "failed",
+      findings,
+      patch,
+      measurements: { reproduction, suites: [{ kind: "missing" }] },
+    };
     const calls = [
       { name: text("tool"), arguments: JSON.stringify({ [text("key")]: text("value") }) },
       { name: "bash", arguments: text("broken arguments") },
@@ -160,12 +165,13 @@ describe("in Chromium", () => {
       expect(requests.filter((url) => !url.startsWith(app.url()) || url.includes(TOKEN))).toEqual([]);
       expect(faults).toEqual([]);
 
-      const metrics = await (await fetch(`${app.url()}/metrics`)).text();
+      const metrics = await (await fetch(`${app.url()}/metrics`, { headers: BEARER })).text();
       expect(metrics).toContain('fix_me_runs_total{outcome="fixed"} 1');
       expect(metrics).toMatch(/fix_me_webhook_ack_seconds_count\{status="200"\} [1-9]/);
       app.env.FIX_ME_WEB_TOKEN = "";
       await app.restart();
       expect((await fetch(app.url(), { headers: BEARER })).status).toBe(404);
+      expect((await fetch(`${app.url()}/metrics`)).status).toBe(404);
     });
   });
 });

@@ -7,7 +7,7 @@ import { openSqlite } from "../../src/adapters/store/sqlite.js";
 import { sqlStore } from "../../src/adapters/store/store.js";
 import { createMetrics } from "../../src/app/metrics.js";
 import { createSite } from "../../src/app/web/site.js";
-import type { JournalEvent } from "../../src/core/journal.js";
+import { JOURNAL_VERSION, type JournalEvent } from "../../src/core/journal.js";
 import type { HeldRun, LedgerEntry } from "../../src/core/ports/store.js";
 
 export const TOKEN = "a-token-for-tests-0123456789abcdef";
@@ -15,19 +15,19 @@ export const BEARER = { authorization: `Bearer ${TOKEN}` };
 export const DAY_MS = 86_400_000;
 
 export function event(kind: string, path: string, data: unknown, ms = 1000) {
-  return { version: 1, kind, path, at: new Date().toISOString(), ms, data } as JournalEvent;
+  return { version: JOURNAL_VERSION, kind, path, at: new Date().toISOString(), ms, data } as JournalEvent;
 }
 
 /** The pages and the metrics over a real store, which the test fills. */
-export async function startSite(opening = openSqlite(":memory:")) {
+export async function startSite(opening = openSqlite(":memory:"), metricsTokens = [TOKEN]) {
   const database = await opening;
   const store = sqlStore(database);
   const errors: unknown[] = [];
   const log = { info() {}, warn() {}, error: ({ err }: { err?: unknown }) => void errors.push(err) };
   const site = createSite(TOKEN, store.records, log);
-  const metrics = createMetrics(store.records, log);
+  const metrics = createMetrics(metricsTokens, store.records, log);
   const server = createServer((request, response) =>
-    request.url === "/metrics" ? metrics.serve(response) : site(request, response),
+    request.url === "/metrics" ? metrics.serve(request, response) : site(request, response),
   );
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(async () => {

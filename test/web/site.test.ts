@@ -134,7 +134,7 @@ describe.each(["SQLite", "PostgreSQL"])("on %s", (kind) => {
 
   test("the metrics say what the store holds, leave out what is only reserved, and name no repository", async () => {
     const site = await startSite(open());
-    const scrape = async () => (await fetch(`${site.url}/metrics`)).text();
+    const scrape = async () => (await fetch(`${site.url}/metrics`, { headers: BEARER })).text();
     const ended = await site.running("Ended");
     await site.spend(ended, 2, { daysAgo: 40 });
     await site.spend(ended, 0.5, { daysAgo: 3, settled: false });
@@ -174,4 +174,14 @@ describe.each(["SQLite", "PostgreSQL"])("on %s", (kind) => {
     await expect.poll(scrape, { timeout: 60_000, interval: 200 }).toContain("The database did not answer");
     expect(words(await site.html("/"))).toContain("This page could not be made");
   });
+});
+
+test("the metrics need one of their tokens, and are not there when none is set", async () => {
+  const statuses = async (tokens: string[]) => {
+    const { url } = await startSite(undefined, tokens);
+    const tries = [{}, { authorization: "Bearer wrong" }, BEARER];
+    return Promise.all(tries.map(async (headers) => (await fetch(`${url}/metrics`, { headers })).status));
+  };
+  expect(await statuses([])).toEqual([404, 404, 404]);
+  expect(await statuses(["a-scraper's-own-token", TOKEN])).toEqual([401, 401, 200]);
 });

@@ -2,9 +2,11 @@ import OpenAI from "openai";
 import { z } from "zod";
 import type { Embedder, Embeddings } from "../../core/ports/embedder.js";
 import type { ModelFailure } from "../../core/ports/model.js";
-import { createClient, type Endpoint } from "../openai/endpoint.js";
-import { NotConnected } from "../openai/http.js";
-import { servedName } from "../openai/providers.js";
+import { delayOf } from "../models/delays.js";
+import { createClient, type Endpoint } from "../models/endpoint.js";
+import { errorIn, NotConnected } from "../models/http.js";
+import { servedName } from "../models/providers.js";
+import { isOutOfCredit, type Refusal } from "../models/refusals.js";
 
 const TIMEOUT_MS = 60_000;
 
@@ -51,8 +53,20 @@ function embeddingsIn(answer: unknown): Embeddings | ModelFailure {
 
 /** The provider's own words are left out, since they may quote the key. */
 function failureOf(error: Error): ModelFailure {
-  if (error instanceof OpenAI.APIError && error.status) return failure(`answered ${error.status}`, false);
-  return error.cause instanceof NotConnected ? failure("could not be reached", false) : failure("did not answer", true);
+  if (error.cause instanceof NotConnected)
+    return outage(error.cause.remedy ? "blocked" : "transient", `could not be reached (${error.cause.code})`);
+  if (!(error instanceof OpenAI.APIError && error.status)) return failure("did not answer", true);
+  const { status, headers } = error;
+  const refusal: Refusal = { kind: "refusal", error: errorIn(error.error), http: { status, headers } };
+  if (isOutOfCredit(refusal)) return outage("blocked", "has no credit left. The operator must add some");
+  // A server with no such model, or no embeddings at all, answers 404, 500 or 501 for good. A search does without.
+  if (![429, 502, 503, 504, 529].includes(status)) return failure(`answered ${status}`, false);
+  return { ...outage("transient", "is busy or down"), retryAfterSeconds: delayOf(refusal) };
+}
+
+/** A run waits for these, and posts the message. */
+function outage(cause: "transient" | "blocked", what: string): ModelFailure {
+  return { kind: "failure", cause, message: `The embedding model's provider ${what}.`, maybeBilled: false };
 }
 
 function failure(what: string, maybeBilled: boolean): ModelFailure {

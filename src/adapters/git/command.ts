@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { buffer } from "node:stream/consumers";
 import { simpleGit } from "simple-git";
+import { diskFull } from "../../core/errors.js";
 
 export interface GitOptions {
   env?: Record<string, string>;
@@ -18,6 +19,12 @@ export class GitError extends Error {
   ) {
     super(`git ${args[0]} failed: ${output}`);
   }
+}
+
+/** A full disk is no answer of git's, so no caller may take it for one. */
+function failureOf(args: string[], output: string): Error {
+  const full = /^(fatal|error): .*: (No space left on device|Disk quota exceeded)$/m.exec(output);
+  return full ? diskFull(full[0]) : new GitError(args, output);
 }
 
 // A repository's own settings get to run no program, so it does not matter who owns its folder.
@@ -49,7 +56,7 @@ function environment({ env, config }: GitOptions): Record<string, string> {
 export async function gitBytes(dir: string, args: string[], options: GitOptions = {}): Promise<Buffer> {
   const env = environment(options);
   let stdout = Buffer.alloc(0);
-  let refusal: GitError | undefined;
+  let refusal: Error | undefined;
   const client = simpleGit({
     baseDir: dir,
     strict: true,
@@ -63,7 +70,7 @@ export async function gitBytes(dir: string, args: string[], options: GitOptions 
     errors(error, { exitCode, stdOut, stdErr }) {
       stdout = Buffer.concat(stdOut);
       if (exitCode <= 0) return error;
-      refusal = new GitError(args, Buffer.concat(stdErr).toString().trim());
+      refusal = failureOf(args, Buffer.concat(stdErr).toString().trim());
       return refusal;
     },
   });
@@ -104,7 +111,7 @@ export async function* gitStream(dir: string, args: string[], options: GitOption
   try {
     yield* child.stdout;
     const [[exitCode], stderr] = await ended;
-    if (exitCode !== 0) throw new GitError(args, stderr.toString().trim());
+    if (exitCode !== 0) throw failureOf(args, stderr.toString().trim());
   } finally {
     child.kill();
   }

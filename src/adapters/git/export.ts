@@ -22,8 +22,8 @@ const CONFIG = `[core]
 	email = fix-me@localhost
 `;
 
-// This file outranks the repository's own .gitattributes.
-const ATTRIBUTES = "* -text !eol !filter -ident !working-tree-encoding\n";
+// This file outranks the repository's own .gitattributes. A filter's program, such as Git LFS, could not do its work here.
+const ATTRIBUTES = "* !filter\n";
 
 const FOLDERS = ["info", "objects", "objects/pack", "refs", "refs/heads", "refs/tags"];
 

@@ -1,5 +1,6 @@
 import { text } from "node:stream/consumers";
 import pLimit, { type LimitFunction } from "p-limit";
+import { isOnThisMachine, proxyVariables } from "../host-proxy.js";
 import { commitOf, GitError, gitStream, lines } from "./command.js";
 import { HELD, SHARED } from "./mirror.js";
 
@@ -34,10 +35,15 @@ export function fetchCommit(remote: Remote, commit: string, signal?: AbortSignal
   });
 }
 
-/** Moves the branch only while it stands at `over`; null means that it must not exist. */
-export async function push(remote: Remote, commit: string, branch: string, over: string | null): Promise<void> {
+/** Moves the branch only while it stands at `over`; null means that it must not exist. A null `commit` deletes it. */
+export async function push(remote: Remote, commit: string | null, branch: string, over: string | null): Promise<void> {
   const ref = `refs/heads/${branch}`;
-  await talk(remote, ["push", `--force-with-lease=${ref}:${over ?? ""}`, "--", remote.url, `${commit}:${ref}`]);
+  await talk(remote, ["push", `--force-with-lease=${ref}:${over ?? ""}`, "--", remote.url, `${commit ?? ""}:${ref}`]);
+}
+
+/** Throws if the token may not push at all. Nothing is sent. */
+export async function rehearsePush(remote: Remote, commit: string, branch: string): Promise<void> {
+  await talk(remote, ["push", "--dry-run", "--force", "--", remote.url, `${commit}:refs/heads/${branch}`]);
 }
 
 /** Hides a token in what a server said, in both the forms that are sent. */
@@ -49,7 +55,7 @@ function basic(token: string): string {
   return Buffer.from(`x-access-token:${token}`).toString("base64");
 }
 
-async function talk({ mirror, token }: Remote, args: string[], signal?: AbortSignal): Promise<string> {
+async function talk({ url, mirror, token }: Remote, args: string[], signal?: AbortSignal): Promise<string> {
   const { GIT_SSL_CAINFO } = process.env;
   const config = {
     ...SHARED,
@@ -60,8 +66,9 @@ async function talk({ mirror, token }: Remote, args: string[], signal?: AbortSig
     ...(GIT_SSL_CAINFO && { "http.sslCAInfo": GIT_SSL_CAINFO }),
     ...(token && { "http.extraHeader": `Authorization: Basic ${basic(token)}` }),
   };
+  const env = isOnThisMachine(url) ? { no_proxy: "*" } : proxyVariables(process.env);
   try {
-    return await text(gitStream(mirror, args, { config, signal }));
+    return await text(gitStream(mirror, args, { config, env, signal }));
   } catch (error) {
     throw error instanceof GitError ? new GitError(args, withoutToken(error.output, token)) : error;
   }

@@ -21,11 +21,17 @@ export interface Account {
   identity(): Promise<Identity>;
   /** A token for git, as narrow and as fresh as this account can make it. */
   gitToken(repository: { id: number | undefined; name: string }, access: "read" | "write"): Promise<string | null>;
+  /** Those that publishing takes, and that the App is known to lack on this repository. */
+  missingPermissions?(repository: RepositoryName): Promise<string[]>;
   mayEditWorkflows: boolean;
-  /** The longest that one rate limit is waited out. */
+  /** The longest that one rate limit is waited out within a step. */
   patienceMs: number;
   /** Throws when the caller may no longer act, which it may have ceased to while a step waited to try again. */
   beforeRetry?(): Promise<void>;
+  /** Who asked for the work. Missing where a schedule did, or the token's own holder. */
+  starter?: string;
+  /** Called before each try of a step, to find the repository where it is now. */
+  follow?(): Promise<void>;
   /** The next step when GitHub denies access. */
   accessAdvice: string;
 }

@@ -5,6 +5,7 @@ import { Probot, ProbotOctokit } from "probot";
 import type { Archive } from "../../core/ports/archive.js";
 import type { Collaboration } from "../../core/ports/collaboration.js";
 import type { Deliveries } from "../../core/ports/deliveries.js";
+import { type InRepository, nameOf } from "../../core/run.js";
 import { boundedBody } from "../bounded-body.js";
 import type { Account } from "./account.js";
 import { appCredentials } from "./app-credentials.js";
@@ -12,20 +13,25 @@ import { githubArchive } from "./archive.js";
 import { boundRequests, SEND_ONCE } from "./client.js";
 import { githubCollaboration } from "./collaboration.js";
 import { githubDeliveries } from "./deliveries.js";
+import { follow, type Installations } from "./follow.js";
 import { hostOf } from "./host.js";
 import { installationAccount } from "./installation.js";
-import { openProject } from "./project.js";
+import { openProject, type Project } from "./project.js";
+
+type Target = InRepository & { installation: number };
+
+interface AppOptions extends Partial<Pick<Installations, "serves">> {
+  dataDir: string;
+  log: Logger;
+}
 
 export interface GitHubApp {
   probot: Probot;
   /** False, with the response untouched, when the path is not the webhook's. */
   handleWebhook(request: IncomingMessage, response: ServerResponse): Promise<boolean>;
-  /** `repository` is owner/name. Take a new forge for each run. */
-  forge(
-    target: { installation: number; repository: string; issue: number },
-    beforeRetry?: Account["beforeRetry"],
-  ): Collaboration;
-  archive(target: { installation: number; repository: string }, signal: AbortSignal): Archive;
+  /** Take a new forge for each run. */
+  forge(target: Target & { issue: number; sender?: string }, beforeRetry?: Account["beforeRetry"]): Collaboration;
+  archive(target: Target, signal: AbortSignal): Archive;
   deliveries: Deliveries;
 }
 
@@ -34,7 +40,7 @@ export const MAX_WEBHOOK_BYTES = 5 * 1024 * 1024;
 
 const PlainOctokit = ProbotOctokit.defaults((options: object) => ({ ...options, ...SEND_ONCE }));
 
-export async function githubApp(env: NodeJS.ProcessEnv, options: { dataDir: string; log: Logger }): Promise<GitHubApp> {
+export async function githubApp(env: NodeJS.ProcessEnv, options: AppOptions): Promise<GitHubApp> {
   const credentials = appCredentials(env);
   const host = hostOf(env);
   const probot = new Probot({ ...credentials, baseUrl: host.api, log: options.log, Octokit: PlainOctokit });
@@ -54,6 +60,15 @@ export async function githubApp(env: NodeJS.ProcessEnv, options: { dataDir: stri
     return account;
   }
 
+  const installations = { app, accountOf, serves: options.serves ?? (() => true) };
+  function projectAt(target: Target, own: Partial<Account>): Project {
+    const { installation, repository, github } = target;
+    const account = { ...accountOf(installation), ...own };
+    const project = openProject(account, nameOf(target), options.dataDir, repository);
+    if (github) account.follow = () => follow(project, github.id, installations);
+    return project;
+  }
+
   return {
     probot,
     async handleWebhook(request, response) {
@@ -63,13 +78,12 @@ export async function githubApp(env: NodeJS.ProcessEnv, options: { dataDir: stri
       else response.writeHead(413, { connection: "close" }).end(`A webhook may have ${MAX_WEBHOOK_BYTES} bytes.\n`);
       return true;
     },
-    forge: ({ installation, repository, issue }, beforeRetry) =>
-      githubCollaboration(openProject({ ...accountOf(installation), beforeRetry }, repository, options.dataDir), issue),
+    forge: (target, beforeRetry) =>
+      githubCollaboration(projectAt(target, { beforeRetry, starter: target.sender }), target.issue),
     deliveries: githubDeliveries(app, accountOf, options),
-    archive({ installation, repository }, signal) {
+    archive(target, signal) {
       // What is left of a rate limit, and the first of the next, belong to maintainers' runs.
-      const account = { ...accountOf(installation), patienceMs: 120_000 };
-      return githubArchive(openProject(account, repository, options.dataDir), signal);
+      return githubArchive(projectAt(target, { patienceMs: 120_000 }), signal);
     },
   };
 }

@@ -80,7 +80,7 @@ export function githubArchive(project: Project, signal: AbortSignal): Archive {
         readIssue: async () => ({ ...issue, open: true, labels: [] }),
         mayWrite: async () => true,
         readConfigFiles: async () => [],
-        readAttachment: (url) => readAttachment(project, url),
+        readAttachment: (url) => readAttachment(project, issue.number, url),
         checkout: async () => past,
         ...unpublished(project.mirror),
       };

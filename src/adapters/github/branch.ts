@@ -6,7 +6,7 @@ import { git } from "../git/command.js";
 import { branchTips, fetchCommit, type Remote } from "../git/remote.js";
 import { changes, treeOf } from "../git/trees.js";
 import { unlessRefused } from "./faults.js";
-import { commitsSince, type NewCommit, ownAtTip } from "./own-commits.js";
+import { commitsSince, heldCommits, type NewCommit, ownAtTip } from "./own-commits.js";
 import { type Project, remoteOf } from "./project.js";
 import { targetOf } from "./pull-request.js";
 import { pushCommits } from "./push.js";
@@ -17,13 +17,13 @@ export async function fetchBranch(project: Project, branch: string): Promise<str
 
 export async function foreignCommits(project: Project, branch: string, base: string): Promise<string[]> {
   const tip = await fetchBranch(project, branch);
-  return tip ? foreignSubjects(await project.mirror(), base, tip) : [];
+  return tip ? foreignSubjects(await project.mirror(), [base], tip) : [];
 }
 
 /** `base` is the branch that the pull request is for; null is the default one. */
 export async function ensureBranch(
   project: Project,
-  { name: branch, parent, ...wanted }: BranchRequest,
+  { name: branch, parent, formerParent, ...wanted }: BranchRequest,
   base: string | null,
 ): Promise<{ commit: string }> {
   const remote = await remoteOf(project, await project.token("write"));
@@ -31,8 +31,11 @@ export async function ensureBranch(
   const tip = await fetchTip(remote, branch);
   if (tip) {
     const holds = await git(remote.mirror, ["log", "-1", "--format=%T %P", tip, "--"]);
-    if (holds === `${commit.tree} ${parent}`) return { commit: tip };
-    const subjects = await foreignSubjects(remote.mirror, parent, tip);
+    // A marker that is left on a pull request which is no longer held could be merged.
+    const staysHeld =
+      !commit.message.includes(HOLD_MARKER) && (await heldCommits(remote.mirror, parent, tip)).length > 0;
+    if (holds === `${commit.tree} ${parent}` && !staysHeld) return { commit: tip };
+    const subjects = await foreignSubjects(remote.mirror, formerParent ? [parent, formerParent] : [parent], tip);
     if (subjects.length > 0) throw foreignCommitsError(branch, subjects);
   }
   await refuseWorkflows(project, commit);
@@ -50,7 +53,7 @@ export async function ensureCommit(
   const tip = await fetchTip(remote, branch);
   if (tip !== judged) {
     // An earlier try may have landed, and somebody may have built on it since.
-    const landed = (tip ? await commitsSince(remote.mirror, judged, tip) : []).find(
+    const landed = (tip ? await commitsSince(remote.mirror, [judged], tip) : []).find(
       ({ own, tree, parents }) => own && tree === commit.tree && parents.join() === commit.parents.join(),
     );
     return landed ? { kind: "pushed", commit: landed.id } : { kind: "moved" };
@@ -103,8 +106,8 @@ async function fetchTip(remote: Remote, branch: string): Promise<string | null> 
   return tip;
 }
 
-async function foreignSubjects(mirror: string, base: string, tip: string): Promise<string[]> {
-  return (await commitsSince(mirror, base, tip)).filter(({ own }) => !own).map(({ subject }) => subject);
+async function foreignSubjects(mirror: string, bases: string[], tip: string): Promise<string[]> {
+  return (await commitsSince(mirror, bases, tip)).filter(({ own }) => !own).map(({ subject }) => subject);
 }
 
 /** A workflow that a merge takes unchanged from one of its parents is not Fix-Me's change. */

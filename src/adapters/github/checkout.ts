@@ -5,9 +5,15 @@ import { GitError } from "../git/command.js";
 import { branchTips, fetchCommit } from "../git/remote.js";
 import { gitRepository } from "../git/repository.js";
 import { isPassing, persist, unlessRefused } from "./faults.js";
+import { mayRead } from "./issue.js";
 import { openProject, type Project, remoteOf } from "./project.js";
 
-export async function checkout(project: Project, wanted: string | null, signal: AbortSignal): Promise<Checkout> {
+export async function checkout(
+  project: Project,
+  wanted: string | null,
+  signal: AbortSignal,
+  starter = project.account.starter,
+): Promise<Checkout> {
   const { default_branch } = await project.details();
   const branch = wanted ?? default_branch;
   const remote = await remoteOf(project, await project.token("read"));
@@ -21,18 +27,23 @@ export async function checkout(project: Project, wanted: string | null, signal: 
   for (const each of new Set([trustedCommit, commit])) await fetchCommit(remote, each, signal);
   return {
     repository: gitRepository(remote.mirror),
+    fullName: project.fullName,
     commit,
     branch,
     trustedCommit,
     submodule: (url, id) =>
-      persist(project.account, "fetch a submodule", () => submodule(project, url, id, signal), signal),
+      persist(
+        project.account,
+        "fetch a submodule",
+        () => submodule(project, { url, commit: id, starter }, signal),
+        signal,
+      ),
   };
 }
 
 async function submodule(
   parent: Project,
-  url: string,
-  commit: string,
+  { url, commit, starter }: { url: string; commit: string; starter: string | undefined },
   signal: AbortSignal,
 ): Promise<Repository | null> {
   const fullName = repositoryAt(url, `${parent.account.host.web.origin}/${parent.fullName}/`);
@@ -41,6 +52,7 @@ async function submodule(
   const details = await project.details().catch(unlessRefused);
   // What a run reads can end up in its comments, so private code stays out of a public repository's run.
   if (!details || (details.private && !(await parent.details()).private)) return null;
+  if (details.private && details.id !== (await parent.details()).id && !(await mayHave(project, starter))) return null;
   // Any token reads a public repository, while none can be made for one outside the installation.
   const remote = await remoteOf(project, await (details.private ? project : parent).token("read"));
   try {
@@ -50,6 +62,12 @@ async function submodule(
     throw error;
   }
   return gitRepository(remote.mirror);
+}
+
+/** The App reads all of an installation, and must not lend that to whoever can name a submodule. */
+async function mayHave(project: Project, starter: string | undefined): Promise<boolean> {
+  if (starter !== undefined) return mayRead(project, starter);
+  return (await project.account.identity()).appId === null;
 }
 
 /** owner/name, for an address in `.gitmodules` that is on the same host as `parent`. */

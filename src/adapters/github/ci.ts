@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import type { CiResult } from "../../core/ports/collaboration.js";
+import { download } from "./download.js";
 import { unlessRefused } from "./faults.js";
 import type { Project } from "./project.js";
 
@@ -12,6 +13,8 @@ const STATES: Record<string, CiResult["state"]> = {
   failure: "failed",
   error: "failed",
   timed_out: "failed",
+  skipped: "skipped",
+  neutral: "skipped",
 };
 
 /** Actions begins each line of a log with one. */
@@ -49,6 +52,16 @@ async function statuses({ account: { api }, name }: Project, ref: string): Promi
   }));
 }
 
+export async function readWorkflowRuns(
+  { account: { api }, name }: Project,
+  head_sha: string,
+): Promise<Pick<CiResult, "state">[]> {
+  const query = { ...name, head_sha, per_page: 100 };
+  const runs = (await api.paginate(api.rest.actions.listWorkflowRunsForRepo, query).catch(unlessRefused)) ?? [];
+  const latest = new Map(runs.sort((a, b) => a.id - b.id).map((run) => [`${run.workflow_id} ${run.event}`, run]));
+  return [...latest.values()].map(({ conclusion }) => ({ state: STATES[conclusion ?? "pending"] ?? "other" }));
+}
+
 export async function readJobLog({ account, name }: Project, job: number): Promise<string | null> {
   // The log lies at a signed address that lives for a minute, and must not be sent the token.
   const reply = await account.api.rest.actions
@@ -57,13 +70,12 @@ export async function readJobLog({ account, name }: Project, job: number): Promi
   if (!reply) return null;
   // A proxy in front of GitHub may have followed the redirect itself.
   const end = reply.headers.location
-    ? await downloadEnd(reply.headers.location).catch(() => null)
+    ? await download(reply.headers.location, {}, endOf)
     : Buffer.from(typeof reply.data === "string" ? reply.data : "").subarray(-MAX_LOG_BYTES);
   return end && stripVTControlCharacters(new TextDecoder().decode(end)).replace(TIMESTAMP, "");
 }
 
-async function downloadEnd(url: string): Promise<Buffer | null> {
-  const response = await fetch(url, { signal: AbortSignal.timeout(60_000) });
+async function endOf(response: Response): Promise<Buffer | null> {
   let end = Buffer.alloc(0);
   for await (const chunk of response.body ?? []) end = Buffer.concat([end, chunk]).subarray(-MAX_LOG_BYTES);
   return response.ok ? end : null;

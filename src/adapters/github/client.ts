@@ -48,6 +48,11 @@ export function boundRequests({ hook }: Pick<Octokit, "hook">): void {
     options.headers["x-github-api-version"] = "2022-11-28";
     options.request = { ...options.request, signal: AbortSignal.timeout(30_000) };
   });
+  // Octokit hands over JSON that was cut short as text, in which every field would seem to be missing.
+  hook.after("request", ({ status, headers, data }, request) => {
+    if (typeof data === "string" && [200, 201].includes(status) && headers["content-type"]?.includes("json"))
+      throw new RequestError("GitHub's answer was cut short", 502, { request });
+  });
 }
 
 /**

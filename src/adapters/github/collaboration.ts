@@ -1,12 +1,13 @@
+import { rethrowOutage } from "../../core/errors.js";
 import type { Collaboration } from "../../core/ports/collaboration.js";
 import { ensureCommit, fetchBranch, pushedAt, releaseWorkflows } from "./branch.js";
 import { ensureCheck, readCheck } from "./checks.js";
-import { readCi, readJobLog } from "./ci.js";
+import { readCi, readJobLog, readWorkflowRuns } from "./ci.js";
 import { proposedConfig } from "./config-files.js";
 import { persist, unlessForbidden, unlessRefused } from "./faults.js";
 import { githubForge } from "./forge.js";
 import { peoplesComments } from "./issue.js";
-import { isOwnCommit } from "./own-commits.js";
+import { heldCommits, isOwnCommit } from "./own-commits.js";
 import type { Project } from "./project.js";
 import { openPullRequests, readPullRequest } from "./pull-request.js";
 import { ensureReply, readReview, readThreads, resolvedThreads } from "./threads.js";
@@ -29,13 +30,17 @@ export function githubCollaboration(project: Project, issue: number): Collaborat
     readReview: (pull, review) => step(`read a review of ${fullName}#${pull}`, () => readReview(project, pull, review)),
     async readThreads(pull) {
       // A review is better answered whole than not at all.
-      const resolved = await resolvedThreads(project, pull).catch(() => new Set<string>());
+      const resolved = await resolvedThreads(project, pull).catch((error: unknown) => {
+        rethrowOutage(error);
+        return new Set<string>();
+      });
       return step(`read the reviews of ${fullName}#${pull}`, () => readThreads(project, pull, resolved));
     },
     ensureReply: (reply) => step("answer a review comment", () => ensureReply(project, reply)),
     fetchBranch: (branch) => step(`fetch ${branch}`, () => fetchBranch(project, branch)),
     ensureCommit: (request) => step(`push ${request.branch}`, () => ensureCommit(project, request)),
     isOwnCommit: (commit) => step(`read ${fullName}`, async () => isOwnCommit(await project.mirror(), commit)),
+    heldCommits: (base, head) => step(`read ${fullName}`, async () => heldCommits(await project.mirror(), base, head)),
     pushedAt: (branch, commit) => step(`read the pushes to ${branch}`, () => pushedAt(project, branch, commit)),
     releaseWorkflows: (branch, head, signOff) =>
       step(`push ${branch}`, () => releaseWorkflows(project, { branch, head, signOff })),
@@ -45,7 +50,9 @@ export function githubCollaboration(project: Project, issue: number): Collaborat
     readCheck: (commit, check) =>
       step("read a check run", () => readCheck(project, commit, check).catch(unlessRefused)),
     readCi: (commit) => step(`read the checks of ${fullName}`, () => readCi(project, commit)),
-    readJobLog: (job) => step("read a job's log", () => readJobLog(project, job)).catch(() => null),
+    readWorkflowRuns: (commit) =>
+      step(`read the workflow runs of ${fullName}`, () => readWorkflowRuns(project, commit)),
+    readJobLog: (job) => step("read a job's log", () => readJobLog(project, job)),
     proposedConfig: (pull, commit) =>
       step(`read the files of ${fullName}#${pull}`, () => proposedConfig(project, pull, commit)),
   };

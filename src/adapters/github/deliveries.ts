@@ -1,9 +1,11 @@
 import type { Logger } from "pino";
 import { messageOf } from "../../core/errors.js";
 import type { Deliveries, InstalledRepository, MissedDelivery } from "../../core/ports/deliveries.js";
+import type { GitHubRepository } from "../../core/run.js";
 import type { Account } from "./account.js";
 import { KEY_ADVICE } from "./app-credentials.js";
 import { persist } from "./faults.js";
+import { detailsOf, installationOn } from "./follow.js";
 import type { AppAccess } from "./installation.js";
 import { labellings } from "./labellings.js";
 import { openProject } from "./project.js";
@@ -15,7 +17,7 @@ export function githubDeliveries(
 ): Deliveries {
   const { api } = app;
   // Nothing waits out a rate limit, since the next sweep asks again.
-  const asApp = { host: app.host, patienceMs: 0, accessAdvice: KEY_ADVICE };
+  const asApp = { patienceMs: 0, accessAdvice: KEY_ADVICE };
   const impatient = (installation: number): Account => ({ ...accountOf(installation), patienceMs: 0 });
 
   return {
@@ -32,17 +34,21 @@ export function githubDeliveries(
       const found: InstalledRepository[] = [];
       for (const { id: installation } of installations.filter(({ suspended_at }) => !suspended_at)) {
         try {
-          found.push(
-            ...(await repositoryNames(impatient(installation))).map((repository) => ({ installation, repository })),
-          );
+          found.push(...(await repositoriesOf(impatient(installation))).map((each) => ({ ...each, installation })));
         } catch (error) {
           log.warn({ installation }, messageOf(error));
         }
       }
       return found;
     },
-    labelled: ({ installation, repository }, label, skip) =>
-      labellings(openProject(impatient(installation), repository, dataDir), label, skip, log),
+    repositoryAt: (name) =>
+      persist(asApp, `find ${name}`, async () => {
+        const installation = await installationOn(app, name);
+        const details = installation === null ? null : await detailsOf(accountOf(installation), name);
+        return details && installation !== null ? { id: details.id, name: details.full_name, installation } : null;
+      }),
+    labelled: ({ installation, name }, label, skip) =>
+      labellings(openProject(impatient(installation), name, dataDir), label, skip, log),
   };
 }
 
@@ -62,12 +68,12 @@ async function missed({ api }: AppAccess, since: number): Promise<MissedDelivery
   return [...events.values()];
 }
 
-async function repositoryNames(account: Account): Promise<string[]> {
+async function repositoriesOf(account: Account): Promise<GitHubRepository[]> {
   const { api } = account;
   const repositories = await persist(account, "list an installation's repositories", () =>
     api.paginate(api.rest.apps.listReposAccessibleToInstallation, { per_page: 100 }),
   );
   return repositories
     .filter(({ archived, disabled, has_issues }) => has_issues !== false && !archived && !disabled)
-    .map(({ full_name }) => full_name);
+    .map(({ id, full_name }) => ({ id, name: full_name }));
 }

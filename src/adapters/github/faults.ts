@@ -1,23 +1,38 @@
 import { RequestError } from "@octokit/request-error";
 import pRetry from "p-retry";
-import { ExplainedError } from "../../core/errors.js";
+import { ExplainedError, Outage, type OutageOptions } from "../../core/errors.js";
 import { GitError } from "../git/command.js";
 import type { Account } from "./account.js";
 
 /** Something changed on GitHub between looking and writing, so look again. */
 export class Overtaken extends Error {}
 
-type Caller = Pick<Account, "host" | "patienceMs" | "accessAdvice" | "beforeRetry">;
+/** A fault that may pass, and that says nothing about GitHub's other repositories. */
+export class Hiccup extends Error {}
 
-const RETRIES = { retries: 4, minTimeout: 500, factor: 3 };
+type Caller = Pick<Account, "patienceMs" | "accessAdvice" | "beforeRetry" | "follow">;
 
-// A refused token is among these because each try is given a new one.
-const PASSING_GIT_FAULT =
-  /returned error: (5\d\d|429)|RPC failed; (curl|HTTP 5)|unable to access '.*': (?!The requested URL|.*certificate)|early EOF|cannot lock ref|stale info|could not read Username/;
+type ResponseHeaders = Record<string, string | number | undefined>;
+
+export const ARCHIVED = "the repository is archived, so nothing can be written to it. An admin can unarchive it.";
+
+const MINUTE = 60_000;
+/** About three seconds in all. A fault that lasts longer parks the run. */
+const RETRIES = { retries: 3, minTimeout: 250, factor: 3 };
+
+const PASSING_GIT_FAULTS = [
+  /returned error: (5\d\d|408|429)|RPC failed; (curl|HTTP (5\d\d|408|429))|unable to access '.*': (?!The requested URL)/,
+  /early EOF|unexpected disconnect|bytes of (body|length header) |Internal Server Error|fatal error in commit_refs/i,
+  /cannot lock ref|stale info/,
+  // Each try is given a new token.
+  /could not read Username/,
+];
+/** Refusals that last until somebody changes the repository's or the App's settings, whatever is asked. */
+const NO_ACCESS = /not accessible by|was archived|is archived|IP allow list|SAML|access blocked|is disabled/i;
 
 /**
- * Runs a whole step again after an outage or a rate limit. No single request is ever resent, since a create that
- * failed unclearly may have landed; a step looks before it writes. `doing` completes "Fix-Me could not …".
+ * Runs a whole step again after a short fault. No single request is ever resent, since a create that failed unclearly
+ * may have landed; a step looks before it writes. What lasts is thrown as an Outage. `doing` completes "Fix-Me could not …".
  */
 export async function persist<T>(
   account: Caller,
@@ -27,14 +42,15 @@ export async function persist<T>(
 ): Promise<T> {
   async function tryStep(number: number): Promise<T> {
     if (number > 1) await account.beforeRetry?.();
+    await account.follow?.();
     return step();
   }
   try {
     return await pRetry(tryStep, {
       ...RETRIES,
       signal,
-      async shouldRetry({ error, attemptNumber }) {
-        const wait = rateLimitWait(error, attemptNumber) ?? 0;
+      async shouldRetry({ error }) {
+        const wait = rateLimitWait(error) ?? 0;
         if (!isPassing(error) || wait > account.patienceMs) return false;
         await pause(wait, signal);
         return true;
@@ -48,7 +64,7 @@ export async function persist<T>(
 
 /** Null where GitHub says no, for a call that the work can do without. */
 export function unlessRefused(error: unknown): null {
-  if (error instanceof RequestError && !isPassing(error)) return null;
+  if ((error instanceof RequestError || isGraphqlError(error)) && !isPassing(error)) return null;
   throw error;
 }
 
@@ -68,25 +84,35 @@ export function hasStatus(error: unknown, ...statuses: number[]): error is Reque
   return error instanceof RequestError && statuses.includes(error.status);
 }
 
+/** GraphQL answers 200 with its errors. */
+function isGraphqlError(error: unknown): error is Error & { headers?: ResponseHeaders } {
+  return error instanceof Error && error.name === "GraphqlResponseError";
+}
+
 /** Whether trying again may help. Octokit reports a failed connection as a 500. */
 export function isPassing(error: unknown): boolean {
-  if (error instanceof GitError) return PASSING_GIT_FAULT.test(error.output);
-  if (error instanceof RequestError) return hasStatus(error, 500, 502, 503, 504) || rateLimitWait(error, 1) !== null;
-  return error instanceof Overtaken;
+  if (error instanceof GitError) return PASSING_GIT_FAULTS.some((fault) => fault.test(error.output));
+  if (rateLimitWait(error) !== null) return true;
+  if (isGraphqlError(error)) return /something went wrong|timeout|timed out|unavailable|try again/i.test(error.message);
+  if (error instanceof RequestError) return error.status >= 500 || error.status === 408;
+  return error instanceof Overtaken || error instanceof Hiccup;
 }
 
 /** Milliseconds; null when the error is no rate limit. */
-function rateLimitWait(error: unknown, tries: number): number | null {
+function rateLimitWait(error: unknown): number | null {
+  if (isGraphqlError(error)) return /rate limit/i.test(error.message) ? (waitIn(error.headers) ?? 10 * MINUTE) : null;
   if (!hasStatus(error, 403, 429)) return null;
-  const headers = error.response?.headers ?? {};
+  return waitIn(error.response?.headers) ?? (error.status === 429 || /rate limit/i.test(error.message) ? MINUTE : null);
+}
+
+function waitIn(headers: ResponseHeaders = {}): number | null {
   const after = Number(headers["retry-after"]);
   if (after >= 0) return after * 1000;
   const reset = Number(headers["x-ratelimit-reset"]);
-  if (headers["x-ratelimit-remaining"] === "0" && reset > 0) return Math.max(reset * 1000 - Date.now(), 0);
-  return error.status === 429 || /rate limit/i.test(error.message) ? 60_000 * tries : null;
+  return headers["x-ratelimit-remaining"] === "0" && reset > 0 ? Math.max(reset * 1000 - Date.now(), 0) : null;
 }
 
-/** A test's clock cannot drive node:timers/promises, and a rate limit lasts up to an hour. */
+/** A test's clock cannot drive node:timers/promises. */
 function pause(ms: number, signal: AbortSignal | undefined): Promise<void> {
   return new Promise((resolve) => {
     const end = (): void => {
@@ -100,21 +126,34 @@ function pause(ms: number, signal: AbortSignal | undefined): Promise<void> {
 }
 
 /** The original is not kept as the cause, since it holds the whole request and reply. */
-function explain({ accessAdvice, host }: Caller, doing: string, error: unknown): unknown {
-  const failure = (cause: string, output: string): ExplainedError =>
+function explain({ accessAdvice }: Caller, doing: string, error: unknown): unknown {
+  if (!(error instanceof Error)) return error;
+  const output = error instanceof GitError ? error.output : error.message;
+  const failure = (cause: string): ExplainedError =>
     new ExplainedError(`Fix-Me could not ${doing}: ${cause}`, { output });
-  const outage = `${host.web.host} could not be reached, or kept failing. Try again once it is back.`;
-  if (error instanceof Overtaken) return failure("it kept changing on GitHub meanwhile. Try again.", error.message);
-  if (error instanceof GitError) {
-    return failure(isPassing(error) ? outage : `git was refused. ${accessAdvice}`, error.output);
+  const outage = (cause: string, options: OutageOptions): Outage =>
+    new Outage(`Fix-Me could not ${doing}: ${cause}`, { ...options, output });
+
+  const retryAfterMs = rateLimitWait(error);
+  if (retryAfterMs !== null) {
+    const minutes = Math.max(Math.ceil(retryAfterMs / MINUTE), 1);
+    return outage(`GitHub's rate limit is used up for ${minutes} min.`, { of: "installation", retryAfterMs });
   }
+  if (error instanceof Overtaken) return outage("it kept changing on GitHub meanwhile.", { of: "repository" });
+  if (error instanceof Hiccup) return outage("GitHub kept failing at it.", { of: "repository" });
+  if (isPassing(error)) return outage("GitHub could not be reached, or kept failing.", { of: "github" });
+
+  const denied =
+    error instanceof GitError
+      ? /returned error: 403/.test(output)
+      : hasStatus(error, 401, 403) && NO_ACCESS.test(output);
+  if (denied) {
+    const advice = /archived/i.test(output) ? ARCHIVED : `GitHub denies it access. ${accessAdvice}`;
+    return outage(advice, { of: "repository", needsMending: true });
+  }
+  if (error instanceof GitError) return failure(`git was refused. ${accessAdvice}`);
+  if (isGraphqlError(error)) return failure(`GitHub refused the query. ${accessAdvice}`);
   if (!(error instanceof RequestError)) return error;
-  const wait = rateLimitWait(error, 1);
-  if (wait !== null) {
-    const minutes = Math.max(Math.ceil(wait / 60_000), 1);
-    return failure(`GitHub's rate limit is used up. Try again in ${minutes} min.`, error.message);
-  }
-  if (isPassing(error)) return failure(outage, error.message);
   const advice = hasStatus(error, 401, 403, 404) ? accessAdvice : "Mend what its answer names, then try again.";
-  return failure(`GitHub answered ${error.status}. ${advice}`, error.message);
+  return failure(`GitHub answered ${error.status}. ${advice}`);
 }

@@ -1,11 +1,14 @@
 import pLimit from "p-limit";
 import type { Forge } from "../../core/ports/forge.js";
 import { readAttachment } from "./attachments.js";
+import { branchName, checkPush } from "./before-push.js";
 import { ensureBranch, foreignCommits } from "./branch.js";
 import { checkout } from "./checkout.js";
 import { ensureComment, type KnownComments } from "./comments.js";
 import { readConfigFiles } from "./config-files.js";
+import { wasEditedByOutsider } from "./editors.js";
 import { persist } from "./faults.js";
+import { unlessGone } from "./follow.js";
 import { mayWrite, readIssue } from "./issue.js";
 import type { Project } from "./project.js";
 import { ensurePullRequest, requestReview } from "./pull-request.js";
@@ -18,14 +21,18 @@ export function githubForge(project: Project, issue: number): Forge {
   let base: string | null = null;
 
   return {
-    readIssue: () => persist(account, `read ${fullName}#${issue}`, () => readIssue(project, issue)),
+    readIssue: () => persist(account, `read ${fullName}#${issue}`, () => readIssue(project, issue)).catch(unlessGone),
+    wasEditedByOutsider: (number) =>
+      persist(account, `read ${fullName}#${number}`, () => wasEditedByOutsider(project, number)),
     mayWrite: (login) => persist(account, `check a permission on ${fullName}`, () => mayWrite(project, login)),
     readConfigFiles: () => persist(account, `read the settings of ${fullName}`, () => readConfigFiles(project)),
-    readAttachment: (url) => readAttachment(project, url),
-    checkout(branch, signal) {
+    readAttachment: (url) => readAttachment(project, issue, url),
+    checkout(branch, signal, starter) {
       base = branch;
-      return persist(account, `fetch ${fullName}`, () => checkout(project, branch, signal), signal);
+      return persist(account, `fetch ${fullName}`, () => checkout(project, branch, signal, starter), signal);
     },
+    branchName: (usual) => persist(account, `fetch ${fullName}`, () => branchName(project, usual)),
+    checkPush: (branch, from) => persist(account, `push ${branch}`, () => checkPush(project, branch, from)),
     foreignCommits: (branch, from) => persist(account, `fetch ${branch}`, () => foreignCommits(project, branch, from)),
     ensureBranch: (request) => persist(account, `push ${request.name}`, () => ensureBranch(project, request, base)),
     async ensurePullRequest(request) {

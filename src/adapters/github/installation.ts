@@ -1,5 +1,5 @@
 import type { ProbotOctokit } from "probot";
-import { ExplainedError } from "../../core/errors.js";
+import { ExplainedError, Outage } from "../../core/errors.js";
 import { remembered } from "../../core/memo.js";
 import { type Account, noReplyAuthor } from "./account.js";
 import { KEY_ADVICE } from "./app-credentials.js";
@@ -17,6 +17,7 @@ export interface AppAccess {
 type Scope = { repository_ids?: number[]; repositories?: string[]; permissions?: { contents: "read" | "write" } };
 
 const MINUTE = 60_000;
+const NEEDED = ["contents", "issues", "pull_requests"] as const;
 const ACCESS_ADVICE =
   "Check that the App is installed on this repository, with write access to its contents, issues and pull requests.";
 
@@ -40,8 +41,13 @@ export function installationAccount(app: AppAccess, installation: number): Accou
         ...(id ? { repository_ids: [id] } : { repositories: [name] }),
         permissions: { contents },
       }),
+    async missingPermissions(name) {
+      const installed = await app.api.rest.apps.getRepoInstallation({ ...name }).catch(unlessRefused);
+      const granted = installed?.data.permissions;
+      return granted ? NEEDED.filter((permission) => granted[permission] !== "write") : [];
+    },
     mayEditWorkflows: false,
-    patienceMs: 61 * MINUTE,
+    patienceMs: 3000,
     accessAdvice: ACCESS_ADVICE,
   };
 }
@@ -52,9 +58,14 @@ async function mint({ api }: AppAccess, installation: number, scope: Scope): Pro
     return (await api.rest.apps.createInstallationAccessToken({ installation_id: installation, ...scope })).data.token;
   } catch (error) {
     if (isPassing(error) || !hasStatus(error, 401, 403, 404, 422)) throw error;
-    const advice = error.status === 401 ? KEY_ADVICE : ACCESS_ADVICE;
-    throw new ExplainedError(`GitHub gave the App no access token (${error.status}). ${advice}`, {
-      output: error.message,
+    const refused = `GitHub gave the App no access token (${error.status}).`;
+    const mending = { needsMending: true, output: error.message };
+    if (error.status === 401) throw new Outage(`${refused} ${KEY_ADVICE}`, { ...mending, of: "github" });
+    // Nobody can bring back an installation that was removed.
+    if (error.status === 404) throw new ExplainedError(`${refused} ${ACCESS_ADVICE}`, { output: error.message });
+    throw new Outage(`${refused} ${ACCESS_ADVICE}`, {
+      ...mending,
+      of: error.status === 403 ? "installation" : "repository",
     });
   }
 }

@@ -5,6 +5,11 @@ import { isBot, isOwn, listComments } from "./comments.js";
 import { unlessMissing, unlessRefused } from "./faults.js";
 import type { Project } from "./project.js";
 
+type Authored = { user: { login: string } | null; author_association?: string };
+
+const MOST_LOOKUPS = 10;
+const MOST_PAGES = 10;
+
 export async function readIssue(project: Project, number: number): ReturnType<Forge["readIssue"]> {
   const { account, name } = project;
   const reply = await account.api.rest.issues.get({ ...name, issue_number: number }).catch(unlessMissing);
@@ -12,7 +17,7 @@ export async function readIssue(project: Project, number: number): ReturnType<Fo
   const { title, body, user, state, labels = [], repository_url } = reply.data;
   // GitHub redirects both when the issue has moved and when its repository has been renamed.
   const redirected = !reply.url.endsWith(`/repos/${project.fullName}/issues/${number}`);
-  if (redirected && repository_url !== (await project.details()).url) return null;
+  if (redirected && repository_url !== (await account.api.rest.repos.get({ ...name })).data.url) return null;
   return {
     number,
     title,
@@ -25,26 +30,59 @@ export async function readIssue(project: Project, number: number): ReturnType<Fo
 }
 
 /** `permission` folds maintain into write and triage into read. Where GitHub will not say, the answer is no. */
-export async function mayWrite({ account, name }: Project, username: string): Promise<boolean> {
+export async function mayWrite(project: Project, login: string): Promise<boolean> {
+  return ["write", "admin"].includes(await permissionOf(project, login));
+}
+
+export async function mayRead(project: Project, login: string): Promise<boolean> {
+  return ["read", "write", "admin"].includes(await permissionOf(project, login));
+}
+
+async function permissionOf({ account, name }: Project, username: string): Promise<string> {
   const reply = await account.api.rest.repos.getCollaboratorPermissionLevel({ ...name, username }).catch(unlessRefused);
-  return reply?.data.permission === "write" || reply?.data.permission === "admin";
+  return reply?.data.permission ?? "none";
 }
 
 export async function peoplesComments(project: Project, number: number): Promise<IssueComment[]> {
   const [all, identity] = await Promise.all([listComments(project, number), project.account.identity()]);
-  const comments = all
-    .filter((comment) => !isBot(comment) && !isOwn(comment, identity))
-    .map(({ user, body }) => ({ author: user?.login ?? "ghost", body: body ?? "" }));
-  const writers = await writersAmong(
-    project,
-    comments.map(({ author }) => author),
-  );
-  return comments.map((comment) => ({ ...comment, trusted: writers.has(comment.author) }));
+  const comments = all.filter((comment) => !isBot(comment) && !isOwn(comment, identity));
+  const writers = await writersAmong(project, comments);
+  return comments.map(({ user, body }) => {
+    const author = user?.login ?? "ghost";
+    return { author, body: body ?? "", trusted: writers.has(author) };
+  });
 }
 
-export async function writersAmong(project: Project, logins: string[]): Promise<Set<string>> {
-  const people = [...new Set(logins)];
+/**
+ * Who may write, of those who wrote these texts, in a bounded number of requests. `author_association` cannot say: a
+ * member may only read, and a private member looks like a stranger. Whoever GitHub does not vouch for is left out.
+ */
+export async function writersAmong(project: Project, texts: Authored[]): Promise<Set<string>> {
+  const likeliestFirst = texts.toReversed().toSorted((a, b) => Number(isAssociated(b)) - Number(isAssociated(a)));
+  const people = [...new Set(likeliestFirst.flatMap(({ user }) => user?.login ?? []))];
+  const listed = people.length > MOST_LOOKUPS ? await listWriters(project) : null;
+  if (listed?.isWhole) return listed.writers;
+  const asked = people.filter((login) => !listed?.writers.has(login)).slice(0, MOST_LOOKUPS);
   const limit = pLimit(4);
-  const may = await Promise.all(people.map((login) => limit(mayWrite, project, login)));
-  return new Set(people.filter((_, index) => may[index]));
+  const may = await Promise.all(asked.map((login) => limit(mayWrite, project, login)));
+  return new Set([...(listed?.writers ?? []), ...asked.filter((_, index) => may[index])]);
+}
+
+function isAssociated({ author_association = "" }: Authored): boolean {
+  return ["OWNER", "MEMBER", "COLLABORATOR"].includes(author_association);
+}
+
+/** Null where GitHub will not list them. */
+async function listWriters({
+  account: { api },
+  name,
+}: Project): Promise<{ writers: Set<string>; isWhole: boolean } | null> {
+  let pages = 0;
+  const writers = await api
+    .paginate(api.rest.repos.listCollaborators, { ...name, permission: "push", per_page: 100 }, ({ data }, done) => {
+      if (++pages === MOST_PAGES) done();
+      return data.filter(({ permissions }) => permissions?.push).map(({ login }) => login);
+    })
+    .catch(unlessRefused);
+  return writers && { writers: new Set(writers), isWhole: pages < MOST_PAGES };
 }

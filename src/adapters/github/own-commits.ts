@@ -1,4 +1,5 @@
 import { sha256 } from "../../core/hash.js";
+import { HOLD_MARKER } from "../../core/ports/collaboration.js";
 import type { Person } from "../../core/ports/repository.js";
 import { git, lines, orNull } from "../git/command.js";
 
@@ -53,9 +54,9 @@ export async function makeCommits(commits: NewCommit[], make: (commit: NewCommit
   return head;
 }
 
-/** The commits that `tip` has and `base` lacks, newest first. */
-export function commitsSince(mirror: string, base: string, tip: string): Promise<BranchCommit[]> {
-  return readCommits(mirror, ["--end-of-options", `${base}..${tip}`]);
+/** The commits that `tip` has and all of `bases` lack, newest first. */
+export function commitsSince(mirror: string, bases: string[], tip: string): Promise<BranchCommit[]> {
+  return readCommits(mirror, ["--topo-order", "--end-of-options", tip, ...bases.map((base) => `^${base}`)]);
 }
 
 /** Of those, Fix-Me's own from `tip` down its first parents, as far as the first of anyone else's. */
@@ -63,6 +64,11 @@ export async function ownAtTip(mirror: string, base: string, tip: string): Promi
   const commits = await readCommits(mirror, ["--first-parent", "--end-of-options", `${base}..${tip}`]);
   const foreign = commits.findIndex(({ own }) => !own);
   return foreign < 0 ? commits : commits.slice(0, foreign);
+}
+
+export async function heldCommits(mirror: string, base: string, head: string): Promise<string[]> {
+  const commits = await commitsSince(mirror, [base], head);
+  return commits.filter(({ own, text }) => own && text.includes(HOLD_MARKER)).map(({ id }) => id);
 }
 
 export async function isOwnCommit(mirror: string, commit: string): Promise<boolean> {

@@ -4,7 +4,7 @@ import { ensureMirror, folderName } from "../git/mirror.js";
 import type { Remote } from "../git/remote.js";
 import { type Account, type RepositoryName, repositoryName } from "./account.js";
 
-type Details = RestEndpointMethodTypes["repos"]["get"]["response"]["data"];
+export type Details = RestEndpointMethodTypes["repos"]["get"]["response"]["data"];
 
 /** One repository on GitHub, as an account sees it. */
 export interface Project {
@@ -12,28 +12,38 @@ export interface Project {
   dataDir: string;
   fullName: string;
   name: RepositoryName;
+  /** Takes in what GitHub says of it now, a new name included. */
+  update(details: Details): void;
   details(): Promise<Details>;
   mirror(): Promise<string>;
   /** A new token for this repository alone. */
   token(access: "read" | "write"): Promise<string | null>;
 }
 
-export function openProject(account: Account, fullName: string, dataDir: string): Project {
+/** `key` names its mirror. */
+export function openProject(account: Account, fullName: string, dataDir: string, key = fullName): Project {
   const name = repositoryName(fullName);
-  const details = remembered(async () => (await account.api.rest.repos.get({ ...name })).data);
-  return {
+  let latest = remembered(async () => (await account.api.rest.repos.get({ ...name })).data);
+  const details = (): Promise<Details> => latest();
+  const project: Project = {
     account,
     dataDir,
     fullName,
     name,
     details,
+    update(now) {
+      latest = async () => now;
+      project.fullName = now.full_name;
+      Object.assign(name, repositoryName(now.full_name));
+    },
     async mirror() {
       // With the id in the name, a new repository under an old name inherits nothing.
-      const { id, clone_url } = await details();
-      return ensureMirror(dataDir, folderName(fullName, [String(id), clone_url]));
+      const { id } = await details();
+      return ensureMirror(dataDir, folderName(key, [String(id), account.host.web.origin]));
     },
     token: async (access) => account.gitToken({ id: (await details()).id, name: name.repo }, access),
   };
+  return project;
 }
 
 export async function remoteOf(project: Project, token: string | null): Promise<Remote> {

@@ -72,12 +72,14 @@ async function openFrom(project: Project, branch: string): Promise<Pull[]> {
   return data.filter(({ head }) => (head?.ref ?? branch) === branch);
 }
 
-/** The pull request stands without a reviewer, so no failure here fails the run. */
+/** The pull request stands without a reviewer, so no refusal here fails the run. */
 export async function requestReview({ account, name }: Project, pull: Pull, reviewer: string): Promise<void> {
   if (pull.requested_reviewers?.some(({ login }) => login === reviewer)) return;
   await persist(account, "ask for a review", () =>
-    account.api.rest.pulls.requestReviewers({ ...name, pull_number: pull.number, reviewers: [reviewer] }),
-  ).catch(() => {});
+    account.api.rest.pulls
+      .requestReviewers({ ...name, pull_number: pull.number, reviewers: [reviewer] })
+      .catch(unlessRefused),
+  );
 }
 
 async function create(project: Project, request: PullRequestRequest): Promise<Pull> {
@@ -101,7 +103,5 @@ async function update({ account: { api }, name }: Project, pull: Pull, request: 
   }
   if (Boolean(pull.draft) === draft) return;
   // Not every plan has drafts, and the body already says what was not verified.
-  await api
-    .graphql(draft ? TO_DRAFT : TO_READY, { id: pull.node_id })
-    .catch((error) => error.name === "GraphqlResponseError" || unlessRefused(error));
+  await api.graphql(draft ? TO_DRAFT : TO_READY, { id: pull.node_id }).catch(unlessRefused);
 }

@@ -2,25 +2,29 @@ import { ExplainedError } from "../../core/errors.js";
 import { GitError } from "../git/command.js";
 import { push, type Remote } from "../git/remote.js";
 import { gitRepository } from "../git/repository.js";
-import { unlessRefused } from "./faults.js";
+import { Hiccup, isPassing } from "./faults.js";
 import { type BranchMove, commitMessage, makeCommits } from "./own-commits.js";
 import type { Project } from "./project.js";
-import { pushSigned } from "./signed-commit.js";
+import { demandsSignatures } from "./rules.js";
+import { pushSigned, Unsignable } from "./signed-commit.js";
 
+export const WORKFLOW_REFUSAL = /without `?workflows?`? (permission|scope)/;
+/** In a large repository. The same push may then succeed. */
+export const WORKFLOW_TIME_OUT = /Unable to determine if workflow can be created or updated/i;
 const WANTS_SIGNATURE = /signature|\b(un)?signed\b(?![- ]off)/i;
 
 /** Gives the branch's new head. `base` is the branch that its pull request is for. */
 export async function pushCommits(project: Project, remote: Remote, move: BranchMove, base: string): Promise<string> {
-  // An unsigned commit could not be merged into a base that demands signatures, even where it could be pushed.
-  const demands = await Promise.all([move.branch, base].map((branch) => demandsSignatures(project, branch)));
-  const unsigned = demands.includes(true) ? null : await pushUnsigned(project, remote, move);
-  return unsigned ?? pushSigned(project, move);
+  const demand = await demandsSignatures(project, move.branch, base);
+  if (demand === "yes") return pushSigned(project, move);
+  const signed = demand === "perhaps" ? await pushSigned(project, move).catch(unlessUnsignable) : null;
+  // Classic protection of the branch itself makes itself known by refusing the push.
+  return signed ?? (await pushUnsigned(project, remote, move)) ?? pushSigned(project, move);
 }
 
-/** Only rulesets show here. Older branch protection makes itself known by refusing the push. */
-async function demandsSignatures({ account, name }: Project, branch: string): Promise<boolean> {
-  const rules = await account.api.rest.repos.getBranchRules({ ...name, branch, per_page: 100 }).catch(unlessRefused);
-  return Array.isArray(rules?.data) && rules.data.some(({ type }) => type === "required_signatures");
+function unlessUnsignable(error: unknown): null {
+  if (error instanceof Unsignable) return null;
+  throw error;
 }
 
 /** Null when it is refused for want of a signature. */
@@ -33,7 +37,9 @@ async function pushUnsigned(project: Project, remote: Remote, move: BranchMove):
     await push(remote, head, move.branch, move.over);
     return head;
   } catch (error) {
-    if (!(error instanceof GitError) || !/remote rejected(?!.*failed to update ref)/.test(error.output)) throw error;
+    if (!(error instanceof GitError) || isPassing(error) || !error.output.includes("remote rejected")) throw error;
+    if (WORKFLOW_TIME_OUT.test(error.output) || /failed to update ref|\(failure\)/.test(error.output))
+      throw new Hiccup(error.output);
     // The repository's name could hold any word.
     const reason = error.output.replaceAll(project.fullName, "");
     if (WANTS_SIGNATURE.test(reason)) return null;
@@ -44,7 +50,7 @@ async function pushUnsigned(project: Project, remote: Remote, move: BranchMove):
 }
 
 function refusal(reason: string, branch: string): string {
-  if (/without `?workflows?`? (permission|scope)/.test(reason)) {
+  if (WORKFLOW_REFUSAL.test(reason)) {
     return (
       "it counts as a change to .github/workflows, which takes the Workflows permission. " +
       "If the patch changes no workflow, try again from the newest commit; otherwise apply it yourself."

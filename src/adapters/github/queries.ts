@@ -1,4 +1,3 @@
-import { ExplainedError } from "../../core/errors.js";
 import { persist } from "./faults.js";
 import type { Project } from "./project.js";
 
@@ -126,14 +125,5 @@ export async function queryRepository<Data>(
   signal?: AbortSignal,
 ): Promise<Data> {
   const send = (): Promise<{ repository: Data }> => account.api.graphql(query, { ...name, ...variables });
-  try {
-    return (await persist(account, doing, send, signal)).repository;
-  } catch (error) {
-    // GraphQL answers 200 even when its rate limit is used up.
-    if (!(error instanceof Error) || error.name !== "GraphqlResponseError") throw error;
-    const cause = /rate limit/i.test(error.message)
-      ? "GitHub's rate limit is used up. Try again in an hour."
-      : `GitHub refused the query. ${account.accessAdvice}`;
-    throw new ExplainedError(`Fix-Me could not ${doing}: ${cause}`, { output: error.message });
-  }
+  return (await persist(account, doing, send, signal)).repository;
 }

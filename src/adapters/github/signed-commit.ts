@@ -10,6 +10,9 @@ import type { Project } from "./project.js";
 type GitData = RestEndpointMethodTypes["git"];
 type TreeEntry = GitData["createTree"]["parameters"]["tree"][number];
 
+/** GitHub could not make a signed commit, and nothing was pushed. */
+export class Unsignable extends ExplainedError {}
+
 /** Has GitHub make the commits, and so sign them, then moves the branch to the last. */
 export async function pushSigned(project: Project, move: BranchMove): Promise<string> {
   const head = await makeCommits(move.commits, async (wanted) => {
@@ -24,8 +27,8 @@ export async function pushSigned(project: Project, move: BranchMove): Promise<st
   return head;
 }
 
-function impossible(cause: string): ExplainedError {
-  return new ExplainedError(
+function impossible(cause: string): Unsignable {
+  return new Unsignable(
     `The repository demands signed commits, and ${cause}. Nothing was pushed. ` +
       "Apply the patch and sign it yourself, or exempt Fix-Me from that rule.",
   );

@@ -17,7 +17,10 @@ export async function readReview({ account, name }: Project, pull_number: number
 export async function readThreads(project: Project, pull: number, resolved: Set<string>): Promise<ReviewThread[]> {
   const [comments, identity] = await Promise.all([listLineComments(project, pull), project.account.identity()]);
   const authorOf = ({ user }: LineComment): string => user?.login ?? "ghost";
-  const writers = await writersAmong(project, comments.filter((comment) => !isBot(comment)).map(authorOf));
+  const writers = await writersAmong(
+    project,
+    comments.filter((comment) => !isBot(comment)),
+  );
   return comments
     .filter(({ in_reply_to_id }) => !in_reply_to_id)
     .map((first) => ({

@@ -19,14 +19,17 @@ export async function tokenForge(options: {
   env: NodeJS.ProcessEnv;
   dataDir: string;
   publish: boolean;
-}): Promise<{ forge: Forge; name: string }> {
-  const { issueUrl, env, dataDir, publish } = options;
+  /** Who asked for the run, when that is not the token's holder. */
+  starter?: string;
+}): Promise<{ forge: Forge; name: string; id: number }> {
+  const { issueUrl, env, dataDir, publish, starter } = options;
   const host = hostOf(env);
   const { repository, number, site } = parseIssueUrl(issueUrl, host);
-  const account = tokenAccount(host, tokenOf(env, publish));
+  const account = { ...tokenAccount(host, tokenOf(env, publish)), starter };
   const project = openProject(account, repository, dataDir);
 
   const {
+    id,
     full_name = repository,
     html_url,
     permissions,
@@ -37,7 +40,7 @@ export async function tokenForge(options: {
     throw new ExplainedError(`GITHUB_TOKEN may not push to ${repository}. Use one that may, or leave out --pr.`);
   }
   const forge = githubForge(project, number);
-  return { forge: publish ? forge : { ...forge, ...unpublished(project.mirror) }, name: full_name };
+  return { forge: publish ? forge : { ...forge, ...unpublished(project.mirror) }, name: full_name, id };
 }
 
 /** A repository's closed issues, as the holder of GITHUB_TOKEN sees them. */
@@ -46,7 +49,7 @@ export async function tokenArchive(options: {
   env: NodeJS.ProcessEnv;
   dataDir: string;
   signal: AbortSignal;
-}): Promise<{ archive: Archive; name: string }> {
+}): Promise<{ archive: Archive; name: string; id: number }> {
   const { repository, env, dataDir, signal } = options;
   const token = tokenOf(env, false);
   if (!token)
@@ -59,8 +62,8 @@ export async function tokenArchive(options: {
       "Check the name, and that GITHUB_TOKEN is a live token for this repository; --report needs write access to its issues.",
   };
   const project = openProject(account, repository, dataDir);
-  const { full_name = repository } = await persist(account, `read ${repository}`, project.details, signal);
-  return { archive: githubArchive(project, signal), name: full_name };
+  const { id, full_name = repository } = await persist(account, `read ${repository}`, project.details, signal);
+  return { archive: githubArchive(project, signal), name: full_name, id };
 }
 
 /** owner/name, from that or from the repository's URL. */

@@ -32,3 +32,10 @@ export class BoundedOutput {
     return `${start}\n${note}\n${end.toString().replace(/^\uFFFD{1,3}/, "")}`;
   }
 }
+
+const COLOUR = new RegExp(`${String.fromCharCode(0x1b)}\\[[\\d;:]*m`, "g");
+
+/** Colour is taken out afterwards, since a variable that turned it off would change what some tests do. */
+export function withoutColour(output: string): string {
+  return output.replace(COLOUR, "");
+}

@@ -1,23 +1,27 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { ExplainedError } from "../../core/errors.js";
+import { diskFull, ExplainedError, SandboxLost } from "../../core/errors.js";
 import type { Sandbox, Sandboxes, StartOptions } from "../../core/ports/sandbox.js";
+import { FULL_DISK_BYTES } from "../../core/quota.js";
+import { shellWord } from "../../core/shell.js";
+import { freeBytes } from "../disk-space.js";
 import { ACCOUNT_LINES, USER_ID } from "./account.js";
+import { bridgeCommand } from "./bridge.js";
 import { readOnlyMounts, visiblePaths } from "./bubblewrap-mounts.js";
 import { BOOT_COMMAND } from "./channel-program.js";
 import { ChannelSandbox, FIXED_PATHS } from "./channel-sandbox.js";
-import { FolderSnapshots, removeAbandoned } from "./folder-snapshots.js";
+import type { DiskGauge } from "./disk-share.js";
+import { FolderSnapshots, removeAbandoned, restoredBytes } from "./folder-snapshots.js";
 import { createHostFolder, pathsIn } from "./host-folder.js";
 import { runOnHost } from "./host-program.js";
 import { findHostToolchains } from "./host-toolchains.js";
 import { readLimits } from "./limits.js";
-import { proxyVariables } from "./variables.js";
+import { readNetworkSettings, WayOut } from "./way-out.js";
 
 const ISOLATION = [
   ...["--unshare-all", "--unshare-user", "--die-with-parent", "--new-session", "--clearenv", "--cap-drop", "ALL"],
   ...["--uid", String(USER_ID), "--gid", String(USER_ID), "--hostname", "sandbox", "--proc", "/proc", "--dev", "/dev"],
 ];
-const NETWORK = ["--share-net", ...["/etc/resolv.conf", "/etc/hosts"].flatMap((path) => ["--ro-bind-try", path, path])];
 const ETC_FILES = {
   ...ACCOUNT_LINES,
   hosts: "127.0.0.1 localhost sandbox\n::1 localhost\n",
@@ -28,9 +32,8 @@ export function bubblewrapSandboxes(dataDir: string, env: NodeJS.ProcessEnv): Sa
   const home = join(dataDir, "sandboxes", "bubblewrap");
   const store = new FolderSnapshots(home);
   const toolchains = findHostToolchains(env);
-  const { memoryBytes, pids } = readLimits(env);
-  // Where the host's own limit is lower, that one stays.
-  const rlimits = `{ ulimit -c 0; ulimit -d ${memoryBytes / 1024}; ulimit -u ${pids}; } 2>/dev/null; exec "$@"`;
+  const { memoryBytes, pids, diskBytes } = readLimits(env);
+  const settings = readNetworkSettings(env);
   let visible: string[] | undefined;
 
   /** bwrap and its arguments, up to the command. */
@@ -48,26 +51,42 @@ export function bubblewrapSandboxes(dataDir: string, env: NodeJS.ProcessEnv): Sa
     ];
   }
 
+  /** The script that becomes the sandbox's shell. Where the host's own limit is lower, that one stays. */
+  function firstScript(shareBytes: number, network: boolean): string {
+    const limits = ["-c 0", `-d ${memoryBytes / 1024}`, `-u ${pids}`, `-f ${Math.ceil(shareBytes / 1024)}`];
+    const bridge = network ? `(${bridgeCommand().map(shellWord).join(" ")} <&3 >&3 3<&- &);` : "";
+    return `{ ${limits.map((limit) => `ulimit ${limit};`).join(" ")} ${bridge} } 2>/dev/null; exec "$@" 3<&-`;
+  }
+
   async function start({ from, network, signal }: StartOptions): Promise<Sandbox> {
     signal.throwIfAborted();
     await removeAbandoned(join(home, "live"));
+    if ((await freeBytes(home)) < FULL_DISK_BYTES) throw diskFull();
     const folder = await createHostFolder(join(home, "live"), env);
     try {
       if ("image" in from) await toolchains.furnishHome(pathsIn(folder.path).home);
       else await store.restore(from.snapshot, folder.path);
       const bwrap = await confine(folder.path);
-      const shell = ["bash", "--norc", "-c", rlimits, "bash", ...BOOT_COMMAND];
-      const streams = folder.launch([...bwrap, ...(network ? NETWORK : []), "--remount-ro", "/", "--", ...shell]);
-      const variables = { ...toolchains.variables, ...proxyVariables(env, network), USER: "sandbox" };
+      const freeAtStart = await freeBytes(home);
+      const shareBytes = Math.min(diskBytes, Math.max(freeAtStart / 2, FULL_DISK_BYTES));
+      const disk = {
+        shareBytes,
+        gauge: { ...folderGauge(folder.path, await restoredBytes(folder.path)), freeAtStart },
+      };
+      const shell = ["bash", "--norc", "-c", firstScript(shareBytes, network), "bash", ...BOOT_COMMAND];
+      const streams = folder.launch([...bwrap, "--remount-ro", "/", "--", ...shell], network);
+      const { link } = streams;
+      const openWayOut = network ? () => WayOut.bridged(settings, { stdin: link, stdout: link }) : undefined;
+      const variables = { ...toolchains.variables, USER: "sandbox" };
       // The copy is confined too: a process in the sandbox could swap a folder for a link to the host's files meanwhile.
       const save = (name: string): Promise<void> =>
         store.save(name, async (copy) => {
           const cp = ["cp", "-a", FIXED_PATHS.root, FIXED_PATHS.home, "/sandbox/copy"];
           await runOnHost([...bwrap, "--bind", copy, "/sandbox/copy", "--", ...cp]);
         });
-      const enclosure = { paths: FIXED_PATHS, streams, variables, save, destroy: folder.destroy };
+      const enclosure = { paths: FIXED_PATHS, streams, variables, openWayOut, disk, save, destroy: folder.destroy };
       return await ChannelSandbox.open(enclosure, signal).catch((error: unknown) => {
-        throw error instanceof ExplainedError && !signal.aborted ? startFailure(error) : error;
+        throw error instanceof SandboxLost && !signal.aborted ? startFailure(error) : error;
       });
     } catch (error) {
       await folder.destroy();
@@ -90,6 +109,16 @@ export function bubblewrapSandboxes(dataDir: string, env: NodeJS.ProcessEnv): Sa
     snapshots: () => store.list(),
     removeSnapshot: (name) => store.remove(name),
     sweep: () => removeAbandoned(join(home, "live")).then(() => store.sweep()),
+  };
+}
+
+function folderGauge(folder: string, bytesAtStart: number): DiskGauge {
+  // Files come and go while du reads them, which it counts as a failure.
+  const du = ["bash", "--norc", "-c", 'du -sxk "$1" 2>/dev/null; true', "bash", folder];
+  return {
+    periodMs: 250,
+    free: () => freeBytes(folder),
+    used: async () => (Number.parseInt(await runOnHost(du), 10) || 0) * 1024 - bytesAtStart,
   };
 }
 

@@ -1,14 +1,16 @@
 import { posix } from "node:path";
 import pLimit from "p-limit";
-import { ExplainedError } from "../../core/errors.js";
+import { ExplainedError, SandboxLost } from "../../core/errors.js";
 import type { CommandOptions, CommandResult, Sandbox } from "../../core/ports/sandbox.js";
 import { shellWord } from "../../core/shell.js";
-import { BoundedOutput } from "./bounded-output.js";
+import { BoundedOutput, withoutColour } from "./bounded-output.js";
 import { Channel, type ChannelStreams, newMark } from "./channel.js";
 import { CHANNEL_PROGRAM } from "./channel-program.js";
+import { type DiskGauge, DiskShare } from "./disk-share.js";
 import { Shells } from "./shells.js";
 import { checkSnapshotName } from "./snapshot-name.js";
-import { COMMON_VARIABLES } from "./variables.js";
+import { COMMON_VARIABLES, USER_PROFILE } from "./variables.js";
+import type { WayOut } from "./way-out.js";
 
 export interface SandboxPaths {
   root: string;
@@ -21,6 +23,11 @@ export interface Enclosure {
   paths: SandboxPaths;
   streams: ChannelStreams;
   variables: Record<string, string>;
+  /** Only for a sandbox with network. The sandbox closes it. */
+  openWayOut?(): Promise<WayOut>;
+  disk?: { shareBytes: number; gauge: DiskGauge };
+  /** Throws the cause when a sandbox was lost through no fault of its own. */
+  explainLoss?(): Promise<void>;
   save(name: string): Promise<void>;
   destroy(): Promise<void>;
 }
@@ -31,6 +38,7 @@ export const FIXED_PATHS: SandboxPaths = { root: "/sandbox/work", home: "/sandbo
 /** Long enough for a command's result to reach the model without competing for the processor. */
 const IDLE_MS = 10;
 const NO_SUCH_FILE = 404;
+const KILLED = 137;
 const BATCH_BYTES = 4 * 2 ** 20;
 
 /** The one `Sandbox`, whatever encloses it. Calls take turns. */
@@ -41,6 +49,8 @@ export class ChannelSandbox implements Sandbox {
   private readonly channel: Channel;
   private readonly queue = pLimit(1);
   private readonly shells: Shells;
+  private readonly disk: DiskShare | undefined;
+  private wayOut: WayOut | undefined;
   private idle: NodeJS.Timeout | undefined;
   private destroyed: Promise<void> | undefined;
 
@@ -49,11 +59,13 @@ export class ChannelSandbox implements Sandbox {
     const variables = { ...COMMON_VARIABLES, ...enclosure.variables, HOME: sandbox.home, TMPDIR: sandbox.tmp };
     const mark = newMark();
     try {
-      sandbox.channel.send(CHANNEL_PROGRAM, `${exportsOf(variables)}answer ${mark} 0`);
+      sandbox.channel.send(CHANNEL_PROGRAM, `${exportsOf(variables)}${USER_PROFILE}answer ${mark} 0`);
       await sandbox.channel.status(mark);
+      await sandbox.connect();
       return sandbox;
     } catch (error) {
       await sandbox.close();
+      signal.throwIfAborted();
       throw error;
     }
   }
@@ -65,27 +77,41 @@ export class ChannelSandbox implements Sandbox {
     ({ root: this.root, home: this.home, tmp: this.tmp } = enclosure.paths);
     this.channel = new Channel(enclosure.streams);
     this.shells = new Shells(this.channel);
+    this.disk =
+      enclosure.disk &&
+      new DiskShare(enclosure.disk.shareBytes, enclosure.disk.gauge, {
+        stopCommand: () => this.shells.interrupt(),
+        stopSandbox: (reason) => this.channel.end(reason),
+      });
     const abort = (): void => this.channel.end(signal.reason);
     signal.addEventListener("abort", abort);
     this.channel.ended.addEventListener("abort", () => {
       signal.removeEventListener("abort", abort);
+      this.disk?.close();
+      this.wayOut?.close();
       this.destroyed = enclosure.destroy();
       this.destroyed.catch(() => {}); // `close` reports it.
     });
     if (signal.aborted) abort();
   }
 
-  run(command: string, { timeoutSeconds, env = {}, outputLimit = 16_000 }: CommandOptions): Promise<CommandResult> {
+  run(command: string, options: CommandOptions): Promise<CommandResult> {
+    const { timeoutSeconds, env = {}, outputLimit = 16_000, routes } = options;
     return this.inTurn(async () => {
-      const prelude = `cd ${shellWord(this.root)} || exit; ${exportsOf(env)}`;
+      const prelude = `cd ${shellWord(this.root)} || exit; ${exportsOf({ ...this.wayOut?.variables, ...env })}`;
       if (`${prelude}${command}`.includes("\0")) {
         return { exitCode: 126, output: "A command or variable cannot hold a NUL byte. Use printf '\\0'.\n", ms: 0 };
       }
+      await this.wayOut?.follow(routes);
       const started = performance.now();
       const output = new BoundedOutput(outputLimit);
-      const exitCode = await this.shells.execute([prelude, command], timeoutSeconds, (bytes) => output.add(bytes));
+      const execute = (): Promise<number | null> =>
+        this.shells.execute([prelude, command], timeoutSeconds, (bytes) => output.add(bytes));
+      const exitCode = await (this.disk?.during(execute) ?? execute());
+      const ms = Math.round(performance.now() - started);
+      const result = await this.complete({ exitCode, output: withoutColour(output.text()), ms });
       this.prepareWhenIdle();
-      return { exitCode, output: output.text(), ms: Math.round(performance.now() - started) };
+      return result;
     });
   }
 
@@ -122,12 +148,29 @@ export class ChannelSandbox implements Sandbox {
   }
 
   snapshot(name: string): Promise<void> {
-    return this.inTurn(() => this.enclosure.save(checkSnapshotName(name)));
+    const save = (): Promise<void> => this.enclosure.save(checkSnapshotName(name));
+    return this.inTurn(() => this.disk?.unwatched(save) ?? save());
   }
 
   async close(): Promise<void> {
     this.channel.end(new Error("The sandbox is closed."));
     await this.destroyed;
+  }
+
+  private async connect(): Promise<void> {
+    this.wayOut = await this.enclosure.openWayOut?.();
+    if (this.channel.ended.aborted) this.wayOut?.close();
+  }
+
+  /** Adds what the host saw of a command. */
+  private async complete(result: CommandResult): Promise<CommandResult> {
+    const notice = await this.disk?.takeNotice(result);
+    const network = await this.wayOut?.report(result.exitCode !== 0);
+    return {
+      ...result,
+      ...(notice ? { exitCode: result.exitCode ?? KILLED, output: `${result.output}\n${notice}\n` } : {}),
+      ...(network ? { network } : {}),
+    };
   }
 
   /** While a model thinks, the shell for its next command can start. Any failure shows in the next call. */
@@ -154,7 +197,7 @@ export class ChannelSandbox implements Sandbox {
   /** The channel's end rejects the call even while it waits for something else, such as a stalled source of bytes. */
   private inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
     const { ended } = this.channel;
-    return this.queue(async () => {
+    const turn = this.queue(async () => {
       ended.throwIfAborted();
       await this.shells.clear();
       ended.throwIfAborted();
@@ -165,6 +208,10 @@ export class ChannelSandbox implements Sandbox {
           .then(resolve, reject)
           .finally(() => ended.removeEventListener("abort", stop));
       });
+    });
+    return turn.catch(async (error: unknown) => {
+      if (error instanceof SandboxLost) await this.enclosure.explainLoss?.();
+      throw error;
     });
   }
 }

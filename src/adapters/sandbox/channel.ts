@@ -18,6 +18,7 @@ interface AwaitedAnswer {
   sink: Sink;
   resolve(status: number): void;
   reject(reason: unknown): void;
+  giveUp(): void;
 }
 
 const STATUS_DIGITS = 3;
@@ -63,7 +64,7 @@ export class Channel {
         resolve(null);
       };
       timer = setTimeout(giveUp, Math.min(ms, 2 ** 31 - 1));
-      this.awaited = { mark, sink, resolve, reject };
+      this.awaited = { mark, sink, resolve, reject, giveUp };
       this.deliver();
     }).finally(() => clearTimeout(timer));
   }
@@ -74,6 +75,11 @@ export class Channel {
     if (status !== null) return status;
     this.fail("stopped answering");
     throw this.ended.reason;
+  }
+
+  /** Ends the wait for the answer behind `mark`, as if its time had passed. */
+  stopWaiting(mark: string): void {
+    if (this.awaited?.mark === mark) this.awaited.giveUp();
   }
 
   end(reason: unknown): void {

@@ -16,13 +16,12 @@ export const OWNER_LABEL = "fix-me.owner";
 export interface ContainerPlan {
   image: string;
   labels: Record<string, string>;
-  network: string;
   runtime: string | undefined;
   limits: Limits;
 }
 
 export function createContainer(docker: Docker, plan: ContainerPlan): Promise<Docker.Container> {
-  const { memoryBytes, cpus, pids } = plan.limits;
+  const { memoryBytes, cpus, pids, diskBytes } = plan.limits;
   return docker.createContainer({
     Image: plan.image,
     Labels: plan.labels,
@@ -40,14 +39,17 @@ export function createContainer(docker: Docker, plan: ContainerPlan): Promise<Do
       Init: true,
       CapDrop: ["ALL"],
       SecurityOpt: ["no-new-privileges"],
-      NetworkMode: plan.network,
+      NetworkMode: "none",
       Runtime: plan.runtime,
       Memory: memoryBytes,
       MemorySwap: memoryBytes,
       NanoCpus: Math.round(cpus * 1e9),
       PidsLimit: pids,
       ShmSize: 512 * 2 ** 20,
-      Ulimits: [{ Name: "core", Soft: 0, Hard: 0 }],
+      Ulimits: [
+        { Name: "core", Soft: 0, Hard: 0 },
+        { Name: "fsize", Soft: diskBytes, Hard: diskBytes },
+      ],
       // The engine would keep a copy on disk of all that crosses the channel.
       LogConfig: { Type: "none", Config: {} },
       // A volume stays out of a commit.
@@ -79,17 +81,21 @@ async function readText(container: Docker.Container, path: string): Promise<stri
   return "";
 }
 
-export async function attach(docker: Docker, container: Docker.Container): Promise<ChannelStreams> {
+export function attach(docker: Docker, container: Docker.Container): Promise<ChannelStreams> {
   // dockerode's own `attach` sends its options as a body too, which can end up on the container's input.
-  const request = {
+  return hijack(docker, {
     path: `/containers/${container.id}/attach?`,
-    method: "POST",
     options: { stream: true, stdin: true, stdout: true, stderr: true },
     file: Buffer.alloc(0),
-    isStream: true,
-    hijack: true,
-    statusCodes: {},
-  };
+  });
+}
+
+/** Makes a call whose connection then carries a process's standard streams. */
+export async function hijack(
+  docker: Docker,
+  call: { path: string; options: object; file?: Buffer },
+): Promise<ChannelStreams> {
+  const request = { ...call, method: "POST", isStream: true, hijack: true, statusCodes: {} };
   const socket = await new Promise<Socket>((resolve, reject) => {
     docker.modem.dial(request, (error, stream) => (error ? reject(error) : resolve(stream as Socket)));
   });

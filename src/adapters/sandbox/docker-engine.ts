@@ -1,9 +1,16 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type Docker from "dockerode";
-import { ExplainedError, messageOf } from "../../core/errors.js";
+import { diskFull, ExplainedError, messageOf, Outage } from "../../core/errors.js";
 
 const USUAL_ENDPOINT = "unix:///var/run/docker.sock";
+const NO_SPACE = /no space left|disk quota exceeded/i;
+/** How the engine words an image registry's passing failure. A name that cannot be looked up is more likely mistyped. */
+const PASSING_PULL_FAILURE =
+  /toomanyrequests|status(?: code)?:? (?:429|50[0234])|50[234] (?:Bad|Service|Gateway)|timeout|connection (?:refused|reset)|unexpected EOF/i;
+/** What the engine says when one image cannot be run or added to, however healthy the engine is. */
+const IMAGE_FAULT =
+  /exec: "|executable file not found|exec format error|unable to find (?:user|group)|no matching (?:entries|manifest)|does not match the specified platform|not a directory|cannot overwrite|too many (?:levels of symbolic )?links|invalid (?:environment variable|volume|mount|reference)|max depth exceeded/i;
 
 export function endpointOf(env: NodeJS.ProcessEnv): string {
   return env.DOCKER_HOST || USUAL_ENDPOINT;
@@ -57,6 +64,28 @@ export function explainDockerFailure(cause: unknown, endpoint: string): unknown 
   );
 }
 
+/** During a run, an engine that fails, does not answer or has no room is waited for. */
+export function outageOrExplained(cause: unknown, endpoint: string): unknown {
+  const explained = explainDockerFailure(cause, endpoint);
+  if (explained === cause || !(cause instanceof Error)) return explained;
+  const output = messageOf(explained);
+  if (NO_SPACE.test(cause.message)) return diskFull(output);
+  if ("statusCode" in cause) {
+    if (Number(cause.statusCode) < 500) return explained;
+    if (IMAGE_FAULT.test(cause.message))
+      return new ExplainedError("Docker cannot use this repository's image. Set environment.image to another.", {
+        output,
+        cause,
+      });
+    return new Outage("Docker is failing on Fix-Me's machine.", { of: "sandbox", output, cause });
+  }
+  const needsMending = "code" in cause && (cause.code === "EACCES" || cause.code === "EPERM");
+  const message = needsMending
+    ? "Fix-Me may not use Docker. Whoever operates it can run `fix-me doctor` for the remedy."
+    : "Docker does not answer on Fix-Me's machine.";
+  return new Outage(message, { of: "sandbox", needsMending, output, cause });
+}
+
 /** Pulls `image` unless the engine has it. */
 export async function ensureImage(
   docker: Docker,
@@ -73,8 +102,19 @@ export async function ensureImage(
     await pull(docker, image, signal);
     return await docker.getImage(image).inspect();
   } catch (cause) {
+    const output = messageOf(cause);
+    // The engine itself went away.
+    if (cause instanceof Error && "code" in cause) throw cause;
+    if (NO_SPACE.test(output)) throw diskFull(output);
+    if (PASSING_PULL_FAILURE.test(output) && !output.includes("lookup ")) {
+      throw new Outage("The registry that holds this repository's image is failing.", {
+        of: "registry",
+        output,
+        cause,
+      });
+    }
     throw new ExplainedError(
-      `The image ${image} could not be pulled: ${messageOf(cause).trim()}. Check its name in environment.image. ` +
+      `The image ${image} could not be pulled: ${output.trim()}. Check its name in environment.image. ` +
         "If it is private, pull it on Fix-Me's machine first.",
       { cause },
     );

@@ -26,8 +26,10 @@ export class DockerSnapshots {
   }
 
   /** For a container of `image`. Its snapshots inherit them, and so know how much of their size is the image's. */
-  labelsOver(image: Docker.ImageInspectInfo): Record<string, string> {
-    return { [OWNER_LABEL]: this.owner, [BASE_BYTES_LABEL]: String(image.Size) };
+  async labelsOver(image: Docker.ImageInspectInfo): Promise<Record<string, string>> {
+    // As the list counts it, which is where snapshots' sizes come from. With containerd's store, inspecting gives less.
+    const listed = (await this.docker.listImages()).find(({ Id }) => Id === image.Id);
+    return { [OWNER_LABEL]: this.owner, [BASE_BYTES_LABEL]: String((listed ?? image).Size) };
   }
 
   async save(name: string, container: Docker.Container): Promise<void> {

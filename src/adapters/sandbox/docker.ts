@@ -1,12 +1,14 @@
 import type Docker from "dockerode";
-import { ExplainedError } from "../../core/errors.js";
+import { ExplainedError, SandboxLost } from "../../core/errors.js";
 import type { Sandbox, Sandboxes, StartOptions } from "../../core/ports/sandbox.js";
+import { bridgeCommand } from "./bridge.js";
 import { ChannelSandbox, type Enclosure, FIXED_PATHS } from "./channel-sandbox.js";
 import { attach, createContainer, furnish, removeAbandonedContainers, removeContainer } from "./docker-container.js";
-import { connect, endpointOf, ensureImage, explainDockerFailure, ignoring } from "./docker-engine.js";
+import { connect, endpointOf, ensureImage, explainDockerFailure, outageOrExplained } from "./docker-engine.js";
+import { containerGauge, execute } from "./docker-exec.js";
 import { DockerSnapshots } from "./docker-snapshots.js";
 import { type Limits, readLimits } from "./limits.js";
-import { proxyVariables } from "./variables.js";
+import { readNetworkSettings, WayOut } from "./way-out.js";
 
 interface EngineInfo {
   NCPU: number;
@@ -22,7 +24,7 @@ const SWEEP_EVERY_MS = 3600_000;
 
 export function dockerSandboxes(dataDir: string, env: NodeJS.ProcessEnv): Sandboxes {
   const asked = readLimits(env);
-  const setupNetwork = env.FIX_ME_DOCKER_NETWORK || "bridge";
+  const settings = readNetworkSettings(env);
   const runtime = env.FIX_ME_DOCKER_RUNTIME || undefined;
   let info: EngineInfo | undefined;
   let sweptAt = 0;
@@ -30,10 +32,11 @@ export function dockerSandboxes(dataDir: string, env: NodeJS.ProcessEnv): Sandbo
   async function withEngine<Result>(
     work: (docker: Docker, store: DockerSnapshots) => Promise<Result>,
     silenceMs = WORK_SILENCE_MS,
+    explain = outageOrExplained,
   ): Promise<Result> {
     const docker = await connect(env, silenceMs);
     return work(docker, new DockerSnapshots(docker, dataDir)).catch((error: unknown) => {
-      throw explainDockerFailure(error, endpointOf(env));
+      throw explain(error, endpointOf(env));
     });
   }
 
@@ -44,8 +47,11 @@ export function dockerSandboxes(dataDir: string, env: NodeJS.ProcessEnv): Sandbo
       throw new ExplainedError(`FIX_ME_DOCKER_RUNTIME is "${runtime}", which Docker lacks. Choose one of ${known}.`);
     }
     const warnings = (Warnings ?? []).map((warning) => `Docker: ${warning.replace(/^WARNING: /, "")}`);
-    if (await docker.getNetwork(setupNetwork).inspect().catch(ignoring(404))) return warnings;
-    return [...warnings, `Docker has no network "${setupNetwork}" for set-up. Name one in FIX_ME_DOCKER_NETWORK.`];
+    if (!env.FIX_ME_DOCKER_NETWORK) return warnings;
+    return [
+      ...warnings,
+      "FIX_ME_DOCKER_NETWORK has no effect. Name the private hosts that set-up needs in FIX_ME_SETUP_ALLOW.",
+    ];
   }
 
   /** The engine refuses a CPU limit that the machine or its kernel cannot meet. Zero is none. */
@@ -67,9 +73,9 @@ export function dockerSandboxes(dataDir: string, env: NodeJS.ProcessEnv): Sandbo
     if (Date.now() - sweptAt >= SWEEP_EVERY_MS) await sweep(docker, store);
     const source =
       "image" in from
-        ? { image: from.image, labels: store.labelsOver(await ensureImage(docker, from.image, signal)) }
+        ? { image: from.image, labels: await store.labelsOver(await ensureImage(docker, from.image, signal)) }
         : { image: await store.use(from.snapshot), labels: {} };
-    const plan = { ...source, limits, runtime, network: network ? setupNetwork : "none" };
+    const plan = { ...source, limits, runtime };
     const container = await createContainer(docker, plan);
     try {
       if ("image" in from) await furnish(container);
@@ -78,10 +84,14 @@ export function dockerSandboxes(dataDir: string, env: NodeJS.ProcessEnv): Sandbo
         streams.stdin.destroy();
         throw error;
       });
+      const bridge = () => withEngine(() => execute(docker, container, bridgeCommand()));
       return {
         paths: FIXED_PATHS,
         streams,
-        variables: { ...proxyVariables(env, network), USER: "sandbox" },
+        variables: { USER: "sandbox" },
+        openWayOut: network ? async () => WayOut.bridged(settings, await bridge()) : undefined,
+        disk: { shareBytes: limits.diskBytes, gauge: containerGauge(docker, container) },
+        explainLoss: () => withEngine(async (engine) => void (await engine.ping()), PROBE_SILENCE_MS),
         save: (name) => withEngine(() => store.save(name, container)),
         destroy: () => withEngine(() => removeContainer(container)).finally(() => streams.stdin.destroy()),
       };
@@ -105,7 +115,7 @@ export function dockerSandboxes(dataDir: string, env: NodeJS.ProcessEnv): Sandbo
 
   return {
     kind: "docker",
-    probe: () => withEngine(probe, PROBE_SILENCE_MS),
+    probe: () => withEngine(probe, PROBE_SILENCE_MS, explainDockerFailure),
     start,
     snapshots: () => withEngine((_, store) => store.list()),
     removeSnapshot: (name) => withEngine((_, store) => store.remove(name)),
@@ -115,11 +125,12 @@ export function dockerSandboxes(dataDir: string, env: NodeJS.ProcessEnv): Sandbo
 
 async function checkImage(opening: Promise<Sandbox>, image: string): Promise<Sandbox> {
   const unfit = (fault: string, output?: string): ExplainedError => {
-    const advice = "Set environment.image to one with bash, coreutils, tar and git. Slim and Alpine images lack some.";
+    const advice =
+      "Set environment.image to one with bash, coreutils, tar, git and perl. Slim and Alpine images lack some.";
     return new ExplainedError(`The image ${image} ${fault}. ${advice}`, { output });
   };
   const sandbox = await opening.catch((error: unknown) => {
-    throw error instanceof ExplainedError ? unfit("cannot run bash", error.output) : error;
+    throw error instanceof SandboxLost ? unfit("cannot run bash", error.output) : error;
   });
   const check = 'for program in git tar head mkdir; do type "$program" &>/dev/null || echo "$program"; done';
   const { exitCode, output } = await sandbox.run(check, { timeoutSeconds: 30 });

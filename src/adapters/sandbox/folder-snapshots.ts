@@ -13,7 +13,7 @@ import {
   writeFile,
 } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { ExplainedError, messageOf } from "../../core/errors.js";
+import { diskFull, ExplainedError, messageOf } from "../../core/errors.js";
 import type { SnapshotInfo } from "../../core/ports/sandbox.js";
 import { pathsIn, REMOVE_FOLDER } from "./host-folder.js";
 import { runOnHost } from "./host-program.js";
@@ -101,6 +101,11 @@ export class FolderSnapshots {
   }
 }
 
+/** The size of the snapshot that was restored into `folder`, or 0 if none was. */
+export async function restoredBytes(folder: string): Promise<number> {
+  return Number((await readFile(join(folder, "bytes"), "utf8").catch(ifMissing)) ?? 0);
+}
+
 /** Removes what a crash left in `parent` days ago. */
 export async function removeAbandoned(parent: string, keep: (string | undefined)[] = []): Promise<void> {
   for (const name of (await readdir(parent).catch(ifMissing)) ?? []) {
@@ -119,6 +124,7 @@ async function removeFolder(path: string): Promise<void> {
 }
 
 function copyFailure(cause: unknown): ExplainedError {
+  if (/No space left|ENOSPC|[Qq]uota exceeded/.test(messageOf(cause))) return diskFull(messageOf(cause));
   const message = "The sandbox's files could not be copied. Check the free disk space in FIX_ME_DATA.";
   return new ExplainedError(message, { cause, output: messageOf(cause) });
 }

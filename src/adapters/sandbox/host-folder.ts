@@ -3,6 +3,7 @@ import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { mkdir, mkdtemp, realpath } from "node:fs/promises";
 import { join } from "node:path";
+import type { Duplex } from "node:stream";
 import { ExplainedError } from "../../core/errors.js";
 import type { ChannelStreams } from "./channel.js";
 import type { SandboxPaths } from "./channel-sandbox.js";
@@ -10,7 +11,8 @@ import type { SandboxPaths } from "./channel-sandbox.js";
 /** A sandbox's folder on the host. It and its processes go at `destroy`, or when this process ends, however it ends. */
 export interface HostFolder {
   path: string;
-  launch(command: string[]): ChannelStreams;
+  /** With `hasLink`, the command's file 3 is the other end of `link`. */
+  launch(command: string[], hasLink?: boolean): ChannelStreams & { link: Duplex };
   destroy(): Promise<void>;
 }
 
@@ -21,9 +23,9 @@ export const REMOVE_FOLDER = 'rm -rf "$1" 2>/dev/null || { chmod -R u+rwX "$1"; 
 // /proc, even one that left its session, closed its files and wiped its environment.
 // Files that this process inherited open are closed first: bwrap would pass them on.
 const LAUNCHER = `
-for fd in $(ls /dev/fd); do [ "$fd" -le 2 ] || eval "exec $fd>&-"; done
+for fd in $(ls /dev/fd); do [ "$fd" -le "$2" ] || eval "exec $fd>&-"; done
 ulimit -S -x "$1" 2>/dev/null
-shift
+shift 2
 exec "$@"`;
 const JANITOR = `
 read -r _
@@ -58,12 +60,13 @@ export async function createHostFolder(parent: string, env: NodeJS.ProcessEnv): 
   let launched: ChildProcess | undefined;
   return {
     path,
-    launch(command: string[]): ChannelStreams {
-      const child = spawn("bash", ["--norc", "-c", LAUNCHER, "bash", tag, ...command], options);
+    launch(command, hasLink = false) {
+      const launcher = ["--norc", "-c", LAUNCHER, "bash", tag, hasLink ? "3" : "2", ...command];
+      const child = spawn("bash", launcher, { ...options, stdio: ["pipe", "pipe", "pipe", "pipe"] });
       launched = child;
       child.on("error", () => {}); // Its streams close, which the channel reports.
       child.on("exit", () => janitor.stdin.destroy()); // What it left running would hold them open.
-      return child;
+      return { stdin: child.stdin, stdout: child.stdout, stderr: child.stderr, link: child.stdio[3] as Duplex };
     },
     async destroy(): Promise<void> {
       // One that has only just started has no tag yet, so the janitor would miss it.

@@ -8,12 +8,13 @@ import { createHostFolder, pathsIn } from "./host-folder.js";
 import { runOnHost } from "./host-program.js";
 import { findHostToolchains } from "./host-toolchains.js";
 import { recordMentions, relocate } from "./relocation.js";
-import { proxyVariables } from "./variables.js";
+import { readNetworkSettings, WayOut } from "./way-out.js";
 
 /** No isolation: a temporary folder, and an environment without the operator's secrets. */
 export function unisolatedSandboxes(dataDir: string, env: NodeJS.ProcessEnv): Sandboxes {
   const store = new FolderSnapshots(join(dataDir, "sandboxes", "none"));
   const toolchains = findHostToolchains(env);
+  const settings = readNetworkSettings(env);
 
   async function start({ from, network, signal }: StartOptions): Promise<Sandbox> {
     signal.throwIfAborted();
@@ -29,7 +30,6 @@ export function unisolatedSandboxes(dataDir: string, env: NodeJS.ProcessEnv): Sa
     }
     const variables = {
       ...toolchains.variables,
-      ...proxyVariables(env, network),
       GIT_CEILING_DIRECTORIES: folder.path,
       // Java takes the home folder from the user's account, not from HOME.
       MAVEN_OPTS: `-Duser.home=${paths.home}`,
@@ -41,7 +41,8 @@ export function unisolatedSandboxes(dataDir: string, env: NodeJS.ProcessEnv): Sa
         await recordMentions(copy, folder.path);
       });
     const streams = folder.launch(["env", `HOME=${paths.home}`, ...BOOT_COMMAND]);
-    return ChannelSandbox.open({ paths, streams, variables, save, destroy: folder.destroy }, signal);
+    const openWayOut = network ? () => WayOut.local(settings) : undefined;
+    return ChannelSandbox.open({ paths, streams, variables, openWayOut, save, destroy: folder.destroy }, signal);
   }
 
   return {

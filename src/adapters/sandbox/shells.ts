@@ -7,6 +7,7 @@ export class Shells {
   private needsClearing = false;
   /** The exit mark of a shell that has started, and takes whatever is sent next for its command. */
   private waiting: string | undefined;
+  private running: string | undefined;
 
   constructor(private readonly channel: Channel) {}
 
@@ -38,12 +39,18 @@ export class Shells {
     const { channel } = this;
     const mark = this.standBy();
     this.waiting = undefined;
+    this.running = mark;
     channel.send(texts.join("\0"));
     const exitCode = await channel.statusWithin(seconds * 1000, mark, sink);
     this.needsClearing = exitCode !== null;
     // If it fails, the channel has ended, and the next call says why.
     if (exitCode === null) await this.request("kill_command; end_command").catch(() => {});
     return exitCode;
+  }
+
+  /** Kills the command that is running, as its time limit would. */
+  interrupt(): void {
+    if (this.running !== undefined) this.channel.stopWaiting(this.running);
   }
 
   private async request(line: string): Promise<void> {

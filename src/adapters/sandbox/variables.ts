@@ -1,23 +1,12 @@
-/** Every command's variables: nobody is there to page, edit, answer or see colours. */
-export const COMMON_VARIABLES = {
-  CI: "true",
-  NO_COLOR: "1",
-  TERM: "dumb",
-  LANG: "C.UTF-8",
-  PAGER: "cat",
-  GIT_PAGER: "cat",
-  GIT_EDITOR: "true",
-  GIT_TERMINAL_PROMPT: "0",
-  DEBIAN_FRONTEND: "noninteractive",
-  PIP_NO_INPUT: "1",
-};
+/** Every command's variables. Tests can see them, so they are only those that a hosted CI machine has as well. */
+export const COMMON_VARIABLES = { CI: "true", LANG: "C.UTF-8" };
+
+/**
+ * Mends what an image expects of its entry point or of root. pip puts a plain user's scripts in ~/.local/bin, and
+ * Maven's images name root's folder in MAVEN_CONFIG, which `mvnw` takes for an argument.
+ */
+export const USER_PROFILE = 'export PATH="$HOME/.local/bin:$PATH"; unset MAVEN_CONFIG; ';
 
 export function pickVariables(env: NodeJS.ProcessEnv, names: string[]): Record<string, string> {
   return Object.fromEntries(names.flatMap((name) => (env[name] ? [[name, env[name]]] : [])));
-}
-
-/** A proxy's address may hold a password, so only a sandbox with network is told it. */
-export function proxyVariables(env: NodeJS.ProcessEnv, network: boolean): Record<string, string> {
-  const names = ["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"].flatMap((name) => [name, name.toLowerCase()]);
-  return network ? pickVariables(env, names) : {};
 }

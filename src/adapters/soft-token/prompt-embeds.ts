@@ -3,9 +3,9 @@ import type { ChatCompletionMessageParam } from "openai/resources/chat/completio
 import type { Vector } from "../../core/ports/embedder.js";
 import type { Message, ModelFailure, ModelReply, ModelRequest } from "../../core/ports/model.js";
 import { oneLine } from "../../core/text.js";
-import { chatProtocol } from "../openai/chat.js";
-import { createClient, type Endpoint } from "../openai/endpoint.js";
-import { NotConnected } from "../openai/http.js";
+import { chatProtocol } from "../models/chat.js";
+import { createClient, type Endpoint } from "../models/endpoint.js";
+import { NotConnected } from "../models/http.js";
 import { torchSave } from "./torch-save.js";
 
 const LONGEST_QUOTE = 300;

@@ -1,6 +1,6 @@
 import { ExplainedError } from "../../core/errors.js";
 import type { Variables } from "../../core/variables.js";
-import type { Endpoint } from "../openai/endpoint.js";
+import type { Endpoint } from "../models/endpoint.js";
 
 /** The start of the names of one server's variables. */
 export type Server = "FIX_ME_ENCODER" | "FIX_ME_DECODER";

@@ -1,13 +1,16 @@
 import { randomUUID } from "node:crypto";
-import { type Kysely, sql, type UpdateObject } from "kysely";
+import { type Kysely, type RawBuilder, sql, type UpdateObject } from "kysely";
+import { upgraded } from "../../core/journal-upgrade.js";
+import { endsWait, type Obstacle } from "../../core/patience.js";
 import { type ClaimedRun, type HeldRun, LEASE_MS } from "../../core/ports/store.js";
 import { type GitHubTrigger, Interrupted, type Trigger } from "../../core/run.js";
 import type { Database } from "./database.js";
 import { balanceOf, ledgerColumns, statementOf } from "./ledger-rows.js";
+import { endSuperseded, HOLDS, parkedColumns, resetHeld, UNPARKED, waitingFor } from "./parking.js";
 import { patient } from "./patient.js";
 import { columnsOf, ensureShare } from "./run-rows.js";
 import type { Tables } from "./schema.js";
-import { crowdAround, wakeWaiting } from "./turns.js";
+import { crowdAround, WOKEN, wakeWaiting } from "./turns.js";
 
 type Update = (
   on: Kysely<Tables>,
@@ -39,6 +42,7 @@ export function heldRun<Cause extends Trigger>(database: Database, run: Tables["
     id,
     trigger: JSON.parse(run.trigger),
     workedMs: run.worked_ms,
+    parked: run.outage_of && { of: run.outage_of, forMs: now() - (run.parked_at ?? now()) },
 
     append: (event) =>
       unflushed(async (tx) => {
@@ -101,7 +105,7 @@ export function heldRun<Cause extends Trigger>(database: Database, run: Tables["
         .where("runs.id", "!=", id)
         .orderBy("created_at")
         .execute();
-      return rows.map(({ event }) => JSON.parse(event));
+      return rows.map(({ event }) => upgraded(JSON.parse(event)));
     },
 
     async remarks() {
@@ -114,8 +118,10 @@ export function heldRun<Cause extends Trigger>(database: Database, run: Tables["
         if ((await update(tx)).has_turn) return null;
         const reason = whyWait(await crowdAround(tx, run, now()));
         await update(tx, { cap_usd: capUsd, opens_pull: Number(opensPullRequest), has_turn: Number(reason === null) });
-        if (reason === null) await wakeWaiting(tx, repository);
-        return reason;
+        if (reason !== null) return reason;
+        await endSuperseded(tx, run);
+        await wakeWaiting(tx, repository);
+        return null;
       }),
 
     async follow(label) {
@@ -134,34 +140,68 @@ export function heldRun<Cause extends Trigger>(database: Database, run: Tables["
   };
 }
 
-export function claimedRun(database: Database, run: Tables["runs"]): ClaimedRun {
-  const { db, now } = database;
+export function claimedRun(database: Database, run: Tables["runs"], heldBy: Obstacle | null): ClaimedRun {
+  const { db, now, exclusively } = database;
   const held = heldRun<GitHubTrigger>(database, run);
   const update = fence(database, run);
   const requeued = { state: "queued", failures: 0, deaths: 0, worked_ms: run.worked_ms } as const;
+  const unlessWoken = (delayMs: number, least: number = WOKEN.forRoom): RawBuilder<number> =>
+    sql`case when woken >= ${least} then 0 else cast(${Math.round(now() + delayMs)} as bigint) end`;
+  let waitsFor = run.outage_of;
 
   return patient(database, {
     ...held,
     failures: run.failures,
     deaths: run.deaths,
+    heldBy,
+
+    async append(event) {
+      await held.append(event);
+      if (!waitsFor || !endsWait(event.kind, waitsFor)) return;
+      await exclusively(HOLDS, async (tx) => {
+        await resetHeld(tx, run.id);
+        await update(tx, UNPARKED);
+      });
+      waitsFor = null;
+    },
 
     async fail(delayMs) {
-      await update(db, { state: "queued", failures: run.failures + 1, held_until: Math.round(now() + delayMs) });
+      const failed = { state: "queued", failures: run.failures + 1, holds: 0 } as const;
+      await update(db, { ...failed, held_until: Math.round(now() + delayMs) });
     },
 
     async leave(disposition) {
       switch (disposition.kind) {
         case "done":
           return held.finish(disposition.outcome);
-        case "later": {
-          const until = Math.round(now() + disposition.delayMs);
-          const held_until = sql<number>`case when woken = 1 then 0 else cast(${until} as bigint) end`;
-          return void (await update(db, { ...requeued, held_until }));
+        case "later":
+          return void (await update(db, { ...requeued, ...UNPARKED, held_until: unlessWoken(disposition.delayMs) }));
+        case "parked":
+          return exclusively(HOLDS, async (tx) => {
+            await update(tx, {
+              ...requeued,
+              ...(await parkedColumns(tx, run.id, disposition, now())),
+              worked_ms: Math.round(disposition.workedMs),
+              held_until: unlessWoken(disposition.delayMs, WOKEN.onPurpose),
+            });
+          });
+        case "held": {
+          const { obstacle, told, delayMs, limitMs } = disposition;
+          const parked_at = run.parked_at ?? now();
+          return void (await update(db, {
+            ...requeued,
+            ...waitingFor(obstacle),
+            ...(!told && { told: null }),
+            parked_at,
+            expires_at: Math.round(parked_at + limitMs),
+            held_until: unlessWoken(delayMs),
+          }));
         }
         case "work":
           return db.transaction().execute(async (tx) => {
-            const { trigger } = disposition;
-            await update(tx, { ...requeued, ...columnsOf(trigger), lane: "work", held_until: 0 });
+            const { trigger, isErrand = false } = disposition;
+            const moved = { ...columnsOf(trigger), lane: "work", errand: Number(isErrand), held_until: 0 } as const;
+            await update(tx, { ...requeued, ...UNPARKED, ...moved });
             await ensureShare(tx, "work", trigger.installation);
           });
       }

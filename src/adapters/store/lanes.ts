@@ -10,6 +10,7 @@ import {
 } from "../../core/ports/store.js";
 import { type Database, DONE } from "./database.js";
 import { claimedRun } from "./held-run.js";
+import { anyHolder, hasNews, IS_HELD, obstacleTo } from "./parking.js";
 import { newRun } from "./run-rows.js";
 import type { Tables } from "./schema.js";
 
@@ -19,7 +20,7 @@ type Lanes = Pick<Store, "accept" | "ready" | "claim" | "attend" | "placeInQueue
 const MOST_IN_INTAKE = 4;
 
 function laneOf(line: Line): Lane {
-  return line === "cancelled" ? "work" : line;
+  return line === "intake" ? "intake" : "work";
 }
 
 /**
@@ -30,7 +31,8 @@ function isReady(line: Line, now: number): RawBuilder<SqlBool> {
   const lane = laneOf(line);
   const belongs = {
     intake: sql`true`,
-    work: sql`runs.cancel_reason is null`,
+    work: sql`runs.cancel_reason is null and not ${IS_HELD}`,
+    held: sql`runs.cancel_reason is null and ${IS_HELD} and ${hasNews(now)}`,
     cancelled: sql`runs.cancel_reason is not null`,
   };
   const comesFirst = lane === "intake" ? sql`true` : sql`other.has_turn = 1`;
@@ -110,6 +112,8 @@ export function lanes(database: Database, maxQueue: number): Lanes {
       }),
 
     async ready(line) {
+      // That spares a look at every run in the queue, at each poll.
+      if (line === "held" && !(await anyHolder(db))) return [];
       const next = sql<string>`(
         select id from runs where runs.installation = shares.installation and ${isReady(line, now())}
         order by created_at limit 1
@@ -157,7 +161,7 @@ export function lanes(database: Database, maxQueue: number): Lanes {
           .set({ served: sql`(select max(served) + 1 from shares)` })
           .where((where) => where.and({ lane: row.lane, installation }))
           .execute();
-        return claimedRun(database, row);
+        return claimedRun(database, row, line === "held" ? await obstacleTo(tx, row) : null);
       });
     },
 

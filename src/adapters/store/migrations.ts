@@ -149,6 +149,30 @@ const MIGRATIONS: Record<string, Migration> = {
         .execute();
     },
   },
+  // Rows that are already there stay as they are: a name becomes the key of the repository that is seen with it.
+  "004": {
+    async up({ schema }: Kysely<unknown>): Promise<void> {
+      await schema
+        .createTable("repositories")
+        .addColumn("id", "bigint", (column) => column.primaryKey())
+        .addColumn("key", "text", (column) => column.notNull().unique())
+        .addColumn("name", "text", (column) => column.notNull())
+        .addColumn("named_at", "bigint", (column) => column.notNull())
+        .addColumn("installation", "bigint")
+        .execute();
+    },
+  },
+  "005": {
+    async up(db: Kysely<unknown>): Promise<void> {
+      const runs = db.schema.alterTable("runs");
+      for (const name of ["outage", "outage_of", "told"]) await runs.addColumn(name, "text").execute();
+      for (const name of ["parked_at", "expires_at"]) await runs.addColumn(name, "bigint").execute();
+      for (const name of ["errand", "tried", "holds"]) {
+        await runs.addColumn(name, "integer", (column) => column.notNull().defaultTo(0)).execute();
+      }
+      await sql`create index runs_holding on runs (holds) where holds = 1 and state <> 'done'`.execute(db);
+    },
+  },
 };
 
 /** Only reads. */

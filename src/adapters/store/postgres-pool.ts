@@ -6,7 +6,8 @@ const SILENCE_MS = 10_000;
 /** By SQLSTATE: connection, deadlock, resources, shutdown, input and output; a standby; an idle transaction. */
 const PASSING = /^(08|40|53|57|58|25006|25P03)/;
 
-export function openPool(url: string, config: pg.PoolConfig): pg.Pool {
+/** `schema` is searched first. */
+export function openPool(url: string, { schema, ...config }: pg.PoolConfig & { schema?: string }): pg.Pool {
   if (!/^postgres(ql)?:\/\//.test(url)) {
     throw new ExplainedError(
       "DATABASE_URL is not a PostgreSQL address. Set it to postgres://USER:PASSWORD@HOST/DATABASE, or unset it for SQLite.",
@@ -17,8 +18,15 @@ export function openPool(url: string, config: pg.PoolConfig): pg.Pool {
     application_name: "fix-me",
     connectionTimeoutMillis: 5000,
     keepAlive: true,
-    // A process that freezes must not keep its locks.
-    idle_in_transaction_session_timeout: SILENCE_MS,
+    // PgBouncer refuses these as start-up parameters.
+    async onConnect(client) {
+      // A process that freezes must not keep its locks.
+      await client.query(`set idle_in_transaction_session_timeout = ${SILENCE_MS}`);
+      if (schema)
+        await client.query("select set_config('search_path', $1 || ', ' || current_setting('search_path'), false)", [
+          schema,
+        ]);
+    },
     ...config,
   });
   // A lost connection also fails its query, if it has one. Unheard, these events would end the process.

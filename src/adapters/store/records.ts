@@ -1,4 +1,5 @@
 import { type Kysely, type RawBuilder, type SelectQueryBuilder, sql } from "kysely";
+import { upgraded } from "../../core/journal-upgrade.js";
 import type { Activity, Day, Ending, Records, RunSummary, Tally } from "../../core/ports/records.js";
 import { type Database, DONE } from "./database.js";
 import type { Tables } from "./schema.js";
@@ -46,7 +47,7 @@ export function records(database: Database): Records {
         .orderBy("position")
         .limit(limit)
         .execute();
-      return rows.map(({ position, event }) => ({ position, event: JSON.parse(event) }));
+      return rows.map(({ position, event }) => ({ position, event: upgraded(JSON.parse(event)) }));
     },
 
     tally: ({ from, to, settledOnly }) =>
@@ -78,10 +79,14 @@ function shownRuns(db: Kysely<Tables>): SelectQueryBuilder<Tables, "runs", objec
     .where(({ not }) => not(OF_TRIAL));
 }
 
-function statusOf({ state, outcome, held_until, delivery }: Tables["runs"], now: number): RunSummary["status"] {
+function statusOf(
+  { state, outcome, held_until, delivery, parked_at }: Tables["runs"],
+  now: number,
+): RunSummary["status"] {
   if (state === "done") return outcome as Ending;
   if (state === "running" && held_until > now) return "running";
-  return delivery === null ? "abandoned" : "waiting";
+  if (delivery === null) return "abandoned";
+  return parked_at === null ? "waiting" : "parked";
 }
 
 async function summaries({ db, now }: Database, runs: Tables["runs"][]): Promise<RunSummary[]> {
@@ -119,6 +124,14 @@ async function activity({ db, now }: Database): Promise<Activity> {
     .where("delivery", "is not", null)
     .groupBy([sql`1`, "lane"])
     .execute();
+  const parked = await db
+    .selectFrom("runs")
+    .select(["outage_of", total("1").as("count")])
+    .where("state", "<>", DONE)
+    .where("lane", "=", "work")
+    .where("parked_at", "is not", null)
+    .groupBy("outage_of")
+    .execute();
   const group = (lane: string, held: number): Activity["waiting"]["work"] => {
     const { count = 0, since = null } = unfinished.find((row) => row.lane === lane && row.held === held) ?? {};
     return { count, since };
@@ -126,6 +139,7 @@ async function activity({ db, now }: Database): Promise<Activity> {
   return {
     outcomes: Object.fromEntries(ended.map(({ outcome, count }) => [outcome, count])),
     running: group("work", 1).count,
+    parked: Object.fromEntries(parked.map(({ outage_of, count }) => [outage_of, count])),
     waiting: { intake: group("intake", 0), work: group("work", 0) },
   };
 }
@@ -156,14 +170,15 @@ async function tunings(db: Kysely<Tables>, each: number): ReturnType<Records["tu
     where own.repository = tuned.repository and own.format = tuned.format)`;
   const rows = await db
     .selectFrom("tuned")
-    .select(["repository", "content"])
+    .leftJoin("repositories", (join) => join.on(sql`lower(repositories.key)`, "=", sql.ref("tuned.repository")))
+    .select(["repository", "name", "content"])
     .where("format", "=", TUNING_FORMAT)
     .where(sql<boolean>`version + ${each} > ${latest}`)
     .orderBy("repository")
     .orderBy("version", "desc")
     .execute();
   return [...new Set(rows.map(({ repository }) => repository))].map((repository) => ({
-    repository,
+    repository: rows.find((row) => row.repository === repository)?.name ?? repository,
     versions: rows.filter((row) => row.repository === repository).map(({ content }) => JSON.parse(content)),
   }));
 }

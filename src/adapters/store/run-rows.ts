@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Kysely } from "kysely";
 import type { Lane } from "../../core/ports/store.js";
 import type { Trigger } from "../../core/run.js";
+import { UNPARKED } from "./parking.js";
 import type { Tables } from "./schema.js";
 
 type Run = Tables["runs"];
@@ -41,6 +42,8 @@ export function newRun(trigger: Trigger, now: number): Run {
     opens_pull: 0,
     has_turn: 0,
     journal_bytes: 0,
+    errand: 0,
+    ...UNPARKED,
   };
 }
 

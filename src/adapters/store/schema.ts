@@ -1,7 +1,10 @@
+import type { Dependency } from "../../core/errors.js";
 import type { Lane, PullRequestRecord } from "../../core/ports/store.js";
 
-/** Times are milliseconds since the epoch; flags are 0 or 1. */
+/** Times are milliseconds since the epoch; flags are 0 or 1. A `repository` is a key of `repositories`, or a folder's. */
 export interface Tables {
+  /** `id` is GitHub's. `named_at` is when it was first seen with its present name. */
+  repositories: { id: number; key: string; name: string; named_at: number; installation: number | null };
   runs: {
     id: string;
     delivery: string | null;
@@ -29,13 +32,26 @@ export interface Tables {
     failures: number;
     /** How often its lease has run out since its journal last grew. */
     deaths: number;
-    /** What it waits for has changed since it was claimed. */
+    /** What it waits for has changed since it was claimed: zero, or one of `WOKEN`. */
     woken: number;
     /** Its `Needs`, once it has asked for a turn. */
     cap_usd: number | null;
     opens_pull: number;
     has_turn: number;
     journal_bytes: number;
+    errand: number;
+    /** The `Obstacle` that it is parked or held back by, and what that is of. */
+    outage: string | null;
+    outage_of: Dependency | null;
+    /** Since when it has waited without getting any further, and, if it is held back, until when it may. */
+    parked_at: number | null;
+    expires_at: number | null;
+    /** It has met the outage itself. */
+    tried: number;
+    /** It holds back the other runs that need the same thing. */
+    holds: number;
+    /** The cause that its comment gives. */
+    told: string | null;
   };
   shares: {
     lane: Lane;

@@ -1,4 +1,5 @@
 import { type Expression, type ExpressionBuilder, type SqlBool, sql } from "kysely";
+import { upgraded } from "../../core/journal-upgrade.js";
 import { DEFAULT_MAX_QUEUE, type HeldRun, LEASE_MS, type Store } from "../../core/ports/store.js";
 import type { CommandLineTrigger } from "../../core/run.js";
 import { type Database, DONE } from "./database.js";
@@ -6,7 +7,9 @@ import { heldRun } from "./held-run.js";
 import { housekeeping } from "./housekeeping.js";
 import { lanes } from "./lanes.js";
 import { accountsOf } from "./ledger-rows.js";
+import { revival } from "./parking.js";
 import { records } from "./records.js";
+import { repositories } from "./repositories.js";
 import { newRun } from "./run-rows.js";
 import type { Tables } from "./schema.js";
 import { tuningStore } from "./tuning.js";
@@ -33,9 +36,11 @@ export function sqlStore(database: Database, maxQueue = DEFAULT_MAX_QUEUE): Stor
 
   return {
     ...lanes(database, maxQueue),
+    ...revival(database),
     begin,
     close,
     ping: async () => void (await db.selectFrom("workers").select("id").limit(1).execute()),
+    repositories: repositories(database),
     tuning: tuningStore(database, begin),
     records: records(database),
     housekeeping: housekeeping(database),
@@ -103,7 +108,7 @@ export function sqlStore(database: Database, maxQueue = DEFAULT_MAX_QUEUE): Stor
 
     async events(run) {
       const rows = await db.selectFrom("events").select("event").where("run", "=", run).orderBy("position").execute();
-      return rows.map(({ event }) => JSON.parse(event));
+      return rows.map(({ event }) => upgraded(JSON.parse(event)));
     },
   };
 }

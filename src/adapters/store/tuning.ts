@@ -92,7 +92,7 @@ export function tuningStore(
         .executeTakeFirst();
       const row = due && !(await hasRuns()) && (await take(due.repository, now));
       if (!row || row.installation === null || row.schedule === null) return null;
-      return { ...heldTuning(database, row), installation: row.installation, schedule: row.schedule };
+      return { ...(await heldTuning(database, row)), installation: row.installation, schedule: row.schedule };
     },
 
     async hold(repository) {
@@ -113,7 +113,7 @@ export function tuningStore(
   };
 }
 
-function heldTuning({ db, now }: Database, { repository, generation }: Tables["tunings"]): HeldTuning {
+async function heldTuning({ db, now }: Database, { repository, generation }: Tables["tunings"]): Promise<HeldTuning> {
   async function update(on: Kysely<Tables>, change: Updateable<Tables["tunings"]>): Promise<boolean> {
     const held = await on
       .updateTable("tunings")
@@ -130,6 +130,7 @@ function heldTuning({ db, now }: Database, { repository, generation }: Tables["t
 
   return {
     repository,
+    github: await db.selectFrom("repositories").select(["id", "name"]).where("key", "=", repository).executeTakeFirst(),
     renew: () => renew(db),
 
     async recall(key) {

@@ -4,26 +4,29 @@ import { DONE } from "./database.js";
 import { balanceOf } from "./ledger-rows.js";
 import type { Tables } from "./schema.js";
 
+/** Why a run was woken, weakest first. That there may be room is no news to one that then meets an outage. */
+export const WOKEN = { forRoom: 1, onPurpose: 2 } as const;
+
 /** A run that backs off after a failure sleeps on. One that is being looked at just now will not go to sleep. */
 export const AWAKE = {
-  woken: 1,
+  woken: WOKEN.onPurpose,
   held_until: sql<number>`case when state = 'queued' and failures = 0 then 0 else held_until end`,
 };
 
 /**
  * Wakes only the oldest run of each size: if that one must go on waiting, so must the rest.
- * If it may start, it wakes the next.
+ * If it may start, it wakes the next. One that waits out an outage sleeps on.
  */
 export async function wakeWaiting(tx: Kysely<Tables>, repository: string): Promise<void> {
   const waiting = tx
     .selectFrom("runs")
-    .where((where) => where.and({ repository, lane: "work", has_turn: 0 }))
+    .where((where) => where.and({ repository, lane: "work", has_turn: 0, tried: 0, holds: 0 }))
     .where("state", "<>", DONE)
     .where(({ or, eb }) => or([eb("cap_usd", "is not", null), eb("held_until", ">", 0)]));
   const oldest = waiting.select(({ fn }) => fn.min("created_at").as("first")).groupBy(["cap_usd", "opens_pull"]);
   await tx
     .updateTable("runs")
-    .set(AWAKE)
+    .set({ ...AWAKE, woken: sql`case when woken = 0 then ${sql.lit(WOKEN.forRoom)} else woken end` })
     .where("repository", "=", repository)
     .where("created_at", "in", oldest)
     .execute();

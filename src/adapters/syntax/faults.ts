@@ -1,5 +1,4 @@
 import type { Node } from "web-tree-sitter";
-import { parseJson } from "../../core/json.js";
 import type { SyntaxFault } from "../../core/ports/syntax.js";
 import { withTree } from "./grammars.js";
 import { pythonFaults, withContinuationsIndented } from "./python-faults.js";
@@ -25,13 +24,6 @@ export async function newCodeFault(grammar: string, before: string, after: strin
   };
   if (now.illegal.length > was.illegal.length) return firstNew("illegal") ?? null;
   return broken ? (firstNew("misread") ?? null) : null;
-}
-
-export function newJsonFault(before: string, after: string): SyntaxFault | null {
-  if (parseJson(after) !== undefined || parseJson(before) === undefined) return null;
-  const oldLines = before.split("\n");
-  const firstChanged = after.split("\n").findIndex((line, index) => line !== oldLines[index]);
-  return { line: Math.max(firstChanged, 0) + 1, text: "no longer valid JSON" };
 }
 
 function read(grammar: string, text: string): Promise<Reading> {

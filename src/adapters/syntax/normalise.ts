@@ -65,7 +65,10 @@ function* tokensOf(
 function canonical(type: string, token: string): string {
   if (type === "string") return token.replace(/^(\w*)'([^'"]*)'$/, '$1"$2"');
   if (type !== "jsx_text") return token;
-  return token.replace(/^\s*\n\s*|\s*\n\s*$/g, "").replace(/\s*\n\s*/g, " ");
+  return token.replace(/\s+/g, (space, at: number) => {
+    if (!space.includes("\n")) return space;
+    return at === 0 || at + space.length === token.length ? "" : " ";
+  });
 }
 
 /** Any string that stands alone as a statement, unless it is an f-string, which runs code. */

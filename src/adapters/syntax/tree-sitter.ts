@@ -1,43 +1,38 @@
 import { digestOf, memoised } from "../../core/memo.js";
+import { offLoop } from "../../core/off-loop.js";
 import type { Syntax } from "../../core/ports/syntax.js";
-import { newCodeFault, newJsonFault } from "./faults.js";
-import { grammarOf, withTree } from "./grammars.js";
-import { normaliseText, normaliseTree } from "./normalise.js";
-import { definitionsOf, skeletonOf } from "./outline.js";
+import * as parsers from "./parsers.js";
+import { plainTree } from "./plain-tree.js";
+import { shellSteps } from "./shell-steps.js";
+
+const PARSERS = "adapters/syntax/parsers.js";
+const newFault = offLoop(PARSERS, parsers.newFault);
+const skeleton = offLoop(PARSERS, parsers.skeleton);
+const definitions = offLoop(PARSERS, parsers.definitions);
+const normalise = offLoop(PARSERS, parsers.normalise);
+const tree = offLoop(PARSERS, parsers.tree);
+const steps = offLoop("adapters/syntax/shell-steps.js", shellSteps);
+
+/** A file that is too much for its parser is treated as one with no grammar. */
+const PARSED: Syntax = {
+  newFault: async (path, before, content) =>
+    (await newFault({ path, before, content }, Math.max(content.length, before?.length ?? 0))) ?? null,
+  skeleton: async (path, content) => (await skeleton({ path, content }, content.length)) ?? parsers.decode(content),
+  definitions: async (path, content) => (await definitions({ path, content }, content.length)) ?? [],
+  normalise: async (path, content) => (await normalise({ path, content }, content.length)) ?? parsers.decode(content),
+  shellSteps: async (command) => (await steps(command, command.length)) ?? null,
+  async tree(path, text) {
+    const flat = await tree({ path, text }, text.length);
+    return flat ? { root: plainTree(flat, text), isSound: flat.isSound } : null;
+  },
+};
 
 /** An edit, the judge and the vote each parse the same file, which takes a large one a few tenths of a second. */
 export function treeSitterSyntax(): Syntax {
-  const { newFault, skeleton, definitions, normalise } = parsers();
   return {
-    newFault: memoised(16, digestOf, newFault),
-    skeleton,
-    definitions: memoised(16, digestOf, definitions),
-    normalise: memoised(16, digestOf, normalise),
+    ...PARSED,
+    newFault: memoised(16, digestOf, PARSED.newFault),
+    definitions: memoised(16, digestOf, PARSED.definitions),
+    normalise: memoised(16, digestOf, PARSED.normalise),
   };
-}
-
-function parsers(): Syntax {
-  return {
-    async newFault(path, before, after) {
-      if (path.endsWith(".json")) return before && newJsonFault(decode(before), decode(after));
-      const grammar = grammarOf(path);
-      return grammar ? newCodeFault(grammar, before ? decode(before) : "", decode(after)) : null;
-    },
-    async skeleton(path, content) {
-      const [grammar, text] = [grammarOf(path), decode(content)];
-      return grammar ? withTree(grammar, text, (root) => (root.hasError ? text : skeletonOf(root, text))) : text;
-    },
-    async definitions(path, content) {
-      const grammar = grammarOf(path);
-      return grammar ? withTree(grammar, decode(content), definitionsOf) : [];
-    },
-    async normalise(path, content) {
-      const [grammar, text] = [grammarOf(path), decode(content)];
-      return grammar ? withTree(grammar, text, (root) => normaliseTree(grammar, root, text)) : normaliseText(text);
-    },
-  };
-}
-
-function decode(content: Uint8Array): string {
-  return new TextDecoder().decode(content).replaceAll("\r\n", "\n");
 }

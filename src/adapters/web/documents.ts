@@ -1,14 +1,16 @@
 import type { JournalEvent } from "../../core/journal.js";
 import type { Documents, PageText } from "../../core/ports/documents.js";
-import { pageReader } from "./page.js";
+import type { Variables } from "../../core/variables.js";
+import { PAGE_SECONDS, pageReader } from "./page.js";
 import { readPdf } from "./pdf.js";
 import { HOST_NETWORK } from "./public-network.js";
+import { readUpstream } from "./upstream.js";
 
 const NOT_RECORDED: PageText = { kind: "unread", reason: "This run is a replay, and its recording lacks the page." };
 
 /** With a recording, pages come from it alone. */
-export function hostDocuments(recording?: JournalEvent[]): Documents {
-  if (!recording) return { readPdf, readPage: pageReader(HOST_NETWORK) };
+export function hostDocuments(recording?: JournalEvent[], env: Variables = {}): Documents {
+  if (!recording) return { readPdf, readPage: pageReader(HOST_NETWORK, PAGE_SECONDS, readUpstream(env)) };
   return {
     readPdf,
     readPage: async ({ path }) => (recording.find((event) => event.path === path)?.data as PageText) ?? NOT_RECORDED,

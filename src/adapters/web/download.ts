@@ -5,12 +5,20 @@ import { connect as secure } from "node:tls";
 import { aborted, MIMEType } from "node:util";
 import { ExplainedError } from "../../core/errors.js";
 import { boundedBody } from "../bounded-body.js";
-import { isPublic, type Network } from "./public-network.js";
+import { getThrough } from "./proxy-client.js";
+import type { Network } from "./public-network.js";
+import { chooseRoute, publicPolicy } from "./route.js";
+import type { Upstream } from "./upstream.js";
 
 export interface Download {
   url: URL;
   type: MIMEType;
   body: Buffer;
+}
+
+export interface Way {
+  network: Network;
+  upstream: Upstream;
 }
 
 const MOST_REDIRECTS = 5;
@@ -20,15 +28,10 @@ const TEXT = /^text\/|^application\/(.+\+)?(json|xml|javascript)$/;
 const HEADERS = { "user-agent": "Fix-Me", accept: "text/html, text/*;q=0.9, */*;q=0.1", "accept-encoding": "identity" };
 
 /** GETs a text from a listed, public host. Every redirect is checked as the first address was. */
-export async function download(
-  network: Network,
-  address: string,
-  domains: string[],
-  signal: AbortSignal,
-): Promise<Download> {
+export async function download(way: Way, address: string, domains: string[], signal: AbortSignal): Promise<Download> {
   let url = listedUrl(address, undefined, domains);
   for (let hop = 0; hop <= MOST_REDIRECTS; hop++) {
-    const response = await request(network, url, signal);
+    const response = await request(way, url, signal);
     try {
       const { statusCode = 0, headers } = response;
       if (statusCode < 300 || statusCode >= 400 || !headers.location) return { url, ...(await contentOf(response)) };
@@ -55,15 +58,20 @@ function listedUrl(address: string, from: URL | undefined, domains: string[]): U
   return domains.some(covers) ? url : refuse(`${host} is not among the listed domains: ${domains.join(", ")}.`);
 }
 
-/** The name is resolved once, and the socket goes to that very address, so a second answer cannot redirect it. */
-async function request(network: Network, url: URL, signal: AbortSignal): Promise<IncomingMessage> {
+async function request({ network, upstream }: Way, url: URL, signal: AbortSignal): Promise<IncomingMessage> {
   const host = url.hostname;
-  const addresses = await Promise.race([network.resolve(host), aborted(signal, url).then(() => [])]);
-  signal.throwIfAborted();
-  const [address] = addresses;
-  if (!address || !addresses.every(isPublic)) throw new ExplainedError(`${host} is not at a public address.`);
   const isSecure = url.protocol === "https:";
-  const socket = network.connect(address, isSecure ? 443 : 80);
+  const port = isSecure ? 443 : 80;
+  const policy = publicPolicy(upstream);
+  const route = await Promise.race([
+    chooseRoute({ host, port }, !isSecure, policy, network.resolve),
+    aborted(signal, url),
+  ]);
+  signal.throwIfAborted();
+  if (route?.kind === "upstream") return getThrough({ network, policy: () => policy }, url, HEADERS, signal);
+  const [address] = route?.kind === "direct" ? route.addresses : [];
+  if (!address) throw new ExplainedError(`${host} is not at a public address.`);
+  const socket = network.connect(address, port);
   const sent = get({
     createConnection: () => (isSecure ? secure({ socket, servername: host }) : socket),
     path: url.pathname + url.search,

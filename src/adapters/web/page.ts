@@ -3,8 +3,9 @@ import type { Documents } from "../../core/ports/documents.js";
 import { download } from "./download.js";
 import { type Parser, parseApart } from "./parse-apart.js";
 import type { Network } from "./public-network.js";
+import type { Upstream } from "./upstream.js";
 
-const SECONDS = 20;
+export const PAGE_SECONDS = 20;
 const MOST_CHARACTERS = 100_000;
 
 const HTML: Parser = {
@@ -20,11 +21,20 @@ const LAYOUT = {
   ],
 };
 
-export function pageReader(network: Network, seconds = SECONDS): Documents["readPage"] {
+export function pageReader(
+  network: Network,
+  seconds = PAGE_SECONDS,
+  upstream: Upstream = () => null,
+): Documents["readPage"] {
   return async ({ url: address, domains }, signal) => {
     const deadline = AbortSignal.timeout(seconds * 1000);
     try {
-      const { url, type, body } = await download(network, address, domains, AbortSignal.any([signal, deadline]));
+      const { url, type, body } = await download(
+        { network, upstream },
+        address,
+        domains,
+        AbortSignal.any([signal, deadline]),
+      );
       const source = new TextDecoder(type.params.get("charset") ?? "utf-8").decode(body);
       const text = type.subtype.includes("html")
         ? await parseApart<string>(HTML, Buffer.from(source), LAYOUT, signal)

@@ -2,7 +2,7 @@ import { lookup } from "node:dns/promises";
 import { connect, type Socket } from "node:net";
 import ipaddr from "ipaddr.js";
 
-/** The two ways in which reading a page touches the network. */
+/** The two ways in which set-up's proxy and reading a page touch the network. */
 export interface Network {
   resolve(host: string): Promise<string[]>;
   /** `address` is numeric. */

@@ -3,9 +3,9 @@ import { applyEdits } from "../../core/edit/apply-all.js";
 import type { Window } from "../../core/edit/windows.js";
 import { isRegularFile } from "../../core/ports/repository.js";
 import type { Patch } from "../../core/report.js";
-import { type Capture, capture } from "../capture.js";
+import { openPatched, patchOf } from "../../judge/trees.js";
 import type { RunContext } from "../context.js";
-import { openPatched, patchOf } from "../trees.js";
+import { type Capture, capture } from "../prepare/capture.js";
 
 /** A sample's edits, applied to the base on the host. Nothing has run yet. */
 export interface Draft {
@@ -13,6 +13,8 @@ export interface Draft {
   tree: string;
   patch: Patch;
   paths: string[];
+  /** Doubts about its syntax, for the model to read. */
+  warnings: string[];
 }
 
 export async function draft(
@@ -37,7 +39,7 @@ export async function draft(
     return refuse(`${clash} cannot be written: a folder, a link or another file is in its way. Check the path.`);
 
   const tree = await repository.write(base, applied.files);
-  return { kind: "drafted", tree, patch: await patchOf(context, tree), paths };
+  return { kind: "drafted", tree, patch: await patchOf(context, tree), paths, warnings: applied.warnings };
 }
 
 /** The draft's patch, once the repository's own formatters have been over its files. */

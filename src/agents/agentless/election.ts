@@ -1,6 +1,7 @@
 import type { Filter, Votes } from "../../core/attempt.js";
-import { decide, sharesOf, type Verdict } from "../../core/verdict.js";
+import { sharesOf, type Verdict } from "../../core/verdict.js";
 import { vote } from "../../core/vote.js";
+import { decide } from "../../judge/decide.js";
 
 export interface Dropped {
   kind: "dropped";
@@ -8,10 +9,12 @@ export interface Dropped {
   reason: string;
 }
 
-/** A sample that applies and parses. Those with the same key mean the same. */
+/** A sample that applies. Those with the same key mean the same. */
 export interface Standing {
   kind: "standing";
   key: string;
+  /** It seems not to parse, or to change no code. It is tested only if no other sample passes. */
+  doubted?: boolean;
 }
 
 interface Judged<Sample> {
@@ -36,8 +39,12 @@ export async function elect<Sample extends Standing>(
   }
 
   const judged: Judged<Sample>[] = [];
-  for (const { first, count } of vote(standing.map(({ key }) => key))) {
+  const tallies = (doubted: boolean) =>
+    vote(standing.map((sample) => (Boolean(sample.doubted) === doubted ? sample.key : null)));
+  dropped.syntax += standing.filter(({ doubted }) => doubted).length;
+  for (const { first, count } of [...tallies(false), ...tallies(true)]) {
     const sample = standing[first] as Sample;
+    if (sample.doubted) dropped.syntax -= count;
     const verdict = await judge(sample);
     judged.push({ sample, verdict, count });
     if (isUnbeatable(verdict)) break;
@@ -49,13 +56,13 @@ export async function elect<Sample extends Standing>(
 }
 
 /** Whatever its proof lacks, such as a reproduction, every other patch's would lack too. */
-function isUnbeatable({ result, evidence }: Verdict): boolean {
-  return result !== "failed" && evidence?.needChangedTests.length === 0 && evidence.altered.length === 0;
+function isUnbeatable({ result, measurements }: Verdict): boolean {
+  return result !== "failed" && measurements?.needChangedTests.length === 0 && measurements.altered.length === 0;
 }
 
-function filterOf({ evidence }: Verdict): Filter {
-  if (!evidence) return "edits";
-  return decide({ ...evidence, reproduction: null }).result === "failed" ? "regression" : "reproduction";
+function filterOf({ measurements }: Verdict): Filter {
+  if (!measurements) return "edits";
+  return decide({ ...measurements, reproduction: null }).result === "failed" ? "regression" : "reproduction";
 }
 
 /** Positive when `a` is the better: by its result, then the fewest regressions, then the reproduction. */
@@ -64,7 +71,7 @@ function compare(a: Verdict, b: Verdict): number {
   return (
     by(isUnbeatable) ||
     by(({ result }) => result !== "failed") ||
-    by(({ evidence }) => evidence !== null) ||
+    by(({ measurements }) => measurements !== null) ||
     by((verdict) => sharesOf(verdict).p2p) ||
     by((verdict) => sharesOf(verdict).f2p)
   );

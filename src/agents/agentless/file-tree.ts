@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { kindOf } from "../locate/file-kind.js";
+import { kindOf } from "../../locate/file-kind.js";
 
 const NOT_TEXT = /\.(png|jpe?g|gif|ico|webp|pdf|mo|woff2?|ttf|eot|zip|gz|jar)$/i;
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Edit, replaceOnce } from "../../core/edit/apply.js";
+import { applyStep, type Edit } from "../../core/edit/apply.js";
 import { parseBlocks } from "../../core/edit/blocks.js";
 import type { Window } from "../../core/edit/windows.js";
 import { repositoryPath } from "../../core/repository-path.js";
@@ -8,12 +8,13 @@ import { patchKey } from "../../core/vote.js";
 import type { RunContext } from "../context.js";
 import type { Role } from "../converse.js";
 import { roomFor, type View, viewOf, widened } from "../excerpts.js";
+import { judgeCandidate, rejection } from "../judging/candidate.js";
 import type { Assignment, Guidance, Pipeline } from "../pipeline.js";
 import { diffOf, prompt } from "../prompts.js";
 import { type Draft, draft, formatted } from "./drafts.js";
 import { type Dropped, elect, type Standing } from "./election.js";
 import { findLocationSets } from "./location-sets.js";
-import { angle, type Question, sample, type Weighed } from "./sampling.js";
+import { angle, type Question, sample } from "./sampling.js";
 
 const edit = z.object({
   path: z.string().describe("The file's path."),
@@ -69,7 +70,7 @@ export const attempt: Pipeline["attempt"] = async (context, assignment, guidance
     intention,
     summary: winner ? (winner.sample.summary ?? "") : null,
     title: winner?.sample.title?.trim() || null,
-    verdict: winner?.verdict ?? assignment.judge.rejected({ text: "No sample gave a usable patch.", output: refusal }),
+    verdict: winner?.verdict ?? rejection(context, { text: "No sample gave a usable patch.", output: refusal }),
     stopped: capped,
     votes,
   };
@@ -100,7 +101,7 @@ function taskFor(
   });
 }
 
-/** The edit and syntax filters, for one conversation. They cost no sandbox, so a sample is told and may try again. */
+/** Checks one conversation's edits and their syntax. That costs no sandbox, so a sample is told and may try again. */
 function weigherOf(
   context: RunContext,
   { reproduction }: Assignment,
@@ -108,24 +109,29 @@ function weigherOf(
 ): Question<Submission, Proposal | Dropped>["weigh"] {
   const { repository, base, syntax } = context;
   const shown = [...view.windows];
-  const drop = (filter: Dropped["filter"], reason: string, files: View["files"] = []): Weighed<Dropped> => ({
-    answer: { kind: "dropped", filter, reason },
-    feedback: prompt(patchWriter.name, "refused", { reason, files }),
-  });
 
-  return async ({ edits, ...words }, at) => {
+  return async ({ edits, ...words }, at, earlier) => {
     const drafted = await draft(context, edits, shown);
     if (drafted.kind === "refused") {
       const room = roomFor(context, context.config.agents.fixer) / 4;
       const more = await viewOf(context, await unseenPlaces(context, edits, shown), { room, numbered: false });
       shown.push(...more.windows);
-      return drop(drafted.fault ? "syntax" : "edits", drafted.reason, more.files);
+      const { reason } = drafted;
+      return {
+        answer: earlier?.kind === "standing" ? earlier : { kind: "dropped", filter: "edits", reason },
+        feedback: prompt(patchWriter.name, "refused", { reason, files: more.files }),
+      };
     }
-    const { tree, patch, paths } = drafted;
+    const { tree, patch, paths, warnings } = drafted;
+    const key = await patchKey(repository, base, tree, syntax);
     // Where no test shows the issue, a comment may be the very thing to mend.
-    const key = (await patchKey(repository, base, tree, syntax)) ?? (reproduction ? null : tree);
-    if (key === null) return drop("syntax", prompt(patchWriter.name, "no-code"));
-    return { answer: { kind: "standing", key, patch, paths, at, ...words } };
+    const lacksCode = key === null && reproduction !== null;
+    const doubt = warnings.join("\n\n") || (lacksCode ? prompt(patchWriter.name, "no-code") : "");
+    const wasTold = earlier?.kind === "standing" && earlier.doubted;
+    return {
+      answer: { kind: "standing", key: key ?? tree, doubted: doubt !== "", patch, paths, at, ...words },
+      feedback: doubt && !wasTold ? prompt(patchWriter.name, "doubted", { doubt }) : undefined,
+    };
   };
 }
 
@@ -136,18 +142,18 @@ async function unseenPlaces({ repository, base }: RunContext, edits: Edit[], sho
     const path = repositoryPath(edit.path);
     const content = path && (await repository.readFile(base, path));
     if (!path || !content) continue;
-    const anywhere = replaceOnce(edit, content);
+    const anywhere = await applyStep({ edit, content });
     const own = shown.filter((window) => window.path === path);
-    if (anywhere.kind === "refused" || replaceOnce(edit, content, own).kind === "applied") continue;
+    if (anywhere.kind === "refused" || (await applyStep({ edit, content, windows: own })).kind === "applied") continue;
     const { length } = edit.search.split("\n");
     places.push(widened({ path, first: anywhere.line - length, last: anywhere.line + length }));
   }
   return places;
 }
 
-async function verdictOn(context: RunContext, { judge }: Assignment, proposal: Proposal): Promise<Verdict> {
+async function verdictOn(context: RunContext, { judging }: Assignment, proposal: Proposal): Promise<Verdict> {
   const captured = await context.journal.step("patch", `${proposal.at}/patch`, () => formatted(context, proposal));
   if (captured.kind === "refused")
-    return judge.rejected({ text: "The patch could not be taken.", output: captured.reason });
-  return judge.judge(`${proposal.at}/verdict`, { patch: captured.patch, keep: [] });
+    return rejection(context, { text: "The patch could not be taken.", output: captured.reason });
+  return judgeCandidate(context, judging, `${proposal.at}/verdict`, { ...captured, keep: [] });
 }

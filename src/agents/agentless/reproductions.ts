@@ -1,14 +1,13 @@
 import { z } from "zod";
 import type { Report } from "../../core/report.js";
-import { isRunnableTest } from "../../core/test-files.js";
 import { vote } from "../../core/vote.js";
+import { nearestTest } from "../../judge/affected/affected.js";
 import type { RunContext } from "../context.js";
 import type { Role } from "../converse.js";
 import { roomFor, type View, viewOf, wholeFile, widened } from "../excerpts.js";
-import type { Refusal } from "../judge/reproduce.js";
+import type { Refusal } from "../judging/reproduce.js";
 import type { Pipeline, Reported } from "../pipeline.js";
 import { prompt } from "../prompts.js";
-import { relatedTests } from "../runners/related.js";
 import { angle, sample, type Weighed } from "./sampling.js";
 import { findSuspects } from "./suspects.js";
 import { testTrials } from "./test-trials.js";
@@ -31,13 +30,15 @@ const testWriter: Role<Submission> = {
 };
 
 /** Heaviest first: a test that was seen failing outweighs any number of opinions. */
-const WEIGHTS = ["sound test", "blemished test", "opinion", "report alone"] as const;
+const WEIGHTS = ["sound test", "blemished test", "doubted test", "opinion", "report alone"] as const;
 
 /** One sample's conclusion. Those with the same key vote together. */
 interface Ballot {
   reported: Reported;
   key: string;
   weight: (typeof WEIGHTS)[number];
+  /** Its sample has been told of a doubt about its test. */
+  wasDoubted?: true;
 }
 
 const hasTest = ({ reported }: Ballot): boolean => reported.kind === "reported" && reported.reproduction !== null;
@@ -70,8 +71,13 @@ export const report: Pipeline["report"] = async (context, briefing, baselines) =
     const { key, result } = trial;
     const told = (refusal: Refusal): string => prompt(testWriter.name, "refused", refusal);
     if (result.kind === "reproduced") {
-      const { reproduction, blemish } = result;
+      const { reproduction, doubt, blemish } = result;
       const reported: Reported = { kind: "reported", report, reproduction };
+      if (doubt && earlier?.wasDoubted) return { answer: { reported, key, weight: "doubted test" } };
+      if (doubt) {
+        const answer = { ...opinion({ kind: "not_reproduced", report, refusal: doubt }), wasDoubted: true as const };
+        return { answer, feedback: prompt("reporter", "doubted", doubt) };
+      }
       if (!blemish) return { answer: { reported, key, weight: "sound test" } };
       return { answer: { reported, key, weight: "blemished test" }, feedback: earlier ? undefined : told(blemish) };
     }
@@ -112,8 +118,6 @@ function winnerOf(ballots: Ballot[]): Ballot | undefined {
 
 /** The start of the test file nearest to these sources, or of any, to show how the repository writes its tests. */
 async function exampleTests(context: RunContext, sources: string[], room: number): Promise<View["files"]> {
-  const { repository, base } = context;
-  const [nearest] = (await relatedTests(repository, base, sources, 1)).files;
-  const path = nearest ?? (await repository.listFiles(base)).find((file) => isRunnableTest(file.path))?.path;
+  const path = await nearestTest(context, sources);
   return path ? (await viewOf(context, [wholeFile(path)], { room, numbered: false })).files : [];
 }

@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
 import type { AgentSettings } from "../../core/config/schema.js";
-import { ExplainedError } from "../../core/errors.js";
+import { ExplainedError, rethrowOutage } from "../../core/errors.js";
 import type { Capped } from "../../core/ledger.js";
 import type { Image } from "../../core/ports/model.js";
 import type { ModelContext } from "../context.js";
@@ -73,6 +73,7 @@ export async function sample<Submission, Answer>(
   const limit = pLimit(AT_ONCE);
   await Promise.all(draws.map((each) => limit(each)));
   context.signal.throwIfAborted();
+  errors.forEach(rethrowOutage);
   for (const error of errors) if (!(error instanceof ExplainedError)) throw error;
   const failure = errors.find((error) => error instanceof ExplainedError) ?? null;
   return { answers: answers.filter((answer) => answer !== undefined), capped, failure };

@@ -2,11 +2,11 @@ import pLimit from "p-limit";
 import { isDropping } from "../../core/leftovers.js";
 import { repositoryPath } from "../../core/repository-path.js";
 import { isRunnerSettings, isTestFile } from "../../core/test-files.js";
+import type { Baselines } from "../../judge/baseline.js";
+import { commandFor } from "../../judge/run-tree.js";
 import type { RunContext } from "../context.js";
-import type { Baselines } from "../judge/baseline.js";
-import { type Reproduced, reproduce } from "../judge/reproduce.js";
+import { type Reproduced, reproduce } from "../judging/reproduce.js";
 import { prompt } from "../prompts.js";
-import { selectTests } from "../runners/select.js";
 import { type Draft, draft, formatted } from "./drafts.js";
 
 export interface TestFile {
@@ -39,7 +39,8 @@ export function testTrials(context: RunContext, baselines: Baselines): (test: Te
     if (await repository.readFile(base, path)) return unusable("exists");
     const drafted = await draft(context, [{ path, search: "", replace: content }], []);
     if (drafted.kind === "refused") return { kind: "unusable", reason: drafted.reason };
-    const command = given.command?.trim() || (await commandFor(context, baselines, drafted));
+    // A model that can run nothing could only guess at a command.
+    const command = given.command?.trim() || (await commandFor(context, drafted.tree, drafted.paths, baselines));
     if (!command) return unusable("no-command");
 
     const key = await syntax.normalise(path, Buffer.from(content));
@@ -48,12 +49,4 @@ export function testTrials(context: RunContext, baselines: Baselines): (test: Te
     runs.set(identity, result);
     return { kind: "ran", key, result: await result };
   };
-}
-
-/** The suite's own command, narrowed to the new file. A model that can run nothing could only guess at one. */
-async function commandFor({ repository }: RunContext, baselines: Baselines, drafted: Draft): Promise<string | null> {
-  const { suite } = await baselines.whole();
-  if (!("runners" in suite)) return null;
-  const allFiles = (await repository.listFiles(drafted.tree)).map(({ path }) => path);
-  return selectTests(suite, drafted.paths, allFiles);
 }

@@ -4,6 +4,7 @@ import { dirname, join, relative } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import tar from "tar-stream";
+import { rethrowOutage } from "../../core/errors.js";
 import type { Image } from "../../core/ports/model.js";
 import type { Sandbox } from "../../core/ports/sandbox.js";
 import { shellWord } from "../../core/shell.js";
@@ -51,7 +52,7 @@ export async function drive(sandbox: Sandbox, request: object): Promise<ToolResu
 
 async function screenshotIn(sandbox: Sandbox, folder: string): Promise<Image[] | undefined> {
   // One past the limit is dropped. A sandbox that has ended says so at its next use.
-  const file = await sandbox.readFile(`${folder}/screenshot.jpg`, LARGEST_SCREENSHOT).catch(() => null);
+  const file = await sandbox.readFile(`${folder}/screenshot.jpg`, LARGEST_SCREENSHOT).catch(rethrowOutage);
   return file ? [{ mediaType: "image/jpeg", base64: Buffer.from(file).toString("base64") }] : undefined;
 }
 

@@ -22,7 +22,7 @@ export function readPage(domains: string[]): HostTool<{ url: string; part?: numb
           .slice((part - 1) * PART_CHARACTERS, part * PART_CHARACTERS)
           .replace(/\p{Surrogate}/gu, "")
           // The page cannot close the tag that marks it as untrusted.
-          .replace(/<(?=\s*\/?\s*outside-page)/gi, "&lt;");
+          .replace(/<(?=\s*(\/\s*)?outside-page)/gi, "&lt;");
         return { text: prompt("browser", "page", { url: page.url, part, parts, text }) };
       });
     },

@@ -8,6 +8,7 @@ import { paragraphs } from "../../core/markdown/layout.js";
 import { type IssueTrigger, withdrawal } from "../../core/run.js";
 import { isForFixMe } from "../../jobs/admit.js";
 import { dataFolder } from "../data-folder.js";
+import { beforeRun } from "./before-run.js";
 import { runHere } from "./fix-run.js";
 
 type Outputs = Record<string, string | number | null | undefined>;
@@ -64,19 +65,22 @@ async function act(trigger: IssueTrigger, server: URL, out: string): Promise<{ o
     GHE_HOST: server.host,
     GHE_PROTOCOL: server.protocol.slice(0, -1),
   };
-  const { forge, name } = await tokenForge({
-    issueUrl: `${server.origin}/${trigger.repository}/issues/${trigger.issue}`,
-    env: { ...process.env, ...enterprise },
-    dataDir: dataFolder(process.env),
-    publish: true,
-  });
+  const { forge, ...named } = await beforeRun(() =>
+    tokenForge({
+      issueUrl: `${server.origin}/${trigger.repository}/issues/${trigger.issue}`,
+      env: { ...process.env, ...enterprise },
+      dataDir: dataFolder(process.env),
+      publish: true,
+      starter: trigger.sender,
+    }),
+  );
   const ignored = (why: string): { outputs: Outputs; summary: string } => ({
     outputs: { outcome: "ignored" },
     summary: `Fix-Me did nothing: ${why}.`,
   });
-  if (!(await isForFixMe(forge, trigger)))
+  if (!(await beforeRun(() => isForFixMe(forge, trigger))))
     return ignored("the label is not its own, or whoever applied it may not write to the repository");
-  const now = await forge.readIssue();
+  const now = await beforeRun(() => forge.readIssue());
   const withdrawn = withdrawal(now, trigger);
   if (!now || withdrawn) return ignored(`${withdrawn}`);
 
@@ -88,7 +92,7 @@ async function act(trigger: IssueTrigger, server: URL, out: string): Promise<{ o
     title: trigger.title,
     body: trigger.body,
   };
-  const { outcome, pullRequest, spend, report, cost } = (await runHere({ forge, name, issue }, { out })).result;
+  const { outcome, pullRequest, spend, report, cost } = (await runHere({ ...named, forge, issue }, { out })).result;
   return {
     outputs: {
       outcome,

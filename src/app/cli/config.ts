@@ -25,7 +25,7 @@ async function withTuned(written: ConfigLayer[], repo: string | undefined, folde
   const { env } = process;
   try {
     for (const name of hasDatabase(env) ? (repo ? [repo] : await namesOf(folder)) : []) {
-      const { config, tuned } = settingsOf(await readTuned(env, name), written);
+      const { config, tuned } = settingsOf(await readTuned(env, { name }), written);
       if (!tuned) continue;
       console.error([`Tuned for ${name} (version ${tuned.version}):`, ...spelled(tuned.values)].join("\n  "));
       return { config, tuned };

@@ -1,13 +1,15 @@
 import { existsSync } from "node:fs";
 import { stat } from "node:fs/promises";
-import { readOperatorEnvironment } from "../../jobs/environment/operator.js";
+import { useHostProxy } from "../../adapters/host-proxy.js";
+import { readOperatorEnvironment } from "../../environment/operator.js";
 import { readRules } from "../../jobs/guard/rules.js";
 import { type Check, examine, type Finding, ok, warning } from "../doctor/finding.js";
 import { githubChecks } from "../doctor/github.js";
 import { checkDisk, checkGit, checkSandbox } from "../doctor/machine.js";
 import { checkModel, checkPrice } from "../doctor/model.js";
+import { checkEmbeddings } from "../doctor/search.js";
 import { envFilePath, loadEnvFile } from "../env-file.js";
-import { readWebToken } from "../web/token.js";
+import { readMetricsToken, readWebToken } from "../web/token.js";
 import { inspectStore } from "../wiring.js";
 import { withoutSecrets } from "./without-secrets.js";
 
@@ -22,6 +24,7 @@ export async function doctorCommand({ json }: { json?: boolean }): Promise<void>
     store: async () => ok(`${await inspectStore(env)}.`),
     model: () => checkModel(env),
     price: () => checkPrice(env),
+    embeddings: () => checkEmbeddings(env),
     disk: () => checkDisk(env),
   };
 
@@ -38,13 +41,17 @@ export async function doctorCommand({ json }: { json?: boolean }): Promise<void>
 }
 
 async function checkVariables(env: NodeJS.ProcessEnv): Promise<Finding> {
-  await loadEnvFile(env);
+  const leftOut = await loadEnvFile(env);
+  await useHostProxy(env);
   readOperatorEnvironment(env);
   readRules(env);
   readWebToken(env);
+  readMetricsToken(env);
   const path = envFilePath(env);
   if (!existsSync(path)) return ok("Read from the environment; there is no .env here.");
-  if ((await stat(path)).mode & 0o044) return warning(`Other users can read ${path}. Run chmod 600 on it.`);
+  const isShared = (await stat(path)).mode & 0o044;
+  const warnings = [leftOut, isShared && `Other users can read ${path}. Run chmod 600 on it.`].filter(Boolean);
+  if (warnings.length > 0) return warning(warnings.join("\n"));
   const note = env.FIX_ME_ENV_FILE ? "" : " `fix-me fix` reads that file only if FIX_ME_ENV_FILE names it.";
   return ok(`Read from the environment and ${path}.${note}`);
 }

@@ -10,18 +10,17 @@ import { inputsOf } from "../../jobs/replay.js";
 import { resolve } from "../../jobs/resolve.js";
 import { NO_MODEL } from "../../jobs/services.js";
 import { settingsOf, UNTUNED } from "../../jobs/tune/tuned.js";
-import { readTuned } from "../tuned.js";
+import { type Named, placeInStore, readTuned } from "../tuned.js";
 import { createServices, openStore } from "../wiring.js";
+import { beforeRun } from "./before-run.js";
 import { readConfigFile, readJournalFile } from "./inputs.js";
 import { logTo } from "./log.js";
 import { ensureOutFolder, writeOutputs } from "./outputs.js";
 import { Progress } from "./progress.js";
 import { onStopSignal } from "./signals.js";
 
-export interface Subject {
+export interface Subject extends Named {
   forge: Forge;
-  /** The repository's. */
-  name: string;
   issue: Issue;
 }
 
@@ -53,11 +52,13 @@ export async function runHere(subject: Subject, options: RunOptions): Promise<En
   return { run, result };
 }
 
-async function fix({ forge, name, issue }: Subject, options: RunOptions, progress: Progress): Promise<Ended> {
+async function fix({ forge, issue, ...named }: Subject, options: RunOptions, progress: Progress): Promise<Ended> {
   const { env } = process;
-  const files = options.config ? [await readConfigFile(options.config)] : await forge.readConfigFiles();
+  const files = options.config
+    ? [await readConfigFile(options.config)]
+    : await beforeRun(() => forge.readConfigFiles());
   const written = files.map(parseConfigFile);
-  const settings = settingsOf(options.replay ? UNTUNED : await readTuned(env, name), written);
+  const settings = settingsOf(options.replay ? UNTUNED : await readTuned(env, named), written);
   const recording = options.replay ? await readJournalFile(options.replay) : undefined;
   const services = await createServices(env, logTo(progress), recording);
   const config = services.rules.bind(settings.config);
@@ -66,7 +67,7 @@ async function fix({ forge, name, issue }: Subject, options: RunOptions, progres
 
   // A replay spends nothing, so it stays out of the ledger that real runs share.
   const store = await (recording ? sqliteStore(":memory:") : openStore(env));
-  const run = await store.begin({ kind: "command-line", repository: name, issue: issue.number });
+  const run = await store.begin({ kind: "command-line", ...(await placeInStore(store, named)), issue: issue.number });
   const lease = new Lease(run);
   onStopSignal(() => {
     progress.line("Stopping and cleaning up…");

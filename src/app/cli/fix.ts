@@ -2,6 +2,8 @@ import { localForge } from "../../adapters/git/local-forge.js";
 import { ExplainedError } from "../../core/errors.js";
 import type { Forge } from "../../core/ports/forge.js";
 import { dataFolder } from "../data-folder.js";
+import type { Named } from "../tuned.js";
+import { beforeRun } from "./before-run.js";
 import { type RunOptions, runHere } from "./fix-run.js";
 import { readIssueFile } from "./inputs.js";
 
@@ -12,16 +14,17 @@ export interface FixOptions extends RunOptions {
 }
 
 export async function fixCommand(target: string, options: FixOptions): Promise<void> {
-  const { forge, name } = await forgeFor(target, options);
-  const issue = await forge.readIssue();
+  const { forge, ...named } = await beforeRun(() => forgeFor(target, options));
+  const issue = await beforeRun(() => forge.readIssue());
   if (!issue)
     throw new ExplainedError(
       `${target} was not found. Check the address, and set GITHUB_TOKEN if the repository is private.`,
     );
-  const { run, result } = await runHere({ forge, name, issue }, options);
-  const { outcome, attempts, spend, pullRequest } = result;
+  const { run, result } = await runHere({ ...named, forge, issue }, options);
+  const { outcome, attempts, spend, pullRequest, evidence } = result;
   const cost = {
     usd: spend.usd,
+    ...(spend.estimated && { estimated: true }),
     calls: spend.calls,
     input_tokens: spend.inputTokens,
     output_tokens: spend.outputTokens,
@@ -29,13 +32,13 @@ export async function fixCommand(target: string, options: FixOptions): Promise<v
   };
   console.log(
     options.json
-      ? JSON.stringify({ outcome, attempts, cost, run, pull_request: pullRequest })
+      ? JSON.stringify({ outcome, attempts, cost, evidence, run, pull_request: pullRequest })
       : `${result.report}\n\n${result.cost}`,
   );
   process.exitCode = outcome === "fixed" ? 0 : 1;
 }
 
-async function forgeFor(target: string, options: FixOptions): Promise<{ forge: Forge; name: string }> {
+async function forgeFor(target: string, options: FixOptions): Promise<Named & { forge: Forge }> {
   const dataDir = dataFolder(process.env);
   if (/^https?:\/\//i.test(target)) {
     if (options.issue)

@@ -1,6 +1,6 @@
 import { openSource } from "../../adapters/git/local-source.js";
 import { gitRepository } from "../../adapters/git/repository.js";
-import { locate } from "../../agents/locate/locate.js";
+import { locate } from "../../locate/locate.js";
 import { cacheFor, dataFolder } from "../data-folder.js";
 import { readIssueFile } from "./inputs.js";
 

@@ -8,6 +8,7 @@ import { ExplainedError } from "../../core/errors.js";
 import { keptTests, type Task } from "../../jobs/tune/task.js";
 import type { Subject } from "../../jobs/tune/workshop.js";
 import { dataFolder } from "../data-folder.js";
+import type { Named } from "../tuned.js";
 import { readInstancesFile } from "./inputs.js";
 import type { TuneOptions } from "./tune.js";
 
@@ -21,11 +22,11 @@ export async function openTarget(
   { tasks: file, report }: TuneOptions,
   env: NodeJS.ProcessEnv,
   signal: AbortSignal,
-): Promise<{ repository: string; subject: Subject }> {
+): Promise<Named & { subject: Subject }> {
   if (file === undefined && !existsSync(target)) {
     const repository = repositoryNamed(target, env);
-    const { archive, name } = await tokenArchive({ repository, env, dataDir: dataFolder(env), signal });
-    return { repository: name, subject: archive };
+    const { archive, ...named } = await tokenArchive({ repository, env, dataDir: dataFolder(env), signal });
+    return { ...named, subject: archive };
   }
   if (file === undefined)
     throw new ExplainedError(
@@ -38,7 +39,7 @@ export async function openTarget(
     readConfigFiles: () => committedConfig(dir, head),
     forgeAt: (commit, issue) => pastForge({ origin: { dir }, commit, issue, dataDir: dataFolder(env), signal }),
   };
-  return { repository: `local/${name}`, subject };
+  return { name: `local/${name}`, subject };
 }
 
 async function readTasks(file: string): Promise<Task[]> {

@@ -12,6 +12,7 @@ import { renderReport } from "../../jobs/tune/report.js";
 import { type Retuned, retune } from "../../jobs/tune/retune.js";
 import { revert, spelled } from "../../jobs/tune/tuned.js";
 import { openWorkshop, type Workshop } from "../../jobs/tune/workshop.js";
+import { placeInStore } from "../tuned.js";
 import { createServices, openStore } from "../wiring.js";
 import { readConfigFile } from "./inputs.js";
 import { logTo } from "./log.js";
@@ -45,7 +46,10 @@ export async function tuneCommand(target: string, options: TuneOptions): Promise
 
 async function revertCommand(repository: string, { json }: TuneOptions, env: NodeJS.ProcessEnv): Promise<void> {
   const store = await openStore(env);
-  const { version, because, trialled, limits } = await revert(store.tuning, repository).finally(() => store.close());
+  const { version, because, trialled, limits } = await store.repositories
+    .keyNamed(repository)
+    .then((key) => revert(store.tuning, key))
+    .finally(() => store.close());
   const values = { ...trialled, ...limits };
   const lines = [`${repository} is at version ${version}. ${because}`, ...spelled(values)];
   console.log(json ? JSON.stringify({ repository, version, values }) : lines.join("\n  "));
@@ -58,13 +62,14 @@ async function tuneNow(
   stop: AbortSignal,
 ): Promise<Retuned> {
   const models = readAllowedModels(env);
-  const { repository, subject } = await openTarget(target, options, env, stop);
+  const { subject, ...named } = await openTarget(target, options, env, stop);
   const files = options.config ? [await readConfigFile(options.config)] : await subject.readConfigFiles();
   const written = files.map(parseConfigFile);
   const store = await openStore(env);
+  const { repository } = await placeInStore(store, named);
   const held = await store.tuning.hold(repository);
   try {
-    if (!held) throw new ExplainedError(`${repository} is being tuned already. Try again when that has ended.`);
+    if (!held) throw new ExplainedError(`${named.name} is being tuned already. Try again when that has ended.`);
     return await whileHeld(held, stop, async (signal) => {
       const watch = {
         say: (line: string) => console.error(oneLine(line, 400)),

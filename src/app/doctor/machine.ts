@@ -7,9 +7,9 @@ import { gitVersion } from "../../adapters/git/version.js";
 import { createSandboxes } from "../../adapters/sandbox/sandboxes.js";
 import { messageOf } from "../../core/errors.js";
 import type { Sandboxes } from "../../core/ports/sandbox.js";
-import { GENERAL_PLAN } from "../../jobs/environment/detect/general.js";
-import { readOperatorEnvironment } from "../../jobs/environment/operator.js";
-import { readQuota } from "../../jobs/housekeeping/quota.js";
+import { readQuota } from "../../core/quota.js";
+import { GENERAL_IMAGE } from "../../environment/detect/general.js";
+import { readOperatorEnvironment } from "../../environment/operator.js";
 import { dataPath } from "../data-folder.js";
 import { sandboxKind } from "../wiring.js";
 import { type Finding, failed, ok, warning } from "./finding.js";
@@ -31,7 +31,7 @@ export async function checkGit(): Promise<Finding> {
 
 export async function checkSandbox(env: NodeJS.ProcessEnv): Promise<Finding> {
   const kind = sandboxKind(env);
-  const image = readOperatorEnvironment(env).imageFor(GENERAL_PLAN.image);
+  const image = readOperatorEnvironment(env).imageFor(GENERAL_IMAGE);
   const dataDir = await mkdtemp(join(tmpdir(), "fix-me-doctor-"));
   try {
     return await tryOut(createSandboxes(kind, { dataDir, env }), image);

@@ -1,6 +1,6 @@
-import { readEndpoint } from "../../adapters/openai/endpoint.js";
-import { openaiModel } from "../../adapters/openai/model.js";
-import { pricing } from "../../adapters/openai/pricing.js";
+import { readEndpoint } from "../../adapters/models/endpoint.js";
+import { openaiModel } from "../../adapters/models/model.js";
+import { pricing } from "../../adapters/models/pricing.js";
 import { prompt } from "../../agents/prompts.js";
 import type { ModelRequest } from "../../core/ports/model.js";
 import { dollars, duration } from "../../core/text.js";
@@ -45,7 +45,7 @@ export async function checkModel(env: NodeJS.ProcessEnv): Promise<Finding> {
 export async function checkPrice(env: NodeJS.ProcessEnv): Promise<Finding> {
   const name = env.LLM_MODEL?.trim();
   if (!name) return skipped("This needs LLM_MODEL.");
-  const { price } = pricing(env);
+  const { price, priceIsEstimate } = pricing(env);
   const nothing = { inputTokens: 0, outputTokens: 0, cachedTokens: 0, cacheWriteTokens: 0, reasoningTokens: 0 };
   const input = price(name, { ...nothing, inputTokens: SAMPLE_TOKENS });
   const output = price(name, { ...nothing, outputTokens: SAMPLE_TOKENS });
@@ -55,5 +55,10 @@ export async function checkPrice(env: NodeJS.ProcessEnv): Promise<Finding> {
     );
   }
   const perMillion = (usd: number): string => dollars((usd * 1e6) / SAMPLE_TOKENS);
-  return ok(`${perMillion(input)} for a million tokens in, and ${perMillion(output)} for a million out.`);
+  const rates = `${perMillion(input)} for a million tokens in, and ${perMillion(output)} for a million out.`;
+  if (!priceIsEstimate(name)) return ok(rates);
+  return warning(
+    `${name} is not in the price table, so it counts at an estimate, its provider's dearest rate: ${rates} ` +
+      "Runs reach their caps early until you set LLM_INPUT_PRICE and LLM_OUTPUT_PRICE.",
+  );
 }

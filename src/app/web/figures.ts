@@ -23,6 +23,7 @@ export const OUTCOMES = Object.keys(ENDINGS) as Ending[];
 const BADGES: Record<string, Badge> = {
   ...ENDINGS,
   waiting: { label: "Waiting", tone: "quiet" },
+  parked: { label: "Parked", tone: "warn" },
   running: { label: "Running", tone: "busy" },
   abandoned: { label: "Abandoned", tone: "quiet" },
   failed: { label: "Failed", tone: "bad" },
@@ -30,6 +31,10 @@ const BADGES: Record<string, Badge> = {
 
 export function badge(status: RunSummary["status"] | "failed"): Badge {
   return BADGES[status] ?? { label: status, tone: "quiet" };
+}
+
+export function isUnfinished(status: RunSummary["status"]): boolean {
+  return status === "running" || status === "waiting" || status === "parked";
 }
 
 export const figure = (amount: number): string => amount.toLocaleString("en-US");

@@ -13,13 +13,15 @@ const attemptOf = ({ path }: Judged): number => Number(/^attempt\/(\d+)\//.exec(
 const score = (verdict: Judged): number => scoreOf(verdict as unknown as Verdict);
 
 export function verdictView(verdict: Judged): object {
-  const { position, path, result, findings, evidence } = verdict;
-  const suite = evidence?.suite.kind === "named" ? evidence.suite : null;
-  const own = evidence?.reproduction?.cases ?? [];
+  const { position, path, result, findings, measurements } = verdict;
+  const suites = measurements?.suites.filter((suite) => suite.kind === "named") ?? [];
+  const passed = suites.reduce((sum, { counts }) => sum + counts.passed, 0);
+  const lost = suites.flatMap(({ regressions, vanished }) => [...regressions, ...vanished]);
+  const own = measurements?.reproduction?.cases ?? [];
   const targets = own.filter(({ before }) => before !== "passed");
   const mended = targets.filter(({ after }) => after === "passed");
-  const broken = suite?.regressions.filter(({ before }) => before === "passed").length ?? 0;
-  const cases = [...own, ...(suite?.regressions ?? [])];
+  const broken = lost.filter(({ before }) => before === "passed").length;
+  const cases = [...own, ...lost];
   const toneOf = (status: string): string => (status === "passed" ? "good" : "bad");
   return {
     id: `verdict-${position}`,
@@ -28,8 +30,8 @@ export function verdictView(verdict: Judged): object {
     open: result !== "failed",
     facts: [
       targets.length > 0 && `${mended.length} of ${count(targets.length, "failing test")} now passing`,
-      suite && `${figure(suite.counts.passed - broken)} of ${count(suite.counts.passed, "other test")} still passing`,
-      !evidence && "no test was run",
+      suites.length > 0 && `${figure(passed - broken)} of ${count(passed, "other test")} still passing`,
+      !measurements && "no test was run",
     ].filter(Boolean),
     findings: findings.map(({ text, output }) => ({ phrases: phrases(text), output: readable(output ?? "") })),
     cases: cases.slice(0, MOST_CASES).map((each) => ({ ...each, was: toneOf(each.before), is: toneOf(each.after) })),

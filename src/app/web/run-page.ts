@@ -1,11 +1,12 @@
 import type { JournalEvent } from "../../core/journal.js";
 import type { PlacedEvent, RunSummary, Tally } from "../../core/ports/records.js";
 import type { Trigger } from "../../core/run.js";
+import { nameOf } from "../../core/run.js";
 import { count } from "../../core/text.js";
 import type { RunResult } from "../../jobs/publish/announce.js";
 import { diffView } from "./diff.js";
 import { entryOf, readable } from "./entry.js";
-import { badge, figure, moment, money } from "./figures.js";
+import { badge, figure, isUnfinished, moment, money } from "./figures.js";
 import { roundsView, verdictView } from "./judging.js";
 import { Outline } from "./outline.js";
 import { filePage, type Page } from "./templates.js";
@@ -32,7 +33,7 @@ export function titleOf(trigger: Trigger): string {
   return ("title" in trigger && trigger.title) || CAUSES[trigger.kind] || "Run";
 }
 
-export const placeOf = ({ repository, issue }: Trigger): string => (issue ? `${repository}#${issue}` : repository);
+export const placeOf = (trigger: Trigger): string => nameOf(trigger) + (trigger.issue ? `#${trigger.issue}` : "");
 
 function figuresOf(tally: Tally): object {
   const { calls, inputTokens, outputTokens } = tally;
@@ -60,7 +61,7 @@ export function runPage(run: Run, outline: Outline, { events, next }: Portion): 
   const { start, end, usage } = outline;
   const title = start?.issue.title ?? (trigger ? titleOf(trigger) : "Run");
   const unlisted = tally.calls - usage.reduce((total, { calls }) => total + calls, 0);
-  const isLive = status === "running" || status === "waiting";
+  const isLive = isUnfinished(status);
   const view = {
     id,
     title,

@@ -39,13 +39,21 @@ export const verdictShape = z.object({
   result: z.enum(["fixed", "unverified", "failed"]),
   findings: z.array(z.object({ text: z.string(), output: z.string().optional() })),
   patch: z.string(),
-  evidence: z
+  measurements: z
     .object({
       reproduction: z.object({ cases }).nullable(),
-      suite: z.union([
-        z.object({ kind: z.literal("named"), counts: z.object({ passed: z.number() }), regressions: cases }),
-        z.object({ kind: z.enum(["exit-status", "missing"]) }),
-      ]),
+      suites: z.array(
+        z.union([
+          z.object({
+            kind: z.literal("named"),
+            counts: z.object({ passed: z.number() }),
+            scope: z.looseObject({}),
+            regressions: cases,
+            vanished: cases,
+          }),
+          z.object({ kind: z.enum(["exit-status", "missing"]) }),
+        ]),
+      ),
     })
     .nullable(),
 });

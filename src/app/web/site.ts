@@ -3,6 +3,7 @@ import { setImmediate as breathe } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import type { Records } from "../../core/ports/records.js";
 import type { Log } from "../../jobs/services.js";
+import { isUnfinished } from "./figures.js";
 import { runsPage, tuningPage } from "./lists.js";
 import { Outline } from "./outline.js";
 import { runPage } from "./run-page.js";
@@ -63,7 +64,7 @@ export function createSite(token: string | null, records: Records, log: Log): Si
     const outline = await outlineOf(id);
     const last = events.at(-1)?.position ?? after;
     const ready = events.length === EVENTS_A_PAGE && last < outline.position;
-    const goesOn = ready || run.status === "running" || run.status === "waiting";
+    const goesOn = ready || isUnfinished(run.status);
     return runPage(run, outline, { events, next: goesOn ? { href: `?after=${last}`, ready } : null });
   }
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
 
-const DOMAIN = /^(\*\.)?([a-z\d_-]+\.)+[a-z][a-z\d-]*$/;
+export const DOMAIN = /^(\*\.)?([a-z\d_-]+\.)+[a-z][a-z\d-]*$/;
 
 export const browserSchema = z.strictObject({
   enabled: z

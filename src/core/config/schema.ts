@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { isSchedule } from "../schedule.js";
 import { agentlessSchema } from "./agentless.js";
-import { browserSchema } from "./browser.js";
+import { browserSchema, DOMAIN } from "./browser.js";
 import { searchSchema } from "./search.js";
 import { delegationSchema, reviewSchema } from "./teamwork.js";
 
@@ -70,18 +70,24 @@ const environment = z.strictObject({
     )
     .default({})
     .describe("Variables for every command. The model can read them, so put no secret here."),
+  hosts: z
+    .array(z.string().trim().toLowerCase().regex(DOMAIN, "expected a host such as go.uber.org or *.example.com"))
+    .default([])
+    .describe("Hosts that a patch's new dependencies may come from, besides those that the repository uses."),
 });
 
 const pullRequest = z.strictObject({
   draft: z
     .union([z.literal("auto"), z.boolean()], { error: "expected auto, true or false" })
     .default("auto")
-    .describe("`auto` opens a draft only when the patch is unverified."),
+    .describe("`auto` opens a draft when the patch is unverified. A held pull request is always a draft."),
   sign_off: z.boolean().default(false).describe("Adds a `Signed-off-by` line to each commit."),
   ci: z
     .enum(["auto", "run", "hold"])
     .default("auto")
-    .describe("Whether workflows wait for `/fix-me ci`; `auto` holds them when an outsider wrote the issue."),
+    .describe(
+      "Whether the pull request is held: a draft whose workflows wait. `auto` holds it when an outsider's words reached an agent.",
+    ),
   ci_repairs: z
     .int()
     .min(0)
@@ -90,8 +96,16 @@ const pullRequest = z.strictObject({
     .describe("How many times failing CI starts a repair of one pull request."),
   protected_paths: z
     .array(text)
-    .default([".github/workflows/**", ".github/fix-me.yml", ".github/fix-me/**"])
-    .describe("Globs for the files that no patch may change."),
+    .default([
+      ".github/workflows/**",
+      ".github/actions/**",
+      ".github/fix-me.yml",
+      ".github/fix-me.yaml",
+      ".github/fix-me/**",
+    ])
+    .describe(
+      "Globs for the files that no patch may change. The local actions that a protected workflow uses are protected too.",
+    ),
 });
 
 const tuning = z.strictObject({

@@ -1,9 +1,12 @@
-import type { Syntax, SyntaxFault } from "../ports/syntax.js";
+import { dataFormatOf } from "../data-files/faults.js";
+import { offLoop } from "../off-loop.js";
+import type { Syntax } from "../ports/syntax.js";
+import { count } from "../text.js";
 import { excerpt, nearestStart } from "./excerpt.js";
 import { findMatches, MOST_MATCHES } from "./match.js";
 import { placeholderIn } from "./placeholder.js";
 import { hunksOf, type Match, splice } from "./splice.js";
-import { encodeTextFile, readTextFile } from "./text-file.js";
+import { countLines, encodeTextFile, readTextFile } from "./text-file.js";
 import { masked, type Window } from "./windows.js";
 
 export interface Edit {
@@ -17,28 +20,47 @@ export interface Refusal {
   kind: "refused";
   /** The cause and the next step, for a model to read. */
   reason: string;
-  /** Present when the edit found its place, but the result would not parse. */
-  fault?: SyntaxFault;
 }
 
 /** `line` is the first that changed, counted from 1. */
-export type EditResult = { kind: "applied"; content: Uint8Array; line: number } | Refusal;
+export type EditResult = { kind: "applied"; content: Uint8Array; line: number; warning?: string } | Refusal;
 
 /** `content` is null when there is no such file. */
 export async function applyEdit(edit: Edit, content: Uint8Array | null, syntax: Syntax): Promise<EditResult> {
-  const result = replaceOnce(edit, content);
+  const result = await applyStep({ edit, content });
   if (result.kind === "refused") return result;
   if (content && Buffer.compare(content, result.content) === 0) {
     return refuse(`This edit changes nothing in ${edit.path}. Give a replacement that differs from the search.`);
   }
-  return (await checkSyntax(edit.path, content, result.content, syntax)) ?? result;
+  return { ...result, warning: await syntaxWarning(edit.path, content, result.content, syntax) };
 }
 
-/**
- * One step of an edit or a set of them: the result may not parse yet, or may equal `content`.
- * Given windows, the search is looked for inside them alone.
- */
-export function replaceOnce(edit: Edit, content: Uint8Array | null, windows?: Window[]): EditResult {
+/** One step of an edit or a set of them. Given windows, the search is looked for inside them alone. */
+interface Step {
+  edit: Edit;
+  content: Uint8Array | null;
+  windows?: Window[];
+}
+
+const MOST_LINES = 500_000;
+const replaceOffLoop = offLoop("core/edit/apply.js", replaceOnce);
+
+/** The result may not parse yet, or may equal `content`. */
+export async function applyStep(step: Step): Promise<EditResult> {
+  const { edit, content } = step;
+  if (content && countLines(content) > MOST_LINES) return refuseSize(edit.path);
+  // Matching lines is many times cheaper than parsing them.
+  const result = await replaceOffLoop(step, ((content?.length ?? 0) + edit.search.length + edit.replace.length) / 8);
+  return result ?? refuseSize(edit.path);
+}
+
+function refuseSize(path: string): Refusal {
+  return refuse(
+    `${path} is too large to be edited this way, which takes ${count(MOST_LINES, "line")} at most. Change it with a command.`,
+  );
+}
+
+export function replaceOnce({ edit, content, windows }: Step): EditResult {
   const { path } = edit;
   if (edit.search === "" && !content?.length) return { kind: "applied", content: Buffer.from(edit.replace), line: 1 };
   if (!content) return refuse(`${path} does not exist. Check the path, or leave the search empty to create the file.`);
@@ -70,17 +92,21 @@ export function replaceOnce(edit: Edit, content: Uint8Array | null, windows?: Wi
   return { kind: "applied", content: edited, line: (hunks[0] ?? match).start + 1 };
 }
 
-export async function checkSyntax(
+/** For a model to read. A grammar misreads some valid code, so its complaint never stops an edit. */
+export async function syntaxWarning(
   path: string,
   before: Uint8Array | null,
   after: Uint8Array,
   syntax: Syntax,
-): Promise<Refusal | null> {
+): Promise<string | undefined> {
   const fault = await syntax.newFault(path, before, after);
-  if (!fault) return null;
+  if (!fault) return undefined;
   const lines = readTextFile(after).lines.map((line) => line.text);
-  const reason = `This would break the syntax of ${path} (line ${fault.line}: ${fault.text}), so nothing was changed. Correct the replacement. The file would have read:\n${excerpt(lines, fault.line - 1, 1)}`;
-  return { ...refuse(reason), fault };
+  const format = dataFormatOf(path);
+  const advice = format
+    ? `cannot be read as ${format} (line ${fault.line}: ${fault.text}). Correct it, unless it is a template or a fixture that is meant to be broken.`
+    : `may have a syntax error (line ${fault.line}: ${fault.text}). Correct it if so. The check does not know all valid syntax, and the compiler and the tests decide.`;
+  return `Warning: ${path} ${advice} It now reads:\n${excerpt(lines, fault.line - 1, 1)}`;
 }
 
 export function refuse(reason: string): Refusal {

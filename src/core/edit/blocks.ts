@@ -5,6 +5,7 @@ const DIVIDER = /^={7}\s*$/;
 const REPLACE = /^\s*>{5,9} ?REPLACE\s*$/;
 const FENCE = /^\s*(?:`{3,}|~{3,})[\w+-]*\s*$|^<\/?(?:source|code|pre)>$/;
 const PATH_LINES = 3;
+const LONGEST_PATH_LINE = 1000;
 
 /**
  * The SEARCH/REPLACE blocks of a reply. A block's path stands above it, outside the fence (aider) or inside it after
@@ -42,6 +43,7 @@ function pathAbove(lines: string[]): string | undefined {
 }
 
 function pathIn(line: string): string | undefined {
+  if (line.length > LONGEST_PATH_LINE) return undefined;
   const bare = line.trim().replace(/^(?:#+|\/\/|`{3}\w*) +/, "");
   const path = bare.replace(/^[*`]*(?:(?:file|path): *)?[*` ]*|[*`:]+$/gi, "");
   // A sentence may end in a path too, so spaces are allowed only after the first folder.

@@ -6,6 +6,8 @@ import { hunksOf, type Match } from "./splice.js";
 export const MOST_MATCHES = 6;
 const NEARBY_LINES = 20;
 const LINES_PER_MISQUOTE = 10;
+/** A slip is looked for at every start, so a very long quotation of a very long file must have none. */
+const MOST_COMPARISONS = 50_000_000;
 
 /**
  * The places that fit best: lines as they were quoted; or else parts of lines, and lines at another indentation; or
@@ -28,18 +30,30 @@ export function findMatches(lines: string[], search: string[], replace: string[]
 function withoutBlankEdges(lines: string[], search: string[], replace: string[]): Match[] {
   const first = search.findIndex((line) => line.trim());
   const end = search.findLastIndex((line) => line.trim()) + 1;
-  const trimmed = replace.filter((line, index) => {
-    const edge = index < first ? replace.slice(0, index) : replace.slice(index);
-    const atEdge = index < first || replace.length - index <= search.length - end;
-    return !atEdge || line.trim() || edge.some((each) => each.trim());
-  });
+  const [firstText, lastText] = [
+    replace.findIndex((line) => line.trim()),
+    replace.findLastIndex((line) => line.trim()),
+  ];
+  const trimmed = replace.filter((_, index) =>
+    index < first
+      ? firstText >= 0 && index >= firstText
+      : replace.length - index > search.length - end || index <= lastText,
+  );
   return findMatches(lines, search.slice(first, end), trimmed);
 }
 
 function* startsOf(lines: string[], search: string[], key: (line: string) => string): Generator<number> {
-  const [keys, wanted] = [lines.map(key), search.map(key)];
-  for (let start = 0; start + wanted.length <= keys.length; start++) {
-    if (wanted.every((line, index) => keys[start + index] === line)) yield start;
+  // Knuth, Morris and Pratt's search, since in a file of like lines every start nearly matches.
+  const wanted = search.map(key);
+  const fallbacks = [0];
+  const advance = (matched: number, line: string | undefined): number => {
+    while (matched > 0 && wanted[matched] !== line) matched = fallbacks[matched - 1] ?? 0;
+    return wanted[matched] === line ? matched + 1 : 0;
+  };
+  for (let at = 1; at < wanted.length; at++) fallbacks.push(advance(fallbacks[at - 1] ?? 0, wanted[at]));
+  for (let at = 0, matched = 0; at < lines.length; at++) {
+    matched = advance(matched, key(lines[at] ?? ""));
+    if (matched === wanted.length) yield at + 1 - matched;
   }
 }
 
@@ -82,17 +96,19 @@ function misquotedMatches(lines: string[], search: string[], replace: string[]):
 /** Places where nine lines in ten are as quoted, and the rest, the slips, nearly so. */
 function* nearPlaces(lines: string[], search: string[]): Generator<{ start: number; slips: number[] }> {
   const allowed = Math.floor(search.filter((line) => line.trim()).length / LINES_PER_MISQUOTE);
-  for (let start = 0; allowed > 0 && start + search.length <= lines.length; start++) {
+  if (allowed === 0 || lines.length * search.length > MOST_COMPARISONS) return;
+  const [texts, wanted] = [lines.map((line) => line.trimEnd()), search.map((line) => line.trimEnd())];
+  for (let start = 0; start + search.length <= lines.length; start++) {
     const slips: number[] = [];
-    const fits = search.every(
-      (line, index) => line.trimEnd() === lines[start + index]?.trimEnd() || slips.push(start + index) <= allowed,
-    );
+    const fits = wanted.every((line, index) => line === texts[start + index] || slips.push(start + index) <= allowed);
     if (fits && slips.every((at) => isClose(lines[at] ?? "", search[at - start] ?? ""))) yield { start, slips };
   }
 }
 
 function isClose(line: string, quoted: string): boolean {
-  return distance(line.trim(), quoted.trim()) * 4 <= line.trim().length;
+  const [text, wanted] = [line.trim(), quoted.trim()];
+  // The lengths alone rule out most lines, and edit distance takes their product.
+  return Math.abs(text.length - wanted.length) * 4 <= text.length && distance(text, wanted) * 4 <= text.length;
 }
 
 /**

@@ -10,14 +10,15 @@ const STANDS_FOR_CODE = new RegExp(
   `^(?:keep )?(?:the )?(?:(?:rest|remainder)(?: of)?(?: the| your)?(?: \\S+)??(?: ${CODE})?|(?:existing|remaining|other|previous|original|unchanged) ${CODE})(?: (?:is|are|remains?|stays?))?(?: ${SAME})?$|^(?:${CODE} )?(?:unchanged|same as before|omitted for brevity)$`,
   "i",
 );
+const LONGEST_REMARK = 300;
 const HINT = /\b(?:rest|remain\w*|existing|unchanged|same|other|previous|omitted|more|etc|code)\b/i;
 
 /** An added line that stands for code, such as `// ... rest unchanged`, in an edit that removes some. */
 export function placeholderIn(hunks: Hunk[]): string | undefined {
-  const removed = hunks.flatMap((hunk) => hunk.removed.map((line) => line.trim())).filter(Boolean);
-  if (removed.length === 0) return undefined;
+  const removed = new Set(hunks.flatMap((hunk) => hunk.removed.map((line) => line.trim())).filter(Boolean));
+  if (removed.size === 0) return undefined;
   for (const hunk of hunks) {
-    const added = hunk.added.map((line) => line.trim()).filter((line) => line && !removed.includes(line));
+    const added = hunk.added.map((line) => line.trim()).filter((line) => line && !removed.has(line));
     // A bare `...` is also Python for an empty body, and a doctest's continuation.
     if (added.join() === "..." && hunk.removed.length > 1) return "...";
     const placeholder = added.find(isPlaceholder);
@@ -27,6 +28,7 @@ export function placeholderIn(hunks: Hunk[]): string | undefined {
 }
 
 function isPlaceholder(line: string): boolean {
+  if (line.length > LONGEST_REMARK) return false;
   const comment = COMMENT.exec(line)?.[1]?.trim();
   const remark = comment ?? line;
   const words = remark.replace(/[.…()[\],]/g, " ").trim();

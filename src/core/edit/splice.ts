@@ -44,14 +44,18 @@ export function splice(lines: Line[], hunks: Hunk[]): Line[] {
   const endingNear = (index: number): string => lines[index]?.ending || lines[index - 1]?.ending || "\n";
   const last = lines.length - 1;
   // The last line is lent an ending, as lines may come after it; the lack passes to whichever line ends up last.
-  let result = lines.map((line, index) => (line.ending ? line : { ...line, ending: endingNear(index) }));
-  for (const { start, removed, added } of hunks.toReversed()) {
+  const ended = lines.map((line, index) => (line.ending ? line : { ...line, ending: endingNear(index) }));
+  const pieces: Line[][] = [];
+  let kept = 0;
+  for (const { start, removed, added } of hunks) {
     const newLines = added.map((text, index) => ({
       text,
       ending: endingNear(Math.max(0, start + Math.min(index, removed.length - 1))),
     }));
-    result = result.slice(0, start).concat(newLines, result.slice(start + removed.length));
+    pieces.push(ended.slice(kept, start), newLines);
+    kept = start + removed.length;
   }
+  const result = [...pieces, ended.slice(kept)].flat();
   const end = result.at(-1);
   return end && !lines[last]?.ending ? result.with(-1, { ...end, ending: "" }) : result;
 }

@@ -30,3 +30,11 @@ export function encodeTextFile({ encoding, bom, lines }: TextFile): Uint8Array |
   const text = bom + lines.map((line) => line.text + line.ending).join("");
   return encoding === "latin1" && /[\u0100-\uFFFF]/.test(text) ? null : Buffer.from(text, encoding);
 }
+
+const NEWLINE = 0x0a;
+
+export function countLines(content: Uint8Array): number {
+  let breaks = 0;
+  for (let at = 0; at < content.length; at++) if (content[at] === NEWLINE) breaks++;
+  return breaks + Number(content.length > 0 && content.at(-1) !== NEWLINE);
+}

@@ -1,4 +1,4 @@
-import { readTextFile } from "./text-file.js";
+import { countLines } from "./text-file.js";
 
 /** A run of a file's lines, counted from 1, both ends included. */
 export interface Window {
@@ -20,9 +20,9 @@ export function afterEdit(
   windows: Window[],
   { path, line, before, after }: { path: string; line: number; before: Uint8Array | null; after: Uint8Array },
 ): Window[] {
-  const { length } = readTextFile(after).lines;
+  const length = countLines(after);
   if (!before?.length) return [...windows, { path, first: 1, last: length }];
-  const growth = length - readTextFile(before).lines.length;
+  const growth = length - countLines(before);
   return windows.map((window) => {
     // Lines that are added after a window's last still belong to it.
     if (window.path !== path || window.last + 1 < line) return window;

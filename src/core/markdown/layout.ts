@@ -21,7 +21,8 @@ export function bullets(items: string[], limit = 20): string {
 
 /** A heading that starts with `>` marks a column of figures, which is set to the right. */
 export function table(headings: string[], rows: string[][]): string {
-  const line = (cells: string[]): string => `| ${cells.map((cell) => cell.replace(/\\*\|/g, "\\|")).join(" | ")} |`;
+  const line = (cells: string[]): string =>
+    `| ${cells.map((cell) => cell.replace(/(?<!\\)\\*\|/g, "\\|")).join(" | ")} |`;
   const rule = headings.map((heading) => (heading.startsWith(">") ? "---:" : "---"));
   return [headings.map((heading) => heading.replace(/^>/, "")), rule, ...rows].map(line).join("\n");
 }

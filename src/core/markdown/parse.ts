@@ -1,25 +1,72 @@
-import { fromMarkdown } from "mdast-util-from-markdown";
-import { gfmTableFromMarkdown } from "mdast-util-gfm-table";
-import { gfmTable } from "micromark-extension-gfm-table";
-import { visit } from "unist-util-visit";
+import type { Token } from "markdown-it";
+import { inlineTokens, placeOf, tokensOf } from "./tokens.js";
+
+/** Text that is too long or nested too deeply to be parsed is one span, of the type `unparsed`. */
+export type SpanType = "code" | "inlineCode" | "html" | "heading" | "unparsed";
 
 export interface Span {
-  type: string;
+  type: SpanType;
   start: number;
   end: number;
-  url?: string;
 }
 
-/** Where the nodes of those types lie, in order. Tables are read because a cell's edge ends a code span. */
-export function spansOf(markdown: string, types: string[], disabled: string[] = []): Span[] {
-  const extensions = [gfmTable(), { disable: { null: disabled } }];
+const TYPES: Record<string, SpanType> = {
+  fence: "code",
+  code_block: "code",
+  code_inline: "inlineCode",
+  html_block: "html",
+  html_inline: "html",
+  heading_open: "heading",
+};
+
+/** Where the nodes of those types lie, in order. Without `html`, a tag hides no fence and no backtick. */
+export function spansOf(markdown: string, types: SpanType[], { html = true } = {}): Span[] {
+  const tokens = tokensOf(markdown, { html });
+  if (!tokens) return types.includes("unparsed") ? [{ type: "unparsed", start: 0, end: markdown.length }] : [];
+  const breaks = [...markdown.matchAll(/\r\n?|\n/g)];
+  const startOf = (line: number): number => (breaks[line - 1]?.index ?? 0) + (breaks[line - 1]?.[0].length ?? 0);
+  const wanted = ({ type }: Token): SpanType | undefined => types.find((each) => each === TYPES[type]);
+
   const spans: Span[] = [];
-  visit(fromMarkdown(markdown, { extensions, mdastExtensions: [gfmTableFromMarkdown()] }), (node) => {
-    if (!types.includes(node.type)) return;
-    const [start = 0, end = 0] = [node.position?.start.offset, node.position?.end.offset];
-    spans.push({ type: node.type, start, end, url: "url" in node ? node.url : undefined });
-  });
+  // A table's cells have no line of their own, so each is looked for after the one before it.
+  let cursor = 0;
+  for (const token of tokens) {
+    const type = wanted(token);
+    if (token.map) cursor = startOf(token.map[0]);
+    if (token.map && type) spans.push({ type, start: cursor, end: breaks[token.map[1] - 1]?.index ?? markdown.length });
+    if (token.type !== "inline") continue;
+    const inSource = follower(token.content, markdown, cursor);
+    for (const inner of inlineTokens(token)) {
+      const type = wanted(inner);
+      if (!type) continue;
+      const [first, last] = placeOf(inner, token.content);
+      spans.push({ type, start: inSource(first), end: inSource(last) + 1 });
+    }
+    if (!token.map) cursor = inSource(token.content.length - 1) + 1;
+  }
   return spans;
+}
+
+/**
+ * Finds where each character of a paragraph's text stands in the source, which also has the marks of the quotes and
+ * lists around it. It must be asked in ascending order.
+ */
+function follower(content: string, source: string, from: number): (index: number) => number {
+  let [passed, found] = [0, from - 1];
+  return (index) => {
+    for (; passed <= index; passed++) {
+      const character = content.charAt(passed);
+      // The parser rewrites white space, and turns a null into U+FFFD.
+      if (!/[\s\uFFFD]/.test(character)) found = source.indexOf(character, found + 1);
+    }
+    return found;
+  };
+}
+
+/** The addresses of the images that the text shows. */
+export function imagesIn(markdown: string): string[] {
+  const inner = tokensOf(markdown, { html: true })?.flatMap(inlineTokens) ?? [];
+  return inner.flatMap((token) => (token.type === "image" ? String(token.attrGet("src")) : []));
 }
 
 /** Rewrites the text inside the spans with one function, and the text between them with another. */

@@ -5,7 +5,7 @@ import { rewrite, spansOf } from "./parse.js";
 /** Zero-width, so the text reads the same, but GitHub no longer sees a mention or a command in it. */
 const JOINER = "\u2060";
 const CLOSING_KEYWORD =
-  /\b(c(?=lose[sd]?\b)|f(?=ix(e[sd])?\b)|r(?=esolve[sd]?\b))(?=\w+[\s:*_`~[(\\]*([\w.-]+\/[\w.-]+)?(#\d|GH-\d|https?:))/gi;
+  /\b(c(?=lose[sd]?\b)|f(?=ix(e[sd])?\b)|r(?=esolve[sd]?\b))(?=\w+[\s:*_`~[(\\]*([\w.-]{1,100}\/[\w.-]{1,100})?(#\d|GH-\d|https?:))/gi;
 const CI_SWITCH = /\[(?=(skip ci|ci skip|no ci|skip actions|actions skip)\])/gi;
 
 /** Keywords act from a commit message too, even inside code, and a squash merge copies a pull request's text there. */
@@ -38,17 +38,20 @@ function withoutMarkup(text: string): string {
 
 /**
  * Untrusted Markdown of at most `limit` characters. Its formatting and code survive, but it mentions nobody, closes
- * nothing, holds no HTML or image, and cannot swallow what follows it.
+ * nothing, holds no HTML or image, and cannot swallow what follows it. What is past the parser's limits is shown as code.
  */
 export function prose(markdown: string, limit: number): string {
   for (let kept = limit; ; kept = Math.floor(kept * 0.7)) {
     const text = withoutCommands(clip(printable(markdown).trim(), kept));
     // HTML is off because it is about to be escaped, after which it hides no fence and no backtick.
     const probe = `${text}\n\nend`;
-    const codeSpans = spansOf(probe, ["code", "inlineCode"], ["htmlFlow", "htmlText", "autolink"]);
+    const codeSpans = spansOf(probe, ["code", "inlineCode", "unparsed"], { html: false });
     const last = codeSpans.at(-1);
     const openFence = last?.end === probe.length ? /`{3,}|~{3,}/.exec(probe.slice(last.start))?.[0] : undefined;
-    const safe = rewrite(text, codeSpans, { outside: withoutMarkup }) + (openFence ? `\n${openFence}` : "");
+    const safe =
+      last?.type === "unparsed"
+        ? `\n${verbatim(text)}\n`
+        : rewrite(text, codeSpans, { outside: withoutMarkup }) + (openFence ? `\n${openFence}` : "");
     if (safe.length <= limit || kept === 0) return safe;
   }
 }

@@ -36,7 +36,8 @@ export interface ReviewThread {
 /** A check run or a commit status of anyone but Fix-Me, as it last stood. */
 export interface CiResult {
   name: string;
-  state: "pending" | "passed" | "failed" | "other";
+  /** `skipped` is also a neutral one. `other` was cut short or never started, as when it is cancelled. */
+  state: "pending" | "passed" | "failed" | "skipped" | "other";
   url: string | null;
   /** What it says of itself. Untrusted. */
   summary: string;
@@ -83,6 +84,8 @@ export interface Collaboration extends Forge {
   ensureCommit(request: CommitRequest): Promise<{ kind: "pushed"; commit: string } | { kind: "moved" }>;
   /** Whether Fix-Me made this commit, and nobody has amended it. The branch must have been fetched. */
   isOwnCommit(commit: string): Promise<boolean>;
+  /** Fix-Me's commits between `base` and `head` that have `HOLD_MARKER`, newest first. Both must have been fetched. */
+  heldCommits(base: string, head: string): Promise<string[]>;
   /** When a commit became the branch's head, in milliseconds since the epoch. The branch must have been fetched. */
   pushedAt(branch: string, commit: string): Promise<number>;
   /**
@@ -95,6 +98,8 @@ export interface Collaboration extends Forge {
   /** Fix-Me's own check run of that name, to carry it over to a commit with the same tree. */
   readCheck(commit: string, name: string): Promise<CheckRequest | null>;
   readCi(commit: string): Promise<CiResult[]>;
+  /** The latest run of each Actions workflow on a commit. One may be under way before any of its jobs has a check. */
+  readWorkflowRuns(commit: string): Promise<Pick<CiResult, "state">[]>;
   /** The end of a job's log, bounded and untrusted; null when it cannot be read. */
   readJobLog(job: number): Promise<string | null>;
   /**

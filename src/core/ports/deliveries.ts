@@ -1,7 +1,7 @@
-export interface InstalledRepository {
+import type { GitHubRepository } from "../run.js";
+
+export interface InstalledRepository extends GitHubRepository {
   installation: number;
-  /** owner/name */
-  repository: string;
 }
 
 /** An event that no attempt has brought to the App. */
@@ -35,9 +35,11 @@ export interface Deliveries {
   redeliver(id: string): Promise<void>;
   /** Those that can have issues, in every installation that GitHub lets the App use. */
   repositories(): Promise<InstalledRepository[]>;
+  /** The repository that a name leads to now, through any rename or transfer. Null when the App is not installed there. */
+  repositoryAt(name: string): Promise<InstalledRepository | null>;
   /** Oldest issue first, without those that a bot labelled or that cannot be read. One that `skip` turns down costs no request. */
   labelled(
-    target: InstalledRepository,
+    target: Omit<InstalledRepository, "id">,
     label: string,
     skip: (issue: number, updatedAt: number) => boolean,
   ): Promise<Labelling[]>;

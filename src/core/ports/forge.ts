@@ -5,6 +5,8 @@ import type { Repository } from "./repository.js";
 
 export interface Checkout {
   repository: Repository;
+  /** The owner/name that it has on GitHub just now. The operator's rules go by this. */
+  fullName?: string;
   commit: string;
   branch: string;
   /** The tip of the default branch: the only place from which guidance and settings are trusted. */
@@ -18,6 +20,8 @@ export interface BranchRequest {
   /** The commit that was judged as the base, and the tree that was judged on it. */
   parent: string;
   tree: string;
+  /** The commit that the branch may stand on now, which the base has lost. What lies under it is nobody's work here. */
+  formerParent?: string;
   message: string;
   signOff: boolean;
 }
@@ -41,12 +45,21 @@ export interface Forge {
   /** The issue as it stands now; null when it was deleted or moved. */
   readIssue(): Promise<IssueState | null>;
   mayWrite(login: string): Promise<boolean>;
+  /** Whether an App, or a person who may not write, has changed the issue's title, its body or a person's comment. */
+  wasEditedByOutsider(issue: number): Promise<boolean>;
   /** The settings files that exist, lowest precedence first. */
   readConfigFiles(): Promise<ConfigFile[]>;
   /** An image attached to the issue; null when it is not the forge's own, is too large or cannot be read. */
   readAttachment(url: string): Promise<Image | null>;
-  /** Brings the host's copy up to date. A null branch is the default one. */
-  checkout(branch: string | null, signal: AbortSignal): Promise<Checkout>;
+  /**
+   * Brings the host's copy up to date. A null branch is the default one.
+   * A private submodule is served only if `starter` may read it: by default, whoever triggered the run.
+   */
+  checkout(branch: string | null, signal: AbortSignal, starter?: string): Promise<Checkout>;
+  /** The usual name of one of Fix-Me's branches, or another where a branch of the repository is in its way. */
+  branchName(usual: string): Promise<string>;
+  /** Throws what a push to the branch is already known to meet, so that no model is paid first. */
+  checkPush(branch: string, base: Checkout): Promise<void>;
   /** Subjects of the commits on one of Fix-Me's branches that are neither its own nor ancestors of `base`. */
   foreignCommits(branch: string, base: string): Promise<string[]>;
   /** Leaves the branch at one commit with exactly that tree. It replaces Fix-Me's own commits, and never anyone else's. */

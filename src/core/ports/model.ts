@@ -16,11 +16,16 @@ export interface AssistantMessage {
   calls: ToolCall[];
   /** The provider's own form of the message, as plain JSON. It must be sent back unchanged: it holds signed reasoning. */
   native?: unknown;
+  /** It was cut off or malformed, so none of its calls ran, and nothing half written may be sent back. */
+  unfinished?: boolean;
+  /** The history before it has been shortened since, so a signature over that history no longer holds. */
+  afterShortening?: boolean;
 }
 
 export type Message =
   | { role: "system"; text: string }
-  | { role: "user"; text: string; images?: Image[] }
+  /** A notice is the loop's own remark on the last step, and no person's. */
+  | { role: "user"; text: string; images?: Image[]; isNotice?: boolean }
   | AssistantMessage
   | { role: "tool"; callId: string; text: string };
 
@@ -60,14 +65,21 @@ export interface ModelReply {
   usage: Usage | null;
   /** The output allowance ran out, so the message's calls must not run. */
   cutOff: boolean;
+  /** What the provider said, when it could not read the model's tool call and so gave none. */
+  malformed?: string;
   /** Something the operator should know, such as history that the server dropped. */
   warning?: string;
 }
 
 export interface ModelFailure {
   kind: "failure";
-  /** `overflow`: send a shorter history. `transient`: send it again later. `final`: never send it again. */
-  cause: "overflow" | "transient" | "final";
+  /**
+   * `overflow`: send a shorter history. `transient`: send it again later. `blocked`: send it again once somebody has
+   * mended a key, a quota or a setting. `final`: never send it again.
+   */
+  cause: "overflow" | "transient" | "blocked" | "final";
+  /** What is blocked is this repository's own choice of model or setting, so other repositories can go on. */
+  ofRepository?: true;
   /** The cause and the next step, free of keys. */
   message: string;
   /** The provider may have generated, and so charged for, a reply. */
@@ -82,6 +94,8 @@ export interface Model {
   price(model: string, usage: Usage): number | null;
   /** The most that a call of this size can cost, whatever is or is not cached; null when the price is unknown. */
   worstPrice(model: string, inputTokens: number, outputTokens: number): number | null;
+  /** Whether the model is not in the price table, so that its provider's dearest rate stands for its price. */
+  priceIsEstimate?(model: string): boolean;
   /** What is known of the model. A null window is learned from the provider's refusals. */
   abilities(model: string): { contextTokens: number | null; seesImages: boolean };
 }

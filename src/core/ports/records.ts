@@ -1,3 +1,4 @@
+import type { Dependency } from "../errors.js";
 import type { JournalEvent } from "../journal.js";
 import type { Outcome, Trigger } from "../run.js";
 import type { TunedVersion } from "../tuned.js";
@@ -20,7 +21,7 @@ export interface RunSummary {
   trigger: Trigger;
   createdAt: number;
   /** A run whose worker has died is waiting again, unless the command line began it: then it is abandoned. */
-  status: Ending | "waiting" | "running" | "abandoned";
+  status: Ending | "waiting" | "parked" | "running" | "abandoned";
   /** Its calls that have been settled, and once it has ended all of them. */
   tally: Tally;
 }
@@ -28,6 +29,8 @@ export interface RunSummary {
 export interface Activity {
   outcomes: Partial<Record<Ending, number>>;
   running: number;
+  /** The runs that wait for an outage to end, by what it is of. */
+  parked: Partial<Record<Dependency, number>>;
   /** By lane: how many wait, and since when the oldest has. */
   waiting: Record<"intake" | "work", { count: number; since: number | null }>;
 }

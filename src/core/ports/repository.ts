@@ -6,6 +6,8 @@ export interface TreeEntry {
   bytes: number;
 }
 
+export const SUBMODULE_MODE = "160000";
+
 /** Not a link, and not a submodule. */
 export function isRegularFile({ mode }: Pick<TreeEntry, "mode">): boolean {
   return mode.startsWith("100");

@@ -1,9 +1,43 @@
+/** Where a sandbox with network may go, besides public addresses and FIX_ME_SETUP_ALLOW. A host may have a `:PORT`. */
+export interface Routes {
+  /** The public package registries. */
+  registries: string[];
+  /** The hosts in the operator's variables, which need not be public. */
+  mirrors: string[];
+  /** HTTPS_PROXY and its like, where the operator gave this repository its own. They stay on the host. */
+  proxies: Record<string, string>;
+  /** When not null, the only other public hosts that may be reached. */
+  only: string[] | null;
+}
+
+/** A request that did not get through. `upstream` is the operator's own proxy. */
+export type NetworkFault = { host: string } & (
+  | { kind: "not-public" | "not-listed" | "not-found" | "upstream-down" | "upstream-refused" | "upstream-password" }
+  | {
+      kind: "down";
+      /** An HTTP status, or an error's code. */
+      how: string;
+      /** Whether it is a registry, or a host that the operator named. */
+      isSource: boolean;
+      /** Whether it is a source that had answered this sandbox. */
+      wasUp: boolean;
+    }
+);
+
+export interface NetworkReport {
+  faults: NetworkFault[];
+  /** Whether a source was reached over TLS, where its answers cannot be seen. */
+  usedTunnels: boolean;
+}
+
 export interface CommandOptions {
   /** When it passes, the command's whole process group is killed. */
   timeoutSeconds: number;
   env?: Record<string, string>;
   /** Output beyond this many bytes keeps its start and its end, with a note between. Default 16,000. */
   outputLimit?: number;
+  /** For a sandbox with network, from this command on. */
+  routes?: Routes;
 }
 
 export interface CommandResult {
@@ -12,6 +46,8 @@ export interface CommandResult {
   /** Standard output and error, as they interleaved. */
   output: string;
   ms: number;
+  /** In a sandbox with network, what its proxy saw since the last command. */
+  network?: NetworkReport;
 }
 
 /** An isolated place with a work tree. Paths are absolute, or relative to `root`, and resolve inside it. */
@@ -37,6 +73,7 @@ export interface Sandbox {
 export interface StartOptions {
   /** Sandboxes without images ignore the image and offer the host's toolchains. */
   from: { image: string } | { snapshot: string };
+  /** Whether it may reach the public internet, through a proxy on the host. */
   network: boolean;
   /** Closes the sandbox when it fires; calls under way, and later ones, reject with its reason. */
   signal: AbortSignal;

@@ -1,12 +1,18 @@
+import type { Dependency } from "../errors.js";
 import type { Remark } from "../issue.js";
 import type { JournalEvent } from "../journal.js";
+import type { Obstacle } from "../patience.js";
 import type { Cap, CommandLineTrigger, GitHubTrigger, Outcome, Trigger } from "../run.js";
 import type { Housekeeping } from "./housekeeping.js";
 import type { Records } from "./records.js";
+import type { Repositories } from "./repositories.js";
 import type { TuningStore } from "./tuning-store.js";
 
 /** How long a lease lasts after its last renewal. */
 export const LEASE_MS = 20_000;
+
+/** A run that has failed in one way for this long may itself be the cause, so another gets to try in its place. */
+export const SUSPECT_MS = 10 * 60_000;
 
 /** How many unfinished runs one installation may have. */
 export const DEFAULT_MAX_QUEUE = 10_000;
@@ -19,8 +25,11 @@ export const SAME_MOMENT_MS = 2000;
 /** Every trigger starts in `intake`, whose jobs are quick. Those that need a model or a sandbox go on to `work`. */
 export type Lane = "intake" | "work";
 
-/** Where a worker looks for runs. Those in `work` that were cancelled only have to say so, and need no slot there. */
-export type Line = Lane | "cancelled";
+/**
+ * Where a worker looks for runs. Those in `work` that were cancelled, or are held back by another's outage, only have
+ * to say so, and need no slot there.
+ */
+export type Line = Lane | "cancelled" | "held";
 
 /** One model call. While it is open, its figures are the worst case that was reserved. */
 export interface LedgerEntry {
@@ -73,6 +82,8 @@ export interface HeldRun<Cause extends Trigger = Trigger> extends LedgerBook {
   trigger: Cause;
   /** Working time used before this lease. */
   workedMs: number;
+  /** What it was waiting for when it was taken up, and how long it has waited without getting any further. */
+  parked: { of: Dependency; forMs: number } | null;
   append(event: JournalEvent): Promise<void>;
   /** The events at one path in the journals of the issue's earlier runs, oldest first. */
   earlier(path: string): Promise<JournalEvent[]>;
@@ -101,6 +112,8 @@ export interface ClaimedRun extends HeldRun<GitHubTrigger> {
   failures: number;
   /** How often its worker has died since its journal last grew. */
   deaths: number;
+  /** In the `held` line, what the run that holds it back is waiting for. */
+  heldBy: Obstacle | null;
   leave(disposition: Disposition): Promise<void>;
   /** As `release`, and counted as a failure. */
   fail(delayMs: number): Promise<void>;
@@ -149,14 +162,29 @@ export interface Accounts {
   pullRequests: Record<PullRequestRecord["state"], number>;
 }
 
+export interface Parking {
+  obstacle: Obstacle;
+  delayMs: number;
+}
+
 /** How a job leaves a run. */
 export type Disposition =
   /** `ignored`: not for Fix-Me, or not from someone who may write. `answered`: a command that needed no run. */
   | { kind: "done"; outcome: Outcome | "ignored" | "answered" }
   /** Back to its lane, and not counted as a failure. In `work`, a run's end or a closed pull request wakes it sooner. */
   | { kind: "later"; delayMs: number }
-  /** From `intake` to `work`, as this trigger, whose `issue` may differ from the one that was accepted. */
-  | { kind: "work"; trigger: GitHubTrigger };
+  /** It met an outage. It holds back the runs that need the same thing, and `workedMs` is the time that counts. */
+  | ({ kind: "parked"; workedMs: number } & Parking)
+  /**
+   * It stays behind a parked run. Unless it has `told` its issue so, it is offered again after the delay, and in any case
+   * once it has waited for `limitMs`.
+   */
+  | ({ kind: "held"; told: boolean; limitMs: number } & Parking)
+  /**
+   * From `intake` to `work`, as this trigger, whose `issue` may differ from the one that was accepted. An errand needs
+   * no model, so it neither holds runs back nor is held.
+   */
+  | { kind: "work"; trigger: GitHubTrigger; isErrand?: boolean };
 
 export interface Cancellation {
   installation: number;
@@ -195,6 +223,10 @@ export interface Store {
   begin(trigger: CommandLineTrigger): Promise<HeldRun>;
   /** Resolves to how many runs in the `work` lane it reached. One that waits is woken to say so. */
   cancel(cancellation: Cancellation): Promise<number>;
+  /** Has the runs that wait for something of this repository's own, such as its settings, try again now. */
+  reviveRepository(repository: string): Promise<void>;
+  /** Has the issue's run try again now, or the one that holds it back. False when it has no run that waits so. */
+  reviveIssue(repository: string, issue: number): Promise<boolean>;
   /** Keeps a comment for each unfinished run on that issue or pull request, once. With no such run, it keeps nothing. */
   hear(where: { repository: string; issue: number }, remark: Remark): Promise<void>;
   recordPullRequest(record: PullRequestRecord): Promise<void>;
@@ -203,6 +235,7 @@ export interface Store {
   /** Whether a worker could start the run at once, if it went on to `work` now. */
   placeInQueue(run: string): Promise<{ startsNow: boolean }>;
   events(run: string): Promise<JournalEvent[]>;
+  repositories: Repositories;
   tuning: TuningStore;
   records: Records;
   housekeeping: Housekeeping;

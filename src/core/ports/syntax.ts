@@ -1,3 +1,5 @@
+import type { ShellStep } from "../shell-steps.js";
+
 export interface SyntaxFault {
   line: number;
   /** What is wrong there, such as "unexpected indent". */
@@ -14,6 +16,16 @@ export interface Definition {
   lastLine: number;
 }
 
+/** A node of a syntax tree. Its `type` is the grammar's own name for it. */
+export interface SyntaxNode {
+  type: string;
+  /** Where its text begins in the file's, in UTF-16 units. */
+  start: number;
+  text: string;
+  /** Punctuation and comments included. */
+  children: SyntaxNode[];
+}
+
 /** Syntax trees, by the language that a path's ending names. */
 export interface Syntax {
   /** A syntax error that `after` has and `before` had not; null when there is none, or no grammar for the file. */
@@ -24,4 +36,8 @@ export interface Syntax {
   definitions(path: string, content: Uint8Array): Promise<Definition[]>;
   /** One statement a line, without comments, docstrings or layout, so that files which mean the same read the same. */
   normalise(path: string, content: Uint8Array): Promise<string>;
+  /** The simple commands of a Bash command, in the order written. Null when it does not parse. */
+  shellSteps(command: string): Promise<ShellStep[] | null>;
+  /** Null when there is no grammar for the file. `isSound` is false when the grammar had to guess at part of it. */
+  tree(path: string, text: string): Promise<{ root: SyntaxNode; isSound: boolean } | null>;
 }

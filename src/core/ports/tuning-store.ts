@@ -1,4 +1,5 @@
 import type { JournalEvent } from "../journal.js";
+import type { InRepository } from "../run.js";
 import type { TunedVersion } from "../tuned.js";
 import type { HeldRun, LedgerEntry } from "./store.js";
 
@@ -16,8 +17,7 @@ export interface FinishedRun {
 }
 
 /** The sole right to tune one repository. Once its lease is lost, `renew` and `keep` throw Interrupted. */
-export interface HeldTuning {
-  repository: string;
+export interface HeldTuning extends InRepository {
   renew(): Promise<void>;
   /** What this or an earlier tuning of the repository kept, as plain JSON; null when there is nothing. */
   recall<Value>(key: string): Promise<Value | null>;

@@ -1,13 +1,12 @@
-import { Baselines } from "../../agents/judge/baseline.js";
 import type { Config } from "../../core/config/schema.js";
-import { ExplainedError } from "../../core/errors.js";
+import { ExplainedError, rethrowOutage } from "../../core/errors.js";
 import { Journal } from "../../core/journal.js";
 import { paragraphs } from "../../core/markdown/layout.js";
 import { block, prose } from "../../core/markdown/safe.js";
 import type { Forge } from "../../core/ports/forge.js";
 import { Interrupted } from "../../core/run.js";
-import { detectEnvironment } from "../environment/detect/detect.js";
-import { prepareEnvironment } from "../environment/prepare.js";
+import { prepareEnvironment } from "../../environment/prepare.js";
+import { surveyProjects } from "../../judge/survey.js";
 import type { Lease } from "../lease.js";
 import type { Services } from "../services.js";
 import { FREE, renderCheck } from "./check-report.js";
@@ -22,8 +21,8 @@ export async function check(services: Services, lease: Lease, forge: Forge, conf
     const { sandboxes, operator } = services;
     const settings = config.environment;
     const environment = await prepareEnvironment({ name, checkout, settings, sandboxes, operator, signal });
-    const baselines = new Baselines({
-      config,
+    const testbed = {
+      time: services.testTime(config.budget.minutes, () => lease.workedMs),
       // What it measures is cached for the runs to come, and is no run's record.
       journal: new Journal([], async () => {}),
       signal,
@@ -31,15 +30,16 @@ export async function check(services: Services, lease: Lease, forge: Forge, conf
       base: checkout.commit,
       environment,
       cache: services.cacheFor(name),
-    });
-    const setup = [settings.setup ?? (await detectEnvironment(checkout.repository, checkout.commit)).setup].flat();
-    return renderCheck({ checkout, settings, setup, environment, baseline: await baselines.whole() });
+      syntax: services.syntax,
+    };
+    return renderCheck({ checkout, settings, projects: await surveyProjects(testbed), notes: environment.notes });
   } catch (error) {
     return paragraphs(...whyStopped(signal.aborted ? signal.reason : error), FREE);
   }
 }
 
 function whyStopped(error: unknown): (string | undefined)[] {
+  rethrowOutage(error);
   if (error instanceof ExplainedError)
     return [
       "**Fix-Me's check failed.**",

@@ -1,6 +1,5 @@
 import type { Command } from "../../core/command.js";
-import { ExplainedError } from "../../core/errors.js";
-import { code, prose } from "../../core/markdown/safe.js";
+import { code } from "../../core/markdown/safe.js";
 import type { Collaboration, PullRequestState } from "../../core/ports/collaboration.js";
 import { type GitHubTrigger, issueOfBranch } from "../../core/run.js";
 import { settingsFor } from "../admit.js";
@@ -8,7 +7,7 @@ import type { Office } from "../office.js";
 import { reconcile } from "../pull-records.js";
 import { renderAccounts } from "./cost.js";
 import { renderHelp } from "./help.js";
-import { release } from "./release.js";
+import { releaseOnCommand } from "./release.js";
 
 /** A command that needs neither a model nor a sandbox. */
 export type Errand = Exclude<Command, { kind: "run" | "check" }>;
@@ -58,8 +57,5 @@ async function releaseAt({ forge, trigger, pull, issue }: Place, signOff: boolea
   if (!only.own || only.state !== "open") return NOT_OURS;
   if (pulls.length > 1)
     return `Comment \`/fix-me ci\` on the pull request that you have read: ${pulls.map(({ number }) => `#${number}`).join(" or ")}.`;
-  return release(forge, only, { at: trigger.at, signOff }).catch((error: unknown) => {
-    if (!(error instanceof ExplainedError)) throw error;
-    return `**Fix-Me could not release the workflows.** ${prose(error.message, 2000)}`;
-  });
+  return releaseOnCommand(forge, only, { at: trigger.at, signOff });
 }

@@ -9,7 +9,7 @@ const COMMANDS = [
   ["`/fix-me stop`", "Ends the runs that wait or are under way here."],
   ["`/fix-me cost`", "Shows what was spent, and what came of it."],
   ["`/fix-me check`", "Tries the set-up and the tests, with no model and at no cost."],
-  ["`/fix-me ci`", "Starts the workflows that are held on its pull request."],
+  ["`/fix-me ci`", "Releases its held pull request, as marking that ready does."],
   ["`/fix-me help`", "Shows this."],
 ];
 

@@ -1,18 +1,116 @@
+import { ExplainedError, rethrowOutage } from "../../core/errors.js";
+import { prose } from "../../core/markdown/safe.js";
 import type { Collaboration, PullRequestState } from "../../core/ports/collaboration.js";
+import type { Disposition } from "../../core/ports/store.js";
+import type { ReadyTrigger } from "../../core/run.js";
+import { settingsFor } from "../admit.js";
+import type { Office } from "../office.js";
 import { CHECK_NAME } from "../publish/check.js";
+import { hasBanner, isDraftAnyway, withoutBanner } from "../publish/hold.js";
+
+interface Asked {
+  /** Whether the pull request's head is the one that whoever asks could have read. */
+  wasSeen(): Promise<boolean>;
+  signOff: boolean;
+}
 
 /** `/fix-me ci`. It lets workflows run on the code that stood at the time of the comment, and on no other. */
-export async function release(
+export async function releaseOnCommand(
   forge: Collaboration,
-  { number, branch, head }: PullRequestState,
+  pull: PullRequestState,
   { at, signOff }: { at: number; signOff: boolean },
 ): Promise<string> {
-  const changed = `**Fix-Me released nothing:** #${number} has changed since your comment. Read the new commit, then comment \`/fix-me ci\` again.`;
-  if ((await forge.pushedAt(branch, head)) > at) return changed;
+  const wasSeen = async (): Promise<boolean> => (await forge.pushedAt(pull.branch, pull.head)) <= at;
+  const { said } = await release(forge, pull, { wasSeen, signOff });
+  return (
+    said ??
+    `**Fix-Me released nothing:** #${pull.number} has changed since your comment. Read the new commit, then comment \`/fix-me ci\` again.`
+  );
+}
+
+/** A held pull request was marked ready. It is released, or else becomes a draft again. */
+export async function releaseOnReady(
+  office: Office,
+  forge: Collaboration,
+  trigger: ReadyTrigger,
+): Promise<Disposition> {
+  const pull = await forge.readPullRequest(trigger.issue);
+  if (!pull?.own || pull.state !== "open" || pull.draft || !(hasBanner(pull) || (await heldOn(forge, pull)).length > 0))
+    return { kind: "done", outcome: "ignored" };
+
+  const settings = await settingsFor(office, forge, trigger);
+  const signOff = settings.kind === "admitted" && settings.config.pull_request.sign_off;
+  const { said, isDone } = (await forge.mayWrite(trigger.sender))
+    ? await release(forge, pull, { wasSeen: async () => pull.head === trigger.commit, signOff })
+    : { said: "**Fix-Me released nothing:** only someone who may write to this repository can.", isDone: false };
+  if (!isDone) await edit(forge, pull.number, ({ body }) => ({ body, draft: true }));
+  const body =
+    said ??
+    "**Fix-Me released nothing:** a commit was pushed as this was marked ready. Read it, then mark it ready again.";
+  await forge.ensureComment({ key: `ready-${trigger.delivery}`, body, on: pull });
+  return { kind: "done", outcome: "answered" };
+}
+
+/** `said` is null when the branch has moved on. Each step can be repeated, so one that was cut short is finished later. */
+async function release(
+  forge: Collaboration,
+  pull: PullRequestState,
+  { wasSeen, signOff }: Asked,
+): Promise<{ said: string | null; isDone: boolean }> {
+  const { number, branch, head } = pull;
+  const held = await heldOn(forge, pull);
+  if (held.length === 0 && !hasBanner(pull)) return { said: `Fix-Me holds no workflows on #${number}.`, isDone: true };
+  if (held.length > 0 && !(await wasSeen())) return { said: null, isDone: false };
+
   const check = await forge.readCheck(head, CHECK_NAME);
-  const released = await forge.releaseWorkflows(branch, head, signOff);
-  if (!released)
-    return (await forge.fetchBranch(branch)) === head ? `Fix-Me holds no workflows on #${number}.` : changed;
-  if (check) await forge.ensureCheck({ ...check, commit: released.to });
-  return `**Fix-Me released the workflows** on #${number}. ${released.from.slice(0, 7)} is now ${released.to.slice(0, 7)}, with the same files.`;
+  let released: Awaited<ReturnType<Collaboration["releaseWorkflows"]>>;
+  try {
+    released = await forge.releaseWorkflows(branch, head, signOff);
+  } catch (error) {
+    rethrowOutage(error);
+    if (!(error instanceof ExplainedError)) throw error;
+    return { said: `**Fix-Me could not release the workflows.** ${prose(error.message, 2000)}`, isDone: false };
+  }
+  if (!released && (await forge.fetchBranch(branch)) !== head) return { said: null, isDone: false };
+  if (released && check) await forge.ensureCheck({ ...check, commit: released.to });
+
+  const buried = await heldOn(forge, pull);
+  await edit(forge, number, (now) => {
+    const body = withoutBanner(now.body);
+    return {
+      // The verdict names the commit that it is about, and the new one has the same tree.
+      body: released ? body.replaceAll(short(released.from), short(released.to)) : body,
+      draft: buried.length > 0 ? now.draft : isDraftAnyway(now),
+    };
+  });
+  const moved = released ? ` ${short(released.from)} is now ${short(released.to)}, with the same files.` : "";
+  const rest = buried.length > 0 ? `\n\n${buriedNote(buried)}` : "";
+  return { said: `**Fix-Me released the workflows** on #${number}.${moved}${rest}`, isDone: true };
+}
+
+function buriedNote(commits: string[]): string {
+  return (
+    `⚠️ The line that skips CI is still in the message of ${commits.map(short).join(", ")}, because Fix-Me does not rewrite ` +
+    "the commits that people have added on top. Reword it (`git rebase -i`) before you merge, or leave it out of the " +
+    "squashed message. Otherwise the base's workflows may be skipped too."
+  );
+}
+
+export async function heldOn(forge: Collaboration, { branch, base }: PullRequestState): Promise<string[]> {
+  const [tip, target] = [await forge.fetchBranch(branch), await forge.fetchBranch(base)];
+  return tip && target ? forge.heldCommits(target, tip) : [];
+}
+
+/** Changes the pull request as it stands now. */
+async function edit(
+  forge: Collaboration,
+  number: number,
+  change: (pull: PullRequestState) => Pick<PullRequestState, "body" | "draft">,
+): Promise<void> {
+  const pull = await forge.readPullRequest(number);
+  if (pull?.state === "open") await forge.ensurePullRequest({ ...pull, ...change(pull), reviewer: null });
+}
+
+function short(commit: string): string {
+  return commit.slice(0, 7);
 }

@@ -1,12 +1,10 @@
-import type { Testbed } from "../../agents/context.js";
-import { inCleanRoom } from "../../agents/judge/clean-room.js";
-import { runTests } from "../../agents/runners/run-tests.js";
-import { patchOf, treeOf } from "../../agents/trees.js";
 import type { Patch } from "../../core/report.js";
 import { isRunnableTest } from "../../core/test-files.js";
 import { clip, some } from "../../core/text.js";
+import { commandFor, runOnTree } from "../../judge/run-tree.js";
+import type { Testbed } from "../../judge/testbed.js";
+import { treeOf } from "../../judge/trees.js";
 import { type Shortfall, shortfall, type TestLists } from "./test-names.js";
-import { narrowedTo } from "./testbed.js";
 
 /** What a task is graded by. None of it reaches an agent. */
 export interface HiddenTests extends TestLists {
@@ -40,7 +38,7 @@ export async function grade(context: Testbed, hidden: HiddenTests, patch: Patch 
   const command = await trustedCommand(context, hidden, tests);
   if (typeof command !== "string") return command;
   if (patch === null) return { kind: "unresolved", reason: "The run gave no patch." };
-  return measure(context, tests, command, await treeOf(context, patch));
+  return gradeTree(context, tests, command, await treeOf(context, patch));
 }
 
 /** The first command under which the real patch passes here, or why there is none. */
@@ -58,7 +56,7 @@ async function trustedCommand(context: Testbed, hidden: HiddenTests, tests: Test
 
   let refusal: Grade | undefined;
   for (const command of commands) {
-    const measured = await measure(context, tests, command, real.tree);
+    const measured = await gradeTree(context, tests, command, real.tree);
     if (measured.kind === "resolved") return command;
     const cause = environment.failedSetup ? "The environment does not build." : "The real patch does not pass here.";
     refusal ??= { ...measured, kind: "ungradable", reason: `${cause} ${measured.reason}` };
@@ -72,26 +70,20 @@ async function commandsFor(context: Testbed, hidden: HiddenTests, tests: Tests):
   const listed = [...hidden.failToPass, ...hidden.passToPass].map((name) => name.split("::")[0] ?? "");
   const files = [...new Set([...tests.paths.filter(isRunnableTest), ...listed])].filter((path) => present.has(path));
 
-  const narrowed = await narrowedTo(context, files);
+  const narrowed = await commandFor(context, tests.tree, files);
   const commands = narrowed ? [narrowed, hidden.command] : [hidden.command, context.environment.test];
   return commands.filter((command) => command !== null);
 }
 
-async function measure(context: Testbed, tests: Tests, command: string, patched: string): Promise<Grade> {
-  const { repository, signal } = context;
+async function gradeTree(context: Testbed, tests: Tests, command: string, patched: string): Promise<Grade> {
   // Whatever the patch did to the hidden tests' files is undone.
-  const overlaid = await repository.overlay(patched, tests.tree, tests.paths);
-  const resolution = await context.environment.withDependencies(overlaid, signal);
-  const { environment, tree } = resolution.kind === "resolved" ? resolution : { ...context, tree: overlaid };
-
-  return inCleanRoom({ environment, signal }, await patchOf(context, tree), async (sandbox, builds) => {
-    const run = await runTests(sandbox, command, TEST_SECONDS);
-    const reason = describe(shortfall(tests.lists, run.cases));
-    if (!reason) return { kind: "resolved" };
-    const steps = [...builds.filter(({ passed }) => !passed), { command, output: run.output }];
-    const output = steps.map((step) => `$ ${step.command}\n${step.output}`).join("\n");
-    return { kind: "unresolved", reason, output: clip(output, OUTPUT_LIMIT) };
-  });
+  const tree = await context.repository.overlay(patched, tests.tree, tests.paths);
+  const run = await runOnTree(context, tree, { files: tests.paths, command, seconds: TEST_SECONDS });
+  const reason = describe(shortfall(tests.lists, run.cases));
+  if (!reason) return { kind: "resolved" };
+  const steps = [...run.builds.filter(({ passed }) => !passed), { command, output: run.output }];
+  const output = steps.map((step) => `$ ${step.command}\n${step.output}`).join("\n");
+  return { kind: "unresolved", reason, output: clip(output, OUTPUT_LIMIT) };
 }
 
 function describe({ failed, missing }: Shortfall): string {

@@ -43,7 +43,7 @@ function spellings(id: string): string[] {
     // Its parser cut pytest's ids at their first space, and sympy's runner prints bare function names.
     return [id, id.replace(/\s.*/s, ""), rest.join("::"), ...unittestSpellings(unit, rest)];
   }
-  const name = rest.join("::");
+  const name = rest.length > 0 ? rest.join("::") : id;
   const titles = name.replace(/ #\d+$/, "").split(" > ");
   // Go's and Cargo's, then Karma's, Mocha's and Jest's.
   return [id, name, titles.join(" > "), titles.join(" "), titles.at(-1) ?? ""];

@@ -1,10 +1,9 @@
-import type { Testbed } from "../../agents/context.js";
-import { Baselines } from "../../agents/judge/baseline.js";
 import type { Config } from "../../core/config/schema.js";
 import { Journal } from "../../core/journal.js";
 import type { Checkout } from "../../core/ports/forge.js";
-import type { OperatorEnvironment } from "../environment/operator.js";
-import { prepareEnvironment } from "../environment/prepare.js";
+import type { OperatorEnvironment } from "../../environment/operator.js";
+import { prepareEnvironment } from "../../environment/prepare.js";
+import type { Testbed } from "../../judge/testbed.js";
 import type { Services } from "../services.js";
 
 /** Snapshots go by the repository's name, and one installed at a later commit may hold traces of the fix. */
@@ -13,9 +12,10 @@ export function apartAt(
   repository: string,
   commit: string,
 ): { name: string; operator: OperatorEnvironment } {
+  const name = `${repository}@${commit}`;
   return {
-    name: `${repository}@${commit}`,
-    operator: { ...operator, accessFor: () => operator.accessFor(repository) },
+    name,
+    operator: { ...operator, accessFor: (asked) => operator.accessFor(asked === name ? repository : asked) },
   };
 }
 
@@ -31,22 +31,17 @@ export async function inTestbed<Result>(
   const site = { ...apartAt(services, repository, checkout.commit), sandboxes: services.sandboxes };
   try {
     return await work({
-      config,
+      // A grade has no minutes to keep to.
+      time: { ...services.testTime(config.budget.minutes, () => 0), secondsLeft: () => Infinity },
       signal,
       journal: new Journal([], async () => {}),
       repository: checkout.repository,
       base: checkout.commit,
       environment: await prepareEnvironment({ ...site, checkout, settings: config.environment, signal }),
       cache: services.cacheFor(repository),
+      syntax: services.syntax,
     });
   } finally {
     done.abort();
   }
-}
-
-/** A command that runs only these test files; null where the suite cannot be narrowed to them. */
-export async function narrowedTo(context: Testbed, files: string[]): Promise<string | null> {
-  const baselines = new Baselines(context);
-  const suite = files.length > 0 ? await baselines.runners() : null;
-  return suite && baselines.narrowed(suite, files);
 }

@@ -77,7 +77,7 @@ async function resolveOrPostpone(services: Services, trial: Trial): Promise<RunR
     signal.throwIfAborted();
     if (past.length === 0)
       postponeAt(capPassed(config.budget, (await run.statement()).totals, { usd: null, tokens: 1 }));
-    const result = await resolve(services, { lease, past, forge, config, issue });
+    const result = await resolve(services, { lease, past, forge, config, issue, isTrial: true });
     await run.finish(result.outcome);
     return result;
   } catch (error) {

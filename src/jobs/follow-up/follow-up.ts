@@ -2,22 +2,28 @@ import { brief } from "../../agents/briefing.js";
 import type { RunContext } from "../../agents/context.js";
 import { revise } from "../../agents/follow-up.js";
 import type { Asks } from "../../agents/follow-up-task.js";
-import type { Baselines } from "../../agents/judge/baseline.js";
-import { protection } from "../../agents/judge/protected.js";
-import { type Footing, type Judged, judgeRevision } from "../../agents/judge/revision.js";
+import { type Footing, type Judged, judgeRevision } from "../../agents/judging/revision.js";
+import { protection } from "../../agents/prepare/protected.js";
 import type { Stop } from "../../core/attempt.js";
 import { inHouseStyle } from "../../core/conventions.js";
 import { ExplainedError } from "../../core/errors.js";
 import { code } from "../../core/markdown/safe.js";
 import type { Checkout } from "../../core/ports/forge.js";
+import type { Baselines } from "../../judge/baseline.js";
 import { conduct, type Progress, setUp } from "../conduct.js";
-import { showVerdict } from "../publish/check.js";
+import { protectingWorkflows } from "../guard/workflow-files.js";
+import { ensurePromoted } from "../promote/promote.js";
+import { type Carried, carryOntoBase, NotCarried } from "../publish/carry.js";
+import { CHECK_NAME, showVerdict } from "../publish/check.js";
 import { commitMessage } from "../publish/commit.js";
+import { hasPaid } from "../publish/deliver.js";
+import { asHeld, hasBanner, howToRelease, isDraftAnyway, isHeldFor } from "../publish/hold.js";
 import { isDraft, revisePullRequest } from "../publish/pull-request.js";
 import type { Services } from "../services.js";
 import { withBaselines } from "../with-baselines.js";
 import { asksOf, discussionOf, isEmpty, isRetry } from "./asks.js";
-import { footingAt, land } from "./land.js";
+import { footingAt, type Landed, land } from "./land.js";
+import { lostBase, startAgain } from "./lost-base.js";
 import { type FollowUpJob, type FollowUpResult, historyOf, type PullHistory } from "./record.js";
 import { type Account, type Ending, writeUp } from "./write-up.js";
 
@@ -34,7 +40,9 @@ export async function followUp(services: Services, given: FollowUpJob): Promise<
   const history = await historyOf(lease.run, pull.number);
   // The issue's author can have edited it since a maintainer last vouched for it.
   const issue = "pull" in lease.run.trigger ? (history.standing?.issue ?? given.issue) : given.issue;
-  const job = { ...given, issue, branch: pull.branch };
+  const { trigger } = lease.run;
+  const starter = "sender" in trigger && trigger.kind !== "ci" ? trigger.sender : history.standing?.starter;
+  const job = { ...given, issue, starter, branch: pull.branch };
   const account: Account = { asks: null, said: null, judged: null, merging: null, pushed: null };
   return conduct<Ending, FollowUpResult>(services, job, {
     pull,
@@ -58,8 +66,14 @@ async function work(services: Services, run: Following): Promise<Ending> {
     steered: asks.instructions.length + asks.threads.length > 0,
   };
   account.merging = footing.merging;
-  const forbidden = protection(job.config, footing.merging?.conflicts ?? []);
+  const forbidden = protection(await protectingWorkflows(job.config, checkout), footing.merging?.conflicts ?? []);
   if (forbidden) throw new ExplainedError(`The branch conflicts with its base. ${forbidden} Merge it by hand.`);
+  if (!hasPaid(journal)) await job.forge.checkPush(job.pull.branch, checkout);
+  const held = await job.forge.heldCommits(checkout.commit, head);
+  // A commit without the marker would start workflows on all that is still held beneath it.
+  if (held.includes(head) || (held.length > 0 && hasBanner(job.pull))) hold(run);
+  const wasHeld = run.story.release;
+  if (job.config.pull_request.ci === "hold") hold(run);
 
   return withBaselines(await setUp(services, job, run, checkout), async (context, baselines) => {
     tell({ stage: "fix", report: history.standing?.report ?? null });
@@ -68,25 +82,49 @@ async function work(services: Services, run: Following): Promise<Ending> {
     account.judged = judged;
     if (judged.verdict.result === "failed") return { outcome: "not_fixed" };
 
-    const message = await messageFor(run, context, asks);
-    const landed = await land(job, context, baselines, run, { head, footing, judged }, message);
+    const landed =
+      (await landOnNewBase(services, run, { context, judged }, head)) ??
+      (await land(job, context, baselines, run, { head, footing, judged }, await messageFor(run, context, asks)));
     account.judged = landed.judged;
     account.pushed = landed.commit === landed.head ? null : landed;
+    if (!account.pushed) run.story.release = wasHeld;
     await update(run, landed.commit, landed.judged);
     return { outcome: landed.judged.verdict.result === "fixed" ? "fixed" : "unverified" };
   });
 }
 
+function hold({ job, story }: Pick<Following, "job" | "story">): void {
+  story.release = howToRelease(job.lease.run.trigger);
+}
+
+/** Null while the base has the commit that the branch was judged on. */
+async function landOnNewBase(
+  services: Services,
+  run: Following,
+  given: Carried,
+  head: string,
+): Promise<(Omit<Landed, "footing"> & { replaces: true }) | null> {
+  const carried = await carryOntoBase(services, run.job, run, given).catch((error: unknown) => {
+    if (error instanceof NotCarried) run.account.judged = null;
+    throw error;
+  });
+  if (!carried) return null;
+  const { judged } = carried;
+  const commit = await startAgain(run.job, run, given.context.base, carried);
+  return { head, commit, judged, changes: judged.verdict.changes, replaces: true };
+}
+
 /** Fetches the branch and its base. A resumed run stays on the commits that it began with. */
 async function begin({ job, journal }: Following): Promise<{ checkout: Checkout; head: string }> {
   const { forge, pull, lease, config, tuned, issue } = job;
-  const latest = await forge.checkout(pull.base, lease.signal);
+  const latest = await forge.checkout(pull.base, lease.signal, job.starter);
   const tip = await forge.fetchBranch(pull.branch);
   const { base, head } = await journal.step("start", "start", async () => {
     const fork = tip && (await latest.repository.mergeBase(tip, latest.commit));
     if (!tip || !fork)
       throw new ExplainedError(`${code(pull.branch)} is gone, or has no commit in common with ${code(pull.base)}.`);
-    const base = { branch: latest.branch, commit: isRetry(lease.run.trigger) ? latest.commit : fork };
+    const lost = await lostBase(job, latest, tip);
+    const base = { branch: latest.branch, commit: lost ?? (isRetry(lease.run.trigger) ? latest.commit : fork) };
     return { base, config, tuned, issue, branch: pull.branch, pull: pull.number, head: tip };
   });
   return { checkout: { ...latest, ...base }, head };
@@ -105,6 +143,12 @@ async function change(
     : await judgeRevision(context, baselines, footing, "as-it-stands", { tree: footing.start, keep: [] });
   if (unchanged && unchanged.verdict.result !== "failed") return unchanged;
 
+  const discussion = await discussionOf(job, asks);
+  const heard = [...discussion, ...asks.threads.flatMap(({ comments }) => comments)];
+  // Once recorded, it stands even if the comment is deleted before the run is resumed.
+  const isHeld = (): Promise<boolean> => isHeldFor(job.forge, job.config, job.issue, heard);
+  if ((await context.journal.step("choice", "held", isHeld)) || (await isHeld())) hold({ job, story });
+
   const briefing = await brief(context, checkout, job.forge);
   story.notes.push(...briefing.notes);
   const revised = await revise(context, baselines, {
@@ -112,7 +156,7 @@ async function change(
     report: story.report,
     footing,
     asks,
-    discussion: await discussionOf(job, asks),
+    discussion,
     failing: unchanged?.verdict ?? null,
   });
   if (revised.kind !== "submitted") return endingFor(context, revised);
@@ -141,13 +185,21 @@ async function update(run: Following, commit: string, { verdict, note }: Judged)
   const { job, history, story, tell } = run;
   const { forge, config } = job;
   tell({ stage: "publish", notes: note ? [...story.notes, note] : story.notes });
+  story.head = commit;
+  // The repository's CI may have completed the last verdict's proof since.
+  const wasVerified =
+    history.standing?.verified || (await forge.readCheck(job.pull.head, CHECK_NAME))?.conclusion === "success";
   await showVerdict(forge, commit, verdict, story.base?.commit ?? "");
   const pull = await forge.readPullRequest(job.pull.number);
   if (pull?.state !== "open") return;
   // While the verdict stays as it was, whether it is a draft is for people to say.
-  const isNews = history.standing?.verified !== (verdict.result === "fixed");
-  const draft = isNews && config.pull_request.draft === "auto" ? isDraft(config, verdict) : pull.draft;
+  const isNews = !history.standing || wasVerified !== (verdict.result === "fixed");
+  const draft = isNews && config.pull_request.draft === "auto" ? isDraft(config, verdict) : isDraftAnyway(pull);
   const { branch, base, title } = pull;
   const body = revisePullRequest(pull.body, story, verdict);
-  await forge.ensurePullRequest({ branch, base, title, body, draft, reviewer: null });
+  const request = { branch, base, title, body, draft, reviewer: null };
+  await forge.ensurePullRequest(story.release === null ? request : asHeld(request));
+  // On a commit that was there already, CI has ended and will send no more news.
+  if (commit === job.pull.head)
+    await ensurePromoted(forge, { number: pull.number, commit }, async () => config.pull_request.draft === true);
 }

@@ -1,12 +1,15 @@
 import type { RunContext } from "../../agents/context.js";
-import type { Baselines } from "../../agents/judge/baseline.js";
-import { type Footing, type Judged, judgeRevision } from "../../agents/judge/revision.js";
-import { treeOf } from "../../agents/trees.js";
+import { type Footing, type Judged, judgeRevision } from "../../agents/judging/revision.js";
 import { ExplainedError } from "../../core/errors.js";
+import { paragraphs } from "../../core/markdown/layout.js";
 import type { FileChange } from "../../core/ports/repository.js";
 import { Interrupted } from "../../core/run.js";
+import type { Baselines } from "../../judge/baseline.js";
+import { treeOf } from "../../judge/trees.js";
 import type { Progress } from "../conduct.js";
 import { confirmWanted } from "../publish/deliver.js";
+import { asHeld, holdNote, withoutBanner } from "../publish/hold.js";
+import type { Story } from "../story.js";
 import type { FollowUpJob } from "./record.js";
 
 /** A judged tree, and where it is to go. */
@@ -32,16 +35,26 @@ export async function footingAt(
   return { start: tree, merging: { parents: [head, base], conflicts } };
 }
 
+/** Comes just before a push. A pull request is held first, so that it can never be merged with a held commit. */
+export async function confirmOpen({ forge, pull: { number }, lease }: FollowUpJob, story: Story): Promise<void> {
+  await confirmWanted(lease);
+  const pull = await forge.readPullRequest(number);
+  if (pull?.state !== "open") throw new Interrupted({ kind: "cancelled", reason: "the pull request was closed" });
+  if (story.release === null || pull.draft) return;
+  const body = paragraphs(holdNote(story), withoutBanner(pull.body));
+  await forge.ensurePullRequest(asHeld({ ...pull, body, reviewer: null }));
+}
+
 /** Adds one commit to the branch. If somebody pushes first, the change is carried onto their work and judged again. */
 export async function land(
   job: FollowUpJob,
   context: RunContext,
   baselines: Baselines,
-  { tell }: Progress,
+  { tell, story }: Progress,
   first: Landing,
   message: string,
 ): Promise<Landed> {
-  const { forge, pull, lease, config } = job;
+  const { forge, pull, config } = job;
   const { repository, journal } = context;
   let landing = first;
   for (let round = 1; ; round++) {
@@ -52,9 +65,7 @@ export async function land(
     tell({ stage: "publish" });
     const parents = footing.merging?.parents ?? [head];
     const pushed = await journal.step("choice", `push/${round}`, async () => {
-      await confirmWanted(lease);
-      if ((await forge.readPullRequest(pull.number))?.state !== "open")
-        throw new Interrupted({ kind: "cancelled", reason: "the pull request was closed" });
+      await confirmOpen(job, story);
       const signOff = config.pull_request.sign_off;
       const result = await forge.ensureCommit({ branch: pull.branch, parents, tree, message, signOff });
       return result.kind === "pushed" ? result : { ...result, head: await forge.fetchBranch(pull.branch) };

@@ -5,7 +5,12 @@ import type { Outcome } from "../../core/run.js";
 import type { Job } from "../conduct.js";
 import type { RunResult, Standing } from "../publish/announce.js";
 
-export type FollowUpJob = Job & { forge: Collaboration; pull: PullRequestState };
+export type FollowUpJob = Job & {
+  forge: Collaboration;
+  pull: PullRequestState;
+  /** Who asked for it. For a repair, which nobody asks for, whoever last asked for work on the pull request. */
+  starter?: string;
+};
 
 /** The data of a follow-up's `end` event. `answered`: it had only words to give. */
 export interface FollowUpResult extends RunResult<Outcome | "answered"> {

@@ -1,5 +1,6 @@
 import type { JournalEvent } from "../../core/journal.js";
 import type { Collaboration, PullRequestState } from "../../core/ports/collaboration.js";
+import { isSameBranch } from "../../core/run.js";
 import { termsIn } from "../conduct.js";
 import { asksOf, isEmpty, runCommandOf } from "./asks.js";
 import { deservesRepair } from "./ci.js";
@@ -29,10 +30,10 @@ export async function pullToFollow(
   const begun = termsIn(past);
   if (begun) return begun.pull === undefined ? null : forge.readPullRequest(begun.pull);
 
-  const pull = (await forge.openPullRequests()).find((each) => each.branch === branch);
+  const pull = (await forge.openPullRequests()).find((each) => isSameBranch(each.branch, branch));
   if (!pull) return null;
   const { repository, commit: tip } = await forge.checkout(pull.base, signal);
-  const head = await forge.fetchBranch(branch);
+  const head = await forge.fetchBranch(pull.branch);
   const fork = head && (await repository.mergeBase(head, tip));
   if (!head || !fork) return null;
   const isFirstCommit = (await repository.parentsOf(head)).join() === fork && (await forge.isOwnCommit(head));

@@ -1,7 +1,8 @@
 import type { Said } from "../../agents/follow-up.js";
 import { type Asks, idOf } from "../../agents/follow-up-task.js";
-import type { Merging } from "../../agents/judge/conflicts.js";
-import type { Judged } from "../../agents/judge/revision.js";
+import type { Merging } from "../../agents/judging/conflicts.js";
+import type { Judged } from "../../agents/judging/revision.js";
+import { describeLeftOut } from "../../core/left-out.js";
 import { bullets, fitted, paragraphs } from "../../core/markdown/layout.js";
 import { code, prose } from "../../core/markdown/safe.js";
 import type { ReviewThread } from "../../core/ports/collaboration.js";
@@ -9,8 +10,8 @@ import type { FileChange } from "../../core/ports/repository.js";
 import { dollars } from "../../core/text.js";
 import { billOf, standingOf } from "../publish/announce.js";
 import { offer, whyStopped } from "../publish/comment.js";
-import { headline } from "../publish/proof.js";
-import { holdNote } from "../publish/pull-request.js";
+import { headline } from "../publish/headline.js";
+import { holdNote } from "../publish/hold.js";
 import { codeList, describeChange, findingList, noteList } from "../publish/sections.js";
 import { STATUS_KEY, type Stopped, type Story, statusPlace } from "../story.js";
 import type { FollowUpJob, FollowUpResult } from "./record.js";
@@ -24,7 +25,8 @@ export interface Account {
   merging: Merging | null;
   said: Said | null;
   judged: Judged | null;
-  pushed: { commit: string; changes: FileChange[] } | null;
+  /** `replaces`: the branch was started again, on a base that has lost commits. */
+  pushed: { commit: string; changes: FileChange[]; replaces?: true } | null;
 }
 
 type Part = string | false | null | undefined;
@@ -61,7 +63,10 @@ export async function writeUp(
     pullRequest: pull,
     standing:
       isPublished && judged
-        ? standingOf({ ...story, reproduction: judged.reproduction }, judged.verdict, judged.note !== null)
+        ? {
+            ...standingOf({ ...story, reproduction: judged.reproduction }, judged.verdict, judged.note !== null),
+            starter: job.starter,
+          }
         : undefined,
     comments: [
       { key: "cost", body: cost, on: pull },
@@ -102,9 +107,10 @@ function opening(story: Story, account: Account, ending: Ending): Part[] {
   const summary = said && prose(said.summary, 5000);
   const failures = asks?.failures.map(({ name }) => name) ?? [];
   const cause = failures.length > 0 && `CI failed: ${codeList(failures, 5)}.`;
+  const leftOut = describeLeftOut(judged?.verdict.leftOut ?? said?.leftOut ?? []);
   switch (ending.outcome) {
     case "answered":
-      return ["**Fix-Me answers,** and has pushed no change.", cause, summary];
+      return ["**Fix-Me answers,** and has pushed no change.", cause, summary, ...leftOut];
     case "fixed":
     case "unverified":
       return [
@@ -112,7 +118,8 @@ function opening(story: Story, account: Account, ending: Ending): Part[] {
         cause,
         summary,
         !account.merging && bullets(pushed?.changes.map(describeChange) ?? [], 10),
-        judged && paragraphs(headline(judged.verdict), findingList(judged.verdict.findings)),
+        judged && paragraphs(headline(judged.verdict, story), findingList(judged.verdict.findings)),
+        ...leftOut,
         pushed && holdNote(story),
       ];
     case "not_fixed":
@@ -120,9 +127,10 @@ function opening(story: Story, account: Account, ending: Ending): Part[] {
         `**Fix-Me pushed nothing,** because ${ending.stuck ? `its model was stopped: ${ending.stuck}` : "its change did not pass"}.`,
         cause,
         judged && findingList(judged.verdict.findings),
+        ...leftOut,
         summary && paragraphs("What it tried:", summary),
         `**Next:** push the change yourself, comment \`/fix-me\` with a hint, or ${story.again}.`,
-        judged && !judged.verdict.evidence && offer(`${WHOLE_PATCH}, untested`, judged.verdict.patch),
+        judged && !judged.verdict.measurements && offer(`${WHOLE_PATCH}, untested`, judged.verdict.patch),
       ];
     default:
       return [
@@ -137,6 +145,7 @@ const WHOLE_PATCH = "The pull request with the change that was not pushed, as on
 function whatWasPushed({ base }: Story, { pushed, merging }: Account): string {
   if (!pushed) return "**Fix-Me judged the branch again,** and had nothing to push.";
   const commit = pushed.commit.slice(0, 7);
+  if (pushed.replaces) return `**Fix-Me pushed ${commit},** which replaces its earlier commits.`;
   if (!merging) return `**Fix-Me pushed ${commit}.**`;
   const conflicts =
     merging.conflicts.length > 0 ? ` Please check how it resolved ${codeList(merging.conflicts, 8)}.` : "";

@@ -9,7 +9,7 @@ import { allowList, listed, type Variables } from "../../core/variables.js";
 export interface Rules {
   /** `repository` is owner/name. */
   serves(repository: string): boolean;
-  /** The settings, with no limit above its ceiling. */
+  /** The settings, with no limit above its ceiling, and no domain that the operator does not allow. */
   bind(config: Config): Config;
   /** Whether raising the setting would not help. */
   isCeiling(cap: Cap): boolean;
@@ -31,13 +31,15 @@ const CEILINGS = [
 export function readRules(env: Variables): Rules {
   const isOwner = allowList(env.FIX_ME_ALLOWED_OWNERS);
   const isModel = allowList(env.FIX_ME_ALLOWED_MODELS);
+  const isDomain = allowList(env.FIX_ME_ALLOWED_DOMAINS);
   const ceilings = CEILINGS.flatMap(([section, key, name]) =>
     env[name]?.trim() ? [{ section, key, most: ceilingIn(env, name, section, key) }] : [],
   );
   return {
     serves: (repository) => isOwner(repository.split("/")[0] ?? ""),
     bind(config) {
-      const bound = { ...config, budget: { ...config.budget }, tuning: { ...config.tuning } };
+      const browser = { ...config.browser, domains: config.browser.domains.filter(isDomain) };
+      const bound = { ...config, browser, budget: { ...config.budget }, tuning: { ...config.tuning } };
       for (const { section, key, most } of ceilings) {
         const limits = bound[section] as Record<typeof key, number>;
         limits[key] = Math.min(limits[key], most);

@@ -19,8 +19,8 @@ export function writingNoSecret<Port extends object>(port: Port, secrets: Secret
 export function withholding<Guarded extends Forge>(forge: Guarded, secrets: Secrets): Guarded {
   return {
     ...writingNoSecret(forge, secrets),
-    async checkout(branch, signal) {
-      const checkout = await forge.checkout(branch, signal);
+    async checkout(...args) {
+      const checkout = await forge.checkout(...args);
       return { ...checkout, repository: { ...checkout.repository, diff: guardedDiff(checkout.repository, secrets) } };
     },
   };

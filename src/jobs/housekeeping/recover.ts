@@ -1,9 +1,9 @@
 import type { Deliveries, InstalledRepository } from "../../core/ports/deliveries.js";
 import { SAME_MOMENT_MS, SCANNED } from "../../core/ports/store.js";
+import { DAY_MS, HOUR_MS } from "../../core/quota.js";
 import { labelOf } from "../admit.js";
 import type { Office } from "../office.js";
 import type { Chore } from "./chores.js";
-import { DAY_MS, HOUR_MS } from "./quota.js";
 
 export interface Recovery extends Office {
   deliveries: Deliveries;
@@ -35,9 +35,22 @@ export function recovery(office: Recovery): Chore[] {
   }
 
   async function scan(signal: AbortSignal): Promise<void> {
-    for (const target of await deliveries.repositories()) {
+    const installed = await deliveries.repositories();
+    await identifyOldNames(installed);
+    for (const target of installed) {
       signal.throwIfAborted();
-      if (services.rules.serves(target.repository)) await acceptMissedLabels(office, target).catch(warn(target));
+      if (services.rules.serves(target.name)) await acceptMissedLabels(office, target).catch(warn(target));
+    }
+  }
+
+  /** Records from before ids were kept may be under a name that their repository has since given up. */
+  async function identifyOldNames(installed: InstalledRepository[]): Promise<void> {
+    const { repositories } = office.store;
+    for (const repository of await repositories.unidentified()) {
+      const found =
+        installed.find(({ name }) => name === repository) ??
+        (await deliveries.repositoryAt(repository).catch(warn({ repository })));
+      if (found) await repositories.identify(repository, found);
     }
   }
 
@@ -50,12 +63,14 @@ export function recovery(office: Recovery): Chore[] {
 }
 
 /** Intake then checks who put each label on, as it does for a webhook. */
-async function acceptMissedLabels(office: Recovery, target: InstalledRepository): Promise<void> {
+async function acceptMissedLabels(office: Recovery, installed: InstalledRepository): Promise<void> {
   const { store, services, deliveries } = office;
+  const { installation, ...github } = installed;
+  const target = { installation, github, repository: await store.repositories.keyOf(installed) };
   const label = await labelOf(office.forgeFor({ ...target, issue: 0 }));
   const known = await store.housekeeping.labelledAt(target.repository, label);
   const isKnown = (issue: number, at: number): boolean => at <= (known.get(issue) ?? 0) + SAME_MOMENT_MS;
-  for (const { id, answered, title, body, ...labelling } of await deliveries.labelled(target, label, isKnown)) {
+  for (const { id, answered, title, body, ...labelling } of await deliveries.labelled(installed, label, isKnown)) {
     if (answered || isKnown(labelling.issue, labelling.at)) continue;
     const text = services.secrets.hideIn({ title, body });
     await store.accept({ ...target, ...labelling, ...text, kind: "label", label, delivery: `${SCANNED}${id}` });

@@ -1,7 +1,7 @@
 import type { Copy, Housekeeping } from "../../core/ports/housekeeping.js";
 import type { Sandboxes } from "../../core/ports/sandbox.js";
-import { evictSnapshots, removeSnapshotsOf } from "../environment/snapshots.js";
-import { DAY_MS, type Quota } from "./quota.js";
+import { DAY_MS, type Quota } from "../../core/quota.js";
+import { evictSnapshots, removeSnapshotsOf } from "../../environment/snapshots.js";
 
 /** What one machine keeps. */
 export interface Premises {

@@ -1,4 +1,5 @@
-import type { Frozen } from "../../agents/judge/revision.js";
+import type { Frozen } from "../../agents/judging/revision.js";
+import { type Evidence, evidenceOf } from "../../core/evidence.js";
 import type { Issue } from "../../core/issue.js";
 import type { JournalEvent } from "../../core/journal.js";
 import { type Spend, spendOf } from "../../core/ledger.js";
@@ -20,6 +21,8 @@ export interface Standing {
   report: Report | null;
   frozen: Frozen | null;
   verified: boolean;
+  /** Who asked for the work. */
+  starter?: string;
 }
 
 /** The data of a journal's `end` event. */
@@ -38,6 +41,8 @@ export interface RunResult<Ending = Outcome> {
   cost: string;
   /** A patch that passed the judge, also when it could not be delivered. */
   patch: Patch | null;
+  /** Present when a patch was tested. */
+  evidence?: Evidence;
   pullRequest: PullRequest | null;
   /** Present when the run opened or updated a pull request. */
   standing?: Standing;
@@ -53,11 +58,19 @@ export function resultIn(events: JournalEvent[]): RunResult | undefined {
 /** What a run cost, as data and in words. */
 export async function billOf(
   { lease, config, tuned }: Job,
-  { pull }: Story,
+  { pull, priceIsEstimate }: Story,
   replayed: boolean,
 ): Promise<Pick<RunResult, "spend" | "cost">> {
   const statement = await lease.run.statement();
-  const cost = renderCost({ statement, config, tuned, workedMs: lease.workedMs, replayed, followUp: pull !== null });
+  const cost = renderCost({
+    statement,
+    config,
+    tuned,
+    workedMs: lease.workedMs,
+    replayed,
+    followUp: pull !== null,
+    priceIsEstimate,
+  });
   return { spend: spendOf(statement.entries), cost };
 }
 
@@ -78,6 +91,7 @@ export async function writeUp(job: Job, story: Story, conclusion: Conclusion, re
   const failedIntentions = story.attempts.flatMap(
     ({ intention, verdict, stopped }) => (verdict.result === "failed" && stopped?.kind !== "capped" && intention) || [],
   );
+  const measurements = story.best?.verdict.measurements;
   const result = {
     outcome: conclusion.outcome,
     cap: "cap" in conclusion ? conclusion.cap : null,
@@ -87,6 +101,7 @@ export async function writeUp(job: Job, story: Story, conclusion: Conclusion, re
     spend,
     cost,
     patch,
+    ...(measurements && { evidence: evidenceOf(measurements) }),
   };
 
   if (!("attempt" in conclusion)) {
@@ -97,11 +112,14 @@ export async function writeUp(job: Job, story: Story, conclusion: Conclusion, re
   const comments = pullRequest
     ? [
         { key: "cost", body: cost, on: pullRequest },
-        { key: STATUS_KEY, body: renderOpened(attempt.verdict, pullRequest, spend) },
+        { key: STATUS_KEY, body: renderOpened(story, attempt.verdict, pullRequest, spend) },
       ]
     : [];
-  const body = renderPullRequest(story, attempt, pullRequest && story.branch);
+  // A patch that is handed over as a file is in no commit that its reader has.
+  const body = renderPullRequest(pullRequest ? story : { ...story, head: null }, attempt, pullRequest && story.branch);
   const report = paragraphs(`# ${title.replaceAll("<", "&lt;")}`, body);
-  const standing = pullRequest ? standingOf(story, attempt.verdict) : undefined;
+  const { trigger } = job.lease.run;
+  const starter = "sender" in trigger ? trigger.sender : undefined;
+  const standing = pullRequest ? { ...standingOf(story, attempt.verdict), starter } : undefined;
   return { ...result, report, pullRequest, standing, comments };
 }

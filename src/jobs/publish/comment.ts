@@ -1,5 +1,6 @@
 import type { Attempt } from "../../core/attempt.js";
 import type { Spend } from "../../core/ledger.js";
+import { describeLeftOut } from "../../core/left-out.js";
 import { bullets, fitted, folded, paragraphs } from "../../core/markdown/layout.js";
 import { block, code, prose, verbatim } from "../../core/markdown/safe.js";
 import type { PullRequest } from "../../core/ports/forge.js";
@@ -9,18 +10,18 @@ import { count, dollars } from "../../core/text.js";
 import type { Verdict } from "../../core/verdict.js";
 import { type Conclusion, type Stopped, type Story, stagesOf } from "../story.js";
 import { attemptsTable } from "./attempts.js";
-import { headline } from "./proof.js";
+import { headline } from "./headline.js";
 import { bugReport, describeChange, findingList, noteList, output } from "./sections.js";
 
 type Unpatched = Exclude<Conclusion, { attempt: unknown }>;
 
 const LONGEST_INLINE_PATCH = 24_000;
 
-export function renderOpened(verdict: Verdict, { number }: PullRequest, { usd }: Spend): string {
+export function renderOpened(story: Story, verdict: Verdict, { number }: PullRequest, { usd }: Spend): string {
   const kind = verdict.result === "fixed" ? "a fix" : "an unverified patch";
   return paragraphs(
     `**Fix-Me opened #${number}** with ${kind}${usd === null ? "" : `, for ${dollars(usd)}`}.`,
-    headline(verdict),
+    headline(verdict, story),
   );
 }
 
@@ -109,13 +110,15 @@ const WAITS: Record<string, string> = {
   "budget.usd_per_month": " or wait for the next UTC month",
 };
 
-function describeCap({ key, limit }: Cap): string {
+function describeCap({ key, limit, unlistedModel }: Cap): string {
   const unit = key.split(".").at(-1) ?? "";
   const amount = unit.startsWith("usd") ? dollars(limit) : count(limit, unit.replace(/s$/, ""));
-  return `${code(key)} is ${amount}, and going on could have passed it`;
+  const passed = `${code(key)} is ${amount}, and going on could have passed it`;
+  if (!unlistedModel) return passed;
+  return `${passed}. That is by an estimate: ${code(unlistedModel)} is not in the price table, so it counts at its provider's dearest rate until the operator sets its price`;
 }
 
-function tried({ run }: Story, { summary, stopped, verdict }: Attempt): string {
+function tried(story: Story, { summary, stopped, verdict }: Attempt): string {
   const passed = verdict.result !== "failed";
   return paragraphs(
     passed ? "### The patch that was not delivered" : "### What it tried",
@@ -123,13 +126,14 @@ function tried({ run }: Story, { summary, stopped, verdict }: Attempt): string {
     stopped?.kind === "stuck" && `The fixer was stopped: ${stopped.reason}.`,
     stopped?.kind === "out-of-steps" && "The fixer reached its step limit, `agents.fixer.steps`.",
     bullets(verdict.changes.map(describeChange), 10),
-    passed && headline(verdict),
+    passed && headline(verdict, story),
     findingList(verdict.findings),
+    ...describeLeftOut(verdict.leftOut),
     passed &&
       (offer("The patch, for <code>git apply</code>", verdict.patch) ??
-        `It cannot be shown here. Whoever operates Fix-Me can get it with \`fix-me export ${run} --out DIR\`.`),
+        `It cannot be shown here. Whoever operates Fix-Me can get it with \`fix-me export ${story.run} --out DIR\`.`),
     // Of the patches that were never run, only one that changes a protected file is kept.
-    !verdict.evidence && offer("The patch, untested, for <code>git apply</code>", verdict.patch),
+    !verdict.measurements && offer("The patch, untested, for <code>git apply</code>", verdict.patch),
   );
 }
 

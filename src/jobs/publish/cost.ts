@@ -15,6 +15,7 @@ export interface Bill {
   workedMs: number;
   replayed: boolean;
   followUp: boolean;
+  priceIsEstimate?(model: string): boolean;
 }
 
 const figure = (amount: number): string => amount.toLocaleString("en-US");
@@ -83,14 +84,18 @@ function capTable(
   );
 }
 
-function remarks({ statement: { entries, earlierUsd }, replayed, tuned }: Bill): string[] {
+function remarks({ statement: { entries, earlierUsd }, replayed, tuned, priceIsEstimate }: Bill): string[] {
   const unpriced = [...new Set(entries.filter(({ usd }) => usd === null).map(({ model }) => code(model)))];
-  const estimated = entries.filter((entry) => entry.estimated).length;
+  const estimates = entries.filter((entry) => entry.estimated);
+  const unlisted = [...new Set(estimates.map(({ model }) => model))].filter((model) => priceIsEstimate?.(model));
+  const estimated = estimates.filter(({ model }) => !unlisted.includes(model)).length;
   const searching = entries.filter(({ path }) => /^(search|attempt\/(?!1\/)\d+)\//.test(path));
   return [
     replayed && "This was a replay: these are the recording's figures, and nothing was spent.",
     unpriced.length > 0 &&
       `The price of ${unpriced.join(" and ")} is unknown, so \`budget.tokens\` is the cap that binds. The operator can set \`LLM_INPUT_PRICE\` and \`LLM_OUTPUT_PRICE\`.`,
+    unlisted.length > 0 &&
+      `The cost is an estimate. The price table lacks ${unlisted.map((model) => code(model)).join(" and ")}, so each token counts at its provider's dearest rate. The operator can set \`LLM_INPUT_PRICE\` and \`LLM_OUTPUT_PRICE\`.`,
     estimated > 0 &&
       `An estimate stands for ${count(estimated, "call")} whose usage the provider never reported: the most that could have been charged.`,
     searching.length > 0 &&

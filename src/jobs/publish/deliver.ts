@@ -1,13 +1,16 @@
-import type { RunContext } from "../../agents/context.js";
-import { treeOf } from "../../agents/trees.js";
 import { foreignCommitsError } from "../../core/foreign-commits.js";
+import type { Journal } from "../../core/journal.js";
 import type { Forge } from "../../core/ports/forge.js";
 import { Interrupted, withdrawal } from "../../core/run.js";
-import type { Job } from "../conduct.js";
+import { treeOf } from "../../judge/trees.js";
+import type { Job, Progress } from "../conduct.js";
 import type { Lease } from "../lease.js";
-import type { Conclusion, Story } from "../story.js";
+import type { Services } from "../services.js";
+import type { Conclusion } from "../story.js";
+import { carryOntoBase, NotCarried, type OnBase } from "./carry.js";
 import { showVerdict } from "./check.js";
 import { commitMessage } from "./commit.js";
+import { asHeld } from "./hold.js";
 import { isDraft, renderPullRequest } from "./pull-request.js";
 
 type Patched = Extract<Conclusion, { attempt: unknown }>;
@@ -24,41 +27,73 @@ export async function confirmWanted(lease: Lease): Promise<void> {
   if (reason instanceof Interrupted && reason.interruption.kind !== "capped") throw reason;
 }
 
+/** A run that has paid goes on to keep its patch, whatever stands in the way of the push. */
+export function hasPaid({ events }: Journal): boolean {
+  return events.some(({ kind }) => kind === "model");
+}
+
 /** Pushes the very tree that was judged, and opens or updates its pull request. */
 export async function deliver(
-  { forge, lease }: Job,
-  context: RunContext,
-  story: Story,
-  conclusion: Patched,
+  services: Services,
+  job: Job,
+  progress: Progress,
+  former: OnBase,
+  patched: Patched,
 ): Promise<Conclusion> {
-  const { config, issue, base } = context;
-  const { attempt, title } = conclusion;
+  const { forge, lease, config, issue } = job;
+  const { story } = progress;
   const { trigger } = lease.run;
   await confirmWanted(lease);
   const reason = withdrawal(await forge.readIssue(), trigger);
   if (reason) return { outcome: "cancelled", reason };
 
-  const { branch } = story;
+  const { context, conclusion } = await onCurrentBase(services, job, progress, former, patched);
+  const { attempt, title } = conclusion;
+  const { base } = context;
+  const branch = await forge.branchName(story.branch);
+  story.branch = branch;
+  const held = story.release !== null;
   const { commit } = await forge.ensureBranch({
     name: branch,
     parent: base,
+    formerParent: former.base,
     tree: await treeOf(context, attempt.verdict.patch),
-    message: commitMessage({
-      title,
-      summary: attempt.summary ?? "",
-      closes: issue.number,
-      held: story.release !== null,
-    }),
+    message: commitMessage({ title, summary: attempt.summary ?? "", closes: issue.number, held }),
     signOff: config.pull_request.sign_off,
   });
+  story.head = commit;
   await showVerdict(forge, commit, attempt.verdict, base);
-  const pullRequest = await forge.ensurePullRequest({
+  const request = {
     branch,
     base: story.base?.branch ?? "",
     title,
     body: renderPullRequest(story, attempt, branch),
     draft: isDraft(config, attempt.verdict),
     reviewer: trigger.kind === "command-line" ? null : trigger.sender,
+  };
+  return { ...conclusion, pullRequest: await forge.ensurePullRequest(held ? asHeld(request) : request) };
+}
+
+async function onCurrentBase(
+  services: Services,
+  job: Job,
+  progress: Progress,
+  context: OnBase,
+  conclusion: Patched,
+): Promise<{ context: OnBase; conclusion: Patched }> {
+  const { story, tell } = progress;
+  // Nothing is pushed from a folder, whose HEAD may move as its owner likes.
+  if (job.issue.number === null) return { context, conclusion };
+  const judged = { verdict: conclusion.attempt.verdict, reproduction: story.reproduction, spoiled: null, note: null };
+  const carried = await carryOntoBase(services, job, progress, { context, judged }).catch((error: unknown) => {
+    if (error instanceof NotCarried) tell({ best: null, attempts: [], reproduction: null });
+    throw error;
   });
-  return { ...conclusion, pullRequest };
+  if (!carried) return { context, conclusion };
+  await confirmWanted(job.lease);
+  const { verdict, note } = carried.judged;
+  const attempt = { ...conclusion.attempt, verdict };
+  tell({ best: attempt, notes: story.notes.concat(note ?? []) });
+  const outcome = verdict.result === "fixed" ? "fixed" : "unverified";
+  return { context: carried.context, conclusion: { ...conclusion, outcome, attempt } };
 }

@@ -1,7 +1,15 @@
 import { bullets, paragraphs, table } from "../../core/markdown/layout.js";
 import { code } from "../../core/markdown/safe.js";
+import {
+  type CaseResult,
+  type CheckResult,
+  type Measurements,
+  type NamedSuiteResult,
+  namedSuites,
+  type SuiteResult,
+  withoutGroups,
+} from "../../core/measurements.js";
 import { count } from "../../core/text.js";
-import type { CaseResult, Evidence, NamedSuiteResult, SuiteResult, Verdict } from "../../core/verdict.js";
 import { codeList, describeChange } from "./sections.js";
 
 const MOST_CASES = 12;
@@ -39,24 +47,29 @@ function sharedStart([first = "", ...others]: string[]): number {
 }
 
 function suiteRow(suite: SuiteResult): string[] {
-  if (suite.kind === "missing") return ["Existing tests", "could not run", "could not run"];
+  const tests = suite.project === "." ? "Existing tests" : `Existing tests in ${code(suite.project)}`;
+  if (suite.kind === "missing") return [tests, "could not run", "could not run"];
   if (suite.kind === "exit-status")
     return [`${code(suite.command)} (exit status only)`, state(suite.before), state(suite.after)];
-  const { counts, scope, regressions, retired } = suite;
-  const broken = regressions.filter(({ before }) => before === "passed").length;
-  const pass = (tests: number): string => `${tests.toLocaleString("en-US")} pass`;
-  const after = `${broken > 0 ? "❌" : "✅"} ${pass(counts.passed - broken - retired.length)}`;
+  const { counts, scope, regressions, vanished, retired, baseRanWhole } = suite;
+  const broken = [...regressions, ...vanished];
+  const lost = broken.filter(({ before }) => before === "passed").length + retired.length;
+  const pass = (tests: number, isGood = tests > 0): string =>
+    `${isGood ? "✅" : "❌"} ${tests.toLocaleString("en-US")} pass`;
+  const after = pass(counts.passed - lost, broken.length === 0 && counts.passed > 0);
   return [
-    scope ? `Existing tests, in ${scope.ran} of ${count(scope.total, "file")}` : "Existing tests",
-    `✅ ${pass(counts.passed)}`,
+    scope.whole ? tests : `${tests}, in ${scope.ran} of ${count(scope.total, "file")}`,
+    baseRanWhole ? pass(counts.passed) : "run only where needed",
     retired.length > 0 ? `${after}, ⚠️ ${retired.length} no longer run` : after,
   ];
 }
 
-function caveats({ scope, counts, flaky, retired }: NamedSuiteResult): string[] {
+function checkRow({ command, before, after }: CheckResult): string[] {
+  return [code(command.replace(" {files}", "")), state(before), after === null ? "too slow to run" : state(after)];
+}
+
+function caveats({ counts, flaky, retired }: NamedSuiteResult): string[] {
   return [
-    scope &&
-      `The whole suite is too slow for the time budget, so the ${scope.ran} of its ${count(scope.total, "test file")} most related to this change ran.`,
     counts.failed > 0 && `Not counted: ${count(counts.failed, "test")} that failed on the base already.`,
     counts.unloadableFiles > 0 &&
       `Not counted: ${count(counts.unloadableFiles, "test file")} that could not run on the base.`,
@@ -65,40 +78,18 @@ function caveats({ scope, counts, flaky, retired }: NamedSuiteResult): string[] 
   ].filter((line) => typeof line === "string");
 }
 
-/** One line on what was proved. */
-export function headline({ result, evidence }: Verdict): string {
-  if (result !== "fixed" || evidence?.suite.kind !== "named")
-    return "⚠️ **Not verified.** The patch lacks part of its proof.";
-  const mended = evidence.reproduction?.cases.filter(({ before }) => before !== "passed").length ?? 0;
-  const { counts, scope, retired } = evidence.suite;
-  const tests = count(counts.passed, `${scope ? "related " : ""}test`);
-  const existing =
-    counts.passed === 0 ? "No other test passed steadily before" : `No regression in the ${tests} that passed before`;
-  const switchedOff = retired.length > 0 ? ` ⚠️ The patch removes or skips ${retired.length} of them.` : "";
-  return `✅ **Verified.** ${count(mended, "test")} went from failing to passing. ${existing}.${switchedOff}`;
-}
-
 /** What was measured before and after, and whatever qualifies it. `blame` names the agent that changed each test. */
-export function proof(
-  { reproduction, suite, checks, testChanges }: Evidence,
-  baseCommit: string,
-  { blame }: { blame: boolean },
-): string {
+export function proof(measurements: Measurements, baseCommit: string, { blame }: { blame: boolean }): string {
+  const { reproduction, suites, checks, testChanges } = measurements;
   const rows = [
-    ...caseRows(reproduction?.cases ?? []),
-    suiteRow(suite),
-    ...checks
-      .slice(0, 10)
-      .map(({ command, before, after }) => [
-        code(command),
-        before === null ? "too slow to run" : state(before),
-        state(after),
-      ]),
+    ...caseRows(withoutGroups(reproduction?.cases ?? [])),
+    ...suites.map(suiteRow),
+    ...checks.slice(0, 10).map(checkRow),
   ];
   const changes = testChanges.map((change) => describeChange(change) + (blame ? `, by the ${change.by}` : ""));
   return paragraphs(
     table(["Test", `Before (${baseCommit.slice(0, 7)})`, "After"], rows),
-    suite.kind === "named" && bullets(caveats(suite)),
+    bullets(namedSuites(measurements).flatMap(caveats)),
     changes.length > 0 && `**Changes to existing tests and their settings**\n\n${bullets(changes, 40)}`,
   );
 }

@@ -1,13 +1,18 @@
 import type { Attempt } from "../../core/attempt.js";
 import type { Config } from "../../core/config/schema.js";
+import { describeLeftOut } from "../../core/left-out.js";
 import { BODY_LIMIT, bullets, fitted, paragraphs } from "../../core/markdown/layout.js";
 import { block, prose } from "../../core/markdown/safe.js";
-import type { Evidence, Verdict } from "../../core/verdict.js";
+import type { Measurements } from "../../core/measurements.js";
+import type { Verdict } from "../../core/verdict.js";
 import type { Story } from "../story.js";
 import { attemptsTable } from "./attempts.js";
-import { headline, proof } from "./proof.js";
+import { verdictLines } from "./check.js";
+import { headline } from "./headline.js";
+import { holdNote, withoutBanner } from "./hold.js";
+import { proof } from "./proof.js";
 import { region, withRegions } from "./regions.js";
-import { bugReport, codeList, describeChange, findingList, noteList } from "./sections.js";
+import { bugReport, describeChange, noteList } from "./sections.js";
 import { filledIn } from "./template.js";
 import { votesTable } from "./votes.js";
 
@@ -15,15 +20,8 @@ export function isDraft({ pull_request: { draft } }: Config, { result }: Verdict
   return draft === "auto" ? result !== "fixed" : draft;
 }
 
-/** It never quotes the marker, which a squash merge could copy from here. */
-export function holdNote({ release }: Pick<Story, "release">): string | null {
-  return release && `⏸️ **Workflows wait** on each commit that Fix-Me pushes here. Read the patch, then ${release}.`;
-}
-
-function howToRun({ reproduction, suite }: Evidence, branch: string | null): string | undefined {
-  const commands = [reproduction?.command, suite.kind === "missing" ? undefined : suite.command].filter(
-    (command) => command !== undefined,
-  );
+function howToRun({ reproduction, suites }: Measurements, branch: string | null): string | undefined {
+  const commands = [reproduction, ...suites].flatMap((each) => (each && "command" in each ? each.command : []));
   if (commands.length === 0) return undefined;
   const fetch = branch ? `git fetch origin ${branch} && git checkout FETCH_HEAD` : "git apply patch.diff";
   return paragraphs("To run it yourself:", block([fetch, ...new Set(commands)].join("\n"), 4000, "sh"));
@@ -35,14 +33,17 @@ function measured(
   verdict: Verdict,
   branch: string | null,
 ): Record<"verdict" | "changes" | "proof" | "tree", string> {
-  const { evidence, findings, changes, tree } = verdict;
+  const { measurements, changes, tree } = verdict;
   return {
-    verdict: paragraphs(headline(verdict), findings.length > 0 && findingList(findings), branch && holdNote(story)),
+    verdict: paragraphs(
+      verdictLines(verdict, story, { hearsCi: branch !== null && story.hearsCommands }),
+      branch && holdNote(story),
+    ),
     changes: bullets(changes.map(describeChange)),
     // Once people may have pushed, a change to a test is no longer known to be an agent's.
     proof: paragraphs(
-      evidence && proof(evidence, story.base?.commit ?? "", { blame: story.pull === null }),
-      evidence && howToRun(evidence, branch),
+      measurements && proof(measurements, story.base?.commit ?? "", { blame: story.pull === null }),
+      measurements && howToRun(measurements, branch),
     ),
     tree: `<sub>A model wrote the report and ${story.pull ? "Fix-Me's commits" : "the patch"}. Fix-Me took the measurements itself, in a clean copy of tree ${tree.slice(0, 7)}, which is the one offered here.</sub>`,
   };
@@ -51,7 +52,6 @@ function measured(
 /** `branch` is null when the patch is handed over as a file. */
 export function renderPullRequest(story: Story, { summary, verdict, votes }: Attempt, branch: string | null): string {
   const { issue, report } = story;
-  const { leftOut } = verdict;
   const parts = measured(story, verdict, branch);
   const part = (name: keyof typeof parts): string => (branch ? region(name, parts[name]) : parts[name]);
   const template = branch && story.template;
@@ -73,7 +73,7 @@ export function renderPullRequest(story: Story, { summary, verdict, votes }: Att
     [...opening, fits ? filled : answers.description],
     [
       !fits && answers.proof,
-      leftOut.length > 0 && `Left out as scratch or build output: ${codeList(leftOut, 6)}.`,
+      ...describeLeftOut(verdict.leftOut),
       votesTable(votes),
       attemptsTable(story.attempts),
       ...noteList(story.notes),
@@ -86,11 +86,17 @@ const TEMPLATE_NOTE =
   "<sub>Fix-Me ticks no box of the repository's template, and leaves for a person what it has not measured.</sub>";
 
 /** The body as people have left it, with a follow-up's measurements in place of the earlier ones. */
-export function revisePullRequest(body: string, story: Story, verdict: Verdict): string {
+export function revisePullRequest(former: string, story: Story, verdict: Verdict): string {
+  const body = withoutBanner(former);
   const parts = measured(story, verdict, story.branch);
   const changes = paragraphs("With the commits that have followed, this pull request changes:", parts.changes);
   const whole = withRegions(body, { ...parts, changes, proof: paragraphs(parts.proof, ...noteList(story.notes)) });
   if (whole.length <= BODY_LIMIT) return whole;
   const proof = "There is no room for the proof here. Fix-Me's check on the commit has it.";
-  return withRegions(body, { verdict: headline(verdict), changes: "", proof, tree: "" });
+  return withRegions(body, {
+    verdict: paragraphs(headline(verdict, story), holdNote(story)),
+    changes: "",
+    proof,
+    tree: "",
+  });
 }

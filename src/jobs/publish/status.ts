@@ -10,7 +10,7 @@ import type { Ticket } from "../turn.js";
 /** GitHub limits how fast an App may write. */
 const PAUSE_MS = 2000;
 
-const TO_STOP = "<sub>To stop it, comment `/fix-me stop`.</sub>";
+export const TO_STOP = "<sub>To stop it, comment `/fix-me stop`.</sub>";
 
 /** It holds for the whole wait, whatever the cause, so that it is written once. */
 export function renderWaiting({ budget, opensPullRequest }: Ticket): string {

@@ -9,7 +9,7 @@ import { textOf } from "../../core/text.js";
 /** In the order in which GitHub looks. */
 const FOLDERS = [".github/", "", "docs/"];
 const LARGEST = 12_000;
-const BOX = /^(\s*(?:[-*+]|\d+[.)]) +)\[[ xX]\]/gm;
+const BOX = /^([ \t]*(?:[-*+]|\d+[.)]) +)\[[ xX]\]/gm;
 
 /** What a heading may ask for, in the order in which a heading is tried. */
 const TOPICS = {

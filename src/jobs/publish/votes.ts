@@ -4,7 +4,7 @@ import { count } from "../../core/text.js";
 
 const DROPPED: [Filter, string][] = [
   ["edits", "Dropped: no usable edit"],
-  ["syntax", "Dropped: did not parse, or changed no code"],
+  ["syntax", "Passed over: did not parse, or changed no code"],
   ["regression", "Dropped: broke other tests or checks"],
   ["reproduction", "Dropped: did not pass the reproduction"],
 ];

@@ -3,7 +3,7 @@ import type { RunContext } from "../../agents/context.js";
 import { prompt } from "../../agents/prompts.js";
 import { proposeIntentions } from "../../agents/strategist.js";
 import type { Attempt } from "../../core/attempt.js";
-import { ExplainedError } from "../../core/errors.js";
+import { ExplainedError, Outage, rethrowOutage } from "../../core/errors.js";
 import { type Capped, Ledger } from "../../core/ledger.js";
 import type { Embedder, Vector } from "../../core/ports/embedder.js";
 import type { SoftTokens } from "../../core/ports/soft-tokens.js";
@@ -11,7 +11,7 @@ import type { Decoder, Embed } from "../../search/decoder.js";
 import { poolDecoder } from "../../search/pool-decoder.js";
 import { softTokenDecoder } from "../../search/soft-token-decoder.js";
 import type { Allowance } from "./allowance.js";
-import { journalledEmbedder } from "./embeddings.js";
+import { aidLost, journalledEmbedder } from "./embeddings.js";
 import type { FixRequest } from "./find-fix.js";
 
 const SENTENCE_TOKENS = 96;
@@ -28,7 +28,7 @@ export function decoderFor(context: RunContext, request: FixRequest, allowance: 
     };
   }
 
-  /** A failure is an answer too: were it not journalled, a resumed search could succeed here and take another course. */
+  /** A lasting failure is an answer too: were it not journalled, a resumed search could succeed here and take another course. */
   async function once<Answer extends object>(path: string, work: () => Promise<Answer | Capped>): Promise<Answer> {
     type Result = { answer: Answer | Capped } | { failure: string };
     const result = await context.journal.step<Result>("choice", path, async () => {
@@ -36,6 +36,7 @@ export function decoderFor(context: RunContext, request: FixRequest, allowance: 
         return { answer: await work() };
       } catch (error) {
         context.signal.throwIfAborted();
+        rethrowOutage(error);
         if (error instanceof ExplainedError) return { failure: error.message };
         throw error;
       }
@@ -47,7 +48,7 @@ export function decoderFor(context: RunContext, request: FixRequest, allowance: 
   async function sentenceFor(softTokens: SoftTokens, path: string, vector: Vector): Promise<{ text: string } | Capped> {
     const model = softTokens.primedWith(vector);
     const ledger = new Ledger(context.ledger.book, context.ledger.budget, model);
-    const answer = await ask({ ...context, model, ledger }, "decoder", {
+    const answer = await ask({ ...context, model, ledger, waiting: undefined }, "decoder", {
       path,
       model: softTokens.model,
       messages: [{ role: "user", text: prompt("strategist", "soft-token", dispute.assignment) }],
@@ -55,8 +56,14 @@ export function decoderFor(context: RunContext, request: FixRequest, allowance: 
       maxOutputTokens: SENTENCE_TOKENS,
       // All the variety is to come from the vector.
       temperature: 0,
+    }).catch((error: unknown) => {
+      // The decoder is not the provider: no other repository need wait for it, and its words are the operator's.
+      if (error instanceof Outage && error.of === "provider")
+        throw new Outage("The soft-token decoder is busy or down.", { of: "repository", output: error.message });
+      rethrowOutage(error);
+      throw error instanceof ExplainedError ? aidLost("soft-token decoder") : error;
     });
-    if (answer.kind === "failure") throw new ExplainedError(answer.message);
+    if (answer.kind === "failure") throw aidLost("soft-token decoder");
     return answer.kind === "capped" ? answer : { text: answer.message.text };
   }
 

@@ -1,13 +1,14 @@
 import type { RunContext } from "../../agents/context.js";
 import { hearDispute, type Ruling } from "../../agents/dispute.js";
-import type { Baselines } from "../../agents/judge/baseline.js";
+import { judgeCandidate } from "../../agents/judging/candidate.js";
 import type { Assignment, Guidance, Hearing } from "../../agents/pipeline.js";
-import { patchOf, treeOf } from "../../agents/trees.js";
 import type { Attempt } from "../../core/attempt.js";
 import type { Capped } from "../../core/ledger.js";
 import { folded, paragraphs } from "../../core/markdown/layout.js";
 import { block, code, prose } from "../../core/markdown/safe.js";
 import type { Reproduction } from "../../core/report.js";
+import type { Baselines } from "../../judge/baseline.js";
+import { patchOf, treeOf } from "../../judge/trees.js";
 import type { Findings } from "../reuse-report.js";
 
 export interface DisputeParties {
@@ -63,7 +64,7 @@ export class Dispute {
   /** The attempt, judged again if its verdict was reached with a reproduction that has since been revised. */
   async upToDate(attempt: Attempt): Promise<Attempt> {
     const { number, verdict } = attempt;
-    if (this.#assignment === this.first || !this.#underFirst.has(number) || !verdict.evidence) return attempt;
+    if (this.#assignment === this.first || !this.#underFirst.has(number) || !verdict.measurements) return attempt;
     const { context } = this;
     const { repository, base } = context;
     const own = await repository.overlay(
@@ -71,8 +72,15 @@ export class Dispute {
       base,
       this.first.reproduction?.files ?? [],
     );
-    const candidate = { patch: await patchOf(context, own), keep: verdict.changes.map(({ path }) => path) };
-    return { ...attempt, verdict: await this.#assignment.judge.judge(`attempt/${number}/rejudged`, candidate) };
+    const candidate = {
+      patch: await patchOf(context, own),
+      keep: verdict.changes.map(({ path }) => path),
+      leftOut: verdict.leftOut,
+    };
+    return {
+      ...attempt,
+      verdict: await judgeCandidate(context, this.#assignment.judging, `attempt/${number}/rejudged`, candidate),
+    };
   }
 
   async #hear(reproduction: Reproduction, path: string, evidence: string): Promise<Hearing | Capped> {

@@ -1,3 +1,4 @@
+import { outageOf } from "../../agents/ask.js";
 import type { ModelContext } from "../../agents/context.js";
 import { ExplainedError } from "../../core/errors.js";
 import type { JournalEvent } from "../../core/journal.js";
@@ -20,8 +21,8 @@ const LONGEST_TEXT = 2000;
 const MARKERS = 4;
 
 /**
- * Embeds texts once for a run. The search reads only what was journalled, a failure included, so a resumed one makes
- * the same choices.
+ * Embeds texts once for a run. The search reads only what was journalled, a lasting failure included, so a resumed
+ * one makes the same choices.
  */
 export function journalledEmbedder(
   context: ModelContext,
@@ -32,18 +33,26 @@ export function journalledEmbedder(
     const recorded = await context.journal.step<Recorded>("choice", path, async () => {
       const answer = await paidFor(context, embedder, { path, texts: texts.map((text) => clip(text, LONGEST_TEXT)) });
       context.signal.throwIfAborted();
+      // Only a search needs this model, so its outage holds back no other repository.
+      if (answer.kind === "failure" && (answer.cause === "transient" || answer.cause === "blocked"))
+        throw outageOf({ ...answer, ofRepository: true });
       return answer.kind === "embeddings" ? { kind: "packed", vectors: answer.vectors.map(pack) } : answer;
     });
     if (recorded.kind === "capped") return recorded;
-    if (recorded.kind === "failure") throw new ExplainedError(recorded.message);
+    if (recorded.kind === "failure") throw aidLost("embedding model");
     const vectors = recorded.vectors.map(unpack);
     dimensions ??= vectors[0]?.length;
     if (vectors.length === texts.length && vectors.every((each) => each.length === dimensions && lengthOf(each) > 0))
       return vectors;
-    throw new ExplainedError(
-      "The embedding model did not give one usable vector for each text. Check EMBEDDING_MODEL.",
-    );
+    throw new ExplainedError("The embedding model did not give one usable vector for each text.");
   };
+}
+
+/** This is posted in the issue. The cause is about the operator's own set-up, so it stays in the journal. */
+export function aidLost(aid: string): ExplainedError {
+  return new ExplainedError(
+    `The ${aid} could not be used. Whoever operates Fix-Me can see why with \`fix-me doctor\`.`,
+  );
 }
 
 /** Answers as a recorded run's embedder did. */

@@ -1,7 +1,6 @@
 import type { RunContext } from "../../agents/context.js";
 import type { Pipeline } from "../../agents/pipeline.js";
 import { historyOf } from "../../agents/strategist.js";
-import { treeOf } from "../../agents/trees.js";
 import type { Attempt } from "../../core/attempt.js";
 import { spendOf } from "../../core/ledger.js";
 import { prose } from "../../core/markdown/safe.js";
@@ -10,6 +9,7 @@ import type { SoftTokens } from "../../core/ports/soft-tokens.js";
 import type { Cap } from "../../core/run.js";
 import { scoreOf, sharesOf } from "../../core/verdict.js";
 import { patchKey } from "../../core/vote.js";
+import { treeOf } from "../../judge/trees.js";
 import { searchIntentions } from "../../search/intention.js";
 import { seeded } from "../../search/random.js";
 import { resample } from "../../search/resample.js";
@@ -123,7 +123,7 @@ function objectiveOf(context: RunContext, request: FixRequest, allowance: Allowa
       await tellOf(context, request, attempt);
       allowance.cap ??= capOf(attempt);
       // A model that cannot get through its first attempt, nor leave a patch, is not worth paying for a search.
-      const isHopeless = number === 1 && attempt.stopped?.kind === "stuck" && !attempt.verdict.evidence;
+      const isHopeless = number === 1 && attempt.stopped?.kind === "stuck" && !attempt.verdict.measurements;
       const final = attempt.verdict.result !== "failed" || isHopeless;
       return {
         ...attempt,
@@ -143,7 +143,7 @@ function capOf({ stopped }: Attempt): Cap | null {
 }
 
 async function keyOf(context: RunContext, { number, verdict }: Attempt): Promise<string | null> {
-  if (!verdict.evidence) return null;
+  if (!verdict.measurements) return null;
   const { journal, repository, base, syntax } = context;
   // The tree is made again, since the judge may have written it on another machine.
   return journal.step("choice", `search/${number}/key`, async () =>

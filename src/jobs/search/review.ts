@@ -4,7 +4,7 @@ import type { Assignment, Pipeline } from "../../agents/pipeline.js";
 import { prompt } from "../../agents/prompts.js";
 import { breakTie } from "../../agents/tie-break.js";
 import type { Attempt } from "../../core/attempt.js";
-import { ExplainedError } from "../../core/errors.js";
+import { ExplainedError, rethrowOutage } from "../../core/errors.js";
 import { folded, paragraphs } from "../../core/markdown/layout.js";
 import { code, prose } from "../../core/markdown/safe.js";
 import { Interrupted } from "../../core/run.js";
@@ -38,6 +38,7 @@ export async function review(
   } catch (error) {
     // A patch that has passed is not lost because the time or a sandbox ran out on an opinion of it.
     const cause: unknown = context.signal.aborted ? context.signal.reason : error;
+    rethrowOutage(cause);
     const isLate = cause instanceof Interrupted && cause.interruption.kind === "capped";
     if (!isLate && !(cause instanceof ExplainedError)) throw error;
     const why = isLate ? "The run's time was up." : prose(cause.message, 600);

@@ -1,11 +1,11 @@
-import type { Testbed } from "../../agents/context.js";
 import type { Config } from "../../core/config/schema.js";
-import { ExplainedError } from "../../core/errors.js";
+import { ExplainedError, rethrowOutage } from "../../core/errors.js";
 import { jsonKey } from "../../core/hash.js";
 import { parseJson } from "../../core/json.js";
 import type { Archive, Past, SolvedIssue } from "../../core/ports/archive.js";
 import type { Checkout } from "../../core/ports/forge.js";
 import { clip, textOf } from "../../core/text.js";
+import type { Testbed } from "../../judge/testbed.js";
 import { grade } from "../evaluate/grade.js";
 import { inTestbed } from "../evaluate/testbed.js";
 import type { Services } from "../services.js";
@@ -122,6 +122,7 @@ async function inEnvironment<Found extends object>(
     const found = await inTestbed(mine.services, { ...mine, checkout }, work);
     return "reason" in found ? { ...found, detail: found.detail && clip(found.detail, 600) } : found;
   } catch (error) {
+    rethrowOutage(error);
     if (!(error instanceof ExplainedError)) throw error;
     return { reason: "broken-environment", detail: error.message };
   }

@@ -1,7 +1,8 @@
 import type { ConfigLayer } from "../../core/config/file.js";
 import type { Config } from "../../core/config/schema.js";
-import { ExplainedError } from "../../core/errors.js";
+import { ExplainedError, Outage } from "../../core/errors.js";
 import type { FinishedRun, HeldTuning, TuningStore } from "../../core/ports/tuning-store.js";
+import { nameOf } from "../../core/run.js";
 import type { TunedInForce, TunedVersion } from "../../core/tuned.js";
 import { type LimitDecision, tuneLimits } from "../../search/tuning/limits.js";
 import type { Tuning } from "../../search/tuning/result.js";
@@ -76,7 +77,8 @@ export async function retune(retuning: Retuning): Promise<Retuned> {
     const adopted = result.paid.kind === "tuned" && result.paid.tuning.kind === "adopted";
     if (!adopted) result.limits = await byPastRuns(situation);
   } catch (error) {
-    if (!(error instanceof ExplainedError)) throw error;
+    // What may pass only puts the tuning off. What needs mending is for its report to tell.
+    if (!(error instanceof ExplainedError) || (error instanceof Outage && !error.needsMending)) throw error;
     result.failure = error.message;
   }
 
@@ -84,7 +86,7 @@ export async function retune(retuning: Retuning): Promise<Retuned> {
   const latest = versions.at(-1) ?? current;
   return {
     ...result,
-    repository,
+    repository: nameOf(held),
     at: Date.now(),
     dryRun,
     changed: latest.version !== current.version,

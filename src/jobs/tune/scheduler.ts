@@ -1,8 +1,10 @@
 import { ConfigError, type ConfigLayer, parseConfigFile, resolveConfig } from "../../core/config/file.js";
+import { Outage } from "../../core/errors.js";
 import type { Archive } from "../../core/ports/archive.js";
 import type { Consumer, Queue } from "../../core/ports/queue.js";
 import type { HeldTuning, TuningStore } from "../../core/ports/tuning-store.js";
-import { Interrupted } from "../../core/run.js";
+import { HOUR_MS } from "../../core/quota.js";
+import { type InRepository, Interrupted, nameOf } from "../../core/run.js";
 import { nextDue } from "../../core/schedule.js";
 import type { Rules } from "../guard/rules.js";
 import type { Log } from "../services.js";
@@ -15,7 +17,7 @@ export interface SchedulerOptions {
   store: TuningStore;
   rules: Rules;
   log: Log;
-  archiveFor(target: { installation: number; repository: string }, signal: AbortSignal): Archive;
+  archiveFor(target: InRepository & { installation: number }, signal: AbortSignal): Archive;
   workshopFor(occasion: Pick<WorkshopOptions, "repository" | "subject" | "signal" | "say" | "pause">): Workshop;
 }
 
@@ -45,7 +47,7 @@ export async function tuneNextDue(options: SchedulerOptions, stop: AbortSignal):
   let { schedule } = held;
   try {
     await whileHeld(held, stop, async (signal) => {
-      if (!options.rules.serves(repository)) return;
+      if (!options.rules.serves(nameOf(held))) return;
       const archive = options.archiveFor(held, signal);
       const written = await readSettings(store, held, archive);
       schedule = resolveConfig(...written).tuning.schedule;
@@ -53,6 +55,10 @@ export async function tuneNextDue(options: SchedulerOptions, stop: AbortSignal):
     });
   } catch (err) {
     if (err instanceof Interrupted) return held.release();
+    if (err instanceof Outage && !err.needsMending) {
+      log.warn({ repository, cause: err.message }, "A tuning met an outage, and goes on later");
+      return held.release({ schedule, dueAt: Date.now() + Math.max(HOUR_MS, err.retryAfterMs ?? 0) });
+    }
     log.error({ err, repository }, "A tuning failed, and waits for its next turn");
   }
   await held.release({ schedule, dueAt: nextDue(schedule, repository, Date.now()) });

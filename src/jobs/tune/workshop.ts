@@ -1,5 +1,5 @@
 import type { Config } from "../../core/config/schema.js";
-import { ExplainedError } from "../../core/errors.js";
+import { ExplainedError, Outage, rethrowOutage } from "../../core/errors.js";
 import { jsonKey } from "../../core/hash.js";
 import { spendOf } from "../../core/ledger.js";
 import type { Archive, Past } from "../../core/ports/archive.js";
@@ -71,6 +71,9 @@ async function attempt(
     hidden: hiddenTests(hidden),
     signal,
   }).catch((error: unknown) => {
+    // A model that refuses the settings on trial has answered for them. Any other outage says nothing.
+    if (error instanceof Outage && error.of === "repository") return { kind: "refused" as const, outage: error };
+    rethrowOutage(error);
     if (error instanceof ExplainedError) return { kind: "broke" as const, message: error.message };
     throw error;
   });
@@ -79,14 +82,18 @@ async function attempt(
 
   const usd = spendOf((await run.statement()).entries).usd ?? 0;
   if (trial.kind === "broke") return { kind: "fault", usd, message: trial.message, refused: false };
+  const events = await store.events(run.id);
+  const last = events.findLast(({ kind }) => kind === "fault" || kind === "model");
+  const failure = last?.kind === "fault" ? (last.data as ModelFailure) : null;
+  if (trial.kind === "refused") {
+    if (!failure?.ofRepository || failure.cause === "transient") throw trial.outage;
+    return { kind: "fault", usd, message: failure.message, refused: true };
+  }
   const { result, grade } = trial;
   if (grade?.kind === "ungradable") return { kind: "fault", usd, message: grade.reason, refused: false };
-  const events = await store.events(run.id);
   if (grade)
     return { kind: "measured", resolved: grade.kind === "resolved", usd, seconds: (events.at(-1)?.ms ?? 0) / 1000 };
 
-  const last = events.findLast(({ kind }) => kind === "fault" || kind === "model");
-  const failure = last?.kind === "fault" ? (last.data as ModelFailure) : null;
   const message = failure?.message ?? result.report.split("\n")[0] ?? "";
   return { kind: "fault", usd, message, refused: failure !== null && failure.cause !== "transient" };
 }

@@ -23,11 +23,10 @@ test.each([
   expect((await planFor(files)).image).toBe(image);
 });
 
-test("a Go workspace tests the modules that it lists, and names the rest", async () => {
+test("a Go workspace tests the modules that it lists", async () => {
   const modules = { "a/go.mod": "", "a/a.go": "", "b/go.mod": "", "tools/go.mod": "", "a/testdata/go.mod": "" };
   const plan = await planFor({ ...modules, "go.work": "go 1.22\nuse (\n\t./a\n\t./b // new\n)\n" });
   expect(plan.test).toBe("go test ./a/... ./b/...");
-  expect(plan.notes).toEqual([expect.stringMatching(/left out: `tools\/go.mod`\.$/)]);
 });
 
 test("rustfmt and clippy run only where the repository runs them", async () => {
@@ -36,7 +35,7 @@ test("rustfmt and clippy run only where the repository runs them", async () => {
   const workflow = "run: cargo fmt --check && cargo clippy -- -D warnings";
   expect(await planFor({ ...crate, ".github/workflows/ci.yml": workflow })).toMatchObject({
     format: [{ command: "rustfmt --edition 2024 {files}" }],
-    checks: ["cargo clippy --workspace --all-targets -- -D warnings"],
+    checks: [{ command: "cargo clippy -- -D warnings" }],
   });
 });
 

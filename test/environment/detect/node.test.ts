@@ -83,9 +83,14 @@ describe("the test command", () => {
       test: "mocha spec",
       build: ["rimraf dist && rollup -c"],
       refresh: ["rimraf dist && rollup -c"],
-      checks: ["eslint src", "prettier --check src"],
+      checks: [{ command: "eslint src" }, { command: "prettier --check src" }],
       notes: [expect.stringContaining("`karma start`")],
     });
+  });
+
+  test("leaves what follows the runner to the checks, so that it still has to pass", async () => {
+    const plan = await withScripts({ test: "jest && node scripts/smoke.js && rm -rf tmp" });
+    expect(plan).toMatchObject({ test: "jest", checks: [{ command: "node scripts/smoke.js" }] });
   });
 
   test("is an installed runner when no script names it", async () => {
@@ -131,6 +136,6 @@ test("Prettier formats only where the repository uses it", async () => {
   expect((await planFor({ "package.json": manifest })).format).toEqual([]);
   expect(await planFor({ "package.json": manifest, ".prettierrc": "{}", "tsconfig.json": "{}" })).toMatchObject({
     format: [{ command: "prettier --write {files}" }],
-    checks: ["tsc --noEmit"],
+    checks: [{ command: "tsc --noEmit" }],
   });
 });

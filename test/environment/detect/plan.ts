@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { detectEnvironment } from "../../../src/jobs/environment/detect/detect.js";
+import { detectEnvironment } from "../../../src/environment/detect/detect.js";
 import { makeRepository } from "../../support/git.js";
 
 /** An object is written as JSON. */
@@ -16,16 +16,8 @@ export function asFiles(fixture: Fixture) {
 export async function planFor(fixture: Fixture) {
   const { repository, head } = makeRepository(asFiles(fixture));
   const plan = await detectEnvironment(repository, head);
-  const others = [...plan.format, ...plan.resolvers].map(({ command }) => command);
-  const commands = [
-    ...plan.setup,
-    ...plan.refresh,
-    ...plan.warmUp,
-    ...plan.build,
-    plan.test ?? "",
-    ...plan.checks,
-    ...others,
-  ];
+  const others = [...plan.format, ...plan.checks, ...plan.resolvers].map(({ command }) => command);
+  const commands = [...plan.setup, ...plan.refresh, ...plan.warmUp, ...plan.build, plan.test ?? "", ...others];
   execFileSync("bash", ["-n"], { input: commands.join("\n") });
   return plan;
 }

@@ -99,7 +99,6 @@ test("the formatter is the one that the repository runs, at the version that it 
     ".pre-commit-config.yaml": hooks,
   });
   expect(plan.format.map(({ command }) => command)).toEqual(["black --quiet {files}"]);
-  expect(plan.checks).toEqual(["ruff check --no-fix", "mypy ."]);
   expect(plan.setup.join("\n")).toContain("'black==23.3.0'");
 });
 

@@ -12,17 +12,17 @@ test("a project in a subfolder is set up and tested there", async () => {
   });
   expect(plan).toMatchObject({
     test: "cd './my app' && npm test",
-    manifests: ["my app/package.json", "my app/package-lock.json"],
+    manifests: ["my app/package.json", "my app/package-lock.json", "package.json"],
     format: [{ command: "prettier --write {files}" }],
     env: { PATH: expect.stringContaining("$ROOT/my app/node_modules/.bin:") },
   });
 });
 
-test("of several ecosystems the largest with tests is taken, and the maintainer is told of the others", async () => {
+test("of several ecosystems the largest with tests is the main one", async () => {
   const plan = await planFor({
     "go.mod": "module a",
     "a.go": "",
-    "b.go": "",
+    "a_test.go": "",
     "web/package.json": jest,
     "web/a.js": "",
     "examples/Cargo.toml": "",
@@ -30,11 +30,6 @@ test("of several ecosystems the largest with tests is taken, and the maintainer 
     Gemfile: "",
   });
   expect(plan.test).toBe("go test ./...");
-  expect(plan.notes).toEqual([
-    expect.stringContaining(
-      "the Go project at the root and leaves out the Node project in `web`, the project of `Gemfile`.",
-    ),
-  ]);
 });
 
 test.each([

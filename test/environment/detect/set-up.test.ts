@@ -1,10 +1,10 @@
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { runTests } from "../../../src/agents/runners/run-tests.js";
 import { configSchema } from "../../../src/core/config/schema.js";
-import { readOperatorEnvironment } from "../../../src/jobs/environment/operator.js";
-import { prepareEnvironment } from "../../../src/jobs/environment/prepare.js";
+import { runTests } from "../../../src/ecosystems/runners/run-tests.js";
+import { readOperatorEnvironment } from "../../../src/environment/operator.js";
+import { prepareEnvironment } from "../../../src/environment/prepare.js";
 import { makeRepository, type TestRepository } from "../../support/git.js";
 import { needs } from "../../support/needs.js";
 import { testSandboxes } from "../../support/sandboxes.js";

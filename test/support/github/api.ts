@@ -37,12 +37,10 @@ export interface Exchange {
 export async function serveApi(github: GitHub, url: URL, path: string, request: IncomingMessage): Promise<Reply> {
   const route = found(ROUTES.find(({ method, pattern }) => method === request.method && pattern.test(path)));
   const body = JSON.parse((await text(request)) || "{}");
-  const reply = await answer(github, route, { url, path, body, authorization: request.headers.authorization }).catch(
-    (error) => {
-      if (error instanceof Refusal) return error.reply;
-      throw error;
-    },
-  );
+  const reply = await answer(github, route, { url, path, body, headers: request.headers }).catch((error) => {
+    if (error instanceof Refusal) return error.reply;
+    throw error;
+  });
   github.observe?.({ route, path, query: url.searchParams, body, reply });
   return reply;
 }
@@ -50,13 +48,15 @@ export async function serveApi(github: GitHub, url: URL, path: string, request: 
 async function answer(
   github: GitHub,
   { needs, pattern, handle }: Route,
-  { url, path, body, authorization }: { url: URL; path: string; body: unknown; authorization: string | undefined },
+  { url, path, body, headers }: { url: URL; path: string; body: unknown; headers: IncomingMessage["headers"] },
 ): Promise<Reply> {
+  const { authorization, accept = "" } = headers;
   if (needs === "app") github.credentials.checkJwt(authorization);
   const param = (name: string): string => decodeURIComponent(pattern.exec(path)?.groups?.[name] ?? "");
   const call: Call<never> = {
     github,
     url,
+    accept,
     param,
     grant: needs === "app" ? null : github.credentials.authenticate(authorization),
     body: body as never,

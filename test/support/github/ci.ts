@@ -44,6 +44,10 @@ export class HostedCi {
   readonly started: WorkflowRun[] = [];
   readonly checkRuns: CheckRun[] = [];
   readonly statuses: CommitStatus[] = [];
+  /** The commits on which a workflow is waiting to start, and so has no check run yet. */
+  readonly queued: string[] = [];
+  /** The latest run of the one other workflow, by commit. Its conclusion is null while it runs. */
+  readonly workflows = new Map<string, { first: CheckRun; conclusion: string | null }>();
 
   constructor(private readonly repository: HostedRepository) {}
 
@@ -67,9 +71,12 @@ export class HostedCi {
       if (run.conclusion) deliveries.push(await this.announceRun(run));
     }
     const [first] = runs;
+    if (first) this.workflows.set(commit, { first, conclusion: null });
     if (first && runs.every(({ conclusion }) => conclusion)) {
       const failed = runs.find(({ conclusion }) => !["success", "skipped", "neutral"].includes(conclusion ?? ""));
-      const workflow_run = workflowRunJson(this.repository, first, failed?.conclusion ?? "success");
+      const conclusion = failed?.conclusion ?? "success";
+      this.workflows.set(commit, { first, conclusion });
+      const workflow_run = workflowRunJson(this.repository, first, conclusion);
       deliveries.push(
         await this.repository.announce("workflow_run", this.senderOf(first), {
           action: "completed",

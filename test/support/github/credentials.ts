@@ -11,6 +11,8 @@ export type Permissions = Record<string, string>;
 export interface Grant {
   token: string;
   login: string;
+  /** Missing from a person's token. */
+  installation?: number;
   /** Null for every repository of the installation. */
   repositoryIds: number[] | null;
   permissions: Permissions;
@@ -49,14 +51,24 @@ export class Credentials {
     if (exp * 1000 < Date.now()) throw new Refusal(401, "'Expiration time' claim ('exp') is in the past");
   }
 
-  installationToken(repositoryIds: number[] | null, permissions = this.permissions): Grant {
+  installationToken(
+    repositoryIds: number[] | null,
+    permissions = this.permissions,
+    installation = APP.installation,
+  ): Grant {
     if (this.suspended) throw new Refusal(403, "This installation has been suspended");
     const asked = Object.entries(permissions).map(([name, level]) => `${name}:${level}` as Access);
     if (!asked.every((access) => permits(this.permissions, access))) {
       throw new Refusal(422, "The permissions requested are not granted to this installation.");
     }
     const token = `ghs_${APP.id}_${randomBytes(30).toString("base64url")}.${randomBytes(30).toString("base64url")}`;
-    return this.grant({ token, login: APP.login, repositoryIds, permissions: { ...permissions, metadata: "read" } });
+    return this.grant({
+      token,
+      login: APP.login,
+      installation,
+      repositoryIds,
+      permissions: { ...permissions, metadata: "read" },
+    });
   }
 
   /** A person's token, as the CLI takes in GITHUB_TOKEN. */
@@ -101,8 +113,11 @@ function permits(permissions: Permissions, access: Access): boolean {
 
 export function authorize(grant: Grant | null, repository: HostedRepository, access: Access): void {
   if (!repository.isPrivate && access.endsWith(":read")) return;
-  const covered = grant !== null && (grant.repositoryIds?.includes(repository.id) ?? true);
+  const installed = (grant?.installation ?? repository.installation) === repository.installation;
+  const covered = grant !== null && installed && (grant.repositoryIds?.includes(repository.id) ?? true);
   if (!covered && repository.isPrivate) throw new Refusal(404, "Not Found");
   if (!grant) throw new Refusal(401, "Requires authentication");
+  if (repository.archived && access.endsWith(":write"))
+    throw new Refusal(403, "Repository was archived so is read-only.");
   if (!covered || !permits(grant.permissions, access)) throw new Refusal(403, "Resource not accessible by integration");
 }

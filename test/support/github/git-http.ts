@@ -13,7 +13,9 @@ export const PRE_RECEIVE = `#!/bin/sh
 [ -z "$REFUSAL" ] || { echo "$REFUSAL" >&2; exit 1; }
 [ -n "$GUARD_WORKFLOWS" ] || exit 0
 while read -r old new ref; do
-  for path in $(git log --format= --name-only "$new" --not --all -- .github/workflows); do
+  case $new in *[!0]*) ;; *) continue ;; esac
+  case $old in *[!0]*) differing= ;; *) differing=\${COMPARE:+$(git diff --name-only HEAD "$new" -- .github/workflows)} ;; esac
+  for path in $differing $(git log --format= --name-only "$new" --not --all -- .github/workflows); do
     echo "refusing to allow $GUARD_WORKFLOWS to create or update workflow \\\`$path\\\` without \\\`workflows\\\` permission" >&2
     exit 1
   done
@@ -46,6 +48,7 @@ export async function serveGit(github: GitHub, url: URL, request: IncomingMessag
       HTTP_CONTENT_ENCODING: request.headers["content-encoding"],
       REMOTE_USER: grant?.login,
       REFUSAL: refusePushes ?? (requireSignatures ? UNSIGNED : ""),
+      COMPARE: github.faults.comparesWorkflows ? "yes" : "",
       GUARD_WORKFLOWS: grant?.permissions.workflows ? "" : pusher,
     },
   });

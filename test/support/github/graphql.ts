@@ -19,7 +19,7 @@ export async function answerQuery(
 ): Promise<Reply> {
   if (!grant) throw new Refusal(401, "This endpoint requires you to be authenticated.");
   const repository = ({ owner, name }: { owner: string; name: string }) => {
-    const hosted = github.repositories.get(`${owner}/${name}`);
+    const hosted = github.repositories.get(`${owner}/${name}`) ?? github.formerNames.get(`${owner}/${name}`);
     if (!hosted) throw new Error(`Could not resolve to a Repository with the name '${owner}/${name}'.`);
     authorize(grant, hosted, "issues:read");
     return repositoryNode(hosted);
@@ -31,7 +31,8 @@ export async function answerQuery(
       const pull = found(pulls.find(({ nodeId }) => nodeId === input.pullRequestId));
       authorize(grant, pull.repository, "pull_requests:write");
       if (draft && github.faults.noDrafts) throw new Error(NO_DRAFTS);
-      pull.draft = draft;
+      if (draft) pull.draft = true;
+      else void pull.markReady(grant.login);
       return {};
     };
   const rootValue = {
@@ -58,20 +59,29 @@ function repositoryNode(repository: HostedRepository): object {
   );
   return {
     id: `R_${repository.id}`,
+    ref: ({ qualifiedName }: { qualifiedName: string }) => ({
+      refUpdateRule: repository.protections.get(qualifiedName.replace("refs/heads/", "")) ?? null,
+    }),
     issues: connection(closed.reverse(), issueNode),
     issue: ({ number }: { number: number }) => issueNode(repository.issues.get(number) as HostedIssue),
     pullRequest: ({ number }: { number: number }) => pullNode(repository.issues.get(number) as HostedPullRequest),
   };
 }
 
+function actorNode(login: string): object {
+  return { __typename: login.endsWith("[bot]") ? "Bot" : "User", login: login.replace("[bot]", "") };
+}
+
 function textNode(author: string, body: string, revisions: Revision[]): object {
   const edits = revisions.length > 1 ? revisions.toReversed() : [];
   return {
-    author: { __typename: author.endsWith("[bot]") ? "Bot" : "User", login: author.replace("[bot]", "") },
+    author: actorNode(author),
+    editor: edits[0] && actorNode(edits[0].by ?? author),
     body,
     createdAt: iso(revisions[0]?.at),
     lastEditedAt: iso(edits[0]?.at),
-    userContentEdits: connection(edits, ({ at, body }) => ({
+    userContentEdits: connection(edits, ({ at, body, by = author }) => ({
+      editor: actorNode(by),
       editedAt: iso(at),
       deletedAt: body === null ? iso(at) : null,
       diff: body ?? "deleted",
@@ -85,16 +95,17 @@ function issueNode(issue: HostedIssue): object {
     number: issue.number,
     title: issue.title,
     repository: () => repositoryNode(issue.repository),
-    timelineItems: connection(issue.renames, ({ at, from }) => ({
+    timelineItems: connection(issue.renames, ({ at, from, by }) => ({
+      actor: actorNode(by),
       __typename: "RenamedTitleEvent",
       createdAt: iso(at),
       previousTitle: from,
     })),
-    comments: connection(issue.comments, ({ author, body, history, times }) =>
+    comments: connection(issue.comments, ({ author, body, history, times, editor }) =>
       textNode(
         author,
         body,
-        history.map((text, index) => ({ at: times[index] ?? 0, body: text })),
+        history.map((text, index) => ({ at: times[index] ?? 0, body: text, by: editor })),
       ),
     ),
     closedByPullRequestsReferences: (page: { first?: number; includeClosedPrs: boolean }) =>

@@ -33,6 +33,8 @@ export interface Call<Body> {
   /** Null for a caller with no token, or with the App's JWT. */
   grant: Grant | null;
   url: URL;
+  /** The media type that was asked for. */
+  accept: string;
   body: Body;
   param(name: string): string;
   /** The repository that the path names. */

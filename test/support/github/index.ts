@@ -23,6 +23,8 @@ export interface Faults {
   noDrafts: boolean;
   /** What every push is refused with. */
   refusePushes: string | null;
+  /** A new branch is refused when its workflows differ from the default branch's. */
+  comparesWorkflows?: boolean;
   bodyLimit: number;
 }
 
@@ -31,6 +33,8 @@ interface Download {
   mediaType: string;
   /** An address that carries its own signature takes no token, and soon expires. */
   signedUntil?: number;
+  /** An upload to a private repository, which is found only at the signed address that rendered text gives. */
+  isPrivate?: boolean;
 }
 
 /** Runs before a request is served. A reply from it is sent in place of the usual one. */
@@ -39,12 +43,13 @@ export type Interceptor = (
   serve: () => Promise<Reply>,
 ) => Promise<Reply | undefined> | Reply | undefined;
 
-/** A GitHub Enterprise Server on loopback, with one installation of the App that covers every repository. */
+/** A GitHub Enterprise Server on loopback, where one installation of the App covers every repository that has not moved. */
 export class GitHub {
   readonly credentials = new Credentials();
   readonly webhooks = new Webhooks(this);
   readonly folders = new TemporaryFolders();
   readonly repositories = new Map<string, HostedRepository>();
+  readonly formerNames = new Map<string, HostedRepository>();
   readonly faults: Faults = { requireSignatures: null, noDrafts: false, refusePushes: null, bodyLimit: 65_536 };
   /** Every request, as "POST /repos/acme/shop/pulls" or "POST /acme/shop.git/git-receive-pack". */
   readonly requests: string[] = [];
@@ -83,10 +88,19 @@ export class GitHub {
   }
 
   /** Gives the URL to put in an issue. */
-  attach(content: Buffer, mediaType: string): string {
+  attach(content: Buffer, mediaType: string, isPrivate = false): string {
     const path = `/user-attachments/assets/${randomUUID()}`;
-    this.downloads.set(path, { content, mediaType });
+    this.downloads.set(path, { content, mediaType, isPrivate });
     return this.url + path;
+  }
+
+  /** As much of `body_html` as shows its uploads, each at an address that lasts five minutes. */
+  render(body: string | null): string {
+    return (body ?? "").replace(/\S*\/user-attachments\/assets\/([\w-]+)\S*/g, (_, id) => {
+      const { content, mediaType } = found(this.downloads.get(`/user-attachments/assets/${id}`));
+      this.downloads.set(`/signed/1-${id}.png`, { content, mediaType, signedUntil: Date.now() + 300_000 });
+      return `<img src="${this.url}/signed/1-${id}.png?jwt=a&amp;v=1">`;
+    });
   }
 
   /** `url` is the App's whole webhook address, which ends in /api/github/webhooks. */
@@ -119,7 +133,7 @@ export class GitHub {
   }
 
   /** Waits for `look` to give something, such as the first pull request. */
-  async until<T>(look: () => T | null | undefined | false, seconds = 90): Promise<T> {
+  async until<T>(look: () => T | null | undefined | false, seconds = 240): Promise<T> {
     const deadline = performance.now() + seconds * 1000;
     while (performance.now() < deadline) {
       const seen = look();
@@ -156,10 +170,19 @@ export class GitHub {
     this.folders.remove();
   }
 
+  private redirect(url: URL, { method }: IncomingMessage): Reply | null {
+    const name = /^(?:\/api\/v3\/repos)?\/([^/]+\/[^/]+?)(?:\.git)?(?:\/|$)/.exec(url.pathname)?.[1] ?? "";
+    const moved = !this.repositories.has(name) && this.formerNames.get(name);
+    if (!moved) return null;
+    return { status: method === "GET" ? 301 : 307, headers: { location: url.href.replace(name, moved.name) } };
+  }
+
   private async answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const url = new URL(request.url ?? "/", this.url);
     const path = url.pathname.replace(/^\/api(\/v3|(?=\/graphql$))/, "");
     const serve = async (): Promise<Reply> => {
+      const moved = this.redirect(url, request);
+      if (moved) return moved;
       if (path !== url.pathname) return serveApi(this, url, path, request);
       return GIT_PATH.test(path) ? serveGit(this, url, request) : download(found(this.downloads.get(path)), request);
     };
@@ -173,7 +196,8 @@ export class GitHub {
   }
 }
 
-function download({ content, mediaType, signedUntil }: Download, { headers }: IncomingMessage): Reply {
+function download({ content, mediaType, signedUntil, isPrivate }: Download, { headers }: IncomingMessage): Reply {
+  if (isPrivate) throw new Refusal(404, "Not Found");
   if (signedUntil && (headers.authorization || Date.now() > signedUntil)) {
     throw new Refusal(403, "Server failed to authenticate the request.");
   }

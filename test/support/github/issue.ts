@@ -16,6 +16,8 @@ export interface HostedComment {
   times: number[];
   /** Such as "eyes". */
   reactions: string[];
+  /** Who last edited it. */
+  editor?: string;
   createdAt: string;
   updatedAt: string;
 }
@@ -24,6 +26,8 @@ export interface HostedComment {
 export interface Revision {
   at: number;
   body: string | null;
+  /** Missing when it was the author. */
+  by?: string;
 }
 
 export interface IssueText {
@@ -43,7 +47,7 @@ export class HostedIssue {
   readonly comments: HostedComment[] = [];
   /** Every body that `edit` or the author gave it, oldest first. */
   readonly revisions: Revision[];
-  readonly renames: { at: number; from: string }[] = [];
+  readonly renames: { at: number; from: string; by: string }[] = [];
   /** The pull requests that say that they close it. */
   readonly closers: HostedPullRequest[] = [];
   /** Each time that a label was put on it. */
@@ -68,15 +72,16 @@ export class HostedIssue {
     return this.updatedAt;
   }
 
-  edit({ title, body }: Partial<IssueText>): void {
+  edit({ title, body }: Partial<IssueText>, by = this.author): void {
     // Labels are timed by the real clock, so what follows one is too.
     const at = this.labelings.length > 0 ? Date.parse(this.touch()) : this.repository.github.now();
-    if (title !== undefined) this.renames.push({ at, from: this.title });
-    if (body !== undefined) this.revisions.push({ at, body: body ?? "" });
+    if (title !== undefined) this.renames.push({ at, from: this.title, by });
+    if (body !== undefined) this.revisions.push({ at, body: body ?? "", by });
     Object.assign(this, { title: title ?? this.title, body: body ?? this.body });
   }
 
-  editComment(comment: HostedComment, body: string): void {
+  editComment(comment: HostedComment, body: string, by = comment.author): void {
+    comment.editor = by;
     comment.body = body;
     comment.updatedAt = this.touch();
     comment.history.push(body);
@@ -169,6 +174,12 @@ export class HostedPullRequest extends HostedIssue {
 
   review(options: ReviewOptions = {}): Promise<HostedReview> {
     return submitReview(this, options);
+  }
+
+  markReady(by = MAINTAINER): Promise<Delivery> {
+    this.draft = false;
+    this.touch();
+    return this.announce("ready_for_review", by);
   }
 
   /** Makes a merge commit on the base, and closes the issues that it says it fixes. */

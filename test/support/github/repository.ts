@@ -1,6 +1,7 @@
 import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { HostedCi } from "./ci.js";
+import { APP } from "./credentials.js";
 import { PRE_RECEIVE } from "./git-http.js";
 import type { GitHub } from "./index.js";
 import { HostedIssue, HostedPullRequest, type IssueText, MAINTAINER } from "./issue.js";
@@ -37,6 +38,12 @@ export class HostedRepository {
   readonly issues = new Map<number, HostedIssue>();
   /** The commits that GitHub made itself, and so signed. */
   readonly signedCommits = new Set<string>();
+  installation = APP.installation;
+  archived = false;
+  /** Classic protection, by branch. A null one is hidden from the App. */
+  readonly protections = new Map<string, { requiresSignatures: boolean } | null>();
+  /** Each has one rule, for every branch but the default one. */
+  readonly rulesets: { rule: "creation" | "update"; bypass: "always" | "never" }[] = [];
   readonly ci = new HostedCi(this);
   readonly pushes: { branch: string; before: string | undefined; after: string; by: string; at: string }[] = [];
   private noticed: Record<string, string> = {};
@@ -45,7 +52,7 @@ export class HostedRepository {
   constructor(
     readonly github: GitHub,
     /** owner/name */
-    readonly name: string,
+    public name: string,
     options: RepositoryOptions,
   ) {
     this.id = github.nextId();
@@ -57,6 +64,13 @@ export class HostedRepository {
     writeFileSync(join(this.dir, "hooks", "pre-receive"), PRE_RECEIVE, { mode: 0o755 });
     if ("files" in options) this.push(this.defaultBranch, options.files, "Start");
     else this.borrow(options.from, options.commit);
+  }
+
+  /** Renames it, or transfers it to the owner of another installation. The former name leads here until it is taken. */
+  moveTo(name: string, installation = this.installation): void {
+    this.github.repositories.delete(this.name);
+    this.github.formerNames.set(this.name, this);
+    this.github.repositories.set(name, Object.assign(this, { name, installation }));
   }
 
   get url(): string {
@@ -165,7 +179,13 @@ export class HostedRepository {
   }
 
   announce(event: string, by: string, payload: object): Promise<Delivery> {
-    return this.github.webhooks.deliver(event, { ...payload, repository: this.json(), sender: userJson(by) });
+    const installation = { id: this.installation, node_id: `II_${this.installation}` };
+    return this.github.webhooks.deliver(event, {
+      ...payload,
+      installation,
+      repository: this.json(),
+      sender: userJson(by),
+    });
   }
 
   async openIssue(text: IssueText): Promise<HostedIssue> {

@@ -29,7 +29,7 @@ export const EVENTS = Object.entries({
   installation_repositories: ["removed"],
   issue_comment: ["created", "edited"],
   issues: ["opened", "labeled", "unlabeled", "closed", "deleted", "transferred"],
-  pull_request: ["opened", "edited", "synchronize", "labeled", "closed", "reopened"],
+  pull_request: ["opened", "edited", "synchronize", "labeled", "closed", "reopened", "ready_for_review"],
   pull_request_review: ["submitted"],
   pull_request_review_comment: ["created"],
   workflow_run: ["completed"],

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { CheckRun } from "../ci.js";
 import { APP } from "../credentials.js";
 import { type Call, created, found, invalid, ok, page, Refusal, route } from "../http.js";
-import { checkRunJson, statusJson } from "../shapes/ci.js";
+import { checkRunJson, statusJson, workflowRunJson } from "../shapes/ci.js";
 
 interface CheckFields {
   name: string;
@@ -84,6 +84,19 @@ export const checkRoutes = [
   route("GET /repos/:owner/:repo/commits/:ref/statuses", "statuses:read", ({ repository, url, param }) => {
     const statuses = repository.ci.statuses.filter(({ commit }) => commit === param("ref"));
     return page(url, statuses.map((status) => statusJson(repository, status)).reverse());
+  }),
+
+  route("GET /repos/:owner/:repo/actions/runs", "actions:read", ({ github, repository, url }) => {
+    const commit = url.searchParams.get("head_sha") ?? "";
+    const { workflows, queued } = repository.ci;
+    const latest = workflows.get(commit);
+    const runs = [
+      ...(latest ? [workflowRunJson(repository, latest.first, latest.conclusion)] : []),
+      ...(queued.includes(commit) ? [workflowRunJson(repository, { id: 1, commit, at: github.stamp() }, null)] : []),
+    ];
+    // Only a webhook has a null for an actor that is not known.
+    const listed = runs.map((run) => ({ ...run, display_title: "CI", actor: undefined, triggering_actor: undefined }));
+    return page(url, listed, "workflow_runs");
   }),
 
   route("GET /repos/:owner/:repo/actions/jobs/:id/logs", "actions:read", (call) => {

@@ -12,6 +12,10 @@ function commentOf({ repository, param }: Call<unknown>): { issue: HostedIssue; 
   return found(all.find(({ comment }) => comment.id === Number(param("id"))));
 }
 
+function rendered({ github, accept }: Call<unknown>, { body }: { body: string | null }): object {
+  return accept.includes(".full") ? { body_html: github.render(body) } : {};
+}
+
 export function react(
   { github, grant, body: { content } }: Call<{ content: string }>,
   to: { reactions: string[] },
@@ -48,12 +52,14 @@ export const issueRoutes = [
     return ok(issueOf(call).json());
   }),
 
-  route("GET /repos/:owner/:repo/issues/:number", "issues:read", (call) => ok(issueOf(call).json())),
+  route("GET /repos/:owner/:repo/issues/:number", "issues:read", (call) =>
+    ok({ ...issueOf(call).json(), ...rendered(call, issueOf(call)) }),
+  ),
 
   route("GET /repos/:owner/:repo/issues/:number/comments", "issues:read", (call) =>
     page(
       call.url,
-      issueOf(call).comments.map((comment) => commentJson(issueOf(call), comment)),
+      issueOf(call).comments.map((comment) => ({ ...commentJson(issueOf(call), comment), ...rendered(call, comment) })),
     ),
   ),
 

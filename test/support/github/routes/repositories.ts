@@ -46,7 +46,53 @@ export const repositoryRoutes = [
     return page(url, pushes.filter(({ ref }) => ref === url.searchParams.get("ref")).reverse());
   }),
 
-  route("GET /repos/:owner/:repo/rules/branches/*branch", "metadata:read", ({ github }) =>
-    ok(github.faults.requireSignatures === "ruleset" ? [{ type: "required_signatures" }] : []),
+  route("GET /repos/:owner/:repo/rules/branches/*branch", "metadata:read", ({ github, repository, param }) =>
+    ok([
+      ...(github.faults.requireSignatures === "ruleset" ? [{ type: "required_signatures" }] : []),
+      ...(param("branch") === repository.defaultBranch ? [] : repository.rulesets).map(({ rule }, index) => ({
+        type: rule,
+        ruleset_id: index + 1,
+      })),
+    ]),
   ),
+
+  route("GET /repos/:owner/:repo/rulesets/:id", "metadata:read", ({ repository, param }) => {
+    const id = Number(param("id"));
+    const { bypass } = found(repository.rulesets[id - 1]);
+    return ok({ id, name: "Rules", source: repository.name, enforcement: "active", current_user_can_bypass: bypass });
+  }),
+
+  route("GET /repos/:owner/:repo/branches/*branch", "contents:read", ({ repository, url, param }) => {
+    const name = param("branch");
+    const sha = found(repository.branches[name]);
+    const where = { url: url.href, html_url: repository.url, comments_url: url.href };
+    const commit = {
+      url: url.href,
+      author: null,
+      committer: null,
+      message: "",
+      comment_count: 0,
+      tree: { sha, url: url.href },
+    };
+    const enabled = repository.protections.has(name);
+    return ok({
+      name,
+      commit: { sha, node_id: `C_${sha}`, ...where, commit, author: null, committer: null, parents: [] },
+      _links: { html: repository.url, self: url.href },
+      protected: enabled,
+      protection: { enabled },
+      protection_url: `${url.href}/protection`,
+    });
+  }),
+
+  route("GET /repos/:owner/:repo/collaborators", "metadata:read", ({ repository, url }) => {
+    const people = [...repository.roles].map(([login, role]) => {
+      const permissions = { pull: true, push: PERMISSION[role] !== "read", admin: role === "admin" };
+      return { ...userJson(login), role_name: role, permissions };
+    });
+    return page(
+      url,
+      people.filter(({ permissions }) => permissions.push || url.searchParams.get("permission") !== "push"),
+    );
+  }),
 ];

@@ -45,8 +45,8 @@ export function checkRunJson(repository: HostedRepository, run: CheckRun): objec
 /** The run of a workflow, named by the first of its jobs. */
 export function workflowRunJson(
   repository: HostedRepository,
-  { id, commit, at }: CheckRun,
-  conclusion: string,
+  { id, commit, at }: Pick<CheckRun, "id" | "commit" | "at">,
+  conclusion: string | null,
 ): object {
   const url = `${repository.apiUrl}/actions/runs/${id}`;
   const { tree, message, author, committer } = gitCommitJson(repository, commit);
@@ -57,7 +57,7 @@ export function workflowRunJson(
     name: "CI",
     path: ".github/workflows/ci.yml",
     event: "pull_request",
-    status: "completed",
+    status: conclusion ? "completed" : "in_progress",
     conclusion,
     run_attempt: 1,
     ...whereJson(repository, commit),

@@ -1,0 +1,58 @@
+import type { EnvironmentPlan } from "../core/environment-plan.js";
+import type { Folder } from "./folder.js";
+
+/**
+ * A plan for one project. Its paths and commands are relative to the project's folder, except that a formatter with
+ * `{files}` runs from the repository's root.
+ */
+export interface ProjectPlan extends Omit<EnvironmentPlan, "notes"> {
+  /** Folders of the workspace's members that `test` covers. */
+  covered: string[];
+  /** Members that `setup` installs and `test` leaves out, each with its own test command if one is known. */
+  uncovered: { folder: string; test: string | null }[];
+  /** What makes the files that other projects import, where `build` does not. */
+  buildForOthers: string[];
+}
+
+export interface Ecosystem {
+  name: string;
+  /** Names of the files that make a folder a project. */
+  markers: string[];
+  /** Globs of its source files. */
+  sources: string[];
+  /** Globs of tests that can run with no manifest at all. */
+  looseTests: string[];
+  /** The programs that are run in such a project. */
+  programs: string[];
+  /** Whether there is anything to test among these files. */
+  hasTests(folder: Folder): Promise<boolean>;
+  /** Whether a manifest inside another project of this ecosystem makes a project. Without this, it always does. */
+  standsAlone?(folder: Folder): Promise<boolean>;
+  /** Where code can import another project by name without declaring its path: the names offered, and those used. */
+  names?: { offeredBy(folder: Folder): string[]; usedIn(source: string): string[] };
+  /** The plan of a project that uses another's code, where the package manager does not see to that. Both are from the root. */
+  join?(plan: ProjectPlan, needed: ProjectPlan): ProjectPlan;
+  plan(folder: Folder, root: Folder): Promise<ProjectPlan>;
+}
+
+export const NOTHING_TO_RUN: Omit<ProjectPlan, "image"> = {
+  setup: [],
+  manifests: [],
+  refresh: [],
+  warmUp: [],
+  build: [],
+  test: null,
+  format: [],
+  checks: [],
+  env: {},
+  resolvers: [],
+  covered: [],
+  uncovered: [],
+  buildForOthers: [],
+};
+
+/** One search path of the folders of both, the first's first. `$PATH` stays at the end. */
+export function joinSearchPaths(first = "", second = ""): string {
+  const folders = [...new Set(`${first}:${second}`.split(":"))].filter(Boolean);
+  return folders.sort((a, b) => Number(a === "$PATH") - Number(b === "$PATH")).join(":");
+}

@@ -1,0 +1,98 @@
+import { posix } from "node:path";
+import { z } from "zod";
+import { shellWord } from "../../core/shell.js";
+import { type Ecosystem, NOTHING_TO_RUN, type ProjectPlan } from "../ecosystem.js";
+import { wholeCheck } from "../file-by-file.js";
+import type { Folder } from "../folder.js";
+import { pinnedVersion } from "../pinned-version.js";
+
+const JDKS = [8, 11, 17, 21, 25];
+const DEFAULT_JDK = 17;
+const MVN = "mvn --batch-mode --no-transfer-progress";
+/** Surefire fetches its provider only when it has test classes to run. This gives it every class, and no method. */
+const NO_TEST =
+  "'-Dtest=*#noSuchMethod' -DfailIfNoTests=false -Dsurefire.failIfNoSpecifiedTests=false -Dmaven.test.failure.ignore";
+
+const pomSchema = z.object({
+  project: z.object({ properties: z.record(z.string(), z.unknown()).catch({}) }).catch({ properties: {} }),
+});
+
+export const maven: Ecosystem = {
+  name: "Maven",
+  markers: ["pom.xml"],
+  sources: ["**/*.{java,kt,scala,groovy}"],
+  looseTests: [],
+  programs: ["mvn", "mvnw", "java", "javac"],
+  hasTests: async (folder) => folder.hasAny("**/{test,tests}/**/*.{java,kt,scala,groovy}"),
+  plan,
+};
+
+async function plan(folder: Folder, root: Folder): Promise<ProjectPlan> {
+  const pom = (await folder.text("pom.xml")).replace(/<!--.*?(-->|$)/gs, "");
+  const poms = folder.matching(["**/pom.xml"], ["**/src/**"]);
+  const goals = (plugins: Record<string, string>): string[] =>
+    Object.entries(plugins).flatMap(([plugin, goal]) =>
+      pom.includes(`<artifactId>${plugin}</artifactId>`) ? [goal] : [],
+    );
+  const format = goals({ "spotless-maven-plugin": "spotless", "spring-javaformat-maven-plugin": "spring-javaformat" });
+  const checks = goals({ "maven-checkstyle-plugin": "checkstyle:check", "maven-pmd-plugin": "pmd:check" });
+  const trials = [...format.map((prefix) => `${prefix}:apply`), ...checks];
+  const outputs = poms.map((path) => posix.join(posix.dirname(path), "target"));
+  return {
+    ...NOTHING_TO_RUN,
+    image: `maven:3-eclipse-temurin-${await jdkFor(folder, root, pom)}`,
+    // Plugins fetch their parts when they first run.
+    setup: [`${MVN} test ${NO_TEST}`, ...trials.map((goal) => `${MVN} ${goal} || true`)],
+    manifests: [...poms, ...folder.matching([".mvn/*"])],
+    // Maven keeps the classes and resources of files that another commit had.
+    refresh: [`git clean -qfdx -- ${outputs.map(shellWord).join(" ")}`],
+    test: `${MVN} --offline --fail-at-end test`,
+    format: format.map((prefix) => ({ command: `${MVN} --offline ${prefix}:apply`, files: ["**/*.java", "**/*.kt"] })),
+    covered: await modulesOf(folder),
+    checks: checks.map((goal) => wholeCheck(`${MVN} --offline ${goal}`)),
+    // Java takes the home folder from the user database, which may not know a sandbox's user.
+    env: { MAVEN_OPTS: "-Duser.home=$HOME" },
+    resolvers: [
+      {
+        manifests: poms,
+        lockfiles: [],
+        command: `${MVN} org.apache.maven.plugins:maven-dependency-plugin:3.8.1:go-offline`,
+      },
+    ],
+  };
+}
+
+/** The modules of the build, at any depth. One that only a profile lists cannot be built apart, so it counts too. */
+async function modulesOf(folder: Folder): Promise<string[]> {
+  const found = new Set(["."]);
+  for (const module of found) {
+    const pom = (await folder.text(posix.join(module, "pom.xml"))).replace(/<!--.*?(-->|$)/gs, "");
+    for (const [, path = ""] of pom.matchAll(/<module>\s*([^<\s]+?)(?:\/pom\.xml|\/)?\s*<\/module>/g)) {
+      if (folder.has(posix.join(module, path, "pom.xml"))) found.add(posix.join(module, path));
+    }
+  }
+  return [...found].slice(1);
+}
+
+/** The oldest long-term JDK that can build the release that the project asks for. */
+async function jdkFor(folder: Folder, root: Folder, pom: string): Promise<number> {
+  const { properties } = (await folder.parse("pom.xml", "xml", pomSchema)).project;
+  const expand = (value: string): string =>
+    value.replace(/\$\{([^}]+)\}/g, (_, name: string) => String(properties[name]));
+  const settings = [...pom.matchAll(/<(?:maven\.compiler\.)?(release|source|target|java\.version)>([^<]+)</g)];
+  const releases = settings.flatMap(([, key, value = ""]) => {
+    const release = releaseNumber(expand(value));
+    // JDK 8 has no --release option.
+    return release === undefined ? [] : [key === "release" ? Math.max(release, 9) : release];
+  });
+  const pin = releaseNumber(
+    (await pinnedVersion([folder, root], [".java-version"], ["java"]))?.replace(/^[a-z-]+-/, "") ?? "",
+  );
+  const wanted = pin ?? (releases.length > 0 ? Math.max(...releases) : DEFAULT_JDK);
+  return JDKS.find((jdk) => jdk >= wanted) ?? wanted;
+}
+
+function releaseNumber(text: string): number | undefined {
+  const digits = text.trim().match(/^(?:1\.)?(\d\d?)(?!\d)/)?.[1];
+  return digits === undefined ? undefined : Number(digits);
+}

@@ -1,0 +1,209 @@
+import { posix } from "node:path";
+import { shellWord } from "../../core/shell.js";
+import type { ShellWord } from "../../core/shell-steps.js";
+import { isRunnableTest } from "../../core/test-files.js";
+import { tomlTableOf, valueAt } from "../manifest-text.js";
+import { type Choice, choiceOf } from "./chosen-tests.js";
+import { groupBy } from "./group-by.js";
+import { type Invocation, type ReadCommand, type Replacement, readCommand, type Sources } from "./invocation.js";
+import { NARROWINGS, type Narrowing, type RustPackage, SCRIPT } from "./narrowing.js";
+
+export interface Selection {
+  command: string;
+  /** Those of the files that it runs. The suite does not run the others either. */
+  files: string[];
+}
+
+/** An invocation whose folder is known, with what it runs now. */
+interface Start extends Invocation {
+  folder: string;
+  choice: Choice;
+}
+
+/**
+ * The suite's own command with its choice of tests replaced by these files, or by their packages or targets. Every
+ * other word and step stays. Null when the suite cannot be narrowed.
+ */
+export async function selectTests(
+  suite: { command: string; runners: string[] },
+  files: string[],
+  sources: Sources,
+): Promise<Selection | null> {
+  // A suite that ran out of time has not shown all its runners, so the command is searched for every one.
+  // Maven is the exception, since a command may start it only to build.
+  const known = Object.keys(NARROWINGS).filter((name) => name !== "maven" || suite.runners.includes(name));
+  const read = await readCommand(
+    suite.command,
+    ".",
+    known.flatMap((name) => NARROWINGS[name] ?? []),
+    sources,
+  );
+  if (!read) return null;
+  if (read.invocations.some(({ runner }) => files.some((file) => runner.takes.test(file)))) {
+    const selection = await rewritten(read, files, sources);
+    // An unknown step stays whole, so it still runs whichever of the files it ran before.
+    return selection && read.hasUnknownSteps ? { ...selection, files } : selection;
+  }
+  const runners = suite.runners.flatMap((name) => NARROWINGS[name] ?? []);
+  return runners.length < suite.runners.length ? null : byPackage(runners, files, sources);
+}
+
+async function rewritten(read: ReadCommand, files: string[], sources: Sources): Promise<Selection | null> {
+  const tests = [...new Set([...sources.paths.filter(isRunnableTest), ...files])];
+  const starts = new Map<Invocation, Start>();
+  for (const invocation of read.invocations) {
+    const { runner, folder, words } = invocation;
+    if (folder === null || isSharded(words)) return null;
+    const own = tests.filter((path) => runner.takes.test(path)).map((path) => posix.relative(folder, path));
+    starts.set(invocation, { ...invocation, folder, choice: choiceOf(runner, words, own) });
+  }
+  const shares = shareOut([...starts.values()], files, sources.paths);
+  if (!shares) return null;
+  const packageOf = await rustPackages(files, sources);
+  const command = read.rewrite((invocation) => {
+    const start = starts.get(invocation);
+    const own = start && shares.get(start);
+    return start && own ? edits(start, own, sources.paths, packageOf) : [{ ...invocation.step, text: "true" }];
+  });
+  return { command, files: [...new Set([...shares.values()].flat())] };
+}
+
+/** A shard of fewer files is another part of them, so which ones would run is not known. */
+function isSharded(words: ShellWord[]): boolean {
+  return /(^| )--[\w-]*(shard|splits)[\w-]*[= ](?!1\/1( |$))/.test(words.map(({ value }) => value).join(" "));
+}
+
+/** Gives each file to the steps that run it now. Null when that cannot be told. */
+function shareOut(starts: Start[], files: string[], paths: string[]): Map<Start, string[]> | null {
+  const modules = foldersWith("go.mod", paths);
+  const inWorkspace = foldersWith("go.work", paths).length > 0;
+  const reaches = ({ runner, folder, choice }: Start, file: string): boolean => {
+    const path = posix.relative(folder, file);
+    if (!runner.takes.test(file) || (path.startsWith("../") && !choice.includes?.(path))) return false;
+    return runner !== NARROWINGS.go || inWorkspace || nearest(modules, file) === nearest(modules, `${folder}/.`);
+  };
+  const runs = (start: Start, file: string): boolean => {
+    const path = posix.relative(start.folder, file);
+    return reaches(start, file) && (start.choice.includes?.(path) ?? true) && !start.choice.excludes(path);
+  };
+  const owners = files.map((file) => starts.filter((start) => runs(start, file)));
+  // Two runners of one language, each left to find its own tests: nothing here says whose a file is.
+  if (owners.some((each) => new Set(each.map(({ runner }) => runner)).size > 1)) return null;
+  // When the suite runs none of them, they are new or were asked for by name, and are run in the suite's way.
+  const given = owners.some((each) => each.length > 0)
+    ? owners
+    : files.map((file) => starts.filter((start) => reaches(start, file)).slice(0, 1));
+  const shares = starts
+    .map((start) => [start, files.filter((_, at) => given[at]?.includes(start))] as const)
+    .filter(([, own]) => own.length > 0);
+  return shares.length > 0 ? new Map(shares) : null;
+}
+
+function edits(
+  start: Start,
+  files: string[],
+  paths: string[],
+  packageOf: (file: string) => RustPackage,
+): Replacement[] {
+  const { runner, step, choice, folder } = start;
+  const root = runner === NARROWINGS.unittest ? discoveryRoot(start) : ".";
+  const given = [...(runner === NARROWINGS.mocha ? hookFiles(start, paths) : []), ...files];
+  const selection = runner.select(
+    given.map((file) => posix.relative(posix.join(folder, root), file)),
+    (file) => packageOf(posix.join(folder, file)),
+  );
+  const endBefore = (word: ShellWord | undefined): number =>
+    step.words[(word ? step.words.indexOf(word) : step.words.length) - 1]?.end ?? step.end;
+  const at = endBefore(placeOf(start));
+  const programAt = step.words[0]?.start ?? step.start;
+  const searchPath = `PYTHONPATH=${shellWord(root)}\${PYTHONPATH:+:$PYTHONPATH} `;
+  return [
+    ...(root === "." ? [] : [{ start: programAt, end: programAt, text: searchPath }]),
+    { start: at, end: at, text: selection.map((word) => ` ${shellWord(word)}`).join("") },
+    ...choice.words.map((word) => ({ start: endBefore(word), end: word.end, text: "" })),
+  ];
+}
+
+/** The word before which the new choice goes: where the old one was, but never where an option could swallow it. */
+function placeOf({ runner, words, choice }: Start): ShellWord | undefined {
+  // Node takes no option after a file.
+  if (runner === NARROWINGS["node:test"]) return undefined;
+  const old = words.findIndex((word) => choice.words.includes(word) || word.value === "--" || word.value === "-args");
+  let at = old < 0 ? words.length : old;
+  while (/^-[^=]+$/.test(words[at - 1]?.value ?? "")) at--;
+  return words[at];
+}
+
+/** The folder that `unittest discover` puts on Python's path, from which it names the modules. */
+function discoveryRoot({ words }: Start): string {
+  const values = words.flatMap(({ value }) => (value ?? "").split(/(?<=^--[\w-]+)=/));
+  const after = (word: RegExp): string | undefined =>
+    values.find((value, at) => word.test(values[at - 1] ?? "") && !value.startsWith("-"));
+  if (!values.includes("discover")) return ".";
+  return posix.join(after(/^(-t|--top-level-directory)$/) ?? after(/^(-s|--start-directory|discover)$/) ?? ".", ".");
+}
+
+/** Mocha loads every script that it is pointed at, and one that holds no test may hold hooks for all the others. */
+function hookFiles({ folder, choice, words }: Start, paths: string[]): string[] {
+  const recursive = words.some(({ value }) => value === "--recursive" || value?.includes("**"));
+  const named = [...choice.words.map(({ value }) => (value ?? "").replace(/\/?[^/]*[*{].*/, "")), "test"];
+  const loads = (path: string): boolean =>
+    (choice.includes?.(path) ?? path.startsWith("test/")) &&
+    !choice.excludes(path) &&
+    (recursive || named.some((name) => posix.join(name, ".") === posix.dirname(path)));
+  return paths.filter(
+    (path) =>
+      SCRIPT.test(path) &&
+      /(?<![a-z])(setup|hooks?|helpers?|common|support)(?![a-z])/i.test(posix.basename(path)) &&
+      !isRunnableTest(path) &&
+      loads(posix.relative(folder, path)),
+  );
+}
+
+/** For a suite that hides its runners: each package's own test script where it names the runner, or the bare runner. */
+async function byPackage(runners: Narrowing[], files: string[], sources: Sources): Promise<Selection | null> {
+  // With no runner for a file's language, or with two, nothing here says whose it is.
+  const isClaimed = (file: string): boolean => runners.filter(({ takes }) => takes.test(file)).length === 1;
+  if (files.length === 0 || !files.every(isClaimed)) return null;
+  const commands: string[] = [];
+  for (const runner of runners) {
+    const packages = foldersWith(runner.manifest, sources.paths);
+    const own = files.filter((file) => runner.takes.test(file));
+    for (const [folder, group] of groupBy(own, (file) => nearest(packages, file))) {
+      const enter = folder === "." ? "" : `cd ${shellWord(`./${folder}`)} && `;
+      const script = await readCommand(`${enter}npm test`, ".", [runner], sources);
+      const read = script?.invocations.length
+        ? script
+        : await readCommand(enter + runner.standalone, ".", [runner], sources);
+      const selection = read && (await rewritten(read, group, sources));
+      // The package's script may not be how the suite runs these files, so it cannot rule any of them out.
+      if (selection?.files.length !== group.length) return null;
+      commands.push(selection.command);
+    }
+  }
+  const several = `failed=0; ${commands.map((command) => `(${command}) || failed=1; `).join("")}exit $failed`;
+  return { command: commands.length === 1 ? commands.join() : several, files };
+}
+
+async function rustPackages(files: string[], sources: Sources): Promise<(file: string) => RustPackage> {
+  const folders = foldersWith("Cargo.toml", sources.paths);
+  const names = new Map<string, unknown>();
+  for (const folder of new Set(files.filter((file) => file.endsWith(".rs")).map((file) => nearest(folders, file)))) {
+    names.set(folder, valueAt(tomlTableOf(await sources.text(posix.join(folder, "Cargo.toml"))), "package", "name"));
+  }
+  return (file) => {
+    const folder = nearest(folders, file);
+    const name = names.get(folder);
+    return { name: typeof name === "string" ? name : null, path: posix.relative(folder, file) };
+  };
+}
+
+function foldersWith(name: string | null, paths: string[]): string[] {
+  return paths.filter((path) => posix.basename(path) === name).map((path) => posix.dirname(path));
+}
+
+/** The innermost of the folders that holds the file. */
+function nearest(folders: string[], file: string): string {
+  const holding = folders.filter((folder) => folder !== "." && file.startsWith(`${folder}/`));
+  return holding.sort((a, b) => b.length - a.length)[0] ?? ".";
+}

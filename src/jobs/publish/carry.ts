@@ -1,0 +1,108 @@
+import type { RunContext } from "../../agents/context.js";
+import { type Judged, judgeRevision } from "../../agents/judging/revision.js";
+import { ExplainedError } from "../../core/errors.js";
+import { Journal } from "../../core/journal.js";
+import { code, codeList } from "../../core/markdown/safe.js";
+import type { Repository } from "../../core/ports/repository.js";
+import { treeOf } from "../../judge/trees.js";
+import { type Job, type Progress, setUp } from "../conduct.js";
+import type { Services } from "../services.js";
+import { withBaselines } from "../with-baselines.js";
+
+export type OnBase = Pick<RunContext, "repository" | "base">;
+
+/** A judged patch, on the base that it is to be pushed on. */
+export interface Carried {
+  context: OnBase;
+  judged: Judged;
+}
+
+/** The patch did not survive the move. It must not be shown either, since it may quote what was removed. */
+export class NotCarried extends ExplainedError {}
+
+const MOST_MOVES = 3;
+const NOBODY = { name: "Fix-Me", email: "fix-me@localhost" };
+
+export async function isAncestor(repository: Repository, commit: string, of: string): Promise<boolean> {
+  return (await repository.mergeBase(commit, of)) === commit;
+}
+
+/**
+ * Null while the base branch still has the commit that the patch was judged on. Otherwise somebody removed that commit
+ * by force, perhaps for a key in it, and a push would bring it back. The patch alone then moves, and is judged again.
+ */
+export async function carryOntoBase(
+  services: Services,
+  job: Job & { starter?: string },
+  progress: Progress,
+  given: Carried,
+): Promise<Carried | null> {
+  const { story, tell } = progress;
+  const branch = story.base?.branch ?? "";
+  const lost = `${code(branch)} no longer has ${given.context.base.slice(0, 7)}, the commit that the patch was written on`;
+  // A patch in hand is published even if the minutes have just run out.
+  const { signal: never } = new AbortController();
+  let latest = given;
+  for (let moves = 0; moves <= MOST_MOVES; moves++) {
+    const checkout = await job.forge.checkout(branch, never, job.starter);
+    if (await isAncestor(checkout.repository, latest.context.base, checkout.commit)) {
+      if (latest === given) return null;
+      const notes = [
+        `${lost}. Fix-Me moved the patch alone onto ${latest.context.base.slice(0, 7)}, and judged it again there.`,
+      ];
+      tell({ stage: "publish", notes: [...story.notes, ...notes], reproduction: latest.judged.reproduction });
+      return latest;
+    }
+
+    const { tree, conflicts } = await moved(given, checkout.commit);
+    if (conflicts.length > 0)
+      throw new NotCarried(
+        `${lost}, and the patch conflicts with what it has now in ${codeList(conflicts, 6)}. Nothing was pushed.`,
+      );
+    const journal = within(progress.journal, `carry/${checkout.commit}/`);
+    const site = await setUp(services, job, { ...progress, journal, story: { ...story, notes: [] } }, checkout);
+    tell({ stage: "fix" });
+    latest = { context: site, judged: await judgeAgain(given, site, tree) };
+    const { result, findings } = latest.judged.verdict;
+    if (result === "failed")
+      throw new NotCarried(
+        `${lost}, and the patch does not pass on what it has now. ${findings[0]?.text ?? ""} Nothing was pushed.`,
+      );
+  }
+  throw new NotCarried(`${code(branch)} keeps being rewritten. Nothing was pushed.`);
+}
+
+/** A three-way merge from the former base, which the new one need not be related to. */
+async function moved({ context, judged }: Carried, onto: string): ReturnType<Repository["merge"]> {
+  const { repository, base } = context;
+  const onBase = (tree: string): Promise<string> =>
+    repository.commit({ tree, parents: [base], message: "Carry", author: NOBODY });
+  return repository.merge(
+    await onBase(await repository.treeOf(onto)),
+    await onBase(await treeOf(context, judged.verdict.patch)),
+  );
+}
+
+async function judgeAgain({ context: former, judged }: Carried, site: RunContext, tree: string): Promise<Judged> {
+  const { reproduction, verdict } = judged;
+  // The patch was screened when it was written, so it is all taken as the start.
+  const footing = {
+    start: tree,
+    merging: null,
+    frozen: reproduction && { reproduction, base: former.base },
+    steered: false,
+  };
+  const keep = verdict.changes.map(({ path }) => path);
+  return withBaselines(site, (context, baselines) =>
+    judgeRevision(context, baselines, footing, "carried", { tree, keep }),
+  );
+}
+
+/** A part of a journal, in which the former base's measurements cannot be taken for the new one's. */
+function within(journal: Journal, prefix: string): Journal {
+  const past = journal.events.filter(({ path }) => path.startsWith(prefix));
+  return new Journal(
+    past.map((event) => ({ ...event, path: event.path.slice(prefix.length) })),
+    async ({ kind, path, data, at }) => void (await journal.record(kind, prefix + path, data, Date.parse(at))),
+  );
+}

@@ -1,0 +1,136 @@
+import type { Environment } from "../core/environment.js";
+import { jsonKey } from "../core/hash.js";
+import { parseJson } from "../core/json.js";
+import type { Reproduction } from "../core/report.js";
+import type { TestRun } from "../core/test-run.js";
+import { clip, textOf } from "../core/text.js";
+import { runTests } from "../ecosystems/runners/run-tests.js";
+import { type CommandRun, inCleanRoom, runCommand } from "./clean-room.js";
+import type { Testbed } from "./testbed.js";
+import { limitWithin } from "./time.js";
+import { touchedFiles } from "./work-tree.js";
+
+/** One run of a test command on the base. If it was stopped for time, it has the tests that had reported by then. */
+export interface Baseline extends TestRun {
+  command: string;
+  builds: CommandRun[];
+  /** Paths that the build and the tests wrote. */
+  leftovers: string[];
+}
+
+/** Part of each cache key: raise it when what is cached changes shape. */
+const FORMAT = 3;
+
+/** What tests and checks do on the base. Each figure is measured once for an environment, and cached. */
+export class Baselines {
+  readonly #pending = new Map<string, Promise<unknown>>();
+  readonly #done = new Set<string>();
+
+  constructor(private readonly testbed: Testbed) {}
+
+  /** A project's whole suite, for as long as a quick one may take. Null when it has no test command. */
+  async suite(environment = this.testbed.environment): Promise<Baseline | null> {
+    const { test } = environment;
+    if (test === null) return null;
+    const { quickSeconds } = this.testbed.time;
+    const measure = (): Promise<Baseline> => this.#run(environment, test, quickSeconds);
+    // That a suite is slow is worth keeping, unless it was stopped early because the run was out of time.
+    const isWorthKeeping = (run: Baseline): boolean =>
+      (run.exitCode === null && run.ms >= 900 * quickSeconds) || isTelling(run);
+    return this.#once(this.#suiteKey(environment), measure, isWorthKeeping);
+  }
+
+  /** Whether `suite` would answer without a wait. */
+  async hasSuite(environment = this.testbed.environment): Promise<boolean> {
+    const key = this.#suiteKey(environment);
+    return this.#done.has(key) || Boolean(await this.testbed.cache.get(`baseline/${key}`));
+  }
+
+  /** Any other test command, such as one for part of the suite. */
+  part(environment: Environment, command: string, seconds: number): Promise<Baseline> {
+    return this.#once(keyOf(environment, { part: command }), () => this.#run(environment, command, seconds), isTelling);
+  }
+
+  /** A second run, to see whether the first still holds. It is made once in each of the app's runs, and never cached. */
+  again(environment: Environment, command: string, seconds: number): Promise<Baseline> {
+    const measure = (): Promise<Baseline> => this.#run(environment, command, seconds);
+    return this.#once(keyOf(environment, { again: command }), measure, () => false);
+  }
+
+  /** A linter or a type checker, after the build. */
+  check(environment: Environment, command: string): Promise<CommandRun> {
+    const { signal, time } = this.testbed;
+    const measure = (): Promise<CommandRun> =>
+      inCleanRoom({ environment, signal }, "", (sandbox) => runCommand(sandbox, command, time.quickSeconds / 2));
+    return this.#once(keyOf(environment, { check: command }), measure, ({ timedOut }) => !timedOut);
+  }
+
+  async builds(environment: Environment): Promise<CommandRun[]> {
+    const { signal } = this.testbed;
+    const measure = (): Promise<CommandRun[]> => inCleanRoom({ environment, signal }, "", async (_, builds) => builds);
+    const allPass = (builds: CommandRun[]): boolean => builds.every(({ passed }) => passed);
+    return (await this.suite(environment))?.builds ?? this.#once(keyOf(environment, "builds"), measure, allPass);
+  }
+
+  /** Paths that running the tests and this reproduction writes, which are therefore not an agent's work. */
+  async leftoversWith(reproduction: Reproduction | null): Promise<Set<string>> {
+    return new Set([...((await this.suite())?.leftovers ?? []), ...(reproduction?.leftovers ?? [])]);
+  }
+
+  /** Waits until no sandbox of ours is left. The run's signal is what ends them. */
+  async settled(): Promise<void> {
+    await Promise.allSettled(this.#pending.values());
+  }
+
+  #run(environment: Environment, command: string, seconds: number): Promise<Baseline> {
+    const { base, signal, time } = this.testbed;
+    return inCleanRoom({ environment, signal }, "", async (sandbox, builds) => {
+      const run = await runTests(sandbox, command, limitWithin(time, seconds));
+      return {
+        ...run,
+        command,
+        builds,
+        cases: run.cases.map(({ id, file, status, isGroup }) => ({ id, file, status, isGroup })),
+        output: clip(run.output, 4000),
+        leftovers: (await touchedFiles(sandbox, base)).map(({ path }) => path),
+      };
+    });
+  }
+
+  #suiteKey(environment: Environment): string {
+    return keyOf(environment, { suite: environment.test, seconds: this.testbed.time.quickSeconds });
+  }
+
+  #once<Result>(
+    key: string,
+    measure: () => Promise<Result>,
+    isWorthKeeping: (result: Result) => boolean,
+  ): Promise<Result> {
+    const { cache, journal } = this.testbed;
+    const recall = async (): Promise<Result> => {
+      const cached = parseJson(textOf(await cache.get(`baseline/${key}`))) as Result | undefined;
+      if (cached) return cached;
+      const result = await measure();
+      if (isWorthKeeping(result)) await cache.put(`baseline/${key}`, Buffer.from(JSON.stringify(result)));
+      return result;
+    };
+    if (!this.#pending.has(key)) {
+      const step = journal.step("measure", `baseline/${key.slice(0, 12)}`, recall);
+      this.#pending.set(
+        key,
+        step.finally(() => this.#done.add(key)),
+      );
+    }
+    return this.#pending.get(key) as Promise<Result>;
+  }
+}
+
+function keyOf({ key, build }: Environment, what: unknown): string {
+  return jsonKey([FORMAT, key, build, what]);
+}
+
+/** A run that died, or in which nothing passed, may go better next time, and is not cached. */
+function isTelling({ exitCode, finished, cases, builds }: Baseline): boolean {
+  const hasPassed = exitCode === 0 || cases.some(({ status }) => status === "passed");
+  return exitCode !== null && finished && hasPassed && builds.every(({ passed }) => passed);
+}

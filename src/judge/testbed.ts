@@ -1,0 +1,19 @@
+import type { Environment } from "../core/environment.js";
+import type { Journal } from "../core/journal.js";
+import type { Cache } from "../core/ports/cache.js";
+import type { Repository } from "../core/ports/repository.js";
+import type { Syntax } from "../core/ports/syntax.js";
+import type { TestTime } from "./time.js";
+
+/** All that running tests takes: no model, and no issue. */
+export interface Testbed {
+  time: TestTime;
+  journal: Journal;
+  signal: AbortSignal;
+  repository: Repository;
+  /** The commit that patches apply to. */
+  base: string;
+  environment: Environment;
+  cache: Cache;
+  syntax: Syntax;
+}

@@ -1,0 +1,6 @@
+import { treeSitterSyntax } from "../../src/adapters/syntax/tree-sitter.js";
+import type { Sources } from "../../src/ecosystems/runners/invocation.js";
+
+export function sourcesOf(files: Record<string, string>): Sources {
+  return { paths: Object.keys(files), text: async (path) => files[path] ?? "", syntax: treeSitterSyntax() };
+}

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { serviceLog } from "../../src/app/office.js";
+import { serviceLog } from "../../src/app/job-deps.js";
 import { startService } from "../../src/app/serve.js";
 import { createServices } from "../../src/app/wiring.js";
 import { JOURNAL_VERSION } from "../../src/core/journal.js";
-import type { Jobs, LaneJob } from "../../src/jobs/worker.js";
+import type { Jobs, LaneJob } from "../../src/jobs/worker/worker.js";
 
 /** What this process tells the benchmark. */
 export type News = { listening: string } | { worked: string } | { peakRssMb: number };

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { bash } from "../../src/agents/bash.js";
-import { converse } from "../../src/agents/converse.js";
-import { edit } from "../../src/agents/edit.js";
+import { converse } from "../../src/agents/loop/converse.js";
 import { capture } from "../../src/agents/prepare/capture.js";
-import { Workspace } from "../../src/agents/workspace.js";
+import { bash } from "../../src/agents/tools/bash.js";
+import { edit } from "../../src/agents/tools/edit.js";
+import { Workspace } from "../../src/agents/tools/workspace.js";
 import { createServices, openStore } from "../../src/app/wiring.js";
 import { configSchema } from "../../src/core/config/schema.js";
 import { Journal } from "../../src/core/journal.js";

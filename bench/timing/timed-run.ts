@@ -10,9 +10,9 @@ import type { Config } from "../../src/core/config/schema.js";
 import type { JournalEvent } from "../../src/core/journal.js";
 import type { Model } from "../../src/core/ports/model.js";
 import type { Sandboxes } from "../../src/core/ports/sandbox.js";
-import { Lease } from "../../src/jobs/lease.js";
+import { resolve } from "../../src/jobs/fix/fix.js";
 import type { RunResult } from "../../src/jobs/publish/announce.js";
-import { resolve } from "../../src/jobs/resolve.js";
+import { Lease } from "../../src/jobs/worker/lease.js";
 
 export interface Subject {
   dir: string;

@@ -2,11 +2,11 @@ import type { Attempt, Stop } from "../core/attempt.js";
 import type { Capped } from "../core/ledger.js";
 import type { Patch, Report, Reproduction } from "../core/report.js";
 import type { Baselines } from "../judge/baseline.js";
-import type { Briefing } from "./briefing.js";
-import type { RunContext } from "./context.js";
-import type { Ruling } from "./dispute.js";
+import type { Briefing } from "./briefing/briefing.js";
 import type { Judging } from "./judging/candidate.js";
 import type { Refusal } from "./judging/reproduce.js";
+import type { RunContext } from "./loop/context.js";
+import type { Ruling } from "./roles/dispute.js";
 
 /** How the work on the bug report ended. */
 export type Reported =

@@ -2,7 +2,7 @@ import { copiesIn } from "../adapters/store/copies.js";
 import type { Store } from "../core/ports/store.js";
 import { readQuota } from "../core/quota.js";
 import { type Chore, sweeps } from "../jobs/housekeeping/chores.js";
-import type { Services } from "../jobs/services.js";
+import type { Services } from "../jobs/run/services.js";
 import { dataFolder } from "./data-folder.js";
 
 export function sweepsFor(env: NodeJS.ProcessEnv, store: Store, { sandboxes }: Services): Chore[] {

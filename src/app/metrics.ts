@@ -2,7 +2,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
 import { DEPENDENCIES } from "../core/errors.js";
 import type { Records, Tally } from "../core/ports/records.js";
-import type { Log } from "../jobs/services.js";
+import type { Log } from "../jobs/run/services.js";
 import { OUTCOMES } from "./web/figures.js";
 import { carriesToken } from "./web/token.js";
 

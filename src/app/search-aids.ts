@@ -11,8 +11,8 @@ import type { Cache } from "../core/ports/cache.js";
 import type { Embedder } from "../core/ports/embedder.js";
 import type { SoftTokens } from "../core/ports/soft-tokens.js";
 import type { Variables } from "../core/variables.js";
-import { recordedEmbedder } from "../jobs/search/embeddings.js";
-import type { SearchAids } from "../jobs/search/find-fix.js";
+import { recordedEmbedder } from "../jobs/fix/search/embeddings.js";
+import type { SearchAids } from "../jobs/fix/search/find-fix.js";
 
 interface Setting {
   env: Variables;

@@ -3,7 +3,7 @@ import { commandIn } from "../core/command.js";
 import type { Deliveries } from "../core/ports/deliveries.js";
 import type { Store } from "../core/ports/store.js";
 import { type GitHubTrigger, issueOfBranch } from "../core/run.js";
-import type { Services } from "../jobs/services.js";
+import type { Services } from "../jobs/run/services.js";
 
 export interface Reception extends Pick<Services, "rules" | "secrets"> {
   store: Store;

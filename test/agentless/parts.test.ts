@@ -3,7 +3,7 @@ import { treeSitterSyntax } from "../../src/adapters/syntax/tree-sitter.js";
 import { draft } from "../../src/agents/agentless/drafts.js";
 import { elect } from "../../src/agents/agentless/election.js";
 import { fileTree } from "../../src/agents/agentless/file-tree.js";
-import { viewOf, wholeFile, widened } from "../../src/agents/excerpts.js";
+import { viewOf, wholeFile, widened } from "../../src/agents/briefing/excerpts.js";
 import { applyEdits } from "../../src/core/edit/apply-all.js";
 import type { Measurements } from "../../src/core/measurements.js";
 import type { Verdict } from "../../src/core/verdict.js";

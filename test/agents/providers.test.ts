@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
-import type { ModelContext } from "../../src/agents/context.js";
-import { converse } from "../../src/agents/converse.js";
-import type { HostTool } from "../../src/agents/tools.js";
-import type { Workspace } from "../../src/agents/workspace.js";
+import type { ModelContext } from "../../src/agents/loop/context.js";
+import { converse } from "../../src/agents/loop/converse.js";
+import type { HostTool } from "../../src/agents/tools/tool.js";
+import type { Workspace } from "../../src/agents/tools/workspace.js";
 import { configSchema } from "../../src/core/config/schema.js";
 import { Journal } from "../../src/core/journal.js";
 import { Ledger } from "../../src/core/ledger.js";

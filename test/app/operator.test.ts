@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { configSchema } from "../../src/core/config/schema.js";
-import { readRules } from "../../src/jobs/guard/rules.js";
+import { readRules } from "../../src/jobs/worker/guard/rules.js";
 import { startApp } from "../support/app.js";
 import { runCli } from "../support/cli.js";
 import { runFix } from "../support/run.js";

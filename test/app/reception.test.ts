@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test } from "vitest";
-import { serviceLog } from "../../src/app/office.js";
+import { serviceLog } from "../../src/app/job-deps.js";
 import { startService } from "../../src/app/serve.js";
 import { createServices } from "../../src/app/wiring.js";
 import { ExplainedError } from "../../src/core/errors.js";

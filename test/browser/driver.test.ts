@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { browse } from "../../src/agents/browser/browse.js";
-import { drive, findChromium } from "../../src/agents/browser/driver.js";
-import { imageIn } from "../../src/agents/image-file.js";
+import { browse } from "../../src/agents/roles/browser/browse.js";
+import { drive, findChromium } from "../../src/agents/roles/browser/driver.js";
+import { imageIn } from "../../src/agents/tools/image-file.js";
 import { needs } from "../support/needs.js";
 import { needsSandbox, startSandbox, testSandboxes } from "../support/sandboxes.js";
 

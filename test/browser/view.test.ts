@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { hostDocuments } from "../../src/adapters/web/documents.js";
 import { parseApart } from "../../src/adapters/web/parse-apart.js";
-import type { ModelContext } from "../../src/agents/context.js";
-import { view } from "../../src/agents/view.js";
+import type { ModelContext } from "../../src/agents/loop/context.js";
+import { view } from "../../src/agents/tools/view.js";
 import { startSandbox, testSandboxes } from "../support/sandboxes.js";
 import { pdfOf, pngOf } from "./files.js";
 

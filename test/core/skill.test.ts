@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { loadSkills } from "../../src/agents/skills.js";
+import { loadSkills } from "../../src/agents/briefing/skills.js";
 import { isRelevant, parseSkill, type Skill } from "../../src/core/skill.js";
 import { makeRepository } from "../support/git.js";
 

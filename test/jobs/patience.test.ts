@@ -2,7 +2,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { Outage } from "../../src/core/errors.js";
 import { parkingDelay, readPatience } from "../../src/core/patience.js";
 import type { HeldRun } from "../../src/core/ports/store.js";
-import { Lease } from "../../src/jobs/lease.js";
+import { Lease } from "../../src/jobs/worker/lease.js";
 import { EVENT } from "../store/rig.js";
 
 const MINUTE = 60_000;

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { resolveConfig } from "../../src/core/config/file.js";
 import { Journal } from "../../src/core/journal.js";
-import { keepReport, REUSED, reuseReport } from "../../src/jobs/reuse-report.js";
+import { keepReport, REUSED, reuseReport } from "../../src/jobs/fix/reuse-report.js";
 import { runFix } from "../support/run.js";
 import { CART_ISSUE } from "../support/samples.js";
 import { submitReport } from "../support/script.js";

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import type { JournalEvent } from "../../src/core/journal.js";
-import { inputsOf } from "../../src/jobs/replay.js";
+import { inputsOf } from "../../src/jobs/run/replay.js";
 import type { FakeReply } from "../support/provider.js";
 import { type RunOptions, runFix } from "../support/run.js";
 import { CART, fixesCart, mendCart } from "../support/samples.js";

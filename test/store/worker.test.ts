@@ -9,9 +9,9 @@ import { openQueue } from "../../src/app/wiring.js";
 import { readPatience } from "../../src/core/patience.js";
 import type { Store } from "../../src/core/ports/store.js";
 import { Interrupted } from "../../src/core/run.js";
-import { fenced } from "../../src/jobs/guard/fenced.js";
-import { Lease } from "../../src/jobs/lease.js";
-import { type Jobs, startWorker } from "../../src/jobs/worker.js";
+import { fenced } from "../../src/jobs/worker/guard/fenced.js";
+import { Lease } from "../../src/jobs/worker/lease.js";
+import { type Jobs, startWorker } from "../../src/jobs/worker/worker.js";
 import { query } from "../support/postgres.js";
 import { EVENT, eventually, labelled, next, onBothStores, queueWork, usePostgres } from "./rig.js";
 

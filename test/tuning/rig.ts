@@ -8,11 +8,11 @@ import type { Config } from "../../src/core/config/schema.js";
 import { Journal } from "../../src/core/journal.js";
 import { spendOf } from "../../src/core/ledger.js";
 import type { HeldRun, LedgerEntry } from "../../src/core/ports/store.js";
-import { readRules } from "../../src/jobs/guard/rules.js";
 import { tuneNextDue } from "../../src/jobs/tune/scheduler.js";
 import type { Task } from "../../src/jobs/tune/task.js";
 import { currentVersion, settingsOf } from "../../src/jobs/tune/tuned.js";
 import type { Tried, Workshop } from "../../src/jobs/tune/workshop.js";
+import { readRules } from "../../src/jobs/worker/guard/rules.js";
 import { APP, startGitHub } from "../support/github/index.js";
 import { HostedIssue, HostedPullRequest } from "../support/github/issue.js";
 

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
 import { sqliteStore } from "../../src/adapters/store/sqlite.js";
-import { systemPrompt } from "../../src/agents/prompts.js";
+import { systemPrompt } from "../../src/agents/loop/prompts.js";
 import { PROMPT_VARIANTS } from "../../src/core/config/schema.js";
 import { readAllowedModels } from "../../src/jobs/tune/allowed-models.js";
 import { adopting, currentVersion, revert, settingsOf, successorOf, UNTUNED } from "../../src/jobs/tune/tuned.js";

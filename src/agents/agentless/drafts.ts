@@ -4,7 +4,7 @@ import type { Window } from "../../core/edit/windows.js";
 import { isRegularFile } from "../../core/ports/repository.js";
 import type { Patch } from "../../core/report.js";
 import { openPatched, patchOf } from "../../judge/trees.js";
-import type { RunContext } from "../context.js";
+import type { RunContext } from "../loop/context.js";
 import { type Capture, capture } from "../prepare/capture.js";
 
 /** A sample's edits, applied to the base on the host. Nothing has run yet. */

@@ -1,11 +1,11 @@
 import { z } from "zod";
 import type { Window } from "../../core/edit/windows.js";
 import { repositoryPath } from "../../core/repository-path.js";
-import type { RunContext } from "../context.js";
-import type { Role } from "../converse.js";
-import { roomFor, viewOf, wholeFile, widened } from "../excerpts.js";
+import { roomFor, viewOf, wholeFile, widened } from "../briefing/excerpts.js";
+import type { RunContext } from "../loop/context.js";
+import type { Role } from "../loop/converse.js";
+import { prompt } from "../loop/prompts.js";
 import type { Assignment } from "../pipeline.js";
-import { prompt } from "../prompts.js";
 import { angle, sample, type Weighed } from "./sampling.js";
 import { findSuspects } from "./suspects.js";
 

@@ -3,9 +3,9 @@ import type { AgentSettings } from "../../core/config/schema.js";
 import { ExplainedError, rethrowOutage } from "../../core/errors.js";
 import type { Capped } from "../../core/ledger.js";
 import type { Image } from "../../core/ports/model.js";
-import type { ModelContext } from "../context.js";
-import { converse, type Role } from "../converse.js";
-import { prompt } from "../prompts.js";
+import type { ModelContext } from "../loop/context.js";
+import { converse, type Role } from "../loop/converse.js";
+import { prompt } from "../loop/prompts.js";
 
 /** What a submission is worth. With feedback the model may try again, and the answer stands unless it does. */
 export interface Weighed<Answer> {

@@ -6,11 +6,11 @@ import type { Definition } from "../../core/ports/syntax.js";
 import { repositoryPath } from "../../core/repository-path.js";
 import { isTestFile } from "../../core/test-files.js";
 import { clip } from "../../core/text.js";
-import type { Briefing } from "../briefing.js";
-import type { RunContext } from "../context.js";
-import type { Role } from "../converse.js";
-import { namedIn, roomFor, wholeFile } from "../excerpts.js";
-import { prompt } from "../prompts.js";
+import type { Briefing } from "../briefing/briefing.js";
+import { namedIn, roomFor, wholeFile } from "../briefing/excerpts.js";
+import type { RunContext } from "../loop/context.js";
+import type { Role } from "../loop/converse.js";
+import { prompt } from "../loop/prompts.js";
 import { fileTree } from "./file-tree.js";
 import { sample } from "./sampling.js";
 

@@ -4,9 +4,9 @@ import { repositoryPath } from "../../core/repository-path.js";
 import { isRunnerSettings, isTestFile } from "../../core/test-files.js";
 import type { Baselines } from "../../judge/baseline.js";
 import { commandFor } from "../../judge/run-tree.js";
-import type { RunContext } from "../context.js";
 import { type Reproduced, reproduce } from "../judging/reproduce.js";
-import { prompt } from "../prompts.js";
+import type { RunContext } from "../loop/context.js";
+import { prompt } from "../loop/prompts.js";
 import { type Draft, draft, formatted } from "./drafts.js";
 
 export interface TestFile {

@@ -6,7 +6,7 @@ import type { Baselines } from "../../judge/baseline.js";
 import { decide } from "../../judge/decide.js";
 import { type Measured, measure } from "../../judge/measure.js";
 import { treeOf } from "../../judge/trees.js";
-import type { RunContext } from "../context.js";
+import type { RunContext } from "../loop/context.js";
 import { leftoversSoFar } from "../prepare/agent-work.js";
 import { type Preparation, prepare } from "../prepare/prepare.js";
 import { scratchIn } from "../prepare/scratch.js";

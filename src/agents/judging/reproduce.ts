@@ -14,7 +14,7 @@ import { shapeOf } from "../../judge/compare.js";
 import { limitAfter } from "../../judge/time.js";
 import { treeOf } from "../../judge/trees.js";
 import { touchedFiles } from "../../judge/work-tree.js";
-import type { RunContext } from "../context.js";
+import type { RunContext } from "../loop/context.js";
 import { protection } from "../prepare/protected.js";
 import { failureSummary } from "./failure-summary.js";
 import { type Cases, readFailure } from "./reproduction-failure.js";

@@ -6,7 +6,7 @@ import type { Baselines } from "../../judge/baseline.js";
 import { inCleanRoom } from "../../judge/clean-room.js";
 import { runReproduction } from "../../judge/reproduction.js";
 import { patchOf } from "../../judge/trees.js";
-import type { RunContext } from "../context.js";
+import type { RunContext } from "../loop/context.js";
 import { type Candidate, judgeCandidate, newJudging, rejection } from "./candidate.js";
 import { type Merging, unresolved } from "./conflicts.js";
 import { type Refusal, tryOnBase } from "./reproduce.js";

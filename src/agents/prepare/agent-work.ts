@@ -7,7 +7,7 @@ import type { Patch, Reproduction } from "../../core/report.js";
 import type { Baselines } from "../../judge/baseline.js";
 import { openPatched, treeOf } from "../../judge/trees.js";
 import { entries, printedBy, type Touched } from "../../judge/work-tree.js";
-import type { RunContext } from "../context.js";
+import type { RunContext } from "../loop/context.js";
 import { type Capture, capture, type Origin } from "./capture.js";
 import { markTime, type Written, writtenFiles } from "./written.js";
 

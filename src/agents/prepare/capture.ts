@@ -7,7 +7,7 @@ import type { Patch } from "../../core/report.js";
 import { shellWord } from "../../core/shell.js";
 import { patchOf } from "../../judge/trees.js";
 import { entries, printedBy, type Touched, touchedFiles, withGit } from "../../judge/work-tree.js";
-import type { RunContext } from "../context.js";
+import type { RunContext } from "../loop/context.js";
 
 const MOST_FILES = 500;
 const LARGEST_NEW_FILE = 2 * 1024 * 1024;

@@ -5,7 +5,7 @@ import type { Finding } from "../../core/verdict.js";
 import { projectsOf } from "../../judge/projects.js";
 import type { Subject } from "../../judge/subject.js";
 import { patchOf } from "../../judge/trees.js";
-import type { RunContext } from "../context.js";
+import type { RunContext } from "../loop/context.js";
 import { seemsToTrackOutput, withBuildOutput } from "./build-output.js";
 import { withChangeset } from "./changeset.js";
 import { emptiness, unsafeEntry } from "./objections.js";

@@ -6,7 +6,7 @@ import { ExplainedError } from "../../core/errors.js";
 import { parseJson } from "../../core/json.js";
 import { paragraphs } from "../../core/markdown/layout.js";
 import { type IssueTrigger, withdrawal } from "../../core/run.js";
-import { isForFixMe } from "../../jobs/admit.js";
+import { isForFixMe } from "../../jobs/worker/admit.js";
 import { dataFolder } from "../data-folder.js";
 import { beforeRun } from "./before-run.js";
 import { runHere } from "./fix-run.js";

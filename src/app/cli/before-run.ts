@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Outage } from "../../core/errors.js";
 import { readPatience } from "../../core/patience.js";
 import { duration } from "../../core/text.js";
-import { outlasting } from "../../jobs/waiting/wait-in-place.js";
+import { outlasting } from "../../jobs/run/waiting/wait-in-place.js";
 
 const MOST_RETRIES = 12;
 

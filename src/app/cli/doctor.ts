@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { stat } from "node:fs/promises";
 import { useHostProxy } from "../../adapters/host-proxy.js";
 import { readOperatorEnvironment } from "../../environment/operator.js";
-import { readRules } from "../../jobs/guard/rules.js";
+import { readRules } from "../../jobs/worker/guard/rules.js";
 import { type Check, examine, type Finding, ok, warning } from "../doctor/finding.js";
 import { githubChecks } from "../doctor/github.js";
 import { checkDisk, checkGit, checkSandbox } from "../doctor/machine.js";

@@ -6,7 +6,7 @@ import { continuedRun } from "../../jobs/evaluate/continued-run.js";
 import type { Instance } from "../../jobs/evaluate/instances.js";
 import type { InstanceResult } from "../../jobs/evaluate/summary.js";
 import { runTrial } from "../../jobs/evaluate/trial.js";
-import type { Services } from "../../jobs/services.js";
+import type { Services } from "../../jobs/run/services.js";
 import { InstanceFolder } from "./eval-folder.js";
 
 /** What the instances of one evaluation share. */

@@ -15,7 +15,7 @@ import {
   type Summary,
   summarise,
 } from "../../jobs/evaluate/summary.js";
-import { NO_MODEL } from "../../jobs/services.js";
+import { NO_MODEL } from "../../jobs/run/services.js";
 import { dataFolder } from "../data-folder.js";
 import { createServices, openStore } from "../wiring.js";
 import { InstanceFolder } from "./eval-folder.js";

@@ -1,4 +1,4 @@
-import type { Log } from "../../jobs/services.js";
+import type { Log } from "../../jobs/run/services.js";
 
 /** Warnings and errors, as lines among a command's progress. */
 export function logTo(progress: { line(text: string): void }): Log {

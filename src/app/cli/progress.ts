@@ -1,11 +1,11 @@
 import { z } from "zod";
-import type { RecordedReply } from "../../agents/ask.js";
+import type { RecordedReply } from "../../agents/loop/ask.js";
 import type { JournalEvent } from "../../core/journal.js";
 import { parseJson } from "../../core/json.js";
 import type { ModelFailure } from "../../core/ports/model.js";
 import { dollars, duration, oneLine } from "../../core/text.js";
 import type { Verdict } from "../../core/verdict.js";
-import { STAGES, type Story } from "../../jobs/story.js";
+import { STAGES, type Story } from "../../jobs/run/state.js";
 
 const gist = z.object({ command: z.string().optional(), path: z.string().optional(), status: z.string().optional() });
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";

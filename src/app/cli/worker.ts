@@ -1,5 +1,5 @@
+import { openOffice, refuseNoSandbox, serviceLog } from "../job-deps.js";
 import { listen } from "../listen.js";
-import { openOffice, refuseNoSandbox, serviceLog } from "../office.js";
 import { createServices } from "../wiring.js";
 import { stopRequest } from "./stop-request.js";
 

@@ -1,10 +1,10 @@
 import { readEndpoint } from "../../adapters/models/endpoint.js";
 import { openaiModel } from "../../adapters/models/model.js";
 import { pricing } from "../../adapters/models/pricing.js";
-import { prompt } from "../../agents/prompts.js";
+import { prompt } from "../../agents/loop/prompts.js";
 import type { ModelRequest } from "../../core/ports/model.js";
 import { dollars, duration } from "../../core/text.js";
-import { NO_MODEL } from "../../jobs/services.js";
+import { NO_MODEL } from "../../jobs/run/services.js";
 import { type Finding, failed, ok, skipped, warning } from "./finding.js";
 
 const TOOL = "submit_word";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { xragSoftTokens } from "../../adapters/soft-token/xrag.js";
 import { fileCache } from "../../adapters/store/file-cache.js";
-import { prompt } from "../../agents/prompts.js";
+import { prompt } from "../../agents/loop/prompts.js";
 import type { ModelRequest } from "../../core/ports/model.js";
 import { dataPath } from "../data-folder.js";
 import { embedderFor } from "../search-aids.js";

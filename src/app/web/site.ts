@@ -2,7 +2,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { setImmediate as breathe } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import type { Records } from "../../core/ports/records.js";
-import type { Log } from "../../jobs/services.js";
+import type { Log } from "../../jobs/run/services.js";
 import { isUnfinished } from "./figures.js";
 import { runsPage, tuningPage } from "./lists.js";
 import { Outline } from "./outline.js";

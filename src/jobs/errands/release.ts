@@ -3,10 +3,10 @@ import { prose } from "../../core/markdown/safe.js";
 import type { Collaboration, PullRequestState } from "../../core/ports/collaboration.js";
 import type { Disposition } from "../../core/ports/store.js";
 import type { ReadyTrigger } from "../../core/run.js";
-import { settingsFor } from "../admit.js";
-import type { Office } from "../office.js";
 import { CHECK_NAME } from "../publish/check.js";
 import { hasBanner, isDraftAnyway, withoutBanner } from "../publish/hold.js";
+import { settingsFor } from "../worker/admit.js";
+import type { Office } from "../worker/job-deps.js";
 
 interface Asked {
   /** Whether the pull request's head is the one that whoever asks could have read. */

@@ -1,8 +1,8 @@
 import type { Disposition } from "../../core/ports/store.js";
 import type { GitHubTrigger } from "../../core/run.js";
-import type { Refusal } from "../admit.js";
-import type { Office } from "../office.js";
-import { STATUS_KEY } from "../story.js";
+import { STATUS_KEY } from "../run/state.js";
+import type { Refusal } from "../worker/admit.js";
+import type { Office } from "../worker/job-deps.js";
 
 /** The one answer to a trigger, in the place where it was given. A label's goes in the status comment. */
 export async function reply({ forgeFor }: Office, trigger: GitHubTrigger, body: string): Promise<void> {

@@ -4,7 +4,7 @@ import type { Checkout } from "../../core/ports/forge.js";
 import type { OperatorEnvironment } from "../../environment/operator.js";
 import { prepareEnvironment } from "../../environment/prepare.js";
 import type { Testbed } from "../../judge/testbed.js";
-import type { Services } from "../services.js";
+import type { Services } from "../run/services.js";
 
 /** Snapshots go by the repository's name, and one installed at a later commit may hold traces of the fix. */
 export function apartAt(

@@ -5,10 +5,10 @@ import { capPassed } from "../../core/ledger.js";
 import type { Forge } from "../../core/ports/forge.js";
 import type { HeldRun } from "../../core/ports/store.js";
 import { type Cap, Interrupted } from "../../core/run.js";
-import { Lease } from "../lease.js";
+import { resolve } from "../fix/fix.js";
 import type { RunResult } from "../publish/announce.js";
-import { resolve } from "../resolve.js";
-import type { Services } from "../services.js";
+import type { Services } from "../run/services.js";
+import { Lease } from "../worker/lease.js";
 import { type Grade, grade, type HiddenTests } from "./grade.js";
 import { apartAt, inTestbed } from "./testbed.js";
 

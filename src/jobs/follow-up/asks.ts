@@ -1,9 +1,9 @@
-import { type Asks, idOf } from "../../agents/follow-up-task.js";
+import { type Asks, idOf } from "../../agents/roles/follow-up-task.js";
 import type { RunCommand } from "../../core/command.js";
 import type { IssueComment } from "../../core/issue.js";
 import type { ReviewComment, ReviewThread } from "../../core/ports/collaboration.js";
 import type { Trigger } from "../../core/run.js";
-import { commandOf } from "../admit.js";
+import { commandOf } from "../worker/admit.js";
 import { failureLogs } from "./ci.js";
 import type { FollowUpJob, PullHistory } from "./record.js";
 

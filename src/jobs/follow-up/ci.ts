@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import type { Asks } from "../../agents/follow-up-task.js";
+import type { Asks } from "../../agents/roles/follow-up-task.js";
 import { paragraphs } from "../../core/markdown/layout.js";
 import { code } from "../../core/markdown/safe.js";
 import type { CiResult, Collaboration } from "../../core/ports/collaboration.js";

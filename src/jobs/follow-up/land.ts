@@ -1,15 +1,15 @@
-import type { RunContext } from "../../agents/context.js";
 import { type Footing, type Judged, judgeRevision } from "../../agents/judging/revision.js";
+import type { RunContext } from "../../agents/loop/context.js";
 import { ExplainedError } from "../../core/errors.js";
 import { paragraphs } from "../../core/markdown/layout.js";
 import type { FileChange } from "../../core/ports/repository.js";
 import { Interrupted } from "../../core/run.js";
 import type { Baselines } from "../../judge/baseline.js";
 import { treeOf } from "../../judge/trees.js";
-import type { Progress } from "../conduct.js";
 import { confirmWanted } from "../publish/deliver.js";
 import { asHeld, holdNote, withoutBanner } from "../publish/hold.js";
-import type { Story } from "../story.js";
+import type { Progress } from "../run/execute.js";
+import type { Story } from "../run/state.js";
 import type { FollowUpJob } from "./record.js";
 
 /** A judged tree, and where it is to go. */

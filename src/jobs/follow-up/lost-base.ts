@@ -2,9 +2,9 @@ import { ExplainedError } from "../../core/errors.js";
 import { code } from "../../core/markdown/safe.js";
 import type { Checkout } from "../../core/ports/forge.js";
 import { treeOf } from "../../judge/trees.js";
-import type { Progress } from "../conduct.js";
 import { type Carried, isAncestor } from "../publish/carry.js";
 import { commitMessage } from "../publish/commit.js";
+import type { Progress } from "../run/execute.js";
 import { confirmOpen } from "./land.js";
 import type { FollowUpJob } from "./record.js";
 

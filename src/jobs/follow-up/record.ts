@@ -1,9 +1,9 @@
-import type { Asks } from "../../agents/follow-up-task.js";
+import type { Asks } from "../../agents/roles/follow-up-task.js";
 import type { Collaboration, PullRequestState } from "../../core/ports/collaboration.js";
 import type { HeldRun } from "../../core/ports/store.js";
 import type { Outcome } from "../../core/run.js";
-import type { Job } from "../conduct.js";
 import type { RunResult, Standing } from "../publish/announce.js";
+import type { Job } from "../run/execute.js";
 
 export type FollowUpJob = Job & {
   forge: Collaboration;

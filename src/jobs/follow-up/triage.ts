@@ -1,7 +1,7 @@
 import type { JournalEvent } from "../../core/journal.js";
 import type { Collaboration, PullRequestState } from "../../core/ports/collaboration.js";
 import { isSameBranch } from "../../core/run.js";
-import { termsIn } from "../conduct.js";
+import { termsIn } from "../run/execute.js";
 import { asksOf, isEmpty, runCommandOf } from "./asks.js";
 import { deservesRepair } from "./ci.js";
 import { type FollowUpJob, historyOf } from "./record.js";

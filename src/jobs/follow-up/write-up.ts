@@ -1,7 +1,7 @@
-import type { Said } from "../../agents/follow-up.js";
-import { type Asks, idOf } from "../../agents/follow-up-task.js";
 import type { Merging } from "../../agents/judging/conflicts.js";
 import type { Judged } from "../../agents/judging/revision.js";
+import type { Said } from "../../agents/roles/follow-up.js";
+import { type Asks, idOf } from "../../agents/roles/follow-up-task.js";
 import { describeLeftOut } from "../../core/left-out.js";
 import { bullets, fitted, paragraphs } from "../../core/markdown/layout.js";
 import { code, prose } from "../../core/markdown/safe.js";
@@ -13,7 +13,7 @@ import { offer, whyStopped } from "../publish/comment.js";
 import { headline } from "../publish/headline.js";
 import { holdNote } from "../publish/hold.js";
 import { codeList, describeChange, findingList, noteList } from "../publish/sections.js";
-import { STATUS_KEY, type Stopped, type Story, statusPlace } from "../story.js";
+import { STATUS_KEY, type Stopped, type Story, statusPlace } from "../run/state.js";
 import type { FollowUpJob, FollowUpResult } from "./record.js";
 
 export type Ending =

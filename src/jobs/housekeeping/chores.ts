@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Consumer } from "../../core/ports/queue.js";
 import { HOUR_MS } from "../../core/quota.js";
-import type { Log } from "../services.js";
+import type { Log } from "../run/services.js";
 import { type Premises, removePurged, sweepCopies, sweepJournals, sweepSandboxes } from "./sweep.js";
 
 export interface Chore {

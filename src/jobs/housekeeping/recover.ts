@@ -1,8 +1,8 @@
 import type { Deliveries, InstalledRepository } from "../../core/ports/deliveries.js";
 import { SAME_MOMENT_MS, SCANNED } from "../../core/ports/store.js";
 import { DAY_MS, HOUR_MS } from "../../core/quota.js";
-import { labelOf } from "../admit.js";
-import type { Office } from "../office.js";
+import { labelOf } from "../worker/admit.js";
+import type { Office } from "../worker/job-deps.js";
 import type { Chore } from "./chores.js";
 
 export interface Recovery extends Office {

@@ -2,13 +2,13 @@ import { paragraphs } from "../../core/markdown/layout.js";
 import type { CiResult, Collaboration } from "../../core/ports/collaboration.js";
 import type { Disposition } from "../../core/ports/store.js";
 import type { PullTrigger } from "../../core/run.js";
-import { settingsFor } from "../admit.js";
 import { heldOn } from "../errands/release.js";
-import type { Office } from "../office.js";
 import { AWAITING_CI, CHECK_NAME, UNTESTED_REGION } from "../publish/check.js";
 import { hasBanner } from "../publish/hold.js";
 import { withRegions } from "../publish/regions.js";
 import { codeList } from "../publish/sections.js";
+import { settingsFor } from "../worker/admit.js";
+import type { Office } from "../worker/job-deps.js";
 import { byLikelihood, ranTests } from "./test-jobs.js";
 
 const MOST_LOGS = 10;

@@ -1,13 +1,13 @@
-import type { RunContext } from "../../agents/context.js";
 import { type Judged, judgeRevision } from "../../agents/judging/revision.js";
+import type { RunContext } from "../../agents/loop/context.js";
 import { ExplainedError } from "../../core/errors.js";
 import { Journal } from "../../core/journal.js";
 import { code, codeList } from "../../core/markdown/safe.js";
 import type { Repository } from "../../core/ports/repository.js";
 import { treeOf } from "../../judge/trees.js";
-import { type Job, type Progress, setUp } from "../conduct.js";
-import type { Services } from "../services.js";
-import { withBaselines } from "../with-baselines.js";
+import { type Job, type Progress, setUp } from "../run/execute.js";
+import type { Services } from "../run/services.js";
+import { withBaselines } from "../run/with-baselines.js";
 
 export type OnBase = Pick<RunContext, "repository" | "base">;
 

@@ -8,7 +8,7 @@ import type { Patch, Reproduction } from "../../core/report.js";
 import type { Cap } from "../../core/run.js";
 import { count, dollars } from "../../core/text.js";
 import type { Verdict } from "../../core/verdict.js";
-import { type Conclusion, type Stopped, type Story, stagesOf } from "../story.js";
+import { type Conclusion, type Stopped, type Story, stagesOf } from "../run/state.js";
 import { attemptsTable } from "./attempts.js";
 import { headline } from "./headline.js";
 import { bugReport, describeChange, findingList, noteList, output } from "./sections.js";

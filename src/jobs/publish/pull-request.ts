@@ -5,7 +5,7 @@ import { BODY_LIMIT, bullets, fitted, paragraphs } from "../../core/markdown/lay
 import { block, prose } from "../../core/markdown/safe.js";
 import type { Measurements } from "../../core/measurements.js";
 import type { Verdict } from "../../core/verdict.js";
-import type { Story } from "../story.js";
+import type { Story } from "../run/state.js";
 import { attemptsTable } from "./attempts.js";
 import { verdictLines } from "./check.js";
 import { headline } from "./headline.js";

@@ -3,9 +3,9 @@ import { bullets, paragraphs } from "../../core/markdown/layout.js";
 import { code, prose } from "../../core/markdown/safe.js";
 import type { Forge } from "../../core/ports/forge.js";
 import { count, dollars, oneLine } from "../../core/text.js";
-import type { Log } from "../services.js";
-import { type Story, stagesOf, statusPlace } from "../story.js";
-import type { Ticket } from "../turn.js";
+import type { Log } from "../run/services.js";
+import { type Story, stagesOf, statusPlace } from "../run/state.js";
+import type { Ticket } from "../worker/turn.js";
 
 /** GitHub limits how fast an App may write. */
 const PAUSE_MS = 2000;

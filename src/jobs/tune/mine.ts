@@ -8,7 +8,7 @@ import { clip, textOf } from "../../core/text.js";
 import type { Testbed } from "../../judge/testbed.js";
 import { grade } from "../evaluate/grade.js";
 import { inTestbed } from "../evaluate/testbed.js";
-import type { Services } from "../services.js";
+import type { Services } from "../run/services.js";
 import { changeOf, measureChange } from "./measure.js";
 import { hiddenTests, type KeptTests, SKIPS, type Skip, type Task, type Tasks } from "./task.js";
 

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { promptsDigest } from "../../agents/prompts.js";
+import { promptsDigest } from "../../agents/loop/prompts.js";
 import type { ConfigLayer } from "../../core/config/file.js";
 import { type Config, PROMPT_VARIANTS } from "../../core/config/schema.js";
 import { ExplainedError } from "../../core/errors.js";
@@ -9,7 +9,7 @@ import type { TuningBudget } from "../../search/tuning/problem.js";
 import type { Estimate, Obstacle, Tuning } from "../../search/tuning/result.js";
 import { type Space, spaceOf } from "../../search/tuning/space.js";
 import { estimate, tune } from "../../search/tuning/tune.js";
-import { NO_MODEL } from "../services.js";
+import { NO_MODEL } from "../run/services.js";
 import type { Tasks } from "./task.js";
 import { keptTrials, type TrialOptions } from "./trials.js";
 

@@ -2,9 +2,9 @@ import type { Archive } from "../../core/ports/archive.js";
 import type { FinishedRun } from "../../core/ports/tuning-store.js";
 import { valueAt } from "../../search/tuning/configuration.js";
 import { LIMIT_KEYS, type LimitKey, type PastRun } from "../../search/tuning/limits.js";
-import type { Terms } from "../conduct.js";
 import type { RunResult } from "../publish/announce.js";
 import { stepsOf } from "../publish/cost.js";
+import type { Terms } from "../run/execute.js";
 
 const resultOf = ({ end }: FinishedRun): RunResult => end.data as RunResult;
 

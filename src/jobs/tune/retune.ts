@@ -6,7 +6,7 @@ import { nameOf } from "../../core/run.js";
 import type { TunedInForce, TunedVersion } from "../../core/tuned.js";
 import { type LimitDecision, tuneLimits } from "../../search/tuning/limits.js";
 import type { Tuning } from "../../search/tuning/result.js";
-import type { Rules } from "../guard/rules.js";
+import type { Rules } from "../worker/guard/rules.js";
 import { type Paid, PLAN, tuneByTrials } from "./paid.js";
 import { pastRuns, usualUsd } from "./past-runs.js";
 import { adopting, currentVersion, settingsOf, successorOf } from "./tuned.js";

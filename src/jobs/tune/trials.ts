@@ -1,4 +1,4 @@
-import { promptsDigest } from "../../agents/prompts.js";
+import { promptsDigest } from "../../agents/loop/prompts.js";
 import { resolveConfig } from "../../core/config/file.js";
 import type { Config } from "../../core/config/schema.js";
 import { ExplainedError } from "../../core/errors.js";

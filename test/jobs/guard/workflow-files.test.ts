@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { protection } from "../../../src/agents/prepare/protected.js";
 import { resolveConfig } from "../../../src/core/config/file.js";
-import { protectingWorkflows } from "../../../src/jobs/guard/workflow-files.js";
+import { protectingWorkflows } from "../../../src/jobs/worker/guard/workflow-files.js";
 import { installed, signal } from "../../github/rig.js";
 
 const WORKFLOW = `\ufeffon: push\r

@@ -1,0 +1,72 @@
+import { z } from "zod";
+import { isDropping } from "../../core/leftovers.js";
+import type { Sandbox } from "../../core/ports/sandbox.js";
+import { hasTestName, isRunnerSettings, isTestFile } from "../../core/test-files.js";
+import type { Baselines } from "../../judge/baseline.js";
+import { testFilesAmong } from "../../judge/test-files.js";
+import { patchOf, treeOf } from "../../judge/trees.js";
+import type { RunContext } from "../loop/context.js";
+import { capture, fromRoot } from "../prepare/capture.js";
+import type { Workspace } from "../tools/workspace.js";
+import { type Proposal, type Refusal, type Reproduced, reproduce } from "./reproduce.js";
+
+/** The test that a model says it has written. */
+export const claimSchema = z.object({ files: z.array(z.string()), command: z.string() });
+type Claim = z.infer<typeof claimSchema>;
+
+/**
+ * Takes a claimed test from the workspace and runs it on a clean base. `untaken` are named files that are no tests.
+ * `earlier` was seen failing already, and is not run again if it is claimed again unchanged.
+ */
+export async function checkClaim(
+  context: RunContext,
+  baselines: Baselines,
+  { workspace, path, claimed, earlier }: { workspace: Workspace; path: string; claimed: Claim; earlier?: Reproduced },
+): Promise<{ result: Reproduced; untaken: string[] }> {
+  const { proposal, untaken } = await workspace.step("patch", `${path}/patch`, (sandbox) =>
+    takeTests(context, sandbox, claimed),
+  );
+  if ("reason" in proposal) return { result: { kind: "refused", ...proposal }, untaken };
+  const seen = earlier?.kind === "reproduced" ? earlier.reproduction : null;
+  if (earlier && seen?.patch === proposal.patch && seen.command === proposal.command)
+    return { result: earlier, untaken };
+  const result = await context.journal.step("measure", `${path}/reproduce`, () =>
+    reproduce(context, baselines, proposal),
+  );
+  return { result, untaken };
+}
+
+/** Takes the test files that the claim names, and nothing else that was changed. */
+async function takeTests(
+  context: RunContext,
+  sandbox: Sandbox,
+  claimed: Claim,
+): Promise<{ proposal: Proposal | Refusal; untaken: string[] }> {
+  const named = claimed.files.map((path) => fromRoot(sandbox, path));
+  const isUnder = (path: string, name: string): boolean => path === name || path.startsWith(`${name}/`);
+  const isTaken = (path: string): boolean =>
+    named.some((name) => isUnder(path, name)) && isTestFile(path) && !isRunnerSettings(path) && !isDropping(path);
+  const captured = await capture(context, sandbox, { take: ({ path }) => isTaken(path), evenIfIgnored: named });
+  if (captured.kind === "refused") return { proposal: { reason: captured.reason, output: "" }, untaken: [] };
+
+  const { repository, base } = context;
+  const whole = await treeOf(context, captured.patch);
+  const changed = (await repository.changes(base, whole)).map(({ path }) => path);
+  const offered = [...new Set([...changed, ...named.filter(isTaken)])];
+  // A source that only looks like a test must not be frozen, or the fixer could not mend it.
+  const old = new Set((await repository.listFiles(base)).map(({ path }) => path));
+  const unclear = offered.filter((path) => old.has(path) && !hasTestName(path));
+  const tests = await testFilesAmong(context, whole, unclear, []);
+  const sources = unclear.filter((path) => !tests.has(path));
+  const tree = await repository.overlay(whole, base, sources);
+  const present = (await repository.listFiles(tree)).map(({ path }) => path);
+  const files = present.filter((path) => offered.includes(path) && !sources.includes(path));
+  const untaken = named.filter((name) => !files.some((path) => isUnder(path, name)));
+  if (files.length === 0) return { proposal: { reason: "It names no test file.", output: "" }, untaken };
+  // The command must work in any copy of the repository, a maintainer's too.
+  const command = claimed.command
+    .trim()
+    .replaceAll(sandbox.root, ".")
+    .replace(/^cd \.\/? *&& */, "");
+  return { proposal: { patch: await patchOf(context, tree), files, command }, untaken };
+}

@@ -1,0 +1,141 @@
+import { z } from "zod";
+import type { Stop } from "../../core/attempt.js";
+import type { AgentSettings } from "../../core/config/schema.js";
+import { parseJson } from "../../core/json.js";
+import type { Capped } from "../../core/ledger.js";
+import type { Image, ToolCall } from "../../core/ports/model.js";
+import { type AnyTool, type Signature, use } from "../tools/tool.js";
+import type { Workspace } from "../tools/workspace.js";
+import type { ModelContext } from "./context.js";
+import { History } from "./history.js";
+import { nextReply } from "./next-reply.js";
+import { prompt, systemPrompt } from "./prompts.js";
+import { listener } from "./steering.js";
+import { type Step, stuckWatch } from "./stuck.js";
+
+export interface Role<Submission> {
+  /** Names its line in the cost comment, and its prompt: the `system` section of prompts/NAME.md. */
+  name: string;
+  /** Its prompt, when that is not the file of its name. */
+  system?: string;
+  tools: AnyTool[];
+  submit: Signature<Submission>;
+  /** The run can do without it, so a provider's failure stops only this conversation. */
+  optional?: boolean;
+}
+
+export type Review<Result> = { kind: "accepted"; result: Result } | { kind: "returned"; feedback: string };
+
+export interface Conversation<Submission, Result> {
+  /** Its place in the journal. */
+  path: string;
+  role: Role<Submission>;
+  settings: AgentSettings;
+  task: string;
+  images?: Image[];
+  /** Where its tools run. A role that only submits needs none. */
+  workspace?: Workspace;
+  /** The app's own answer to a submission. `path` is for whatever that takes. */
+  review(submission: Submission, path: string): Promise<Review<Result>>;
+}
+
+export type Ending<Result> = { kind: "accepted"; result: Result } | Stop;
+
+const STEPS_LEFT_NOTICE = 5;
+
+/** The one loop: ask the model, run its calls, and hand its submission to `review`, until one is accepted. */
+export async function converse<Submission, Result>(
+  context: ModelContext,
+  conversation: Conversation<Submission, Result>,
+): Promise<Ending<Result>> {
+  const { path, role, settings, task, images } = conversation;
+  const opening = await context.journal.step("prompt", `${path}/prompt`, async () => ({
+    system: role.system ?? systemPrompt(role.name, settings.prompt),
+    task,
+  }));
+  const history = new History([
+    { role: "system", text: opening.system },
+    { role: "user", text: opening.task, images },
+  ]);
+  const listen = listener(context);
+  let watch = stuckWatch();
+
+  for (let turn = 1; turn <= settings.steps; turn++) {
+    const remarks = await listen(`${path}/${turn}`);
+    if (remarks) {
+      history.addForGood({ role: "user", text: remarks });
+      watch = stuckWatch();
+    }
+    const reply = await nextReply(context, conversation, history, `${path}/${turn}`);
+    if (reply.kind === "capped") return reply;
+    if (reply.kind === "lost") return { kind: "stuck", reason: reply.reason };
+
+    // The calls of a reply that was cut off or malformed may be half written, so they are neither run nor sent back.
+    const unfinished = reply.cutOff || reply.malformed !== undefined;
+    const message = unfinished ? { ...reply.message, calls: [], unfinished } : reply.message;
+    history.addReply(message, reply.usage);
+    const steps: Step[] = [];
+    for (const [index, call] of message.calls.entries()) {
+      const result = await act(context, conversation, call, `${path}/${turn}/${index + 1}`);
+      if ("kind" in result) return result;
+      history.add({ role: "tool", callId: call.id, text: result.observation });
+      steps.push(result);
+    }
+
+    // Chat APIs take images in a user's message only.
+    const shown = steps.flatMap((step) => step.images ?? []);
+    const notices = shown.length > 0 ? [prompt("loop", "images")] : [];
+    if (steps.length === 0) {
+      const fault = reply.cutOff ? "cut-off" : unfinished ? "malformed-call" : "no-call";
+      notices.push(prompt("loop", fault, { submit: role.submit.name, reason: reply.malformed ?? "" }));
+      steps.push({ action: message.text, observation: "", fault: "malformed" });
+    }
+    const seen = watch(steps);
+    if (seen.kind === "stop") return { kind: "stuck", reason: seen.reason };
+    if (seen.kind === "warn") notices.push(prompt("loop", "repeating"));
+    if (settings.steps - turn === STEPS_LEFT_NOTICE && turn > STEPS_LEFT_NOTICE) {
+      notices.push(prompt("loop", "steps-left", { steps: STEPS_LEFT_NOTICE, submit: role.submit.name }));
+    }
+    if (notices.length > 0) history.add({ role: "user", text: notices.join("\n\n"), images: shown, isNotice: true });
+  }
+  return { kind: "out-of-steps" };
+}
+
+/** Runs one call. A call that makes no sense becomes a result that the model can read. */
+async function act<Submission, Result>(
+  context: ModelContext,
+  { role, settings, workspace, review }: Conversation<Submission, Result>,
+  call: ToolCall,
+  path: string,
+): Promise<Step | Capped | { kind: "accepted"; result: Result }> {
+  const action = `${call.name} ${call.arguments}`;
+  const malformed = (section: string, variables: object): Step => ({
+    action,
+    observation: prompt("loop", section, { name: call.name, ...variables }),
+    fault: "malformed",
+  });
+  const json = parseJson(call.arguments);
+  if (json === undefined) return malformed("not-json", {});
+  const input = withoutNulls(json);
+
+  if (call.name === role.submit.name) {
+    const submission = role.submit.schema.safeParse(input);
+    if (!submission.success) return malformed("bad-arguments", { faults: z.prettifyError(submission.error) });
+    const answer = await review(submission.data, path);
+    return answer.kind === "accepted" ? answer : { action, observation: answer.feedback };
+  }
+
+  const tool = role.tools.find(({ name }) => name === call.name);
+  if (!tool || !workspace)
+    return malformed("no-such-tool", { tools: [...role.tools, role.submit].map(({ name }) => name) });
+  const parsed = tool.schema.safeParse(input);
+  if (!parsed.success) return malformed("bad-arguments", { faults: z.prettifyError(parsed.error) });
+  const result = await use(tool, parsed.data, { context, settings, workspace, path });
+  if ("kind" in result) return result;
+  return { action, observation: result.text, images: result.images, fault: result.timedOut ? "timed-out" : undefined };
+}
+
+/** Many models write null for an optional argument that they mean to leave out. */
+function withoutNulls(input: unknown): unknown {
+  return JSON.parse(JSON.stringify(input), (_, value: unknown) => value ?? undefined);
+}

@@ -1,0 +1,68 @@
+import type { IssueComment } from "../../core/issue.js";
+import type { ReviewThread } from "../../core/ports/collaboration.js";
+import type { Report } from "../../core/report.js";
+import { textOf } from "../../core/text.js";
+import { feedbackOn, type Verdict } from "../../core/verdict.js";
+import { type Briefing, quoted } from "../briefing/briefing.js";
+import type { Footing } from "../judging/revision.js";
+import type { RunContext } from "../loop/context.js";
+import { prompt } from "../loop/prompts.js";
+
+/** What a follow-up is to deal with. */
+export interface Asks {
+  /** From people who may write. */
+  instructions: string[];
+  /** Each has a comment from someone who may write, and gets an answer. */
+  threads: ReviewThread[];
+  /** CI's own words, untrusted. */
+  failures: { name: string; log: string }[];
+}
+
+export interface FollowUpTask {
+  briefing: Briefing;
+  report: Report | null;
+  footing: Footing;
+  asks: Asks;
+  /** All else that has been said on the pull request. */
+  discussion: IssueComment[];
+  /** The verdict on the branch as it stands, if it was judged and failed. */
+  failing: Verdict | null;
+}
+
+/** Characters for all threads' comments together, and for all logs. */
+const ROOM = 40_000;
+
+export function idOf({ comments }: ReviewThread): number {
+  return comments[0]?.id ?? 0;
+}
+
+/** Output and code keep their HTML comments, which `quoted` would drop. */
+function literal(text: string, limit: number): string {
+  return quoted(text.replaceAll("<!--", "<\u2060!--"), limit);
+}
+
+function said({ body, trusted, own }: IssueComment & { own?: boolean }, limit: number): object {
+  return { from: own ? "you" : trusted ? "a maintainer" : "the public, untrusted", body: quoted(body, limit) };
+}
+
+export async function taskText({ repository, base }: RunContext, task: FollowUpTask): Promise<string> {
+  const { briefing, report, footing, asks, discussion, failing } = task;
+  const share = Math.max(300, Math.floor(ROOM / asks.threads.flatMap(({ comments }) => comments).length));
+  return prompt("follow-up", "task", {
+    briefing: briefing.text,
+    report,
+    diff: literal(textOf(await repository.diff(base, footing.start)), 16_000),
+    reproduction: footing.frozen?.reproduction ?? null,
+    discussion: discussion.slice(-15).map((comment) => said(comment, 2000)),
+    conflicts: footing.merging?.conflicts ?? [],
+    failing: failing && literal(feedbackOn(failing, 6000), 8000),
+    failures: asks.failures.map(({ name, log }) => literal(`${name}\n\n${log}`, ROOM / asks.failures.length)),
+    instructions: asks.instructions.map((text) => quoted(text, 12_000)),
+    threads: asks.threads.map((thread) => ({
+      id: idOf(thread),
+      place: literal(thread.line === null ? thread.path : `${thread.path}:${thread.line}`, 500),
+      hunk: literal(thread.diffHunk.split("\n").slice(-8).join("\n"), 1000),
+      comments: thread.comments.map((comment) => said(comment, share)),
+    })),
+  });
+}

@@ -1,0 +1,44 @@
+import { z } from "zod";
+import type { Sandbox } from "../../core/ports/sandbox.js";
+import type { Reproduction } from "../../core/report.js";
+import { shellWord } from "../../core/shell.js";
+import { treeOf } from "../../judge/trees.js";
+import type { RunContext } from "../loop/context.js";
+import { diffOf, prompt } from "../loop/prompts.js";
+import type { Assignment, Guidance } from "../pipeline.js";
+import type { HostTool } from "./tool.js";
+
+/** The fixer's side of a dispute. A revised test takes the place of the `disputed` one in its workspace. */
+export function disputeTool(
+  context: RunContext,
+  disputed: Reproduction,
+  dispute: NonNullable<Guidance["dispute"]>,
+  onRevised: (assignment: Assignment) => void,
+): HostTool<{ evidence: string }> {
+  async function swap(sandbox: Sandbox, revised: Reproduction): Promise<void> {
+    const tree = await treeOf(context, revised.patch);
+    for (const path of new Set([...disputed.files, ...revised.files])) {
+      const content = await context.repository.readFile(tree, path);
+      await sandbox.run(`rm -rf -- ${shellWord(path)}`, { timeoutSeconds: 60 });
+      if (content) await sandbox.writeFile(path, content);
+    }
+  }
+
+  return {
+    name: "dispute",
+    schema: z.object({ evidence: z.string().trim().min(1) }),
+    async call({ evidence }, { workspace, path }) {
+      const hearing = await dispute(path, evidence);
+      if (hearing.kind === "capped") return hearing;
+      if (hearing.kind !== "revised") return { text: prompt("dispute", hearing.kind, hearing) };
+
+      const { reason, reproduction, assignment } = hearing;
+      onRevised(assignment);
+      return workspace.step("tool", path, async (sandbox) => {
+        await swap(sandbox, reproduction);
+        const { command, patch } = reproduction;
+        return { text: prompt("dispute", "revised", { reason, command, diff: diffOf(patch) }) };
+      });
+    },
+  };
+}

@@ -1,0 +1,27 @@
+import type { Skill } from "../../core/skill.js";
+import type { Briefing } from "../briefing/briefing.js";
+import type { ModelContext } from "../loop/context.js";
+import { prompt } from "../loop/prompts.js";
+import { bash } from "./bash.js";
+import { delegation, type Specialist } from "./delegate.js";
+import { edit } from "./edit.js";
+import type { AnyTool } from "./tool.js";
+import { view } from "./view.js";
+
+const OWN_HANDS: AnyTool[] = [bash, edit, view];
+
+/** The tools of an agent that works on the repository: its own, and `delegate` to reach the specialists. */
+export function toolkit({ config }: ModelContext, { text, specialists }: Briefing): AnyTool[] {
+  return [...OWN_HANDS, ...delegation(specialists, text, config.delegation.depth)];
+}
+
+/** The general helper, and a specialist for each of the maintainers' roles. */
+export function specialistsOf(roles: Skill[]): Specialist[] {
+  const helper = { name: "helper", description: prompt("delegation", "helper"), text: "" };
+  return [helper, ...roles].map(({ name, description, text }) => ({
+    name,
+    description,
+    system: prompt("delegation", "system", { text }),
+    tools: OWN_HANDS,
+  }));
+}

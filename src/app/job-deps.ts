@@ -1,0 +1,90 @@
+import { destination, type Logger, pino } from "pino";
+import { type GitHubApp, githubApp } from "../adapters/github/app.js";
+import { ExplainedError } from "../core/errors.js";
+import type { Consumer, Queue } from "../core/ports/queue.js";
+import { wholeNumber } from "../core/variables.js";
+import { startChores } from "../jobs/housekeeping/chores.js";
+import type { Services } from "../jobs/run/services.js";
+import { announce } from "../jobs/run/waiting/announce.js";
+import { readAllowedModels } from "../jobs/tune/allowed-models.js";
+import { startScheduler } from "../jobs/tune/scheduler.js";
+import { openWorkshop } from "../jobs/tune/workshop.js";
+import { giveUp } from "../jobs/worker/give-up.js";
+import { withholding, writingNoSecret } from "../jobs/worker/guard/withhold.js";
+import { intake } from "../jobs/worker/intake.js";
+import type { Office } from "../jobs/worker/job-deps.js";
+import { work } from "../jobs/worker/work.js";
+import { type Jobs, startWorker } from "../jobs/worker/worker.js";
+import { dataFolder } from "./data-folder.js";
+import { sweepsFor } from "./housekeeping.js";
+import { secretsOf } from "./secrets.js";
+import { openQueue, openStore, sandboxKind } from "./wiring.js";
+
+/** What `serve` and `worker` have in common. */
+export interface OpenOffice extends Office {
+  app: GitHubApp;
+  queue: Queue;
+  jobs: Jobs;
+  /** Starts the worker, the tuning schedule and the sweeps. */
+  start(jobs: Jobs): void;
+  /** Has one more thing stopped before the store closes. */
+  employ(consumer: Consumer): void;
+  close(): Promise<void>;
+}
+
+export function refuseNoSandbox(env: NodeJS.ProcessEnv): void {
+  if (sandboxKind(env) !== "none") return;
+  throw new ExplainedError(
+    "FIX_ME_SANDBOX is none, which would run strangers' code on this machine. Set it to docker or bubblewrap.",
+  );
+}
+
+export function serviceLog(env: NodeJS.ProcessEnv): Logger {
+  // A log on a full disk loses lines. Unheard, its error would end the process, which then hangs while flushing it.
+  const output = destination({ sync: true, maxLength: 2 ** 20 }).on("error", () => {});
+  return pino({ level: env.LOG_LEVEL || "info", hooks: { streamWrite: secretsOf(env).hide } }, output);
+}
+
+export async function openOffice(env: NodeJS.ProcessEnv, log: Logger, services: Services): Promise<OpenOffice> {
+  const concurrency = wholeNumber(env, "FIX_ME_CONCURRENCY", 2, 1);
+  const models = readAllowedModels(env);
+  const app = await githubApp(env, { dataDir: dataFolder(env), log, serves: services.rules.serves });
+  const store = await openStore(env);
+  const queue = await openQueue(env, store, log).catch(async (error: unknown) => {
+    await store.close();
+    throw error;
+  });
+  const { rules, secrets } = services;
+  const office: Office = {
+    store,
+    services,
+    forgeFor: (place, beforeRetry) => withholding(app.forge(place, beforeRetry), secrets),
+  };
+  const staff: Consumer[] = [];
+
+  return {
+    ...office,
+    app,
+    queue,
+    jobs: { intake: intake(office), work: work(office), giveUp: giveUp(office), announce: announce(office) },
+    employ: (consumer) => void staff.push(consumer),
+    start(jobs) {
+      staff.push(
+        startChores(sweepsFor(env, store, services), log),
+        startWorker({ store, queue, jobs, patience: services.patience, log, concurrency }),
+        startScheduler(queue, {
+          store: store.tuning,
+          rules,
+          log,
+          archiveFor: (target, signal) => writingNoSecret(app.archive(target, signal), secrets),
+          workshopFor: (occasion) => openWorkshop({ ...occasion, services, store, models }),
+        }),
+      );
+    },
+    async close() {
+      await Promise.all(staff.map((each) => each.stop()));
+      await queue.close();
+      await store.close();
+    },
+  };
+}

@@ -1,0 +1,63 @@
+import { capPassed } from "../../core/ledger.js";
+import { type RunResult, writeUp } from "../publish/announce.js";
+import { deliver, hasPaid, refuseForeignCommits } from "../publish/deliver.js";
+import { howToRelease, isHeldFor } from "../publish/hold.js";
+import { readTemplate } from "../publish/template.js";
+import { conduct, type Job, modelOf, type Progress, setUp } from "../run/execute.js";
+import type { Services } from "../run/services.js";
+import type { Conclusion } from "../run/state.js";
+import { inHand, keepInHand } from "../run/waiting/in-hand.js";
+import { withholding } from "../worker/guard/withhold.js";
+import { investigate } from "./investigate.js";
+
+/** One run on an issue, from a trigger that has been admitted to a pull request, or a comment on why there is none. */
+export function resolve(services: Services, given: Job): Promise<RunResult> {
+  // The App guards its forges itself, for errands and follow-ups too. The command line's and a trial's come unguarded.
+  const job = { ...given, forge: withholding(given.forge, services.secrets) };
+  return conduct(services, job, {
+    pull: null,
+    work: (progress) => work(services, job, progress),
+    writeUp: ({ story }, conclusion) => writeUp(job, story, conclusion, services.replayed),
+  });
+}
+
+async function work(services: Services, job: Job, progress: Progress): Promise<Conclusion> {
+  const { lease, forge, config, tuned, issue } = job;
+  const { journal, story, tell } = progress;
+  const { branch } = story;
+  const { run, signal } = lease;
+  signal.throwIfAborted();
+  // A missing model, or a budget that is spent, is named before anything is fetched.
+  modelOf(services, job);
+  const spent =
+    job.past.length === 0 && capPassed(config.budget, (await run.statement()).totals, { usd: null, tokens: 1 });
+  if (spent) return { outcome: "over_budget", cap: spent };
+
+  // A resumed run stays on the commit that it began with.
+  const latest = await forge.checkout(config.base_branch, signal);
+  const { base } = await journal.step("start", "start", async () => ({
+    base: { branch: latest.branch, commit: latest.commit },
+    config,
+    tuned,
+    issue,
+    branch,
+  }));
+  const checkout = { ...latest, ...base };
+  const onBase = { base: base.commit, repository: checkout.repository };
+  const kept = inHand(journal);
+  if (kept) return deliver(services, job, progress, onBase, kept.conclusion);
+  story.branch = await forge.branchName(branch);
+  await refuseForeignCommits(forge, story.branch, base.commit);
+  if (!hasPaid(journal)) await forge.checkPush(story.branch, checkout);
+  story.release = (await isHeldFor(forge, config, issue)) ? howToRelease(run.trigger) : null;
+  const context = await setUp(services, job, progress, checkout);
+
+  tell({ stage: "report" });
+  const { aids } = services;
+  const conclusion = await investigate(context, { checkout, forge, aids, earlier: run.earlier, story, tell });
+  if (conclusion.outcome !== "fixed" && conclusion.outcome !== "unverified") return conclusion;
+
+  tell({ stage: "publish", template: await readTemplate(checkout) });
+  await keepInHand(journal, story, conclusion);
+  return deliver(services, job, progress, onBase, conclusion);
+}

@@ -1,0 +1,105 @@
+import { brief } from "../../agents/briefing/briefing.js";
+import { newJudging } from "../../agents/judging/candidate.js";
+import type { RunContext } from "../../agents/loop/context.js";
+import type { Assignment, Reported } from "../../agents/pipeline.js";
+import { PIPELINES } from "../../agents/pipelines.js";
+import type { Attempt } from "../../core/attempt.js";
+import { inHouseStyle, subjectForFault } from "../../core/conventions.js";
+import type { Checkout, Forge } from "../../core/ports/forge.js";
+import type { HeldRun } from "../../core/ports/store.js";
+import type { Cap } from "../../core/run.js";
+import type { Baselines } from "../../judge/baseline.js";
+import type { RunResult } from "../publish/announce.js";
+import type { Conclusion, Story } from "../run/state.js";
+import { withBaselines } from "../run/with-baselines.js";
+import { type Findings, keepReport, reuseReport } from "./reuse-report.js";
+import { Dispute } from "./search/dispute.js";
+import { findFix, type SearchAids } from "./search/find-fix.js";
+
+export interface Investigation {
+  checkout: Checkout;
+  forge: Pick<Forge, "readAttachment">;
+  aids: SearchAids;
+  earlier: HeldRun["earlier"];
+  story: Story;
+  /** Records progress in the story, and shows it. */
+  tell(news: Partial<Story>): void;
+}
+
+const REUSED = "The issue and the commit are unchanged, so an earlier run's report was reused at no cost.";
+
+/** From a ready environment to a conclusion: report, reproduce, fix, judge. It publishes nothing. */
+export function investigate(outer: RunContext, investigation: Investigation): Promise<Conclusion> {
+  return withBaselines(outer, (context, baselines) => reportAndFix(context, baselines, investigation));
+}
+
+async function reportAndFix(
+  context: RunContext,
+  baselines: Baselines,
+  { checkout, forge, aids, earlier, story, tell }: Investigation,
+): Promise<Conclusion> {
+  const pipeline = PIPELINES[context.config.pipeline];
+  const onNote = (note: string): void => tell({ notes: [...story.notes, note] });
+  const briefing = await brief(context, checkout, forge, { hasTools: context.config.pipeline !== "agentless" });
+  for (const note of briefing.notes) onNote(note);
+
+  const reused = await reuseReport(context, baselines, earlier);
+  if (reused) onNote(reused.reproduction ? `${REUSED} The reproduction was run again, and still fails.` : REUSED);
+  if (reused?.disputed) onNote(reused.disputed);
+  const reported = reused
+    ? { ...reused, kind: "reported" as const }
+    : await pipeline.report(context, briefing, baselines);
+  if ("report" in reported) tell({ report: reported.report });
+  if (reported.kind !== "reported") return withoutReport(context, reported);
+
+  async function freeze(as: "first" | "revised", findings: Findings): Promise<Assignment> {
+    const { report, reproduction } = findings;
+    await keepReport(context, as, findings);
+    tell({ stage: "fix", report, reproduction });
+    const judging = newJudging(baselines, { reproduction, title: subjectForFault(report.title), start: context.base });
+    return { briefing, report, reproduction, judging };
+  }
+  const { best, cap } = await findFix(context, {
+    pipeline,
+    dispute: new Dispute(context, await freeze("first", reported), {
+      baselines,
+      onRevised: (revised) => freeze("revised", revised),
+      onNote,
+    }),
+    aids,
+    earlier: (await earlier("end")).flatMap(({ data }) => (data as RunResult).failedIntentions),
+    onAttempt: (attempt) =>
+      tell({ attempts: [...story.attempts.filter(({ number }) => number !== attempt.number), attempt] }),
+    onNote,
+  });
+  tell({ best });
+  if (best.verdict.result === "failed") return withoutFix(context, story.attempts, cap);
+  const title = inHouseStyle(best.title ?? subjectForFault(reported.report.title), briefing.subjects);
+  return { outcome: best.verdict.result, attempt: best, title, pullRequest: null };
+}
+
+function outOfSteps({ config }: RunContext, agent: "reporter" | "fixer"): Conclusion {
+  return { outcome: "over_budget", cap: { key: `agents.${agent}.steps`, limit: config.agents[agent].steps } };
+}
+
+function withoutReport(context: RunContext, reported: Exclude<Reported, { kind: "reported" }>): Conclusion {
+  switch (reported.kind) {
+    case "needs_info":
+      return { outcome: "needs_info" };
+    case "not_reproduced":
+      return { outcome: "not_reproduced", refusal: reported.refusal };
+    case "stuck":
+      return { outcome: "not_reproduced", refusal: null, stuck: reported.reason };
+    case "capped":
+      return { outcome: "over_budget", cap: reported.cap };
+    case "out-of-steps":
+      return outOfSteps(context, "reporter");
+  }
+}
+
+function withoutFix(context: RunContext, attempts: Attempt[], cap: Cap | null): Conclusion {
+  if (cap) return { outcome: "over_budget", cap };
+  return attempts.every(({ stopped }) => stopped?.kind === "out-of-steps")
+    ? outOfSteps(context, "fixer")
+    : { outcome: "not_fixed" };
+}

@@ -1,0 +1,44 @@
+import type { Obstacle } from "../../../core/patience.js";
+import type { GitHubTrigger } from "../../../core/run.js";
+import { reply } from "../../errands/reply.js";
+import { commandOf } from "../../worker/admit.js";
+import { type Office, under } from "../../worker/job-deps.js";
+import type { Lease } from "../../worker/lease.js";
+import { termsIn } from "../execute.js";
+import { statusPlace } from "../state.js";
+import { renderNotice } from "./notice.js";
+
+/** Says why a run waits, where its asker looks. `retryAt` is null when another run tries for it. */
+export type Announce = (lease: Lease<GitHubTrigger>, obstacle: Obstacle, retryAt: number | null) => Promise<void>;
+
+export const announce =
+  (shared: Office): Announce =>
+  async (lease, obstacle, retryAt) => {
+    const office = under(lease, shared);
+    const { patience } = office.services;
+    const { run } = lease;
+    const begun = termsIn(await office.store.events(run.id));
+    // Nobody asked for the repair of failing CI, and it may never begin.
+    if (obstacle.isQuiet || (!begun && run.trigger.kind === "ci")) return;
+    const { entries } = await run.statement();
+    await sayOfRun(office, lease, begun, renderNotice({ obstacle, retryAt, entries, patience }));
+  };
+
+/**
+ * Writes the run's own comment. A command on an issue is answered apart until its run begins, since the issue's status
+ * comment may hold an earlier run's result.
+ */
+export async function sayOfRun(
+  office: Office,
+  { run }: Lease<GitHubTrigger>,
+  begun: { pull?: number } | undefined,
+  body: string,
+): Promise<void> {
+  const { trigger } = run;
+  const isErrand = (commandOf(trigger)?.kind ?? "run") !== "run";
+  if (isErrand || (!begun && trigger.kind === "comment")) return reply(office, trigger, body);
+  const forge = office.forgeFor(trigger);
+  const number = "pull" in trigger ? trigger.pull : begun?.pull;
+  const pull = number ? await forge.readPullRequest(number) : null;
+  await forge.ensureComment({ ...statusPlace(run.id, pull), body });
+}

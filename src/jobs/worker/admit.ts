@@ -1,0 +1,116 @@
+import { type Command, commandIn, type RunOptions } from "../../core/command.js";
+import { ConfigError, type ConfigLayer, parseConfigFile, resolveConfig } from "../../core/config/file.js";
+import type { Budget } from "../../core/config/schema.js";
+import { Outage } from "../../core/errors.js";
+import { paragraphs } from "../../core/markdown/layout.js";
+import { block } from "../../core/markdown/safe.js";
+import type { Forge } from "../../core/ports/forge.js";
+import type { GitHubTrigger, Trigger } from "../../core/run.js";
+import { dollars } from "../../core/text.js";
+import { currentVersion, type Settings, settingsOf } from "../tune/tuned.js";
+import type { Rules } from "./guard/rules.js";
+import type { Office } from "./job-deps.js";
+
+/** Why a maintainer's request is not carried out. `body` is the one reply. */
+export interface Refusal {
+  kind: "refused";
+  outcome: "error" | "over_budget" | "answered";
+  body: string;
+  /** Present when a settings file is at fault. A run then waits for its mend instead. */
+  outage?: Outage;
+}
+
+export type Admission = ({ kind: "admitted" } & Settings) | Refusal;
+
+/** Nothing is posted, and nothing spent, for a stranger or for another label. */
+export async function isForFixMe(forge: Forge, trigger: GitHubTrigger): Promise<boolean> {
+  if (trigger.kind === "ci" || trigger.kind === "pull-push" || trigger.kind === "pull-ready") return true;
+  if (trigger.kind === "label" && (await labelOf(forge)).toLowerCase() !== trigger.label.toLowerCase()) return false;
+  return forge.mayWrite(trigger.sender);
+}
+
+export function commandOf(trigger: Trigger): Command | null {
+  return "text" in trigger ? commandIn(trigger.text) : null;
+}
+
+export function optionsOf(trigger: GitHubTrigger): RunOptions {
+  const command = commandOf(trigger);
+  const { budget = null, base = null } = command && "base" in command ? command : {};
+  return { budget: budget ?? (trigger.kind === "review" ? (trigger.budget ?? null) : null), base };
+}
+
+/** The final settings: tuned values, the files and the command's options, under the operator's ceilings. */
+export async function settingsFor(
+  { store, services }: Office,
+  forge: Forge,
+  trigger: GitHubTrigger,
+): Promise<Admission> {
+  const { budget, base } = optionsOf(trigger);
+  const options: ConfigLayer = {
+    ...(budget !== null && { budget: { usd_per_issue: budget } }),
+    ...(base !== null && { base_branch: base }),
+  };
+  const version = await currentVersion(store.tuning, trigger.repository);
+  let areFilesSound = false;
+  try {
+    const files = (await forge.readConfigFiles()).map(parseConfigFile);
+    settingsOf(version, files);
+    areFilesSound = true;
+    const { config, tuned } = settingsOf(version, [...files, options]);
+    return { kind: "admitted", config: services.rules.bind(config), tuned };
+  } catch (error) {
+    const { message } = asFault(error);
+    const body = paragraphs(
+      "**Fix-Me did not start,** because its settings have an error.",
+      block(message, 8000),
+      `**Next:** mend it on the default branch (\`fix-me config FILE\` checks it), then ask again. Nothing was spent.`,
+    );
+    const outage = new Outage("The settings have an error.", { of: "settings", needsMending: true, output: message });
+    return { kind: "refused", outcome: "error", body, ...(!areFilesSound && { outage }) };
+  }
+}
+
+/** The settings of a run that may spend, unless its cap could never be honoured. */
+export async function admit(office: Office, forge: Forge, trigger: GitHubTrigger): Promise<Admission> {
+  const admission = await settingsFor(office, forge, trigger);
+  if (admission.kind === "refused") return admission;
+  const asked = optionsOf(trigger).budget;
+  const cause = whyNever(admission.config.budget, asked, office.services.rules);
+  if (!cause) return admission;
+  const body = `**Fix-Me did not start,** and spent nothing. ${cause}`;
+  const outage = new Outage(cause, { of: "settings", needsMending: true });
+  return { kind: "refused", outcome: "over_budget", body, ...(asked === null && { outage }) };
+}
+
+function whyNever(budget: Budget, asked: number | null, rules: Rules): string | null {
+  const cap = budget.usd_per_issue;
+  if (asked !== null && asked > cap)
+    return `Whoever operates it allows a run ${dollars(cap)} at most. Give \`--budget\` no more than that.`;
+  const key = (["usd_per_day", "usd_per_month"] as const).find((period) => cap > budget[period]);
+  if (!key) return null;
+  const lower = asked === null ? "Lower `budget.usd_per_issue`" : "Give a lower `--budget`";
+  const raise = rules.isCeiling({ key: `budget.${key}`, limit: budget[key] })
+    ? ": whoever operates Fix-Me allows no more"
+    : ", or raise that key in `.github/fix-me.yml`";
+  return `A run may cost ${dollars(cap)}, and \`budget.${key}\` is only ${dollars(budget[key])}. ${lower}${raise}.`;
+}
+
+function asFault(error: unknown): ConfigError {
+  if (error instanceof ConfigError) return error;
+  throw error;
+}
+
+/** A file with an error elsewhere still says which label should be told of it. */
+export async function labelOf(forge: Forge): Promise<string> {
+  const read = await forge.readConfigFiles().catch(asFault);
+  const files = read instanceof ConfigError ? [] : read;
+  const labelLines = files.map((file) => ({ ...file, text: /^\uFEFF?label:.*/m.exec(file.text)?.[0] ?? "" }));
+  for (const readable of [files, labelLines]) {
+    try {
+      return resolveConfig(...readable.map(parseConfigFile)).label;
+    } catch (error) {
+      asFault(error);
+    }
+  }
+  return resolveConfig().label;
+}

@@ -1,0 +1,34 @@
+import { ExplainedError, Outage } from "../../core/errors.js";
+import { paragraphs } from "../../core/markdown/layout.js";
+import { block, prose } from "../../core/markdown/safe.js";
+import type { GitHubTrigger } from "../../core/run.js";
+import { termsIn } from "../run/execute.js";
+import { sayOfRun } from "../run/waiting/announce.js";
+import { spent, waitedInVain } from "../run/waiting/notice.js";
+import { isForFixMe } from "./admit.js";
+import { type Office, under } from "./job-deps.js";
+import type { Lease } from "./lease.js";
+
+/** The last word on a run whose retries or days of waiting are used up, for whoever is waiting for it. */
+export const giveUp =
+  (shared: Office) =>
+  async (lease: Lease<GitHubTrigger>, cause: unknown): Promise<void> => {
+    const office = under(lease, shared);
+    const { run } = lease;
+    const { trigger } = run;
+    const forge = office.forgeFor(trigger);
+    const begun = termsIn(await office.store.events(run.id));
+    const wasAsked = trigger.kind !== "ci" && trigger.kind !== "pull-push";
+    if (!begun && !(wasAsked && (await isForFixMe(forge, trigger)))) return;
+
+    const { secrets, patience } = office.services;
+    const explained = cause instanceof ExplainedError && cause.message;
+    const why = cause instanceof Outage ? waitedInVain(cause, patience) : explained;
+    const body = paragraphs(
+      `**Fix-Me gave up on this** after several tries. This run spent ${spent((await run.statement()).entries)}.`,
+      why && prose(secrets.hide(why), 3000),
+      cause instanceof Outage && cause.of === "settings" && cause.output && block(cause.output, 8000),
+      `**Next:** ask again later. Whoever operates Fix-Me will find the details in its log, under run \`${run.id}\`.`,
+    );
+    await sayOfRun(office, lease, begun, body);
+  };

@@ -1,0 +1,29 @@
+import type { Collaboration } from "../../core/ports/collaboration.js";
+import type { Store } from "../../core/ports/store.js";
+import type { GitHubTrigger } from "../../core/run.js";
+import type { Services } from "../run/services.js";
+import { fenced } from "./guard/fenced.js";
+import type { Lease } from "./lease.js";
+
+/** What the App offers every job. */
+export interface Office {
+  store: Store;
+  services: Services;
+  /** `beforeRetry` may throw, to stop a step from being tried again after a wait. */
+  forgeFor(
+    place: Pick<GitHubTrigger, "installation" | "repository" | "github" | "issue"> & { sender?: string },
+    beforeRetry?: () => Promise<void>,
+  ): Collaboration;
+}
+
+/** As one job uses it: its forges write only while it holds the lease. */
+export function under(lease: Lease, office: Office): Office {
+  return {
+    ...office,
+    forgeFor: (place) =>
+      fenced(
+        office.forgeFor(place, () => lease.renew()),
+        lease,
+      ),
+  };
+}

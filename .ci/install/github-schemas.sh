@@ -1,4 +1,4 @@
-# GitHub's descriptions of its REST API and webhooks, for test/github/schemas.test.ts. Their packages unpack to over
+# GitHub's descriptions of its REST API and webhooks, for test/adapters/github/schemas.test.ts. Their packages unpack to over
 # 400 MB, so they are no dependency: one file is taken from each. Run it by hand with `bash`, from the repository's root.
 for package in openapi@24.0.0 openapi-webhooks@12.1.0; do
   target=node_modules/.cache/github-schemas/${package%@*}.json

@@ -1,8 +1,8 @@
-# Old and new releases of the test runners that test/runners drives, and a Maven repository that works offline.
+# Old and new releases of the test runners that test/ecosystems/runners drives, and a Maven repository that works offline.
 export FIX_ME_TEST_RUNNERS=${FIX_ME_TEST_RUNNERS:-/opt/fix-me-runners}
 (
   set -e
-  sample=$(cd "$(dirname "${BASH_SOURCE[0]}")/../../test/runners/maven-project" && pwd)
+  sample=$(cd "$(dirname "${BASH_SOURCE[0]}")/../../test/ecosystems/runners/maven-project" && pwd)
   mkdir -p "$FIX_ME_TEST_RUNNERS"
   cd "$FIX_ME_TEST_RUNNERS"
   for major in 18 22 24; do

@@ -9,7 +9,7 @@ import { Journal } from "../../src/core/journal.js";
 import { Ledger } from "../../src/core/ledger.js";
 import type { LedgerBook, LedgerEntry } from "../../src/core/ports/store.js";
 import type { Variables } from "../../src/core/variables.js";
-import { APIS, chunk, connect, refuse } from "../models/rig.js";
+import { APIS, chunk, connect, refuse } from "../adapters/models/rig.js";
 import type { FakeReply, SeenRequest } from "../support/provider.js";
 import { type Json, messagesEvents } from "../support/provider-events.js";
 import { call, textOf } from "../support/script.js";

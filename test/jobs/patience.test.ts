@@ -3,7 +3,7 @@ import { Outage } from "../../src/core/errors.js";
 import { parkingDelay, readPatience } from "../../src/core/patience.js";
 import type { HeldRun } from "../../src/core/ports/store.js";
 import { Lease } from "../../src/jobs/worker/lease.js";
-import { EVENT } from "../store/rig.js";
+import { EVENT } from "../adapters/store/rig.js";
 
 const MINUTE = 60_000;
 

@@ -1,7 +1,7 @@
 import { BaseSequencer, type TestSpecification } from "vitest/node";
 
 /** A short file that takes ten minutes. Left to its size, it would start last and run on alone. */
-const LONGEST = "test/tuning/whole.test.ts";
+const LONGEST = "test/jobs/tune/whole.test.ts";
 
 export default class LongestFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]) {

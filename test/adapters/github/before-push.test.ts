@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { Outage } from "../../../src/core/errors.js";
 import { issueOfBranch } from "../../../src/core/run.js";
-import { BRANCH, explanation, fixOn, installed, signal } from "../../github/rig.js";
+import { BRANCH, explanation, fixOn, installed, signal } from "./rig.js";
 
 type Rig = Awaited<ReturnType<typeof installed>>;
 

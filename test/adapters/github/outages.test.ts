@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { ExplainedError, Outage } from "../../../src/core/errors.js";
-import { BRANCH, fixOn, installed, PULL, signal } from "../../github/rig.js";
 import type { Reply } from "../../support/github/http.js";
+import { BRANCH, fixOn, installed, PULL, signal } from "./rig.js";
 
 type Rig = Awaited<ReturnType<typeof installed>>;
 

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { delayOf } from "../../../src/adapters/models/delays.js";
-import { APIS, chunk, connect, refuse } from "../../models/rig.js";
 import type { FakeReply } from "../../support/provider.js";
 import type { Json } from "../../support/provider-events.js";
+import { APIS, chunk, connect, refuse } from "./rig.js";
 
 const RATE_LIMIT = {
   code: "rate_limit_exceeded",

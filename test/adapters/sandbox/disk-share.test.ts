@@ -1,7 +1,7 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { DiskShare } from "../../../src/adapters/sandbox/disk-share.js";
-import { outputOf } from "../../sandbox/rig.js";
 import { needsSandbox, startSandbox, testSandboxes } from "../../support/sandboxes.js";
+import { outputOf } from "./rig.js";
 
 const MIB = 2 ** 20;
 

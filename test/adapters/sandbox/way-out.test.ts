@@ -3,8 +3,8 @@ import { buffer } from "node:stream/consumers";
 import { describe, expect, test } from "vitest";
 import type { Routes } from "../../../src/core/ports/sandbox.js";
 import { serve } from "../../environment/rig.js";
-import { outputOf } from "../../sandbox/rig.js";
 import { needsSandbox, startSandbox, testSandboxes } from "../../support/sandboxes.js";
+import { outputOf } from "./rig.js";
 
 const hostOf = (address: string) => new URL(address).host;
 const routes = (given: Partial<Routes>): Routes => ({ registries: [], mirrors: [], proxies: {}, only: null, ...given });

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import type { Dependency } from "../../../src/core/errors.js";
 import { type ClaimedRun, type Line, type Store, SUSPECT_MS } from "../../../src/core/ports/store.js";
-import { EVENT, labelled, next, onBothStores, queueWork } from "../../store/rig.js";
 import { claimNext } from "../../support/claim.js";
+import { EVENT, labelled, next, onBothStores, queueWork } from "./rig.js";
 
 const DELAY_MS = 5000;
 const LIMIT_MS = 3 * 86_400_000;

@@ -9,7 +9,7 @@ import { type Attempt, GuardedProxy } from "../../../src/adapters/web/proxy.js";
 import type { Network } from "../../../src/adapters/web/public-network.js";
 import { publicPolicy } from "../../../src/adapters/web/route.js";
 import { readUpstream } from "../../../src/adapters/web/upstream.js";
-import { PUBLIC_ADDRESS, startSite } from "../../browser/site.js";
+import { PUBLIC_ADDRESS, startSite } from "../../agents/roles/browser/site.js";
 
 const GET = "GET / HTTP/1.0\r\nHost: a.test\r\n\r\n";
 const signal = new AbortController().signal;

@@ -2,8 +2,8 @@ import { execFileSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
 import { TAMPERED } from "../../../src/ecosystems/runners/tampering.js";
 import { readTap } from "../../../src/ecosystems/runners/tap-report.js";
-import { project, statuses } from "../../runners/project.js";
 import { needs } from "../../support/needs.js";
+import { project, statuses } from "./project.js";
 
 const nodeTest = (body: string) => `const { test } = require("node:test"); ${body}`;
 const FAIL = 'throw new Error("wrong")';

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { selectTests } from "../../../src/ecosystems/runners/select.js";
-import { project, statuses } from "../../runners/project.js";
 import { sourcesOf } from "../../support/sources.js";
+import { project, statuses } from "./project.js";
 
 const PY = "tests/test_a.py";
 const JS = "test/a.test.js";

@@ -8,7 +8,7 @@ import {
   isHeldFor,
   withoutBanner,
 } from "../../../src/jobs/publish/hold.js";
-import { installed } from "../../github/rig.js";
+import { installed } from "../../adapters/github/rig.js";
 import type { HostedIssue } from "../../support/github/index.js";
 
 test("a maintainer's issue is held for each way in which an outsider's words can be in it, and for no other", async () => {

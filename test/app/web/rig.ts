@@ -1,0 +1,86 @@
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { onTestFinished } from "vitest";
+import { openSqlite } from "../../../src/adapters/store/sqlite.js";
+import { sqlStore } from "../../../src/adapters/store/store.js";
+import { createMetrics } from "../../../src/app/metrics.js";
+import { createSite } from "../../../src/app/web/site.js";
+import { JOURNAL_VERSION, type JournalEvent } from "../../../src/core/journal.js";
+import type { HeldRun, LedgerEntry } from "../../../src/core/ports/store.js";
+
+export const TOKEN = "a-token-for-tests-0123456789abcdef";
+export const BEARER = { authorization: `Bearer ${TOKEN}` };
+export const DAY_MS = 86_400_000;
+
+export function event(kind: string, path: string, data: unknown, ms = 1000) {
+  return { version: JOURNAL_VERSION, kind, path, at: new Date().toISOString(), ms, data } as JournalEvent;
+}
+
+/** The pages and the metrics over a real store, which the test fills. */
+export async function startSite(opening = openSqlite(":memory:"), metricsTokens = [TOKEN]) {
+  const database = await opening;
+  const store = sqlStore(database);
+  const errors: unknown[] = [];
+  const log = { info() {}, warn() {}, error: ({ err }: { err?: unknown }) => void errors.push(err) };
+  const site = createSite(TOKEN, store.records, log);
+  const metrics = createMetrics(metricsTokens, store.records, log);
+  const server = createServer((request, response) =>
+    request.url === "/metrics" ? metrics.serve(request, response) : site(request, response),
+  );
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(async () => {
+    server.close().closeAllConnections();
+    await store.close();
+  });
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  let issues = 0;
+
+  async function accepted(title: string, repository = "acme/cart") {
+    const issue = ++issues;
+    const where = { delivery: randomUUID(), installation: issue, repository, issue, sender: "ann", at: Date.now() };
+    await store.accept({ ...where, kind: "label", label: "fix-me", title, body: "" });
+    const { id } = await database.db
+      .selectFrom("runs")
+      .select("id")
+      .where("issue", "=", issue)
+      .executeTakeFirstOrThrow();
+    return id;
+  }
+
+  async function claimed(lane: "intake" | "work", id: string) {
+    const run = await store.claim(lane, id);
+    if (!run) throw new Error(`${id} is not ready in ${lane}`);
+    return run;
+  }
+
+  async function queued(title: string, repository?: string) {
+    const run = await claimed("intake", await accepted(title, repository));
+    await run.leave({ kind: "work", trigger: run.trigger });
+    return run.id;
+  }
+
+  /** One call of 1,000 tokens in and 100 out. */
+  async function spend(run: HeldRun, usd: number | null, { daysAgo = 0, settled = true } = {}) {
+    const figures = { inputTokens: 1000, outputTokens: 100, cachedTokens: 0, ms: 1, estimated: !settled };
+    const entry: LedgerEntry = { path: "reporter/1", agent: "reporter", model: "m", usd, ...figures };
+    const { id } = await run.reserve(() => ({ entry, cap: null }));
+    if (settled) await run.settle(id, entry);
+    const at = Date.now() - daysAgo * DAY_MS;
+    await database.db.updateTable("ledger").set({ at }).where("id", "=", id).execute();
+  }
+
+  return {
+    store,
+    database,
+    errors,
+    url,
+    accepted,
+    claimed,
+    queued,
+    spend,
+    running: async (title: string, repository?: string) => claimed("work", await queued(title, repository)),
+    html: async (path: string) => (await fetch(url + path, { headers: BEARER })).text(),
+  };
+}

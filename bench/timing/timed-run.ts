@@ -65,7 +65,7 @@ export async function timedRun(folder: string, { dir, config, model, ...subject 
   const began = performance.now();
   const { forge, name } = await localForge({ dir, issue, dataDir: env.FIX_ME_DATA });
   const lease = new Lease(await store.begin({ kind: "command-line", repository: name, issue: null }));
-  const watch = { story() {}, event: (event: JournalEvent) => void events.push({ ...event, cpuMs: ownCpuMs() }) };
+  const watch = { state() {}, event: (event: JournalEvent) => void events.push({ ...event, cpuMs: ownCpuMs() }) };
   try {
     const result = await resolve(services, { lease, past: [], forge, config, issue, watch });
     return { result, ms: Math.round(performance.now() - began), events, spans };

@@ -12,7 +12,7 @@ import { openWorkshop } from "../jobs/tune/workshop.js";
 import { giveUp } from "../jobs/worker/give-up.js";
 import { withholding, writingNoSecret } from "../jobs/worker/guard/withhold.js";
 import { intake } from "../jobs/worker/intake.js";
-import type { Office } from "../jobs/worker/job-deps.js";
+import type { JobDeps } from "../jobs/worker/job-deps.js";
 import { work } from "../jobs/worker/work.js";
 import { type Jobs, startWorker } from "../jobs/worker/worker.js";
 import { dataFolder } from "./data-folder.js";
@@ -21,7 +21,7 @@ import { secretsOf } from "./secrets.js";
 import { openQueue, openStore, sandboxKind } from "./wiring.js";
 
 /** What `serve` and `worker` have in common. */
-export interface OpenOffice extends Office {
+export interface OpenOffice extends JobDeps {
   app: GitHubApp;
   queue: Queue;
   jobs: Jobs;
@@ -45,7 +45,7 @@ export function serviceLog(env: NodeJS.ProcessEnv): Logger {
   return pino({ level: env.LOG_LEVEL || "info", hooks: { streamWrite: secretsOf(env).hide } }, output);
 }
 
-export async function openOffice(env: NodeJS.ProcessEnv, log: Logger, services: Services): Promise<OpenOffice> {
+export async function openJobDeps(env: NodeJS.ProcessEnv, log: Logger, services: Services): Promise<OpenOffice> {
   const concurrency = wholeNumber(env, "FIX_ME_CONCURRENCY", 2, 1);
   const models = readAllowedModels(env);
   const app = await githubApp(env, { dataDir: dataFolder(env), log, serves: services.rules.serves });
@@ -55,7 +55,7 @@ export async function openOffice(env: NodeJS.ProcessEnv, log: Logger, services: 
     throw error;
   });
   const { rules, secrets } = services;
-  const office: Office = {
+  const deps: JobDeps = {
     store,
     services,
     forgeFor: (place, beforeRetry) => withholding(app.forge(place, beforeRetry), secrets),
@@ -63,10 +63,10 @@ export async function openOffice(env: NodeJS.ProcessEnv, log: Logger, services: 
   const staff: Consumer[] = [];
 
   return {
-    ...office,
+    ...deps,
     app,
     queue,
-    jobs: { intake: intake(office), work: work(office), giveUp: giveUp(office), announce: announce(office) },
+    jobs: { intake: intake(deps), work: work(deps), giveUp: giveUp(deps), announce: announce(deps) },
     employ: (consumer) => void staff.push(consumer),
     start(jobs) {
       staff.push(

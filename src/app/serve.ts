@@ -4,7 +4,7 @@ import { startChores } from "../jobs/housekeeping/chores.js";
 import { recovery } from "../jobs/housekeeping/recover.js";
 import type { Services } from "../jobs/run/services.js";
 import type { Jobs } from "../jobs/worker/worker.js";
-import { openOffice, refuseNoSandbox, serviceLog } from "./job-deps.js";
+import { openJobDeps, refuseNoSandbox, serviceLog } from "./job-deps.js";
 import { listen, type Service } from "./listen.js";
 import { createMetrics } from "./metrics.js";
 import { createSite } from "./web/site.js";
@@ -28,8 +28,8 @@ export async function startService(
 ): Promise<Service> {
   const token = readWebToken(env);
   const metricsTokens = [readMetricsToken(env), token].filter((each) => each !== null);
-  const office = await openOffice(env, log, services);
-  const { app, store, queue } = office;
+  const deps = await openJobDeps(env, log, services);
+  const { app, store, queue } = deps;
   try {
     const metrics = createMetrics(metricsTokens, store.records, log);
     const site = createSite(token, store.records, log);
@@ -46,14 +46,14 @@ export async function startService(
       if (!(await app.handleWebhook(request, response))) return site(request, response);
       metrics.acknowledged(response.statusCode, performance.now() - began);
     });
-    office.employ(server);
-    office.start(adapt(office.jobs));
-    office.employ(startChores(recovery({ ...office, deliveries: app.deliveries, onQueued: queue.wake }), log));
+    deps.employ(server);
+    deps.start(adapt(deps.jobs));
+    deps.employ(startChores(recovery({ ...deps, deliveries: app.deliveries, onQueued: queue.wake }), log));
     const { url } = server;
     log.info({ url, sandbox: services.sandboxes.kind }, `Listening for webhooks at ${url}${WEBHOOK_PATH}`);
-    return { url, stop: office.close };
+    return { url, stop: deps.close };
   } catch (error) {
-    await office.close();
+    await deps.close();
     throw error;
   }
 }

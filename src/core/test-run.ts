@@ -23,7 +23,7 @@ export interface TestRun {
   loadErrors: LoadError[];
   /**
    * False when a runner was seen to start and not to reach the end of its tests: a test ended the process, it crashed,
-   * or it stopped early. Also false when its report was tampered with. The cases are then only part of the story.
+   * or it stopped early. Also false when its report was tampered with. The cases are then only part of the run's state.
    */
   finished: boolean;
   /** Null when the command was killed at its time limit. */

@@ -20,7 +20,7 @@ export interface Frozen {
 }
 
 /** What a follow-up builds on. */
-export interface Footing {
+export interface RevisionBase {
   /** The branch's tree, with the base merged into it when `merging`. */
   start: string;
   merging: Merging | null;
@@ -52,7 +52,7 @@ export interface Judged {
 export async function judgeRevision(
   context: RunContext,
   baselines: Baselines,
-  footing: Footing,
+  footing: RevisionBase,
   path: string,
   revision: Revision,
 ): Promise<Judged> {
@@ -118,7 +118,7 @@ async function retry(
 /** Whether the tree passes the reproduction as the branch had it. One that was in conflict cannot be asked. */
 async function passesUnchanged(
   context: RunContext,
-  { start, frozen, merging }: Footing,
+  { start, frozen, merging }: RevisionBase,
   tree: string,
 ): Promise<boolean> {
   if (!frozen || frozen.reproduction.files.some((file) => merging?.conflicts.includes(file))) return true;

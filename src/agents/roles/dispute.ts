@@ -4,7 +4,7 @@ import type { Report, Reproduction } from "../../core/report.js";
 import { clip } from "../../core/text.js";
 import type { Baselines } from "../../judge/baseline.js";
 import { openPatched } from "../../judge/trees.js";
-import { checkClaim, claimSchema } from "../judging/frozen-tests.js";
+import { checkClaim, claimSchema } from "../judging/claimed-test.js";
 import type { Reproduced } from "../judging/reproduce.js";
 import type { RunContext } from "../loop/context.js";
 import { converse, type Review, type Role } from "../loop/converse.js";

@@ -4,7 +4,7 @@ import type { Report } from "../../core/report.js";
 import { textOf } from "../../core/text.js";
 import { feedbackOn, type Verdict } from "../../core/verdict.js";
 import { type Briefing, quoted } from "../briefing/briefing.js";
-import type { Footing } from "../judging/revision.js";
+import type { RevisionBase } from "../judging/revision.js";
 import type { RunContext } from "../loop/context.js";
 import { prompt } from "../loop/prompts.js";
 
@@ -21,7 +21,7 @@ export interface Asks {
 export interface FollowUpTask {
   briefing: Briefing;
   report: Report | null;
-  footing: Footing;
+  footing: RevisionBase;
   asks: Asks;
   /** All else that has been said on the pull request. */
   discussion: IssueComment[];

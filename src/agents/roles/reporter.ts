@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Report } from "../../core/report.js";
-import { checkClaim, claimSchema } from "../judging/frozen-tests.js";
+import { checkClaim, claimSchema } from "../judging/claimed-test.js";
 import type { Refusal, Reproduced } from "../judging/reproduce.js";
 import { converse, type Review } from "../loop/converse.js";
 import { prompt } from "../loop/prompts.js";

@@ -7,7 +7,7 @@ import type { JournalEvent } from "../../core/journal.js";
 import { formatJournal, parseJournal } from "../../core/journal-file.js";
 import { parseJson } from "../../core/json.js";
 import type { RunRecord, Used } from "../../jobs/evaluate/continued-run.js";
-import type { InstanceResult, Standing } from "../../jobs/evaluate/summary.js";
+import type { InstanceResult, PullRequestHistory } from "../../jobs/evaluate/summary.js";
 import type { RunResult } from "../../jobs/publish/announce.js";
 import { writeOutputs } from "./outputs.js";
 
@@ -24,7 +24,7 @@ export class InstanceFolder implements RunRecord {
     this.#journal = join(this.#path, "journal.jsonl");
   }
 
-  async standing(): Promise<Standing> {
+  async standing(): Promise<PullRequestHistory> {
     const result = await this.#read<InstanceResult>("result.json");
     return { id: this.id, result, entries: (await this.used()).entries };
   }

@@ -10,8 +10,8 @@ import { some } from "../../core/text.js";
 import type { Instance } from "../../jobs/evaluate/instances.js";
 import {
   formatPredictions,
+  type PullRequestHistory,
   renderSummary,
-  type Standing,
   type Summary,
   summarise,
 } from "../../jobs/evaluate/summary.js";
@@ -60,7 +60,7 @@ export async function evaluateFile(file: string, options: EvalOptions, surroundi
   const settings = options.config ? parseConfigFile(await readConfigFile(options.config)) : null;
   const originOf = origins(options.repos, env);
 
-  const standings = new Map<string, Standing>();
+  const standings = new Map<string, PullRequestHistory>();
   const look = async (id: string): Promise<unknown> => standings.set(id, await new InstanceFolder(out, id).standing());
   for (const { id } of instances) await look(id);
   const waiting = chosen.filter((instance) => !isDone(instance, standings.get(instance.id), grade));
@@ -121,7 +121,7 @@ function origins(repos: string | undefined, env: NodeJS.ProcessEnv): (repo: stri
 }
 
 /** One that ran under --no-grade still wants its grade, which costs no model call. */
-function isDone({ hidden }: Instance, standing: Standing | undefined, grade: boolean): boolean {
+function isDone({ hidden }: Instance, standing: PullRequestHistory | undefined, grade: boolean): boolean {
   const result = standing?.result;
   return !!result && "grade" in result && (result.grade !== null || !grade || hidden === null);
 }

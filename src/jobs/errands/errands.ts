@@ -3,7 +3,7 @@ import { code } from "../../core/markdown/safe.js";
 import type { Collaboration, PullRequestState } from "../../core/ports/collaboration.js";
 import { type GitHubTrigger, issueOfBranch } from "../../core/run.js";
 import { settingsFor } from "../worker/admit.js";
-import type { Office } from "../worker/job-deps.js";
+import type { JobDeps } from "../worker/job-deps.js";
 import { reconcile } from "../worker/pull-records.js";
 import { renderAccounts } from "./cost.js";
 import { renderHelp } from "./help.js";
@@ -24,22 +24,22 @@ export interface Place {
 export const NOT_OURS = "Fix-Me works only on issues, and on its own pull requests while they are open.";
 
 /** Gives the reply; null when a run will speak for itself. */
-export async function runErrand(office: Office, errand: Errand, place: Place): Promise<string | null> {
+export async function runErrand(deps: JobDeps, errand: Errand, place: Place): Promise<string | null> {
   const { forge, trigger, issue } = place;
   if (errand.kind === "mistyped")
     return `Fix-Me did not understand ${code(errand.word, 60)}, and did nothing. ${errand.advice} \`/fix-me help\` lists its commands.`;
-  if (errand.kind === "stop") return stop(office, place);
+  if (errand.kind === "stop") return stop(deps, place);
 
-  const settings = await settingsFor(office, forge, trigger);
+  const settings = await settingsFor(deps, forge, trigger);
   if (errand.kind === "help") return renderHelp(settings.kind === "admitted" ? settings.config : null);
   if (settings.kind === "refused") return settings.body;
   const { budget, pull_request } = settings.config;
   if (errand.kind === "ci") return releaseAt(place, pull_request.sign_off);
-  await reconcile(office.store, forge, trigger.repository);
-  return renderAccounts(await office.store.accounts(trigger.repository, issue ?? trigger.issue), budget, issue);
+  await reconcile(deps.store, forge, trigger.repository);
+  return renderAccounts(await deps.store.accounts(trigger.repository, issue ?? trigger.issue), budget, issue);
 }
 
-async function stop({ store }: Office, { trigger, issue }: Place): Promise<string | null> {
+async function stop({ store }: JobDeps, { trigger, issue }: Place): Promise<string | null> {
   if (issue === null) return NOT_OURS;
   const { installation, repository, at, sender } = trigger;
   const reason = `${sender} said \`/fix-me stop\``;

@@ -6,7 +6,7 @@ import type { ReadyTrigger } from "../../core/run.js";
 import { CHECK_NAME } from "../publish/check.js";
 import { hasBanner, isDraftAnyway, withoutBanner } from "../publish/hold.js";
 import { settingsFor } from "../worker/admit.js";
-import type { Office } from "../worker/job-deps.js";
+import type { JobDeps } from "../worker/job-deps.js";
 
 interface Asked {
   /** Whether the pull request's head is the one that whoever asks could have read. */
@@ -29,16 +29,12 @@ export async function releaseOnCommand(
 }
 
 /** A held pull request was marked ready. It is released, or else becomes a draft again. */
-export async function releaseOnReady(
-  office: Office,
-  forge: Collaboration,
-  trigger: ReadyTrigger,
-): Promise<Disposition> {
+export async function releaseOnReady(deps: JobDeps, forge: Collaboration, trigger: ReadyTrigger): Promise<Disposition> {
   const pull = await forge.readPullRequest(trigger.issue);
   if (!pull?.own || pull.state !== "open" || pull.draft || !(hasBanner(pull) || (await heldOn(forge, pull)).length > 0))
     return { kind: "done", outcome: "ignored" };
 
-  const settings = await settingsFor(office, forge, trigger);
+  const settings = await settingsFor(deps, forge, trigger);
   const signOff = settings.kind === "admitted" && settings.config.pull_request.sign_off;
   const { said, isDone } = (await forge.mayWrite(trigger.sender))
     ? await release(forge, pull, { wasSeen: async () => pull.head === trigger.commit, signOff })

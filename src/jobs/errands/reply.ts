@@ -2,10 +2,10 @@ import type { Disposition } from "../../core/ports/store.js";
 import type { GitHubTrigger } from "../../core/run.js";
 import { STATUS_KEY } from "../run/state.js";
 import type { Refusal } from "../worker/admit.js";
-import type { Office } from "../worker/job-deps.js";
+import type { JobDeps } from "../worker/job-deps.js";
 
 /** The one answer to a trigger, in the place where it was given. A label's goes in the issue's status comment. */
-export async function reply({ forgeFor }: Office, trigger: GitHubTrigger, body: string): Promise<void> {
+export async function reply({ forgeFor }: JobDeps, trigger: GitHubTrigger, body: string): Promise<void> {
   const key = trigger.kind === "label" ? STATUS_KEY : `reply-${trigger.delivery}`;
   const forge = forgeFor("pull" in trigger ? { ...trigger, issue: trigger.pull } : trigger);
   if ("thread" in trigger && trigger.thread)
@@ -14,7 +14,7 @@ export async function reply({ forgeFor }: Office, trigger: GitHubTrigger, body: 
 }
 
 /** Nobody asked for the repair that failing CI would have started, so nobody is answered. */
-export async function refuse(office: Office, trigger: GitHubTrigger, { outcome, body }: Refusal): Promise<Disposition> {
-  if (trigger.kind !== "ci") await reply(office, trigger, body);
+export async function refuse(deps: JobDeps, trigger: GitHubTrigger, { outcome, body }: Refusal): Promise<Disposition> {
+  if (trigger.kind !== "ci") await reply(deps, trigger, body);
   return { kind: "done", outcome };
 }

@@ -9,7 +9,7 @@ export type InstanceResult =
   | { outcome: Exclude<Outcome, "error">; model: string; patch: string; grade: Grade | null }
   | { outcome: "error" | "postponed"; reason: string };
 
-export interface Standing {
+export interface PullRequestHistory {
   id: string;
   /** Null until it has been run to an end. */
   result: InstanceResult | null;
@@ -29,7 +29,7 @@ export interface Summary {
   results: { instance_id: string; outcome: string | null; grade: Grade["kind"] | null; usd: number | null }[];
 }
 
-export function summarise(standings: Standing[]): Summary {
+export function summarise(standings: PullRequestHistory[]): Summary {
   const results = standings.map(({ id, result, entries }) => ({
     instance_id: id,
     outcome: result?.outcome ?? null,
@@ -78,7 +78,7 @@ export function renderSummary(summary: Summary): string {
 }
 
 /** One line for each finished instance, with the keys that SWE-bench's harness reads. */
-export function formatPredictions(standings: Standing[]): string {
+export function formatPredictions(standings: PullRequestHistory[]): string {
   return standings
     .flatMap(({ id, result }) =>
       result && "patch" in result

@@ -3,7 +3,7 @@ import { type RunResult, writeUp } from "../publish/announce.js";
 import { deliver, hasPaid, refuseForeignCommits } from "../publish/deliver.js";
 import { howToRelease, isHeldFor } from "../publish/hold.js";
 import { readTemplate } from "../publish/template.js";
-import { conduct, type Job, modelOf, type Progress, setUp } from "../run/execute.js";
+import { executeRun, type Job, modelOf, type Progress, setUp } from "../run/execute.js";
 import type { Services } from "../run/services.js";
 import type { Conclusion } from "../run/state.js";
 import { inHand, keepInHand } from "../run/waiting/in-hand.js";
@@ -14,17 +14,17 @@ import { investigate } from "./investigate.js";
 export function resolve(services: Services, given: Job): Promise<RunResult> {
   // The App guards its forges itself, for errands and follow-ups too. The command line's and a trial's come unguarded.
   const job = { ...given, forge: withholding(given.forge, services.secrets) };
-  return conduct(services, job, {
+  return executeRun(services, job, {
     pull: null,
     work: (progress) => work(services, job, progress),
-    writeUp: ({ story }, conclusion) => writeUp(job, story, conclusion, services.replayed),
+    writeUp: ({ state }, conclusion) => writeUp(job, state, conclusion, services.replayed),
   });
 }
 
 async function work(services: Services, job: Job, progress: Progress): Promise<Conclusion> {
   const { lease, forge, config, tuned, issue } = job;
-  const { journal, story, tell } = progress;
-  const { branch } = story;
+  const { journal, state, update } = progress;
+  const { branch } = state;
   const { run, signal } = lease;
   signal.throwIfAborted();
   // A missing model, or a budget that is spent, is named before anything is fetched.
@@ -46,18 +46,18 @@ async function work(services: Services, job: Job, progress: Progress): Promise<C
   const onBase = { base: base.commit, repository: checkout.repository };
   const kept = inHand(journal);
   if (kept) return deliver(services, job, progress, onBase, kept.conclusion);
-  story.branch = await forge.branchName(branch);
-  await refuseForeignCommits(forge, story.branch, base.commit);
-  if (!hasPaid(journal)) await forge.checkPush(story.branch, checkout);
-  story.release = (await isHeldFor(forge, config, issue)) ? howToRelease(run.trigger) : null;
+  state.branch = await forge.branchName(branch);
+  await refuseForeignCommits(forge, state.branch, base.commit);
+  if (!hasPaid(journal)) await forge.checkPush(state.branch, checkout);
+  state.release = (await isHeldFor(forge, config, issue)) ? howToRelease(run.trigger) : null;
   const context = await setUp(services, job, progress, checkout);
 
-  tell({ stage: "report" });
+  update({ stage: "report" });
   const { aids } = services;
-  const conclusion = await investigate(context, { checkout, forge, aids, earlier: run.earlier, story, tell });
+  const conclusion = await investigate(context, { checkout, forge, aids, earlier: run.earlier, state, update });
   if (conclusion.outcome !== "fixed" && conclusion.outcome !== "unverified") return conclusion;
 
-  tell({ stage: "publish", template: await readTemplate(checkout) });
-  await keepInHand(journal, story, conclusion);
+  update({ stage: "publish", template: await readTemplate(checkout) });
+  await keepInHand(journal, state, conclusion);
   return deliver(services, job, progress, onBase, conclusion);
 }

@@ -10,7 +10,7 @@ import type { HeldRun } from "../../core/ports/store.js";
 import type { Cap } from "../../core/run.js";
 import type { Baselines } from "../../judge/baseline.js";
 import type { RunResult } from "../publish/announce.js";
-import type { Conclusion, Story } from "../run/state.js";
+import type { Conclusion, RunState } from "../run/state.js";
 import { withBaselines } from "../run/with-baselines.js";
 import { type Findings, keepReport, reuseReport } from "./reuse-report.js";
 import { Dispute } from "./search/dispute.js";
@@ -21,9 +21,9 @@ export interface Investigation {
   forge: Pick<Forge, "readAttachment">;
   aids: SearchAids;
   earlier: HeldRun["earlier"];
-  story: Story;
-  /** Records progress in the story, and shows it. */
-  tell(news: Partial<Story>): void;
+  state: RunState;
+  /** Records progress in the run's state, and shows it. */
+  update(news: Partial<RunState>): void;
 }
 
 const REUSED = "The issue and the commit are unchanged, so an earlier run's report was reused at no cost.";
@@ -36,10 +36,10 @@ export function investigate(outer: RunContext, investigation: Investigation): Pr
 async function reportAndFix(
   context: RunContext,
   baselines: Baselines,
-  { checkout, forge, aids, earlier, story, tell }: Investigation,
+  { checkout, forge, aids, earlier, state, update }: Investigation,
 ): Promise<Conclusion> {
   const pipeline = PIPELINES[context.config.pipeline];
-  const onNote = (note: string): void => tell({ notes: [...story.notes, note] });
+  const onNote = (note: string): void => update({ notes: [...state.notes, note] });
   const briefing = await brief(context, checkout, forge, { hasTools: context.config.pipeline !== "agentless" });
   for (const note of briefing.notes) onNote(note);
 
@@ -49,13 +49,13 @@ async function reportAndFix(
   const reported = reused
     ? { ...reused, kind: "reported" as const }
     : await pipeline.report(context, briefing, baselines);
-  if ("report" in reported) tell({ report: reported.report });
+  if ("report" in reported) update({ report: reported.report });
   if (reported.kind !== "reported") return withoutReport(context, reported);
 
   async function freeze(as: "first" | "revised", findings: Findings): Promise<Assignment> {
     const { report, reproduction } = findings;
     await keepReport(context, as, findings);
-    tell({ stage: "fix", report, reproduction });
+    update({ stage: "fix", report, reproduction });
     const judging = newJudging(baselines, { reproduction, title: subjectForFault(report.title), start: context.base });
     return { briefing, report, reproduction, judging };
   }
@@ -69,11 +69,11 @@ async function reportAndFix(
     aids,
     earlier: (await earlier("end")).flatMap(({ data }) => (data as RunResult).failedIntentions),
     onAttempt: (attempt) =>
-      tell({ attempts: [...story.attempts.filter(({ number }) => number !== attempt.number), attempt] }),
+      update({ attempts: [...state.attempts.filter(({ number }) => number !== attempt.number), attempt] }),
     onNote,
   });
-  tell({ best });
-  if (best.verdict.result === "failed") return withoutFix(context, story.attempts, cap);
+  update({ best });
+  if (best.verdict.result === "failed") return withoutFix(context, state.attempts, cap);
   const title = inHouseStyle(best.title ?? subjectForFault(reported.report.title), briefing.subjects);
   return { outcome: best.verdict.result, attempt: best, title, pullRequest: null };
 }

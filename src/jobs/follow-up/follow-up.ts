@@ -1,5 +1,5 @@
 import { brief } from "../../agents/briefing/briefing.js";
-import { type Footing, type Judged, judgeRevision } from "../../agents/judging/revision.js";
+import { type Judged, judgeRevision, type RevisionBase } from "../../agents/judging/revision.js";
 import type { RunContext } from "../../agents/loop/context.js";
 import { protection } from "../../agents/prepare/protected.js";
 import { revise } from "../../agents/roles/follow-up.js";
@@ -17,7 +17,7 @@ import { commitMessage } from "../publish/commit.js";
 import { hasPaid } from "../publish/deliver.js";
 import { asHeld, hasBanner, howToRelease, isDraftAnyway, isHeldFor } from "../publish/hold.js";
 import { isDraft, revisePullRequest } from "../publish/pull-request.js";
-import { conduct, type Progress, setUp } from "../run/execute.js";
+import { executeRun, type Progress, setUp } from "../run/execute.js";
 import type { Services } from "../run/services.js";
 import { withBaselines } from "../run/with-baselines.js";
 import { protectingWorkflows } from "../worker/guard/workflow-files.js";
@@ -44,10 +44,10 @@ export async function followUp(services: Services, given: FollowUpJob): Promise<
   const starter = "sender" in trigger && trigger.kind !== "ci" ? trigger.sender : history.standing?.starter;
   const job = { ...given, issue, starter, branch: pull.branch };
   const account: Account = { asks: null, said: null, judged: null, merging: null, pushed: null };
-  return conduct<Ending, FollowUpResult>(services, job, {
+  return executeRun<Ending, FollowUpResult>(services, job, {
     pull,
     work: (progress) => work(services, { ...progress, job, history, account }),
-    writeUp: ({ story }, ending) => writeUp(job, story, account, ending, services.replayed),
+    writeUp: ({ state }, ending) => writeUp(job, state, account, ending, services.replayed),
     async reply({ followUp: { replies } }) {
       for (const reply of replies) await forge.ensureReply(reply);
     },
@@ -55,12 +55,12 @@ export async function followUp(services: Services, given: FollowUpJob): Promise<
 }
 
 async function work(services: Services, run: Following): Promise<Ending> {
-  const { job, history, account, journal, tell } = run;
+  const { job, history, account, journal, update } = run;
   job.lease.signal.throwIfAborted();
   const asks = await journal.step("choice", "asks", () => asksOf(job, history));
   account.asks = asks;
   const { checkout, head } = await begin(run);
-  const footing: Footing = {
+  const footing: RevisionBase = {
     ...(await footingAt({ repository: checkout.repository, base: checkout.commit }, head)),
     frozen: history.standing?.frozen ?? null,
     steered: asks.instructions.length + asks.threads.length > 0,
@@ -72,11 +72,11 @@ async function work(services: Services, run: Following): Promise<Ending> {
   const held = await job.forge.heldCommits(checkout.commit, head);
   // A commit without the marker would start workflows on all that is still held beneath it.
   if (held.includes(head) || (held.length > 0 && hasBanner(job.pull))) hold(run);
-  const wasHeld = run.story.release;
+  const wasHeld = run.state.release;
   if (job.config.pull_request.ci === "hold") hold(run);
 
   return withBaselines(await setUp(services, job, run, checkout), async (context, baselines) => {
-    tell({ stage: "fix", report: history.standing?.report ?? null });
+    update({ stage: "fix", report: history.standing?.report ?? null });
     const judged = await change(run, context, baselines, { checkout, footing, asks });
     if ("outcome" in judged) return judged;
     account.judged = judged;
@@ -87,14 +87,14 @@ async function work(services: Services, run: Following): Promise<Ending> {
       (await land(job, context, baselines, run, { head, footing, judged }, await messageFor(run, context, asks)));
     account.judged = landed.judged;
     account.pushed = landed.commit === landed.head ? null : landed;
-    if (!account.pushed) run.story.release = wasHeld;
-    await update(run, landed.commit, landed.judged);
+    if (!account.pushed) run.state.release = wasHeld;
+    await republish(run, landed.commit, landed.judged);
     return { outcome: landed.judged.verdict.result === "fixed" ? "fixed" : "unverified" };
   });
 }
 
-function hold({ job, story }: Pick<Following, "job" | "story">): void {
-  story.release = howToRelease(job.lease.run.trigger);
+function hold({ job, state }: Pick<Following, "job" | "state">): void {
+  state.release = howToRelease(job.lease.run.trigger);
 }
 
 /** Null while the base has the commit that the branch was judged on. */
@@ -132,10 +132,10 @@ async function begin({ job, journal }: Following): Promise<{ checkout: Checkout;
 
 /** A judged tree, or why there is none. The model is paid only for what git and the judge cannot settle. */
 async function change(
-  { job, account, story }: Following,
+  { job, account, state }: Following,
   context: RunContext,
   baselines: Baselines,
-  { checkout, footing, asks }: { checkout: Checkout; footing: Footing; asks: Asks },
+  { checkout, footing, asks }: { checkout: Checkout; footing: RevisionBase; asks: Asks },
 ): Promise<Judged | Ending> {
   const needsModel = !isEmpty(asks) || (footing.merging?.conflicts.length ?? 0) > 0;
   const unchanged = needsModel
@@ -147,13 +147,13 @@ async function change(
   const heard = [...discussion, ...asks.threads.flatMap(({ comments }) => comments)];
   // Once recorded, it stands even if the comment is deleted before the run is resumed.
   const isHeld = (): Promise<boolean> => isHeldFor(job.forge, job.config, job.issue, heard);
-  if ((await context.journal.step("choice", "held", isHeld)) || (await isHeld())) hold({ job, story });
+  if ((await context.journal.step("choice", "held", isHeld)) || (await isHeld())) hold({ job, state });
 
   const briefing = await brief(context, checkout, job.forge);
-  story.notes.push(...briefing.notes);
+  state.notes.push(...briefing.notes);
   const revised = await revise(context, baselines, {
     briefing,
-    report: story.report,
+    report: state.report,
     footing,
     asks,
     discussion,
@@ -170,35 +170,35 @@ function endingFor({ config }: RunContext, stop: Stop): Ending {
   return { outcome: "over_budget", cap: stop.kind === "capped" ? stop.cap : steps };
 }
 
-async function messageFor({ job, account, story }: Following, context: RunContext, asks: Asks): Promise<string> {
+async function messageFor({ job, account, state }: Following, context: RunContext, asks: Asks): Promise<string> {
   const { said, merging } = account;
   const subjects = (await context.repository.history(context.base, 30)).map(({ subject }) => subject);
   const fallback = asks.failures.length > 0 ? "Repair failing CI" : "Address review comments";
   const title = merging
     ? `Merge branch '${job.pull.base}' into ${job.pull.branch}`
     : inHouseStyle(said?.title?.trim() || fallback, subjects);
-  return commitMessage({ title, summary: said?.summary ?? "", closes: null, held: story.release !== null });
+  return commitMessage({ title, summary: said?.summary ?? "", closes: null, held: state.release !== null });
 }
 
 /** Shows the new verdict on the commit and in the pull request, as that stands now. */
-async function update(run: Following, commit: string, { verdict, note }: Judged): Promise<void> {
-  const { job, history, story, tell } = run;
+async function republish(run: Following, commit: string, { verdict, note }: Judged): Promise<void> {
+  const { job, history, state, update } = run;
   const { forge, config } = job;
-  tell({ stage: "publish", notes: note ? [...story.notes, note] : story.notes });
-  story.head = commit;
+  update({ stage: "publish", notes: note ? [...state.notes, note] : state.notes });
+  state.head = commit;
   // The repository's CI may have completed the last verdict's proof since.
   const wasVerified =
     history.standing?.verified || (await forge.readCheck(job.pull.head, CHECK_NAME))?.conclusion === "success";
-  await showVerdict(forge, commit, verdict, story.base?.commit ?? "");
+  await showVerdict(forge, commit, verdict, state.base?.commit ?? "");
   const pull = await forge.readPullRequest(job.pull.number);
   if (pull?.state !== "open") return;
   // While the verdict stays as it was, whether it is a draft is for people to say.
   const isNews = !history.standing || wasVerified !== (verdict.result === "fixed");
   const draft = isNews && config.pull_request.draft === "auto" ? isDraft(config, verdict) : isDraftAnyway(pull);
   const { branch, base, title } = pull;
-  const body = revisePullRequest(pull.body, story, verdict);
+  const body = revisePullRequest(pull.body, state, verdict);
   const request = { branch, base, title, body, draft, reviewer: null };
-  await forge.ensurePullRequest(story.release === null ? request : asHeld(request));
+  await forge.ensurePullRequest(state.release === null ? request : asHeld(request));
   // On a commit that was there already, CI has ended and will send no more news.
   if (commit === job.pull.head)
     await ensurePromoted(forge, { number: pull.number, commit }, async () => config.pull_request.draft === true);

@@ -1,4 +1,4 @@
-import { type Footing, type Judged, judgeRevision } from "../../agents/judging/revision.js";
+import { type Judged, judgeRevision, type RevisionBase } from "../../agents/judging/revision.js";
 import type { RunContext } from "../../agents/loop/context.js";
 import { ExplainedError } from "../../core/errors.js";
 import { paragraphs } from "../../core/markdown/layout.js";
@@ -9,13 +9,13 @@ import { treeOf } from "../../judge/trees.js";
 import { confirmWanted } from "../publish/deliver.js";
 import { asHeld, holdNote, withoutBanner } from "../publish/hold.js";
 import type { Progress } from "../run/execute.js";
-import type { Story } from "../run/state.js";
+import type { RunState } from "../run/state.js";
 import type { FollowUpJob } from "./record.js";
 
 /** A judged tree, and where it is to go. */
 export interface Landing {
   head: string;
-  footing: Footing;
+  footing: RevisionBase;
   judged: Judged;
 }
 
@@ -29,19 +29,19 @@ const NOBODY = { name: "Fix-Me", email: "fix-me@localhost" };
 export async function footingAt(
   { repository, base }: Pick<RunContext, "repository" | "base">,
   head: string,
-): Promise<Pick<Footing, "start" | "merging">> {
+): Promise<Pick<RevisionBase, "start" | "merging">> {
   if ((await repository.mergeBase(head, base)) === base) return { start: await repository.treeOf(head), merging: null };
   const { tree, conflicts } = await repository.merge(head, base);
   return { start: tree, merging: { parents: [head, base], conflicts } };
 }
 
 /** Comes just before a push. A pull request is held first, so that it can never be merged with a held commit. */
-export async function confirmOpen({ forge, pull: { number }, lease }: FollowUpJob, story: Story): Promise<void> {
+export async function confirmOpen({ forge, pull: { number }, lease }: FollowUpJob, state: RunState): Promise<void> {
   await confirmWanted(lease);
   const pull = await forge.readPullRequest(number);
   if (pull?.state !== "open") throw new Interrupted({ kind: "cancelled", reason: "the pull request was closed" });
-  if (story.release === null || pull.draft) return;
-  const body = paragraphs(holdNote(story), withoutBanner(pull.body));
+  if (state.release === null || pull.draft) return;
+  const body = paragraphs(holdNote(state), withoutBanner(pull.body));
   await forge.ensurePullRequest(asHeld({ ...pull, body, reviewer: null }));
 }
 
@@ -50,7 +50,7 @@ export async function land(
   job: FollowUpJob,
   context: RunContext,
   baselines: Baselines,
-  { tell, story }: Progress,
+  { update, state }: Progress,
   first: Landing,
   message: string,
 ): Promise<Landed> {
@@ -62,10 +62,10 @@ export async function land(
     const tree = await treeOf(context, judged.verdict.patch);
     if (!footing.merging && tree === footing.start) return { ...landing, commit: head, changes: [] };
 
-    tell({ stage: "publish" });
+    update({ stage: "publish" });
     const parents = footing.merging?.parents ?? [head];
     const pushed = await journal.step("choice", `push/${round}`, async () => {
-      await confirmOpen(job, story);
+      await confirmOpen(job, state);
       const signOff = config.pull_request.sign_off;
       const result = await forge.ensureCommit({ branch: pull.branch, parents, tree, message, signOff });
       return result.kind === "pushed" ? result : { ...result, head: await forge.fetchBranch(pull.branch) };
@@ -74,7 +74,7 @@ export async function land(
     if (pushed.kind === "pushed")
       return { ...landing, commit: pushed.commit, changes: await repository.changes(head, tree) };
 
-    tell({ stage: "fix" });
+    update({ stage: "fix" });
     if (pushed.head === null || round > MOST_CHASES) throw overtaken("it keeps moving, or is gone");
     const ours = await repository.commit({ tree, parents, message, author: NOBODY });
     const carried = await carriedOnto(context, ours, head, pushed.head);

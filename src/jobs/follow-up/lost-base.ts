@@ -33,18 +33,18 @@ export async function lostBase(
 /** Puts one commit on the new base in place of all of Fix-Me's, and gives it. It refuses to replace anyone else's. */
 export async function startAgain(
   job: FollowUpJob,
-  { story }: Progress,
+  { state }: Progress,
   formerParent: string,
   { context, judged }: Carried,
 ): Promise<string> {
   const { forge, pull, config, issue } = job;
-  await confirmOpen(job, story);
+  await confirmOpen(job, state);
   const { commit } = await forge.ensureBranch({
     name: pull.branch,
     parent: context.base,
     formerParent,
     tree: await treeOf(context, judged.verdict.patch),
-    message: commitMessage({ title: pull.title, summary: "", closes: issue.number, held: story.release !== null }),
+    message: commitMessage({ title: pull.title, summary: "", closes: issue.number, held: state.release !== null }),
     signOff: config.pull_request.sign_off,
   });
   return commit;

@@ -2,7 +2,7 @@ import type { Asks } from "../../agents/roles/follow-up-task.js";
 import type { Collaboration, PullRequestState } from "../../core/ports/collaboration.js";
 import type { HeldRun } from "../../core/ports/store.js";
 import type { Outcome } from "../../core/run.js";
-import type { RunResult, Standing } from "../publish/announce.js";
+import type { PullRequestHistory, RunResult } from "../publish/announce.js";
 import type { Job } from "../run/execute.js";
 
 export type FollowUpJob = Job & {
@@ -28,7 +28,7 @@ export interface FollowUpResult extends RunResult<Outcome | "answered"> {
 /** What earlier runs have done on one pull request. */
 export interface PullHistory {
   /** Null for one that this installation has no record of. */
-  standing: Standing | null;
+  standing: PullRequestHistory | null;
   repaired: string[];
   answered: number[];
   unmet: Asks | null;

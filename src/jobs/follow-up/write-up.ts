@@ -13,7 +13,7 @@ import { offer, whyStopped } from "../publish/comment.js";
 import { headline } from "../publish/headline.js";
 import { holdNote } from "../publish/hold.js";
 import { codeList, describeChange, findingList, noteList } from "../publish/sections.js";
-import { STATUS_KEY, type Stopped, type Story, statusPlace } from "../run/state.js";
+import { type RunState, STATUS_KEY, type Stopped, statusPlace } from "../run/state.js";
 import type { FollowUpJob, FollowUpResult } from "./record.js";
 
 export type Ending =
@@ -33,7 +33,7 @@ type Part = string | false | null | undefined;
 
 export async function writeUp(
   job: FollowUpJob,
-  story: Story,
+  state: RunState,
   account: Account,
   ending: Ending,
   replayed: boolean,
@@ -41,13 +41,13 @@ export async function writeUp(
   const { asks, judged, pushed } = account;
   const { trigger } = job.lease.run;
   const pull = { number: job.pull.number, url: job.pull.url };
-  const { spend, cost } = await billOf(job, story, replayed);
+  const { spend, cost } = await billOf(job, state, replayed);
   const isPublished = pushed !== null || ending.outcome === "fixed" || ending.outcome === "unverified";
   const isDone = isPublished || ending.outcome === "answered";
-  const report = fitted(opening(story, account, ending), noteList(story.notes), [
+  const report = fitted(opening(state, account, ending), noteList(state.notes), [
     spend.usd !== null && `<sub>This follow-up cost ${dollars(spend.usd)}.</sub>`,
   ]);
-  const place = statusPlace(story.run, pull);
+  const place = statusPlace(state.run, pull);
   const threads = asks?.threads ?? [];
   const onIssue = { key: STATUS_KEY, body: `**Fix-Me followed up on #${pull.number},** and says there how it went.` };
   return {
@@ -64,7 +64,7 @@ export async function writeUp(
     standing:
       isPublished && judged
         ? {
-            ...standingOf({ ...story, reproduction: judged.reproduction }, judged.verdict, judged.note !== null),
+            ...standingOf({ ...state, reproduction: judged.reproduction }, judged.verdict, judged.note !== null),
             starter: job.starter,
           }
         : undefined,
@@ -102,7 +102,7 @@ function answer(thread: ReviewThread, { said, pushed }: Account): string {
   );
 }
 
-function opening(story: Story, account: Account, ending: Ending): Part[] {
+function opening(state: RunState, account: Account, ending: Ending): Part[] {
   const { asks, said, judged, pushed } = account;
   const summary = said && prose(said.summary, 5000);
   const failures = asks?.failures.map(({ name }) => name) ?? [];
@@ -114,13 +114,13 @@ function opening(story: Story, account: Account, ending: Ending): Part[] {
     case "fixed":
     case "unverified":
       return [
-        whatWasPushed(story, account),
+        whatWasPushed(state, account),
         cause,
         summary,
         !account.merging && bullets(pushed?.changes.map(describeChange) ?? [], 10),
-        judged && paragraphs(headline(judged.verdict, story), findingList(judged.verdict.findings)),
+        judged && paragraphs(headline(judged.verdict, state), findingList(judged.verdict.findings)),
         ...leftOut,
-        pushed && holdNote(story),
+        pushed && holdNote(state),
       ];
     case "not_fixed":
       return [
@@ -129,20 +129,20 @@ function opening(story: Story, account: Account, ending: Ending): Part[] {
         judged && findingList(judged.verdict.findings),
         ...leftOut,
         summary && paragraphs("What it tried:", summary),
-        `**Next:** push the change yourself, comment \`/fix-me\` with a hint, or ${story.again}.`,
+        `**Next:** push the change yourself, comment \`/fix-me\` with a hint, or ${state.again}.`,
         judged && !judged.verdict.measurements && offer(`${WHOLE_PATCH}, untested`, judged.verdict.patch),
       ];
     default:
       return [
-        ...whyStopped(story, ending),
-        pushed ? whatWasPushed(story, account) : judged && offer(WHOLE_PATCH, judged.verdict.patch),
+        ...whyStopped(state, ending),
+        pushed ? whatWasPushed(state, account) : judged && offer(WHOLE_PATCH, judged.verdict.patch),
       ];
   }
 }
 
 const WHOLE_PATCH = "The pull request with the change that was not pushed, as one patch on its base";
 
-function whatWasPushed({ base }: Story, { pushed, merging }: Account): string {
+function whatWasPushed({ base }: RunState, { pushed, merging }: Account): string {
   if (!pushed) return "**Fix-Me judged the branch again,** and had nothing to push.";
   const commit = pushed.commit.slice(0, 7);
   if (pushed.replaces) return `**Fix-Me pushed ${commit},** which replaces its earlier commits.`;

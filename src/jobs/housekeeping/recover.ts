@@ -2,10 +2,10 @@ import type { Deliveries, InstalledRepository } from "../../core/ports/deliverie
 import { SAME_MOMENT_MS, SCANNED } from "../../core/ports/store.js";
 import { DAY_MS, HOUR_MS } from "../../core/quota.js";
 import { labelOf } from "../worker/admit.js";
-import type { Office } from "../worker/job-deps.js";
+import type { JobDeps } from "../worker/job-deps.js";
 import type { Chore } from "./chores.js";
 
-export interface Recovery extends Office {
+export interface Recovery extends JobDeps {
   deliveries: Deliveries;
   onQueued(): void;
 }
@@ -15,8 +15,8 @@ const KEPT_MS = 3 * DAY_MS;
 const MOST_ATTEMPTS = 5;
 
 /** GitHub never sends an event again by itself, and lists failed ones for only three days. */
-export function recovery(office: Recovery): Chore[] {
-  const { deliveries, services } = office;
+export function recovery(deps: Recovery): Chore[] {
+  const { deliveries, services } = deps;
   let since = Date.now() - KEPT_MS;
 
   async function redeliver(signal: AbortSignal): Promise<void> {
@@ -39,13 +39,13 @@ export function recovery(office: Recovery): Chore[] {
     await identifyOldNames(installed);
     for (const target of installed) {
       signal.throwIfAborted();
-      if (services.rules.serves(target.name)) await acceptMissedLabels(office, target).catch(warn(target));
+      if (services.rules.serves(target.name)) await acceptMissedLabels(deps, target).catch(warn(target));
     }
   }
 
   /** Records from before ids were kept may be under a name that their repository has since given up. */
   async function identifyOldNames(installed: InstalledRepository[]): Promise<void> {
-    const { repositories } = office.store;
+    const { repositories } = deps.store;
     for (const repository of await repositories.unidentified()) {
       const found =
         installed.find(({ name }) => name === repository) ??
@@ -63,17 +63,17 @@ export function recovery(office: Recovery): Chore[] {
 }
 
 /** Intake then checks who put each label on, as it does for a webhook. */
-async function acceptMissedLabels(office: Recovery, installed: InstalledRepository): Promise<void> {
-  const { store, services, deliveries } = office;
+async function acceptMissedLabels(deps: Recovery, installed: InstalledRepository): Promise<void> {
+  const { store, services, deliveries } = deps;
   const { installation, ...github } = installed;
   const target = { installation, github, repository: await store.repositories.keyOf(installed) };
-  const label = await labelOf(office.forgeFor({ ...target, issue: 0 }));
+  const label = await labelOf(deps.forgeFor({ ...target, issue: 0 }));
   const known = await store.housekeeping.labelledAt(target.repository, label);
   const isKnown = (issue: number, at: number): boolean => at <= (known.get(issue) ?? 0) + SAME_MOMENT_MS;
   for (const { id, answered, title, body, ...labelling } of await deliveries.labelled(installed, label, isKnown)) {
     if (answered || isKnown(labelling.issue, labelling.at)) continue;
     const text = services.secrets.hideIn({ title, body });
     await store.accept({ ...target, ...labelling, ...text, kind: "label", label, delivery: `${SCANNED}${id}` });
-    office.onQueued();
+    deps.onQueued();
   }
 }

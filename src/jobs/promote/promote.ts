@@ -8,19 +8,19 @@ import { hasBanner } from "../publish/hold.js";
 import { withRegions } from "../publish/regions.js";
 import { codeList } from "../publish/sections.js";
 import { settingsFor } from "../worker/admit.js";
-import type { Office } from "../worker/job-deps.js";
+import type { JobDeps } from "../worker/job-deps.js";
 import { byLikelihood, ranTests } from "./test-jobs.js";
 
 const MOST_LOGS = 10;
 
 /** A job of the repository's has ended without failing. */
 export async function promoteOnCi(
-  office: Office,
+  deps: JobDeps,
   forge: Collaboration,
   trigger: Extract<PullTrigger, { kind: "ci" }>,
 ): Promise<Disposition> {
   const wantsDraft = async (): Promise<boolean> => {
-    const settings = await settingsFor(office, forge, trigger);
+    const settings = await settingsFor(deps, forge, trigger);
     // Settings that cannot be read may be the ones that ask for drafts.
     return settings.kind === "refused" || settings.config.pull_request.draft === true;
   };

@@ -9,13 +9,13 @@ import type { Patch, Report } from "../../core/report.js";
 import type { Cap, Outcome } from "../../core/run.js";
 import type { Verdict } from "../../core/verdict.js";
 import type { Job } from "../run/execute.js";
-import { type Conclusion, STATUS_KEY, type Story } from "../run/state.js";
+import { type Conclusion, type RunState, STATUS_KEY } from "../run/state.js";
 import { renderComment, renderOpened } from "./comment.js";
 import { renderCost } from "./cost.js";
 import { renderPullRequest } from "./pull-request.js";
 
 /** What a follow-up needs to know of a pull request. It is kept in `end` events, which outlive their journals. */
-export interface Standing {
+export interface PullRequestHistory {
   /** As the maintainer who asked for the fix saw it. */
   issue: Issue;
   report: Report | null;
@@ -45,7 +45,7 @@ export interface RunResult<Ending = Outcome> {
   evidence?: Evidence;
   pullRequest: PullRequest | null;
   /** Present when the run opened or updated a pull request. */
-  standing?: Standing;
+  standing?: PullRequestHistory;
   /** The cost comment on the pull request, if there is one, and the last word on the issue. */
   comments: Parameters<Forge["ensureComment"]>[0][];
 }
@@ -58,7 +58,7 @@ export function resultIn(events: JournalEvent[]): RunResult | undefined {
 /** What a run cost, as data and in words. */
 export async function billOf(
   { lease, config, tuned }: Job,
-  { pull, priceIsEstimate }: Story,
+  { pull, priceIsEstimate }: RunState,
   replayed: boolean,
 ): Promise<Pick<RunResult, "spend" | "cost">> {
   const statement = await lease.run.statement();
@@ -75,28 +75,33 @@ export async function billOf(
 }
 
 export function standingOf(
-  { issue, report, reproduction, base }: Story,
+  { issue, report, reproduction, base }: RunState,
   { result }: Verdict,
   revised = false,
-): Standing {
+): PullRequestHistory {
   const frozen = reproduction && base && { reproduction, base: base.commit, revised };
   return { issue, report, frozen, verified: result === "fixed" };
 }
 
 /** How the run ended and what it cost, as data and in words. */
-export async function writeUp(job: Job, story: Story, conclusion: Conclusion, replayed: boolean): Promise<RunResult> {
-  const { spend, cost } = await billOf(job, story, replayed);
-  const patch = story.best && story.best.verdict.result !== "failed" ? story.best.verdict.patch : null;
+export async function writeUp(
+  job: Job,
+  state: RunState,
+  conclusion: Conclusion,
+  replayed: boolean,
+): Promise<RunResult> {
+  const { spend, cost } = await billOf(job, state, replayed);
+  const patch = state.best && state.best.verdict.result !== "failed" ? state.best.verdict.patch : null;
   // An attempt that a cap cut short has not shown its intention to be wrong.
-  const failedIntentions = story.attempts.flatMap(
+  const failedIntentions = state.attempts.flatMap(
     ({ intention, verdict, stopped }) => (verdict.result === "failed" && stopped?.kind !== "capped" && intention) || [],
   );
-  const measurements = story.best?.verdict.measurements;
+  const measurements = state.best?.verdict.measurements;
   const result = {
     outcome: conclusion.outcome,
     cap: "cap" in conclusion ? conclusion.cap : null,
-    attempts: story.attempts.length,
-    chosenAttempt: story.best?.number ?? null,
+    attempts: state.attempts.length,
+    chosenAttempt: state.best?.number ?? null,
     failedIntentions,
     spend,
     cost,
@@ -105,21 +110,21 @@ export async function writeUp(job: Job, story: Story, conclusion: Conclusion, re
   };
 
   if (!("attempt" in conclusion)) {
-    const comments = [{ key: STATUS_KEY, body: renderComment(story, conclusion, cost) }];
-    return { ...result, report: renderComment(story, conclusion, null), pullRequest: null, comments };
+    const comments = [{ key: STATUS_KEY, body: renderComment(state, conclusion, cost) }];
+    return { ...result, report: renderComment(state, conclusion, null), pullRequest: null, comments };
   }
   const { attempt, title, pullRequest } = conclusion;
   const comments = pullRequest
     ? [
         { key: "cost", body: cost, on: pullRequest },
-        { key: STATUS_KEY, body: renderOpened(story, attempt.verdict, pullRequest, spend) },
+        { key: STATUS_KEY, body: renderOpened(state, attempt.verdict, pullRequest, spend) },
       ]
     : [];
   // A patch that is handed over as a file is in no commit that its reader has.
-  const body = renderPullRequest(pullRequest ? story : { ...story, head: null }, attempt, pullRequest && story.branch);
+  const body = renderPullRequest(pullRequest ? state : { ...state, head: null }, attempt, pullRequest && state.branch);
   const report = paragraphs(`# ${title.replaceAll("<", "&lt;")}`, body);
   const { trigger } = job.lease.run;
   const starter = "sender" in trigger ? trigger.sender : undefined;
-  const standing = pullRequest ? { ...standingOf(story, attempt.verdict), starter } : undefined;
+  const standing = pullRequest ? { ...standingOf(state, attempt.verdict), starter } : undefined;
   return { ...result, report, pullRequest, standing, comments };
 }

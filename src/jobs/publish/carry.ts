@@ -37,8 +37,8 @@ export async function carryOntoBase(
   progress: Progress,
   given: Carried,
 ): Promise<Carried | null> {
-  const { story, tell } = progress;
-  const branch = story.base?.branch ?? "";
+  const { state, update } = progress;
+  const branch = state.base?.branch ?? "";
   const lost = `${code(branch)} no longer has ${given.context.base.slice(0, 7)}, the commit that the patch was written on`;
   // A patch in hand is published even if the minutes have just run out.
   const { signal: never } = new AbortController();
@@ -50,7 +50,7 @@ export async function carryOntoBase(
       const notes = [
         `${lost}. Fix-Me moved the patch alone onto ${latest.context.base.slice(0, 7)}, and judged it again there.`,
       ];
-      tell({ stage: "publish", notes: [...story.notes, ...notes], reproduction: latest.judged.reproduction });
+      update({ stage: "publish", notes: [...state.notes, ...notes], reproduction: latest.judged.reproduction });
       return latest;
     }
 
@@ -60,8 +60,8 @@ export async function carryOntoBase(
         `${lost}, and the patch conflicts with what it has now in ${codeList(conflicts, 6)}. Nothing was pushed.`,
       );
     const journal = within(progress.journal, `carry/${checkout.commit}/`);
-    const site = await setUp(services, job, { ...progress, journal, story: { ...story, notes: [] } }, checkout);
-    tell({ stage: "fix" });
+    const site = await setUp(services, job, { ...progress, journal, state: { ...state, notes: [] } }, checkout);
+    update({ stage: "fix" });
     latest = { context: site, judged: await judgeAgain(given, site, tree) };
     const { result, findings } = latest.judged.verdict;
     if (result === "failed")

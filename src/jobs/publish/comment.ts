@@ -8,7 +8,7 @@ import type { Patch, Reproduction } from "../../core/report.js";
 import type { Cap } from "../../core/run.js";
 import { count, dollars } from "../../core/text.js";
 import type { Verdict } from "../../core/verdict.js";
-import { type Conclusion, type Stopped, type Story, stagesOf } from "../run/state.js";
+import { type Conclusion, type RunState, type Stopped, stagesOf } from "../run/state.js";
 import { attemptsTable } from "./attempts.js";
 import { headline } from "./headline.js";
 import { bugReport, describeChange, findingList, noteList, output } from "./sections.js";
@@ -17,35 +17,35 @@ type Unpatched = Exclude<Conclusion, { attempt: unknown }>;
 
 const LONGEST_INLINE_PATCH = 24_000;
 
-export function renderOpened(story: Story, verdict: Verdict, { number }: PullRequest, { usd }: Spend): string {
+export function renderOpened(state: RunState, verdict: Verdict, { number }: PullRequest, { usd }: Spend): string {
   const kind = verdict.result === "fixed" ? "a fix" : "an unverified patch";
   return paragraphs(
     `**Fix-Me opened #${number}** with ${kind}${usd === null ? "" : `, for ${dollars(usd)}`}.`,
-    headline(verdict, story),
+    headline(verdict, state),
   );
 }
 
 /** The issue's comment for a run that ends without a pull request: the stage, the cause, what was tried and what next. */
-export function renderComment(story: Story, conclusion: Unpatched, cost: string | null): string {
-  const { report, reproduction, best } = story;
+export function renderComment(state: RunState, conclusion: Unpatched, cost: string | null): string {
+  const { report, reproduction, best } = state;
   const reportIsTheMessage = conclusion.outcome === "needs_info" || conclusion.outcome === "not_reproduced";
-  const last = best ?? story.attempts.at(-1);
+  const last = best ?? state.attempts.at(-1);
   return fitted(
-    opening(story, conclusion),
+    opening(state, conclusion),
     [
-      ...noteList(story.notes),
+      ...noteList(state.notes),
       report && !reportIsTheMessage && paragraphs("### What it found", bugReport(report)),
-      last && tried(story, last),
-      attemptsTable(story.attempts),
+      last && tried(state, last),
+      attemptsTable(state.attempts),
       reproduction && last?.verdict.result !== "fixed" && offerReproduction(reproduction),
     ],
     [cost],
   );
 }
 
-function opening(story: Story, conclusion: Unpatched): (string | null | undefined)[] {
-  const { report, attempts, again } = story;
-  const step = stagesOf(story)[story.stage];
+function opening(state: RunState, conclusion: Unpatched): (string | null | undefined)[] {
+  const { report, attempts, again } = state;
+  const step = stagesOf(state)[state.stage];
   const said = report && prose(report.summary, 5000);
   switch (conclusion.outcome) {
     case "needs_info":
@@ -73,19 +73,19 @@ function opening(story: Story, conclusion: Unpatched): (string | null | undefine
         `**Next:** take it from here with what is below, or add a hint to the issue and ${again}.`,
       ];
     default:
-      return whyStopped(story, conclusion);
+      return whyStopped(state, conclusion);
   }
 }
 
 /** The stage, the cause and the next step of a run that was cut short. */
-export function whyStopped(story: Story, conclusion: Stopped): (string | undefined)[] {
-  const { again } = story;
-  const step = stagesOf(story)[story.stage];
+export function whyStopped(state: RunState, conclusion: Stopped): (string | undefined)[] {
+  const { again } = state;
+  const step = stagesOf(state)[state.stage];
   switch (conclusion.outcome) {
     case "over_budget":
       return [
         `**Fix-Me stopped at a budget cap** while ${step}: ${describeCap(conclusion.cap)}.`,
-        `**Next:** ${howToRaise(story, conclusion.cap)}${WAITS[conclusion.cap.key] ?? ""}, then ${again}.`,
+        `**Next:** ${howToRaise(state, conclusion.cap)}${WAITS[conclusion.cap.key] ?? ""}, then ${again}.`,
       ];
     case "cancelled":
       return [`**Fix-Me was cancelled** while ${step}, because ${conclusion.reason}. Nothing was pushed.`];
@@ -99,7 +99,7 @@ export function whyStopped(story: Story, conclusion: Stopped): (string | undefin
   }
 }
 
-function howToRaise({ isCeiling }: Story, cap: Cap): string {
+function howToRaise({ isCeiling }: RunState, cap: Cap): string {
   return isCeiling(cap)
     ? "this is the operator's ceiling, so ask them to raise it"
     : `raise ${code(cap.key)} in \`.github/fix-me.yml\``;
@@ -118,7 +118,7 @@ function describeCap({ key, limit, unlistedModel }: Cap): string {
   return `${passed}. That is by an estimate: ${code(unlistedModel)} is not in the price table, so it counts at its provider's dearest rate until the operator sets its price`;
 }
 
-function tried(story: Story, { summary, stopped, verdict }: Attempt): string {
+function tried(state: RunState, { summary, stopped, verdict }: Attempt): string {
   const passed = verdict.result !== "failed";
   return paragraphs(
     passed ? "### The patch that was not delivered" : "### What it tried",
@@ -126,12 +126,12 @@ function tried(story: Story, { summary, stopped, verdict }: Attempt): string {
     stopped?.kind === "stuck" && `The fixer was stopped: ${stopped.reason}.`,
     stopped?.kind === "out-of-steps" && "The fixer reached its step limit, `agents.fixer.steps`.",
     bullets(verdict.changes.map(describeChange), 10),
-    passed && headline(verdict, story),
+    passed && headline(verdict, state),
     findingList(verdict.findings),
     ...describeLeftOut(verdict.leftOut),
     passed &&
       (offer("The patch, for <code>git apply</code>", verdict.patch) ??
-        `It cannot be shown here. Whoever operates Fix-Me can get it with \`fix-me export ${story.run} --out DIR\`.`),
+        `It cannot be shown here. Whoever operates Fix-Me can get it with \`fix-me export ${state.run} --out DIR\`.`),
     // Of the patches that were never run, only one that changes a protected file is kept.
     !verdict.measurements && offer("The patch, untested, for <code>git apply</code>", verdict.patch),
   );

@@ -41,7 +41,7 @@ export async function deliver(
   patched: Patched,
 ): Promise<Conclusion> {
   const { forge, lease, config, issue } = job;
-  const { story } = progress;
+  const { state } = progress;
   const { trigger } = lease.run;
   await confirmWanted(lease);
   const reason = withdrawal(await forge.readIssue(), trigger);
@@ -50,9 +50,9 @@ export async function deliver(
   const { context, conclusion } = await onCurrentBase(services, job, progress, former, patched);
   const { attempt, title } = conclusion;
   const { base } = context;
-  const branch = await forge.branchName(story.branch);
-  story.branch = branch;
-  const held = story.release !== null;
+  const branch = await forge.branchName(state.branch);
+  state.branch = branch;
+  const held = state.release !== null;
   const { commit } = await forge.ensureBranch({
     name: branch,
     parent: base,
@@ -61,13 +61,13 @@ export async function deliver(
     message: commitMessage({ title, summary: attempt.summary ?? "", closes: issue.number, held }),
     signOff: config.pull_request.sign_off,
   });
-  story.head = commit;
+  state.head = commit;
   await showVerdict(forge, commit, attempt.verdict, base);
   const request = {
     branch,
-    base: story.base?.branch ?? "",
+    base: state.base?.branch ?? "",
     title,
-    body: renderPullRequest(story, attempt, branch),
+    body: renderPullRequest(state, attempt, branch),
     draft: isDraft(config, attempt.verdict),
     reviewer: trigger.kind === "command-line" ? null : trigger.sender,
   };
@@ -81,19 +81,19 @@ async function onCurrentBase(
   context: OnBase,
   conclusion: Patched,
 ): Promise<{ context: OnBase; conclusion: Patched }> {
-  const { story, tell } = progress;
+  const { state, update } = progress;
   // Nothing is pushed from a folder, whose HEAD may move as its owner likes.
   if (job.issue.number === null) return { context, conclusion };
-  const judged = { verdict: conclusion.attempt.verdict, reproduction: story.reproduction, spoiled: null, note: null };
+  const judged = { verdict: conclusion.attempt.verdict, reproduction: state.reproduction, spoiled: null, note: null };
   const carried = await carryOntoBase(services, job, progress, { context, judged }).catch((error: unknown) => {
-    if (error instanceof NotCarried) tell({ best: null, attempts: [], reproduction: null });
+    if (error instanceof NotCarried) update({ best: null, attempts: [], reproduction: null });
     throw error;
   });
   if (!carried) return { context, conclusion };
   await confirmWanted(job.lease);
   const { verdict, note } = carried.judged;
   const attempt = { ...conclusion.attempt, verdict };
-  tell({ best: attempt, notes: story.notes.concat(note ?? []) });
+  update({ best: attempt, notes: state.notes.concat(note ?? []) });
   const outcome = verdict.result === "fixed" ? "fixed" : "unverified";
   return { context: carried.context, conclusion: { ...conclusion, outcome, attempt } };
 }

@@ -2,7 +2,7 @@ import type { Config } from "../../core/config/schema.js";
 import type { Issue, IssueComment } from "../../core/issue.js";
 import type { Forge } from "../../core/ports/forge.js";
 import type { Trigger } from "../../core/run.js";
-import type { Story } from "../run/state.js";
+import type { RunState } from "../run/state.js";
 
 // A held pull request is a draft with a banner, and its commits have a marker that keeps workflows from starting.
 // A draft cannot be merged, so the marker is taken out before it could reach the base.
@@ -32,7 +32,7 @@ export function howToRelease({ kind }: Trigger): string {
     : "mark it ready for review or comment `/fix-me ci`";
 }
 
-export function holdNote({ release }: Pick<Story, "release">): string | null {
+export function holdNote({ release }: Pick<RunState, "release">): string | null {
   return release && `⏸️ **Workflows wait** on this draft, and so must a merge. Read the patch, then ${release}.`;
 }
 

@@ -5,7 +5,7 @@ import { BODY_LIMIT, bullets, fitted, paragraphs } from "../../core/markdown/lay
 import { block, prose } from "../../core/markdown/safe.js";
 import type { Measurements } from "../../core/measurements.js";
 import type { Verdict } from "../../core/verdict.js";
-import type { Story } from "../run/state.js";
+import type { RunState } from "../run/state.js";
 import { attemptsTable } from "./attempts.js";
 import { verdictLines } from "./check.js";
 import { headline } from "./headline.js";
@@ -29,32 +29,36 @@ function howToRun({ reproduction, suites }: Measurements, branch: string | null)
 
 /** All that the body says of one tree, which a follow-up therefore rewrites. */
 function measured(
-  story: Story,
+  state: RunState,
   verdict: Verdict,
   branch: string | null,
 ): Record<"verdict" | "changes" | "proof" | "tree", string> {
   const { measurements, changes, tree } = verdict;
   return {
     verdict: paragraphs(
-      verdictLines(verdict, story, { hearsCi: branch !== null && story.hearsCommands }),
-      branch && holdNote(story),
+      verdictLines(verdict, state, { hearsCi: branch !== null && state.hearsCommands }),
+      branch && holdNote(state),
     ),
     changes: bullets(changes.map(describeChange)),
     // Once people may have pushed, a change to a test is no longer known to be an agent's.
     proof: paragraphs(
-      measurements && proof(measurements, story.base?.commit ?? "", { blame: story.pull === null }),
+      measurements && proof(measurements, state.base?.commit ?? "", { blame: state.pull === null }),
       measurements && howToRun(measurements, branch),
     ),
-    tree: `<sub>A model wrote the report and ${story.pull ? "Fix-Me's commits" : "the patch"}. Fix-Me took the measurements itself, in a clean copy of tree ${tree.slice(0, 7)}, which is the one offered here.</sub>`,
+    tree: `<sub>A model wrote the report and ${state.pull ? "Fix-Me's commits" : "the patch"}. Fix-Me took the measurements itself, in a clean copy of tree ${tree.slice(0, 7)}, which is the one offered here.</sub>`,
   };
 }
 
 /** `branch` is null when the patch is handed over as a file. */
-export function renderPullRequest(story: Story, { summary, verdict, votes }: Attempt, branch: string | null): string {
-  const { issue, report } = story;
-  const parts = measured(story, verdict, branch);
+export function renderPullRequest(
+  state: RunState,
+  { summary, verdict, votes }: Attempt,
+  branch: string | null,
+): string {
+  const { issue, report } = state;
+  const parts = measured(state, verdict, branch);
   const part = (name: keyof typeof parts): string => (branch ? region(name, parts[name]) : parts[name]);
-  const template = branch && story.template;
+  const template = branch && state.template;
   const level = template ? "###" : "##";
   const answers = {
     issue: issue.number === null ? "" : `Fixes #${issue.number}`,
@@ -75,8 +79,8 @@ export function renderPullRequest(story: Story, { summary, verdict, votes }: Att
       !fits && answers.proof,
       ...describeLeftOut(verdict.leftOut),
       votesTable(votes),
-      attemptsTable(story.attempts),
-      ...noteList(story.notes),
+      attemptsTable(state.attempts),
+      ...noteList(state.notes),
     ],
     [part("tree")],
   );
@@ -86,15 +90,15 @@ const TEMPLATE_NOTE =
   "<sub>Fix-Me ticks no box of the repository's template, and leaves for a person what it has not measured.</sub>";
 
 /** The body as people have left it, with a follow-up's measurements in place of the earlier ones. */
-export function revisePullRequest(former: string, story: Story, verdict: Verdict): string {
+export function revisePullRequest(former: string, state: RunState, verdict: Verdict): string {
   const body = withoutBanner(former);
-  const parts = measured(story, verdict, story.branch);
+  const parts = measured(state, verdict, state.branch);
   const changes = paragraphs("With the commits that have followed, this pull request changes:", parts.changes);
-  const whole = withRegions(body, { ...parts, changes, proof: paragraphs(parts.proof, ...noteList(story.notes)) });
+  const whole = withRegions(body, { ...parts, changes, proof: paragraphs(parts.proof, ...noteList(state.notes)) });
   if (whole.length <= BODY_LIMIT) return whole;
   const proof = "There is no room for the proof here. Fix-Me's check on the commit has it.";
   return withRegions(body, {
-    verdict: paragraphs(headline(verdict, story), holdNote(story)),
+    verdict: paragraphs(headline(verdict, state), holdNote(state)),
     changes: "",
     proof,
     tree: "",

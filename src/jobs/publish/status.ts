@@ -4,7 +4,7 @@ import { code, prose } from "../../core/markdown/safe.js";
 import type { Forge } from "../../core/ports/forge.js";
 import { count, dollars, oneLine } from "../../core/text.js";
 import type { Log } from "../run/services.js";
-import { type Story, stagesOf, statusPlace } from "../run/state.js";
+import { type RunState, stagesOf, statusPlace } from "../run/state.js";
 import type { Ticket } from "../worker/turn.js";
 
 /** GitHub limits how fast an App may write. */
@@ -27,9 +27,9 @@ export function renderWaiting({ budget, opensPullRequest }: Ticket): string {
   );
 }
 
-function renderStatus(story: Story): string {
-  const { stage, base, report } = story;
-  const stages = stagesOf(story);
+function renderStatus(state: RunState): string {
+  const { stage, base, report } = state;
+  const stages = stagesOf(state);
   const now = Object.keys(stages).indexOf(stage);
   const steps = Object.values(stages).map((step, index) => {
     const name = step.replace(/^./, (letter) => letter.toUpperCase());
@@ -39,21 +39,21 @@ function renderStatus(story: Story): string {
     `**Fix-Me is working on this**${base ? `, from ${code(base.branch)} at ${base.commit.slice(0, 7)}` : ""}.`,
     steps.join("\n"),
     report && `So far: ${prose(oneLine(report.title, 200), 400)}`,
-    story.hearsCommands && TO_STOP,
+    state.hearsCommands && TO_STOP,
   );
 }
 
-/** Keeps the run's one comment up with the story, without ever making the run wait for GitHub. */
-export function statusComment(forge: Forge, story: Story, log: Log): { update(): void; close(): Promise<void> } {
+/** Keeps the run's one comment up with the run's state, without ever making the run wait for GitHub. */
+export function statusComment(forge: Forge, state: RunState, log: Log): { update(): void; close(): Promise<void> } {
   const closed = new AbortController();
   let writing: Promise<void> | undefined;
   let shown = "";
 
   async function catchUp(): Promise<void> {
-    while (!closed.signal.aborted && shown !== renderStatus(story)) {
-      shown = renderStatus(story);
-      await forge.ensureComment({ ...statusPlace(story.run, story.pull), body: shown }).catch((err: unknown) => {
-        log.warn({ err, run: story.run }, "The status comment could not be updated");
+    while (!closed.signal.aborted && shown !== renderStatus(state)) {
+      shown = renderStatus(state);
+      await forge.ensureComment({ ...statusPlace(state.run, state.pull), body: shown }).catch((err: unknown) => {
+        log.warn({ err, run: state.run }, "The status comment could not be updated");
       });
       await sleep(PAUSE_MS, undefined, { signal: closed.signal }).catch(() => {});
     }

@@ -17,7 +17,7 @@ import { statusComment } from "../publish/status.js";
 import { protectingWorkflows } from "../worker/guard/workflow-files.js";
 import type { Lease } from "../worker/lease.js";
 import { NO_MODEL, type Services } from "./services.js";
-import type { Stopped, Story } from "./state.js";
+import type { RunState, Stopped } from "./state.js";
 import { inHand } from "./waiting/in-hand.js";
 import { waitedInVain } from "./waiting/notice.js";
 import { outlasting, waitingInPlace } from "./waiting/wait-in-place.js";
@@ -48,20 +48,20 @@ export interface Job extends Terms {
   steering?: ModelContext["steering"];
   /** An outage that cannot be waited out is thrown, and the journal gets no ending. */
   isTrial?: boolean;
-  watch?: { story(story: Story): void; event(event: JournalEvent): void };
+  watch?: { state(state: RunState): void; event(event: JournalEvent): void };
 }
 
 /** A run under way. */
 export interface Progress {
   journal: Journal;
-  story: Story;
+  state: RunState;
   waiting: Waiting;
-  /** Records progress in the story, and shows it. */
-  tell(news: Partial<Story>): void;
+  /** Records progress in the run's state, and shows it. */
+  update(news: Partial<RunState>): void;
 }
 
 /** What sets one kind of run apart from another. */
-export interface Course<Ending, Result> {
+export interface RunSteps<Ending, Result> {
   /** The pull request that it follows up, if it does. */
   pull: PullRequest | null;
   work(progress: Progress): Promise<Ending>;
@@ -73,10 +73,10 @@ export interface Course<Ending, Result> {
 const REPLAYED = "The model's replies were replayed from a recording. Git, the tests and the judge were real.";
 
 /** Takes any run from its admission to its last comment. It throws if the run is to be parked, or cannot say how it ended. */
-export async function conduct<Ending, Result extends Pick<RunResult, "comments">>(
+export async function executeRun<Ending, Result extends Pick<RunResult, "comments">>(
   services: Services,
   job: Job,
-  course: Course<Ending, Result>,
+  steps: RunSteps<Ending, Result>,
 ): Promise<Result> {
   const { lease, forge, watch } = job;
   const { run, signal } = lease;
@@ -85,31 +85,31 @@ export async function conduct<Ending, Result extends Pick<RunResult, "comments">
     lease.advance(event);
     watch?.event(event);
   });
-  const story = newStory(services, job, course.pull);
-  const status = statusComment(forge, story, services.log);
-  const tell = (news: Partial<Story>): void => {
-    Object.assign(story, news);
+  const state = newState(services, job, steps.pull);
+  const status = statusComment(forge, state, services.log);
+  const update = (news: Partial<RunState>): void => {
+    Object.assign(state, news);
     // A parked run that only tries again leaves its notice standing.
     if (lease.parkedMs === null || job.past.length === 0) status.update();
-    watch?.story(story);
+    watch?.state(state);
   };
   const waiting = waitingInPlace(services, lease, job.config.budget.minutes);
-  const progress = { journal, story, waiting, tell };
+  const progress = { journal, state, waiting, update };
   const isParkable = run.trigger.kind !== "command-line";
   const persist = <Value>(work: () => Promise<Value>): Promise<Value> =>
     isParkable ? work() : outlasting(waiting, work);
 
   function workAfresh(): Promise<Ending> {
-    Object.assign(story, newStory(services, job, course.pull), inHand(journal)?.story);
-    return course.work(progress);
+    Object.assign(state, newState(services, job, steps.pull), inHand(journal)?.state);
+    return steps.work(progress);
   }
 
   function stopped(error: unknown): Stopped {
     // An interruption surfaces as all kinds of error. Publishing heeds none, so its errors are its own.
-    const publishing = story.stage === "publish";
+    const publishing = state.stage === "publish";
     const cause: unknown = signal.aborted && !publishing ? signal.reason : error;
     const outage = outageIn(cause);
-    if (!outage) return concludeFrom(cause, services, story);
+    if (!outage) return concludeFrom(cause, services, state);
     const { patience, log } = services;
     if (job.isTrial || (isParkable && (lease.parkedMs ?? 0) < patience.limitMs)) throw outage;
     if (outage.output) log.warn({ run: run.id }, services.secrets.hide(outage.output));
@@ -118,14 +118,14 @@ export async function conduct<Ending, Result extends Pick<RunResult, "comments">
 
   // The ending is recorded before it is posted, so that a failure to post repeats nothing but the posting.
   const result = await journal.step("end", "end", async () => {
-    tell({});
+    update({});
     // A fix that is in hand is published even if the minutes have run out.
     if (!inHand(journal)) lease.limitMinutes(job.config.budget.minutes);
     const ending = await persist(workAfresh).catch(stopped).finally(status.close);
-    story.notes.push(...warningsIn(journal));
-    return services.secrets.hideIn(await course.writeUp(progress, ending));
+    state.notes.push(...warningsIn(journal));
+    return services.secrets.hideIn(await steps.writeUp(progress, ending));
   });
-  await course.reply?.(result);
+  await steps.reply?.(result);
   for (const comment of result.comments) await persist(() => forge.ensureComment(comment));
   return result;
 }
@@ -140,7 +140,7 @@ export function modelOf({ defaultModel }: Services, { config }: Job): string {
 export async function setUp(
   services: Services,
   job: Job,
-  { journal, story, waiting, tell }: Progress,
+  { journal, state, waiting, update }: Progress,
   checkout: Checkout,
 ): Promise<RunContext> {
   const { lease, issue, steering } = job;
@@ -148,7 +148,7 @@ export async function setUp(
   const { run, signal } = lease;
   const { model, syntax, documents, sandboxes, operator } = services;
   const { repository, branch, commit } = checkout;
-  tell({ stage: "environment", base: { branch, commit } });
+  update({ stage: "environment", base: { branch, commit } });
 
   const ledger = new Ledger(run, config.budget, model);
   const defaultModel = modelOf(services, job);
@@ -174,16 +174,16 @@ export async function setUp(
     repair: (request) => repairSetup(talk, request),
     signal,
   });
-  story.notes.push(...environment.notes);
+  state.notes.push(...environment.notes);
   const time = services.testTime(config.budget.minutes, () => lease.workedMs);
   return { ...talk, issue, repository, base: commit, environment, time, cache: services.cacheFor(name) };
 }
 
-function newStory(
+function newState(
   { replayed, rules, model }: Services,
   { lease: { run }, issue, branch = branchFor(issue), config }: Job,
   pull: PullRequest | null,
-): Story {
+): RunState {
   // A bare retry on the issue would work on the usual branch.
   const option = pull || isSameBranch(branch, branchFor(issue)) ? "" : ` --base ${config.base_branch}`;
   return {
@@ -208,7 +208,7 @@ function newStory(
   };
 }
 
-function concludeFrom(error: unknown, { log }: Services, story: Story): Stopped {
+function concludeFrom(error: unknown, { log }: Services, state: RunState): Stopped {
   if (error instanceof ExplainedError) return { outcome: "error", message: error.message, output: error.output };
   if (error instanceof Interrupted) {
     const { interruption } = error;
@@ -217,8 +217,8 @@ function concludeFrom(error: unknown, { log }: Services, story: Story): Stopped 
       ? { outcome: "over_budget", cap: interruption.cap }
       : { outcome: "cancelled", reason: interruption.reason };
   }
-  log.error({ err: error, run: story.run }, "A run failed unexpectedly");
-  const message = `Fix-Me met a fault of its own. Whoever operates it will find the details in its log, under run \`${story.run}\`.`;
+  log.error({ err: error, run: state.run }, "A run failed unexpectedly");
+  const message = `Fix-Me met a fault of its own. Whoever operates it will find the details in its log, under run \`${state.run}\`.`;
   return { outcome: "error", message, output: messageOf(error) };
 }
 

@@ -24,7 +24,7 @@ const FOLLOW_UP_STAGES = {
 export const STATUS_KEY = "status";
 
 /** A run's steps, in order, by stage. */
-export function stagesOf({ pull }: Pick<Story, "pull">): Partial<Record<Story["stage"], string>> {
+export function stagesOf({ pull }: Pick<RunState, "pull">): Partial<Record<RunState["stage"], string>> {
   return pull ? FOLLOW_UP_STAGES : STAGES;
 }
 
@@ -34,7 +34,7 @@ export function statusPlace(run: string, pull: PullRequest | null): { key: strin
 }
 
 /** What a run has learned so far. Whenever and however it ends, its comment is written from this. */
-export interface Story {
+export interface RunState {
   run: string;
   issue: Issue;
   /** The pull request that it follows up, if it does. */

@@ -9,7 +9,7 @@ import type { GitHubTrigger, Trigger } from "../../core/run.js";
 import { dollars } from "../../core/text.js";
 import { currentVersion, type Settings, settingsOf } from "../tune/tuned.js";
 import type { Rules } from "./guard/rules.js";
-import type { Office } from "./job-deps.js";
+import type { JobDeps } from "./job-deps.js";
 
 /** Why a maintainer's request is not carried out. `body` is the one reply. */
 export interface Refusal {
@@ -41,7 +41,7 @@ export function optionsOf(trigger: GitHubTrigger): RunOptions {
 
 /** The final settings: tuned values, the files and the command's options, under the operator's ceilings. */
 export async function settingsFor(
-  { store, services }: Office,
+  { store, services }: JobDeps,
   forge: Forge,
   trigger: GitHubTrigger,
 ): Promise<Admission> {
@@ -71,11 +71,11 @@ export async function settingsFor(
 }
 
 /** The settings of a run that may spend, unless its cap could never be honoured. */
-export async function admit(office: Office, forge: Forge, trigger: GitHubTrigger): Promise<Admission> {
-  const admission = await settingsFor(office, forge, trigger);
+export async function admit(deps: JobDeps, forge: Forge, trigger: GitHubTrigger): Promise<Admission> {
+  const admission = await settingsFor(deps, forge, trigger);
   if (admission.kind === "refused") return admission;
   const asked = optionsOf(trigger).budget;
-  const cause = whyNever(admission.config.budget, asked, office.services.rules);
+  const cause = whyNever(admission.config.budget, asked, deps.services.rules);
   if (!cause) return admission;
   const body = `**Fix-Me did not start,** and spent nothing. ${cause}`;
   const outage = new Outage(cause, { of: "settings", needsMending: true });

@@ -11,7 +11,7 @@ import { type Job, termsIn } from "../run/execute.js";
 import { steering } from "../run/steering.js";
 import { withMends } from "../run/waiting/mended-settings.js";
 import { type Admission, admit, optionsOf, type Refusal, settingsFor } from "./admit.js";
-import type { Office } from "./job-deps.js";
+import type { JobDeps } from "./job-deps.js";
 import type { Lease } from "./lease.js";
 
 /** A first run on an issue's branch, or a follow-up on its pull request. */
@@ -23,7 +23,7 @@ export type Assigned =
 
 /** Reads from GitHub all that a run starts from. */
 export async function assign(
-  office: Office,
+  deps: JobDeps,
   forge: Collaboration,
   lease: Lease<GitHubTrigger>,
   past: JournalEvent[],
@@ -31,14 +31,14 @@ export async function assign(
   const { trigger } = lease.run;
   const begun = termsIn(past);
   const admission: Admission = begun
-    ? { kind: "admitted", config: await resumedConfig(office, forge, trigger, begun.config, past), tuned: begun.tuned }
-    : await admit(office, forge, trigger);
+    ? { kind: "admitted", config: await resumedConfig(deps, forge, trigger, begun.config, past), tuned: begun.tuned }
+    : await admit(deps, forge, trigger);
   if (admission.kind === "refused") return admission;
 
   const now = await forge.readIssue();
   const withdrawn = withdrawal(now, trigger);
   if (!now && !begun && withdrawn) return { kind: "unwanted" };
-  const issue = begun?.issue ?? office.services.secrets.hideIn(issueFor(trigger, now));
+  const issue = begun?.issue ?? deps.services.secrets.hideIn(issueFor(trigger, now));
   const { config, tuned } = admission;
   const branch = begun?.branch ?? (await branchOn(forge, issue, optionsOf(trigger).base));
   const job = { config, tuned, issue, branch, lease, past, forge, steering: steering(lease.run, forge, issue) };
@@ -55,17 +55,17 @@ export async function assign(
 }
 
 async function resumedConfig(
-  office: Office,
+  deps: JobDeps,
   forge: Collaboration,
   trigger: GitHubTrigger,
   begun: Config,
   past: JournalEvent[],
 ): Promise<Config> {
   const config = await withMends(resolveConfig(begun), past, async () => {
-    const current = await settingsFor(office, forge, trigger);
+    const current = await settingsFor(deps, forge, trigger);
     return current.kind === "admitted" ? current.config : null;
   });
-  return office.services.rules.bind(config);
+  return deps.services.rules.bind(config);
 }
 
 /** Naming the base that a plain run would fix opens no second pull request, now or when the label is added later. */

@@ -6,22 +6,22 @@ import { termsIn } from "../run/execute.js";
 import { sayOfRun } from "../run/waiting/announce.js";
 import { spent, waitedInVain } from "../run/waiting/notice.js";
 import { isForFixMe } from "./admit.js";
-import { type Office, under } from "./job-deps.js";
+import { type JobDeps, withLeaseGuard } from "./job-deps.js";
 import type { Lease } from "./lease.js";
 
 /** The last word on a run whose retries or days of waiting are used up, for whoever is waiting for it. */
 export const giveUp =
-  (shared: Office) =>
+  (shared: JobDeps) =>
   async (lease: Lease<GitHubTrigger>, cause: unknown): Promise<void> => {
-    const office = under(lease, shared);
+    const deps = withLeaseGuard(lease, shared);
     const { run } = lease;
     const { trigger } = run;
-    const forge = office.forgeFor(trigger);
-    const begun = termsIn(await office.store.events(run.id));
+    const forge = deps.forgeFor(trigger);
+    const begun = termsIn(await deps.store.events(run.id));
     const wasAsked = trigger.kind !== "ci" && trigger.kind !== "pull-push";
     if (!begun && !(wasAsked && (await isForFixMe(forge, trigger)))) return;
 
-    const { secrets, patience } = office.services;
+    const { secrets, patience } = deps.services;
     const explained = cause instanceof ExplainedError && cause.message;
     const why = cause instanceof Outage ? waitedInVain(cause, patience) : explained;
     const body = paragraphs(
@@ -30,5 +30,5 @@ export const giveUp =
       cause instanceof Outage && cause.of === "settings" && cause.output && block(cause.output, 8000),
       `**Next:** ask again later. Whoever operates Fix-Me will find the details in its log, under run \`${run.id}\`.`,
     );
-    await sayOfRun(office, lease, begun, body);
+    await sayOfRun(deps, lease, begun, body);
   };

@@ -17,7 +17,7 @@ import { refuse, reply } from "../errands/reply.js";
 import { promoteOnCi } from "../promote/promote.js";
 import { renderWaiting } from "../publish/status.js";
 import { admit, commandOf, isForFixMe, labelOf, optionsOf, type Refusal, settingsFor } from "./admit.js";
-import { type Office, under } from "./job-deps.js";
+import { type JobDeps, withLeaseGuard } from "./job-deps.js";
 import { joinLine } from "./turn.js";
 import type { LaneJob } from "./worker.js";
 
@@ -32,20 +32,20 @@ const IGNORED: Disposition = { kind: "done", outcome: "ignored" };
 
 /** The quick lane. It drops what is not for Fix-Me, answers what needs no sandbox, and passes the rest on to `work`. */
 export const intake =
-  (shared: Office): LaneJob =>
+  (shared: JobDeps): LaneJob =>
   async (lease) => {
-    const office = under(lease, shared);
+    const deps = withLeaseGuard(lease, shared);
     const { run } = lease;
     const { trigger } = run;
-    const forge = office.forgeFor(trigger);
-    if (!office.services.rules.serves(nameOf(trigger)) || !(await isForFixMe(forge, trigger))) return IGNORED;
+    const forge = deps.forgeFor(trigger);
+    if (!deps.services.rules.serves(nameOf(trigger)) || !(await isForFixMe(forge, trigger))) return IGNORED;
     if (trigger.kind === "pull-push") return checkSettings(forge, trigger);
-    if (trigger.kind === "pull-ready") return releaseOnReady(office, forge, trigger);
+    if (trigger.kind === "pull-ready") return releaseOnReady(deps, forge, trigger);
 
     const pull = "pull" in trigger ? await forge.readPullRequest(trigger.pull) : null;
     if ("pull" in trigger && !pull) return IGNORED;
     if (trigger.kind === "ci" && pull?.head !== trigger.commit) return IGNORED;
-    if (trigger.kind === "ci" && trigger.noFailure) return promoteOnCi(office, forge, trigger);
+    if (trigger.kind === "ci" && trigger.noFailure) return promoteOnCi(deps, forge, trigger);
     const place = {
       forge,
       trigger,
@@ -55,14 +55,14 @@ export const intake =
 
     const command = commandOf(trigger);
     if (!command || command.kind === "run" || command.kind === "check")
-      return passOn(office, run, place, command?.kind === "check");
+      return passOn(deps, run, place, command?.kind === "check");
     if ("comment" in trigger) await forge.react(trigger.comment, command.kind === "mistyped" ? "confused" : "+1");
-    const answer = await runErrand(office, command, place);
-    if (answer) await reply(office, trigger, answer);
+    const answer = await runErrand(deps, command, place);
+    if (answer) await reply(deps, trigger, answer);
     return { kind: "done", outcome: "answered" };
   };
 
-async function passOn(office: Office, run: HeldRun, place: Place, isCheck: boolean): Promise<Disposition> {
+async function passOn(deps: JobDeps, run: HeldRun, place: Place, isCheck: boolean): Promise<Disposition> {
   const { forge, issue } = place;
   const request = await requestAt(place, isCheck);
   const { trigger, comments } = request;
@@ -70,13 +70,13 @@ async function passOn(office: Office, run: HeldRun, place: Place, isCheck: boole
   // A review of a pull request that has been closed asks nothing of Fix-Me, unless it says so.
   if (obstacle && comments.length === 0 && !commandOf(trigger)) return IGNORED;
 
-  const admission = obstacle ?? (await (isCheck ? settingsFor : admit)(office, forge, trigger));
+  const admission = obstacle ?? (await (isCheck ? settingsFor : admit)(deps, forge, trigger));
   const isTaken = admission.kind === "admitted" || (!isCheck && admission.outage !== undefined);
   for (const comment of comments) await forge.react(comment, isTaken ? "eyes" : "confused");
-  if (!isTaken) return refuse(office, trigger, admission);
+  if (!isTaken) return refuse(deps, trigger, admission);
   // A second run would only wait behind the parked one, and then pay for the same work again.
-  if (isBareRun(trigger) && (await office.store.reviveIssue(trigger.repository, trigger.issue))) {
-    await reply(office, trigger, "Fix-Me's run on this issue was waiting, and tries again now.");
+  if (isBareRun(trigger) && (await deps.store.reviveIssue(trigger.repository, trigger.issue))) {
+    await reply(deps, trigger, "Fix-Me's run on this issue was waiting, and tries again now.");
     return { kind: "done", outcome: "answered" };
   }
 
@@ -85,12 +85,12 @@ async function passOn(office: Office, run: HeldRun, place: Place, isCheck: boole
   } else if (!isCheck && !("pull" in trigger)) {
     const { label, budget } = admission.config;
     if (trigger.kind === "comment") await run.follow(label);
-    const hasPull = (await office.store.pullRequests(trigger.repository, "open")).some((each) => each.issue === issue);
+    const hasPull = (await deps.store.pullRequests(trigger.repository, "open")).some((each) => each.issue === issue);
     const ticket = { budget, opensPullRequest: !hasPull };
     await joinLine(run, ticket);
     // A comment has its reaction. A label would show no sign of life until a worker is free.
-    if (trigger.kind === "label" && !hasPull && !(await office.store.placeInQueue(run.id)).startsNow)
-      await reply(office, trigger, renderWaiting(ticket));
+    if (trigger.kind === "label" && !hasPull && !(await deps.store.placeInQueue(run.id)).startsNow)
+      await reply(deps, trigger, renderWaiting(ticket));
   }
   return { kind: "work", trigger: { ...trigger, issue: issue ?? trigger.issue }, isErrand: isCheck };
 }

@@ -6,7 +6,7 @@ import { fenced } from "./guard/fenced.js";
 import type { Lease } from "./lease.js";
 
 /** What the App offers every job. */
-export interface Office {
+export interface JobDeps {
   store: Store;
   services: Services;
   /** `beforeRetry` may throw, to stop a step from being tried again after a wait. */
@@ -17,12 +17,12 @@ export interface Office {
 }
 
 /** As one job uses it: its forges write only while it holds the lease. */
-export function under(lease: Lease, office: Office): Office {
+export function withLeaseGuard(lease: Lease, deps: JobDeps): JobDeps {
   return {
-    ...office,
+    ...deps,
     forgeFor: (place) =>
       fenced(
-        office.forgeFor(place, () => lease.renew()),
+        deps.forgeFor(place, () => lease.renew()),
         lease,
       ),
   };

@@ -12,7 +12,7 @@ import { statusPlace } from "../run/state.js";
 import { sayOfRun } from "../run/waiting/announce.js";
 import { commandOf, settingsFor } from "./admit.js";
 import { type Assignment, assign } from "./assign.js";
-import { type Office, under } from "./job-deps.js";
+import { type JobDeps, withLeaseGuard } from "./job-deps.js";
 import type { Lease } from "./lease.js";
 import { reconcile, recordOpen } from "./pull-records.js";
 import { type Ticket, takeTurn } from "./turn.js";
@@ -30,45 +30,41 @@ const NOTHING_LEFT = "Fix-Me had to wait, and has now found nothing left to do h
 const TAKEN_UP = "Fix-Me had to wait, and has now taken this up.";
 
 /** The lane of runs that need a sandbox. Intake has checked who asked for them. */
-export const work = (shared: Office): LaneJob => {
+export const work = (shared: JobDeps): LaneJob => {
   const waiting: Waiting = new LRUCache({ max: 10_000, ttl: 24 * 3600_000 });
   return async (lease, log) => {
-    const office = under(lease, { ...shared, services: { ...shared.services, log } });
+    const deps = withLeaseGuard(lease, { ...shared, services: { ...shared.services, log } });
     const { trigger } = lease.run;
     await lease.renew();
     // Its comment no longer says that it waits for its turn.
     if (lease.run.parked) waiting.delete(lease.run.id);
-    if (commandOf(trigger)?.kind === "check") return answerCheck(office, lease);
-    const disposition = await runInTurn(office, lease, waiting);
+    if (commandOf(trigger)?.kind === "check") return answerCheck(deps, lease);
+    const disposition = await runInTurn(deps, lease, waiting);
     if (disposition.kind === "done") waiting.delete(lease.run.id);
     return disposition;
   };
 };
 
-async function answerCheck(office: Office, lease: Lease<GitHubTrigger>): Promise<Disposition> {
+async function answerCheck(deps: JobDeps, lease: Lease<GitHubTrigger>): Promise<Disposition> {
   const { trigger } = lease.run;
-  const forge = office.forgeFor(trigger);
-  const settings = await settingsFor(office, forge, trigger);
-  if (settings.kind === "refused") return refuse(office, trigger, settings);
-  await reply(
-    office,
-    trigger,
-    office.services.secrets.hide(await check(office.services, lease, forge, settings.config)),
-  );
+  const forge = deps.forgeFor(trigger);
+  const settings = await settingsFor(deps, forge, trigger);
+  if (settings.kind === "refused") return refuse(deps, trigger, settings);
+  await reply(deps, trigger, deps.services.secrets.hide(await check(deps.services, lease, forge, settings.config)));
   return { kind: "done", outcome: "answered" };
 }
 
-async function runInTurn(office: Office, lease: Lease<GitHubTrigger>, waiting: Waiting): Promise<Disposition> {
+async function runInTurn(deps: JobDeps, lease: Lease<GitHubTrigger>, waiting: Waiting): Promise<Disposition> {
   const { run, signal } = lease;
   const { trigger } = run;
-  const forge = office.forgeFor(trigger);
-  const past = await office.store.events(run.id);
+  const forge = deps.forgeFor(trigger);
+  const past = await deps.store.events(run.id);
   const known = waiting.get(run.id);
   const neverStarted = async (reason: string): Promise<Disposition> => {
     const pull = known?.pull ?? ("pull" in trigger ? await forge.readPullRequest(trigger.pull) : null);
     const body = `**Fix-Me was cancelled** before it started, because ${reason}. This request spent nothing.`;
     // The status comment may hold the bill of the run that this one was queued behind.
-    if (trigger.kind === "comment" && !known) await reply(office, trigger, body);
+    if (trigger.kind === "comment" && !known) await reply(deps, trigger, body);
     else if (trigger.kind !== "ci") await forge.ensureComment({ ...statusPlace(run.id, pull), body });
     return { kind: "done", outcome: "cancelled" };
   };
@@ -80,22 +76,22 @@ async function runInTurn(office: Office, lease: Lease<GitHubTrigger>, waiting: W
   const wait = known && (await takeTurn(run, known));
   if (wait === "behind" || (wait === "first" && known && Date.now() - known.readAt < REREAD_MS)) return LATER;
 
-  const assignment = await assign(office, forge, lease, past);
+  const assignment = await assign(deps, forge, lease, past);
   if (assignment.kind === "refused") {
     if (assignment.outage) throw assignment.outage;
-    return refuse(office, trigger, assignment);
+    return refuse(deps, trigger, assignment);
   }
   // Nothing else would rewrite these notices.
   const hasNotice = run.parked !== null && past.length === 0;
   if (assignment.kind === "unwanted") {
-    if (hasNotice && trigger.kind !== "ci") await sayOfRun(office, lease, undefined, NOTHING_LEFT);
+    if (hasNotice && trigger.kind !== "ci") await sayOfRun(deps, lease, undefined, NOTHING_LEFT);
     return { kind: "done", outcome: "ignored" };
   }
-  if (hasNotice && trigger.kind === "comment") await reply(office, trigger, TAKEN_UP);
+  if (hasNotice && trigger.kind === "comment") await reply(deps, trigger, TAKEN_UP);
   const { job, withdrawn } = assignment;
   if (past.length === 0) {
     if (withdrawn) return neverStarted(withdrawn);
-    const open = await reconcile(office.store, forge, trigger.repository);
+    const open = await reconcile(deps.store, forge, trigger.repository);
     const pull = "pull" in job ? job.pull : null;
     const ticket = {
       budget: job.config.budget,
@@ -110,10 +106,10 @@ async function runInTurn(office: Office, lease: Lease<GitHubTrigger>, waiting: W
     }
   }
   if (withdrawn) lease.interrupt({ kind: "cancelled", reason: withdrawn });
-  return carryOut(office, trigger, job);
+  return carryOut(deps, trigger, job);
 }
 
-async function carryOut({ store, services }: Office, trigger: GitHubTrigger, job: Assignment): Promise<Disposition> {
+async function carryOut({ store, services }: JobDeps, trigger: GitHubTrigger, job: Assignment): Promise<Disposition> {
   const { repository } = trigger;
   const { schedule } = job.config.tuning;
   await store.tuning.appoint(trigger, { schedule, dueAt: nextDue(schedule, repository, Date.now()) });

@@ -7,7 +7,7 @@ import { readEdit } from "../../../src/judge/old-tests/file-edit.js";
 const syntax = treeSitterSyntax();
 
 /** Runs are lists of names. `!` marks one that fails, `?` one that skips, and `*` one that should have failed. */
-interface Story {
+interface RunState {
   file: string;
   text: string;
   reporter?: [from: string, to: string][];
@@ -21,8 +21,8 @@ interface Story {
 }
 
 /** The account's lists that are not empty. */
-async function accountOf(story: Story) {
-  const { file, text, reporter, fixer } = story;
+async function accountOf(state: RunState) {
+  const { file, text, reporter, fixer } = state;
   const run = (names = ""): TestCase[] =>
     names
       .split(" ")
@@ -33,7 +33,7 @@ async function accountOf(story: Story) {
         status: /^[!*]/.test(name) ? "failed" : name.startsWith("?") ? "skipped" : "passed",
         message: name.startsWith("*") ? "[XPASS(strict)] bug" : "AssertionError",
       }));
-  const edited = (start: string, steps: Story["fixer"] = []) =>
+  const edited = (start: string, steps: RunState["fixer"] = []) =>
     steps.reduce((now, [from, to]) => {
       expect(now).toContain(from);
       return now.replace(from, to);
@@ -43,16 +43,16 @@ async function accountOf(story: Story) {
     await readEdit(syntax, file, text, frozen),
     await readEdit(syntax, file, frozen, edited(frozen, fixer)),
   ];
-  const [before, after] = [run(story.before), run(story.after)];
+  const [before, after] = [run(state.before), run(state.after)];
   const gone = before.flatMap(({ id, status }) => {
     const now = after.find((each) => each.id === id)?.status ?? "did not run";
     return status === "passed" && now !== "passed" ? [{ id, file, before: status, after: now } as const] : [];
   });
-  const failsUnfixed = new Set(run(story.failsUnfixed).map(({ id }) => id));
+  const failsUnfixed = new Set(run(state.failsUnfixed).map(({ id }) => id));
   const account = accountFor({
-    ...{ before, after, gone, failsUnfixed, own: failsUnfixed, finished: story.finished ?? true },
-    withoutFixers: run(story.withoutFixers),
-    withOriginals: run(story.withOriginals),
+    ...{ before, after, gone, failsUnfixed, own: failsUnfixed, finished: state.finished ?? true },
+    withoutFixers: run(state.withoutFixers),
+    withOriginals: run(state.withOriginals),
     reporter: new Map(reporter ? [[file, first]] : []),
     fixer: new Map(fixer ? [[file, second]] : []),
     written: new Map([[file, second.tests]]),
@@ -88,10 +88,10 @@ const MARKED = {
 };
 const UNMARK: [string, string] = ["@pytest.mark.xfail(strict=True)\n", ""];
 
-const rows = (title: string, table: [string, Story, object][]) =>
+const rows = (title: string, table: [string, RunState, object][]) =>
   describe(title, () => {
-    test.each(table)("%s", async (_, story, expected) => {
-      expect(await accountOf(story)).toEqual(expected);
+    test.each(table)("%s", async (_, state, expected) => {
+      expect(await accountOf(state)).toEqual(expected);
     });
   });
 

@@ -2,7 +2,7 @@ import type { Obstacle } from "../../../core/patience.js";
 import type { GitHubTrigger } from "../../../core/run.js";
 import { reply } from "../../errands/reply.js";
 import { commandOf } from "../../worker/admit.js";
-import { type Office, under } from "../../worker/job-deps.js";
+import { type JobDeps, withLeaseGuard } from "../../worker/job-deps.js";
 import type { Lease } from "../../worker/lease.js";
 import { termsIn } from "../execute.js";
 import { statusPlace } from "../state.js";
@@ -12,16 +12,16 @@ import { renderNotice } from "./notice.js";
 export type Announce = (lease: Lease<GitHubTrigger>, obstacle: Obstacle, retryAt: number | null) => Promise<void>;
 
 export const announce =
-  (shared: Office): Announce =>
+  (shared: JobDeps): Announce =>
   async (lease, obstacle, retryAt) => {
-    const office = under(lease, shared);
-    const { patience } = office.services;
+    const deps = withLeaseGuard(lease, shared);
+    const { patience } = deps.services;
     const { run } = lease;
-    const begun = termsIn(await office.store.events(run.id));
+    const begun = termsIn(await deps.store.events(run.id));
     // Nobody asked for the repair of failing CI, and it may never begin.
     if (obstacle.isQuiet || (!begun && run.trigger.kind === "ci")) return;
     const { entries } = await run.statement();
-    await sayOfRun(office, lease, begun, renderNotice({ obstacle, retryAt, entries, patience }));
+    await sayOfRun(deps, lease, begun, renderNotice({ obstacle, retryAt, entries, patience }));
   };
 
 /**
@@ -29,15 +29,15 @@ export const announce =
  * comment may hold an earlier run's result.
  */
 export async function sayOfRun(
-  office: Office,
+  deps: JobDeps,
   { run }: Lease<GitHubTrigger>,
   begun: { pull?: number } | undefined,
   body: string,
 ): Promise<void> {
   const { trigger } = run;
   const isErrand = (commandOf(trigger)?.kind ?? "run") !== "run";
-  if (isErrand || (!begun && trigger.kind === "comment")) return reply(office, trigger, body);
-  const forge = office.forgeFor(trigger);
+  if (isErrand || (!begun && trigger.kind === "comment")) return reply(deps, trigger, body);
+  const forge = deps.forgeFor(trigger);
   const number = "pull" in trigger ? trigger.pull : begun?.pull;
   const pull = number ? await forge.readPullRequest(number) : null;
   await forge.ensureComment({ ...statusPlace(run.id, pull), body });

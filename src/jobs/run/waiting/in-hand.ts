@@ -1,19 +1,19 @@
 import type { Journal } from "../../../core/journal.js";
-import type { Conclusion, Story } from "../state.js";
+import type { Conclusion, RunState } from "../state.js";
 
 const PATH = "in-hand";
 
 /** A patch that is ready to publish, with all that its pull request will say. */
 export interface InHand {
-  story: Partial<Story>;
+  state: Partial<RunState>;
   conclusion: Extract<Conclusion, { attempt: unknown }>;
 }
 
 /** From here on the run needs only GitHub: however long delivery has to wait, no model or sandbox is used again. */
-export function keepInHand(journal: Journal, story: Story, conclusion: InHand["conclusion"]): Promise<InHand> {
+export function keepInHand(journal: Journal, state: RunState, conclusion: InHand["conclusion"]): Promise<InHand> {
   // An evaluation goes on from a journal under a new run.
-  const { run, isCeiling, ...learned } = story;
-  return journal.record("choice", PATH, { story: learned, conclusion });
+  const { run, isCeiling, ...learned } = state;
+  return journal.record("choice", PATH, { state: learned, conclusion });
 }
 
 export function inHand(journal: Journal): InHand | undefined {

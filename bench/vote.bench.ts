@@ -1,5 +1,6 @@
 import { treeSitterSyntax } from "../src/adapters/syntax/tree-sitter.js";
-import { patchKey, vote } from "../src/core/vote.js";
+import { vote } from "../src/core/vote.js";
+import { patchKey } from "../src/judge/patch-key.js";
 import { type Benchmark, readRows } from "./benchmark.js";
 import { type Base, withBases } from "./borrowed.js";
 

@@ -1,8 +1,8 @@
 // The baseline: how version 0.1.0 ranked tests, by file names, direct imports and folders.
 import { posix } from "node:path";
 import { isRegularFile, type Repository } from "../../src/core/ports/repository.js";
-import { isRunnableTest } from "../../src/core/test-files.js";
 import { textOf } from "../../src/core/text.js";
+import { isRunnableTest } from "../../src/ecosystems/test-files.js";
 
 const LARGEST_TEST_BYTES = 2 ** 20;
 const WEIGHT = { changed: 1000, name: 100, import: 50, folder: 10 };

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { REMOVE_FOLDER } from "../../src/adapters/sandbox/host-folder.js";
-import { isTestFile } from "../../src/core/test-files.js";
+import { isTestFile } from "../../src/ecosystems/test-files.js";
 import { type BenchmarkOptions, readRows, subjectFolder } from "../benchmark.js";
 
 interface Row {

@@ -1,5 +1,5 @@
 import type { Repository } from "../../src/core/ports/repository.js";
-import { isTestFile } from "../../src/core/test-files.js";
+import { isTestFile } from "../../src/ecosystems/test-files.js";
 
 const SOURCE = /\.(py|[cm]?[jt]sx?|go|rs|java|c|h|cpp|rb|php)$/;
 const DOCS_AND_EXAMPLES = /(^|\/)(docs?|examples?)\//;

@@ -4,9 +4,9 @@ import type { CheckResult, Measurements, ReproductionResult, SuiteResult } from 
 import { type FileChange, isRegularFile } from "../core/ports/repository.js";
 import type { Sandbox } from "../core/ports/sandbox.js";
 import { shellWord } from "../core/shell.js";
-import { isTestFile } from "../core/test-files.js";
 import type { TestCase, TestRun } from "../core/test-run.js";
 import { runTests } from "../ecosystems/runners/run-tests.js";
+import { isTestFile } from "../ecosystems/test-files.js";
 import type { Baseline, Baselines } from "./baseline.js";
 import { checkResult, compareChecks, runChecks } from "./checks.js";
 import { type CommandRun, inCleanRoom } from "./clean-room.js";

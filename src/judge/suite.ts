@@ -1,9 +1,9 @@
 import { code } from "../core/markdown/safe.js";
 import type { Comparison, NamedSuiteResult, SuiteResult } from "../core/measurements.js";
-import { isRunnableTest } from "../core/test-files.js";
 import type { TestRun } from "../core/test-run.js";
 import { REPORTS_TOO_LARGE } from "../ecosystems/runners/run-tests.js";
 import { TYPE_CHECKERS } from "../ecosystems/runners/type-report.js";
+import { isRunnableTest } from "../ecosystems/test-files.js";
 import type { Baseline } from "./baseline.js";
 import { confirmed } from "./confirm.js";
 import { runSlowSuite } from "./slow-suite.js";

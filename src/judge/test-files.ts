@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import { hasTestName, isRunnerSettings, isSnapshotFile, isTestFile } from "../core/test-files.js";
 import type { TestCase } from "../core/test-run.js";
+import { hasTestName, isRunnerSettings, isSnapshotFile, isTestFile } from "../ecosystems/test-files.js";
 import { isCode, referrersOf } from "./references.js";
 import type { Testbed } from "./testbed.js";
 

@@ -1,4 +1,4 @@
-import { isTestFile } from "../core/test-files.js";
+import { isTestFile } from "../ecosystems/test-files.js";
 
 /** "other" is docs, examples, settings, data, and code that is vendored or generated. */
 export type FileKind = "source" | "test" | "other";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { fromRoot } from "../../src/agents/prepare/capture.js";
 import type { Sandbox } from "../../src/core/ports/sandbox.js";
-import { changesTestSettings } from "../../src/core/test-settings.js";
+import { changesTestSettings } from "../../src/ecosystems/test-settings.js";
 import { submoduleUrls } from "../../src/environment/sources.js";
 import { commitMessage } from "../../src/jobs/publish/commit.js";
 

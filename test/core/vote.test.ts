@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { treeSitterSyntax } from "../../src/adapters/syntax/tree-sitter.js";
-import { patchKey, vote } from "../../src/core/vote.js";
+import { vote } from "../../src/core/vote.js";
+import { patchKey } from "../../src/judge/patch-key.js";
 import { makeRepository } from "../support/git.js";
 
 const CART = "def total(items):\n    return sum(items)\n\n\ndef count(items):\n    return sum(items)\n";

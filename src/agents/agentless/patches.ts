@@ -4,7 +4,7 @@ import { parseBlocks } from "../../core/edit/blocks.js";
 import type { Window } from "../../core/edit/windows.js";
 import { repositoryPath } from "../../core/repository-path.js";
 import type { Verdict } from "../../core/verdict.js";
-import { patchKey } from "../../core/vote.js";
+import { patchKey } from "../../judge/patch-key.js";
 import { roomFor, type View, viewOf, widened } from "../briefing/excerpts.js";
 import { judgeCandidate, rejection } from "../judging/candidate.js";
 import type { RunContext } from "../loop/context.js";

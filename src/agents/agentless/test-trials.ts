@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
-import { isDropping } from "../../core/leftovers.js";
 import { repositoryPath } from "../../core/repository-path.js";
-import { isRunnerSettings, isTestFile } from "../../core/test-files.js";
+import { isDropping } from "../../ecosystems/leftovers.js";
+import { isRunnerSettings, isTestFile } from "../../ecosystems/test-files.js";
 import type { Baselines } from "../../judge/baseline.js";
 import { commandFor } from "../../judge/run-tree.js";
 import { type Reproduced, reproduce } from "../judging/reproduce.js";

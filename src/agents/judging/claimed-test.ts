@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { isDropping } from "../../core/leftovers.js";
 import type { Sandbox } from "../../core/ports/sandbox.js";
-import { hasTestName, isRunnerSettings, isTestFile } from "../../core/test-files.js";
+import { isDropping } from "../../ecosystems/leftovers.js";
+import { hasTestName, isRunnerSettings, isTestFile } from "../../ecosystems/test-files.js";
 import type { Baselines } from "../../judge/baseline.js";
 import { testFilesAmong } from "../../judge/test-files.js";
 import { patchOf, treeOf } from "../../judge/trees.js";

@@ -1,11 +1,11 @@
 import { stripVTControlCharacters } from "node:util";
-import { unrelatedReason } from "../../core/failure-reason.js";
 import { issueText } from "../../core/issue.js";
 import { code } from "../../core/markdown/safe.js";
 import type { CheckResult } from "../../core/measurements.js";
 import type { Patch, Reproduction } from "../../core/report.js";
 import type { TestCase, TestRun } from "../../core/test-run.js";
 import { clip } from "../../core/text.js";
+import { unrelatedReason } from "../../ecosystems/failure-reason.js";
 import { runTests } from "../../ecosystems/runners/run-tests.js";
 import type { Baselines } from "../../judge/baseline.js";
 import { type CheckRun, compareChecks, runChecks } from "../../judge/checks.js";

@@ -1,7 +1,7 @@
-import { type Failure, HANG, neverRan, unrelatedReason } from "../../core/failure-reason.js";
 import { code } from "../../core/markdown/safe.js";
 import type { Reproduction } from "../../core/report.js";
 import type { TestCase, TestRun } from "../../core/test-run.js";
+import { type Failure, HANG, neverRan, unrelatedReason } from "../../ecosystems/failure-reason.js";
 
 export type Cases = Pick<Reproduction, "byName" | "failing" | "unfinished" | "passing" | "others">;
 

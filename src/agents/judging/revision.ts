@@ -1,7 +1,7 @@
 import { codeList } from "../../core/markdown/safe.js";
 import type { Reproduction } from "../../core/report.js";
-import { isRunnerSettings, isTestFile } from "../../core/test-files.js";
 import type { Verdict } from "../../core/verdict.js";
+import { isRunnerSettings, isTestFile } from "../../ecosystems/test-files.js";
 import type { Baselines } from "../../judge/baseline.js";
 import { inCleanRoom } from "../../judge/clean-room.js";
 import { runReproduction } from "../../judge/reproduction.js";

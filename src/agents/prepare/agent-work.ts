@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import type { LeftOut } from "../../core/left-out.js";
-import { isCache, isDropping, isInstalled, isLockfile, looksLikeOutput } from "../../core/leftovers.js";
 import { SUBMODULE_MODE } from "../../core/ports/repository.js";
 import type { Sandbox } from "../../core/ports/sandbox.js";
 import type { Patch, Reproduction } from "../../core/report.js";
+import { isCache, isDropping, isInstalled, isLockfile, looksLikeOutput } from "../../ecosystems/leftovers.js";
 import type { Baselines } from "../../judge/baseline.js";
 import { openPatched, treeOf } from "../../judge/trees.js";
 import { entries, printedBy, type Touched } from "../../judge/work-tree.js";

@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import type { Environment } from "../../core/environment.js";
-import { isDropping, looksLikeOutput } from "../../core/leftovers.js";
 import { isRegularFile } from "../../core/ports/repository.js";
-import { isRunnerSettings } from "../../core/test-files.js";
 import { textOf } from "../../core/text.js";
+import { isDropping, looksLikeOutput } from "../../ecosystems/leftovers.js";
+import { isRunnerSettings } from "../../ecosystems/test-files.js";
 import { runBuild } from "../../judge/clean-room.js";
 import { testFilesAmong } from "../../judge/test-files.js";
 import type { Testbed } from "../../judge/testbed.js";

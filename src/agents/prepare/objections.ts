@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import { code } from "../../core/markdown/safe.js";
 import { type FileChange, SUBMODULE_MODE } from "../../core/ports/repository.js";
-import { isRunnerSettings, isTestFile } from "../../core/test-files.js";
 import { textOf } from "../../core/text.js";
 import type { Finding } from "../../core/verdict.js";
+import { isRunnerSettings, isTestFile } from "../../ecosystems/test-files.js";
 import { testFilesAmong } from "../../judge/test-files.js";
 import type { Testbed } from "../../judge/testbed.js";
 

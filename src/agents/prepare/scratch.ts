@@ -1,8 +1,8 @@
 import { posix } from "node:path";
-import { type Surroundings, scratchness } from "../../core/leftovers.js";
 import type { FileChange } from "../../core/ports/repository.js";
-import { hasTestName } from "../../core/test-files.js";
 import { textOf } from "../../core/text.js";
+import { type Surroundings, scratchness } from "../../ecosystems/leftovers.js";
+import { hasTestName } from "../../ecosystems/test-files.js";
 import { isCode, referrersOf, refersTo } from "../../judge/references.js";
 import type { Testbed } from "../../judge/testbed.js";
 

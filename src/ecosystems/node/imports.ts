@@ -1,6 +1,5 @@
 import { builtinModules } from "node:module";
 import { posix } from "node:path";
-import { isTestFile } from "../../core/test-files.js";
 import {
   ANYTHING,
   type Language,
@@ -12,6 +11,7 @@ import {
 import { foldersAbove, perKey } from "../imports/path-index.js";
 import { captures, startsPrograms, withoutCommentLines } from "../imports/scanning.js";
 import { jsonObjectOf, stringsIn, valueAt } from "../manifest-text.js";
+import { isTestFile } from "../test-files.js";
 import { aliasesOf } from "./aliases.js";
 
 const FILES = /\.([cm]?[jt]sx?|vue|svelte|astro)$/;

@@ -1,5 +1,4 @@
 import { posix } from "node:path";
-import { isTestFile } from "../../core/test-files.js";
 import {
   ANYTHING,
   type Language,
@@ -10,6 +9,7 @@ import {
 } from "../imports/language.js";
 import { append, foldersAbove, perKey } from "../imports/path-index.js";
 import { captures, startsPrograms } from "../imports/scanning.js";
+import { isTestFile } from "../test-files.js";
 import { pytestCollection } from "./collection.js";
 
 const FROM = /(?:^|[;:])[ \t]*from[ \t]+([^\s;]{1,200}?)[ \t]*\bimport\b[ \t]*(\([^)]{0,50000}\)|[^\n;]*)/gm;

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import { isTestFile } from "../../core/test-files.js";
+import { isTestFile } from "../test-files.js";
 
 /** What is needed to turn a runner's paths and names into the repository's. */
 export interface Checkout {

@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import { shellWord } from "../../core/shell.js";
 import type { ShellWord } from "../../core/shell-steps.js";
-import { isRunnableTest } from "../../core/test-files.js";
 import { tomlTableOf, valueAt } from "../manifest-text.js";
+import { isRunnableTest } from "../test-files.js";
 import { type Choice, choiceOf } from "./chosen-tests.js";
 import { groupBy } from "./group-by.js";
 import { type Invocation, type ReadCommand, type Replacement, readCommand, type Sources } from "./invocation.js";

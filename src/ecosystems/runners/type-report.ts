@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { isTestFile } from "../../core/test-files.js";
+import { isTestFile } from "../test-files.js";
 import { type Checkout, pathInCheckout } from "./checkout.js";
 import type { Findings, FoundCase } from "./findings.js";
 import { groupBy } from "./group-by.js";

@@ -1,5 +1,4 @@
 import { posix } from "node:path";
-import { isRunnableTest } from "../../core/test-files.js";
 import {
   ANYTHING,
   type Language,
@@ -11,6 +10,7 @@ import {
 import { foldersAbove, perKey } from "../imports/path-index.js";
 import { captures, startsPrograms } from "../imports/scanning.js";
 import { tomlTableOf, valueAt } from "../manifest-text.js";
+import { isRunnableTest } from "../test-files.js";
 
 /** Its imports are the modules that it declares. */
 function scan(text: string): SourceFacts {

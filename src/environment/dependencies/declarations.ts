@@ -1,7 +1,7 @@
 import { posix } from "node:path";
+import { pomXml } from "../../ecosystems/jvm/pom.js";
 import { goMod, requirementsTxt } from "./lists.js";
 import { cargoToml, packageJson, pyprojectToml, setupCfg } from "./manifests.js";
-import { pomXml } from "./pom.js";
 
 export type Declarations =
   | { kind: "unchanged" }

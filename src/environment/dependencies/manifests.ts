@@ -1,8 +1,8 @@
 import semver from "semver";
 import { parse, stringify } from "smol-toml";
+import { hasOnly, type Layout, merge, type Table } from "../../ecosystems/dependency-tables.js";
 import type { Declarations } from "./declarations.js";
 import { isNamedRequirement } from "./lists.js";
-import { hasOnly, type Layout, merge, type Table } from "./tables.js";
 
 const NPM_NAME = /^(@\w[\w.-]*\/)?\w[\w.-]*$/;
 

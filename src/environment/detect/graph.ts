@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
 import type { EnvironmentPlan } from "../../core/environment-plan.js";
-import { isRunnableTest } from "../../core/test-files.js";
 import { type Folder, isWithin } from "../../ecosystems/folder.js";
+import { isRunnableTest } from "../../ecosystems/test-files.js";
 import { type DetectedProject, depthOf, ECOSYSTEMS, NEVER_PROJECTS } from "./projects.js";
 import { type References, referencesOf, spellingsOf } from "./references.js";
 

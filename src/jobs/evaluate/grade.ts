@@ -1,6 +1,6 @@
 import type { Patch } from "../../core/report.js";
-import { isRunnableTest } from "../../core/test-files.js";
 import { clip, some } from "../../core/text.js";
+import { isRunnableTest } from "../../ecosystems/test-files.js";
 import { commandFor, runOnTree } from "../../judge/run-tree.js";
 import type { Testbed } from "../../judge/testbed.js";
 import { treeOf } from "../../judge/trees.js";

@@ -1,6 +1,6 @@
 import type { Repository } from "../../core/ports/repository.js";
-import { isRunnableTest, isTestFile } from "../../core/test-files.js";
 import type { TestRun } from "../../core/test-run.js";
+import { isRunnableTest, isTestFile } from "../../ecosystems/test-files.js";
 import { steadyTransitions, withStatus } from "../../judge/compare.js";
 import { commandFor, runOnTree } from "../../judge/run-tree.js";
 import type { Testbed } from "../../judge/testbed.js";

@@ -1,5 +1,5 @@
 import { type FileChange, isRegularFile } from "../../core/ports/repository.js";
-import { isTestFile } from "../../core/test-files.js";
+import { isTestFile } from "../../ecosystems/test-files.js";
 import type { Testbed } from "../testbed.js";
 import { changedNames } from "./changed-names.js";
 import { roleOf } from "./file-roles.js";

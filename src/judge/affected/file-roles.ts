@@ -1,7 +1,7 @@
 import { posix } from "node:path";
-import { isRunnerSettings, isTestFile } from "../../core/test-files.js";
 import { languageOf } from "../../ecosystems/imports/languages.js";
 import { foldersAbove, type PathIndex } from "../../ecosystems/imports/path-index.js";
+import { isRunnerSettings, isTestFile } from "../../ecosystems/test-files.js";
 import { FIX_ME_SETTINGS, namesPreloads } from "./preloads.js";
 
 /**

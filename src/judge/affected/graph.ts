@@ -1,10 +1,10 @@
 import { posix } from "node:path";
 import { eachPaced } from "../../core/pace.js";
 import { isRegularFile, type TreeEntry } from "../../core/ports/repository.js";
-import { isRunnableTest, isRunnerSettings, isTestFile } from "../../core/test-files.js";
 import { ANYTHING, type Link, type Linker, type SourceTree } from "../../ecosystems/imports/language.js";
 import { LANGUAGES, languageOf } from "../../ecosystems/imports/languages.js";
 import { append, foldersAbove, PathIndex, perKey } from "../../ecosystems/imports/path-index.js";
+import { isRunnableTest, isRunnerSettings, isTestFile } from "../../ecosystems/test-files.js";
 import { isFixture, isForeignTest, mayBeCode, roleOf, scopeOf } from "./file-roles.js";
 import { namesPreloads, preloadWords, startingPart } from "./preloads.js";
 import type { Scan } from "./scan.js";

@@ -1,6 +1,6 @@
-import { isRunnerSettings } from "../../core/test-files.js";
 import { languageOf } from "../../ecosystems/imports/languages.js";
 import { jsonObjectOf, stringsIn } from "../../ecosystems/manifest-text.js";
+import { isRunnerSettings } from "../../ecosystems/test-files.js";
 
 export const FIX_ME_SETTINGS = /^\.github\/fix-me\.ya?ml$/;
 

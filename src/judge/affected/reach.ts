@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import { eachPaced } from "../../core/pace.js";
 import { type FileChange, isRegularFile } from "../../core/ports/repository.js";
-import { isSnapshotFile, isTestFile } from "../../core/test-files.js";
 import { ANYTHING, type Link } from "../../ecosystems/imports/language.js";
 import { foldersAbove } from "../../ecosystems/imports/path-index.js";
+import { isSnapshotFile, isTestFile } from "../../ecosystems/test-files.js";
 import { isFixture, roleOf, scopeOf } from "./file-roles.js";
 import type { Graph } from "./graph.js";
 

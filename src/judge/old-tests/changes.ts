@@ -1,8 +1,8 @@
 import type { TestChange } from "../../core/measurements.js";
 import type { FileChange } from "../../core/ports/repository.js";
 import type { TestCase } from "../../core/test-run.js";
-import { changesTestSettings } from "../../core/test-settings.js";
 import { textOf } from "../../core/text.js";
+import { changesTestSettings } from "../../ecosystems/test-settings.js";
 import { testFilesAmong } from "../test-files.js";
 import type { Testbed } from "../testbed.js";
 import { type FileEdit, readEdit } from "./file-edit.js";

@@ -1,6 +1,6 @@
-import { isRunnableTest } from "../../core/test-files.js";
 import type { TestCase, TestRun } from "../../core/test-run.js";
 import { runTests } from "../../ecosystems/runners/run-tests.js";
+import { isRunnableTest } from "../../ecosystems/test-files.js";
 import { affectedTests } from "../affected/affected.js";
 import type { Baseline, Baselines } from "../baseline.js";
 import { inCleanRoom } from "../clean-room.js";

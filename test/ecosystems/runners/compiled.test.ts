@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { unrelatedReason } from "../../../src/core/failure-reason.js";
+import { unrelatedReason } from "../../../src/ecosystems/failure-reason.js";
 import { needs } from "../../support/needs.js";
 import { failureOf, loadFailureOf, project, RUNNERS, statuses } from "./project.js";
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { unrelatedReason } from "../../../src/core/failure-reason.js";
+import { unrelatedReason } from "../../../src/ecosystems/failure-reason.js";
 import { needs } from "../../support/needs.js";
 import { needsSandbox } from "../../support/sandboxes.js";
 import { failureOf, loadFailureOf, project, RUNNERS, statuses } from "./project.js";

@@ -8,7 +8,7 @@ import type { Embedder } from "../../../core/ports/embedder.js";
 import type { SoftTokens } from "../../../core/ports/soft-tokens.js";
 import type { Cap } from "../../../core/run.js";
 import { scoreOf, sharesOf } from "../../../core/verdict.js";
-import { patchKey } from "../../../core/vote.js";
+import { patchKey } from "../../../judge/patch-key.js";
 import { treeOf } from "../../../judge/trees.js";
 import { searchIntentions } from "../../../search/intention.js";
 import { seeded } from "../../../search/random.js";

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Declarations } from "./declarations.js";
+import type { Declarations } from "../environment/dependencies/declarations.js";
 
 export type Table = Record<string, unknown>;
 

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
-import type { FileChange } from "./ports/repository.js";
+import type { FileChange } from "../core/ports/repository.js";
 
 const globs = (patterns: string[]): ((path: string) => boolean) => picomatch(patterns, { dot: true, nocase: true });
 

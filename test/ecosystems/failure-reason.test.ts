@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { unrelatedReason } from "../../../src/core/failure-reason.js";
+import { unrelatedReason } from "../../src/ecosystems/failure-reason.js";
 
 // The runners' own tests cover the messages that they can produce quickly.
 test.each([

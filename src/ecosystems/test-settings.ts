@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { parse as parseToml } from "smol-toml";
+import { textOf } from "../core/text.js";
 import { isRunnerSettings, isTestFile } from "./test-files.js";
-import { textOf } from "./text.js";
 
 /** Installed runners, and what Python would import in place of a runner or of its assertions. */
 const SHADOW =

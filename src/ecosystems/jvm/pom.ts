@@ -1,6 +1,6 @@
 import { XMLBuilder, XMLParser } from "fast-xml-parser";
-import type { Declarations } from "./declarations.js";
-import { hasOnly, isTable, type Layout, merge, type Table, valueAt } from "./tables.js";
+import type { Declarations } from "../../environment/dependencies/declarations.js";
+import { hasOnly, isTable, type Layout, merge, type Table, valueAt } from "../dependency-tables.js";
 
 const COORDINATES = ["groupId", "artifactId", "version", "type", "classifier", "scope", "optional"];
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { isRunnerSettings, isSnapshotFile, isTestFile } from "../../../src/core/test-files.js";
-import { changesTestSettings } from "../../../src/core/test-settings.js";
+import { isRunnerSettings, isSnapshotFile, isTestFile } from "../../src/ecosystems/test-files.js";
+import { changesTestSettings } from "../../src/ecosystems/test-settings.js";
 
 const paths = (text: string) => text.trim().split(/\s+/);
 

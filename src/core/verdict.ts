@@ -1,3 +1,4 @@
+import type { GatheredEvidence } from "./evidence.js";
 import type { LeftOut } from "./left-out.js";
 import { type Measurements, targetsOf, totalsOf } from "./measurements.js";
 import type { FileChange } from "./ports/repository.js";
@@ -23,6 +24,8 @@ export interface Verdict {
   leftOut: LeftOut[];
   /** Null for a patch that was rejected before any test ran. */
   measurements: Measurements | null;
+  /** Gathered only for the verdict that is published. It is about this tree, so no later verdict inherits it. */
+  evidence?: GatheredEvidence;
 }
 
 /** Whether the patch would be `fixed`, had the tests that there was no time for passed. */

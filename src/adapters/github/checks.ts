@@ -25,11 +25,11 @@ export async function ensureCheck(project: Project, request: CheckRequest): Prom
   do {
     const annotations = request.annotations
       .slice(sent, sent + ANNOTATIONS_A_REQUEST)
-      .map(({ path, line, message }) => ({
+      .map(({ path, line, message, isNotice }) => ({
         path,
         start_line: line,
         end_line: line,
-        annotation_level: "failure" as const,
+        annotation_level: isNotice ? ("notice" as const) : ("failure" as const),
         message: within(MAX_TEXT_BYTES, message),
       }));
     const output = {
@@ -65,10 +65,11 @@ export async function readCheck(project: Project, commit: string, name: string):
     conclusion: conclusion === "success" || conclusion === "failure" ? conclusion : "neutral",
     title: output.title ?? "",
     summary: output.summary ?? "",
-    annotations: annotations.map(({ path, start_line, message }) => ({
+    annotations: annotations.map(({ path, start_line, message, annotation_level }) => ({
       path,
       line: start_line,
       message: message ?? "",
+      ...(annotation_level === "notice" && { isNotice: true }),
     })),
   };
 }

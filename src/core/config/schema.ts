@@ -116,6 +116,15 @@ const tuning = z.strictObject({
   usd_per_month: dollars(0, "US dollars for paid trials; 0 tunes from past runs' journals only."),
 });
 
+const evidence = z.strictObject({
+  minutes: z
+    .number()
+    .min(0)
+    .max(1440)
+    .default(2)
+    .describe("Minutes for coverage, reverts, mutants and bisecting together; 0 turns them off."),
+});
+
 export const configSchema = z.strictObject({
   label: text.default("fix-me").describe("The label that starts a run."),
   model: optionalText("The model; `null` is the operator's `LLM_MODEL`."),
@@ -129,6 +138,7 @@ export const configSchema = z.strictObject({
   delegation: delegationSchema.prefault({}),
   review: reviewSchema.prefault({}),
   browser: browserSchema.prefault({}),
+  evidence: evidence.prefault({}),
   pull_request: pullRequest.prefault({}),
   tuning: tuning.prefault({}),
 });

@@ -51,7 +51,8 @@ export interface CheckRequest {
   conclusion: "success" | "neutral" | "failure";
   title: string;
   summary: string;
-  annotations: { path: string; line: number; message: string }[];
+  /** Each marks a fault, unless it `isNotice`. */
+  annotations: { path: string; line: number; message: string; isNotice?: true }[];
 }
 
 export interface CommitRequest {

@@ -77,7 +77,9 @@ async function resolveOrPostpone(services: Services, trial: Trial): Promise<RunR
     signal.throwIfAborted();
     if (past.length === 0)
       postponeAt(capPassed(config.budget, (await run.statement()).totals, { usd: null, tokens: 1 }));
-    const result = await resolve(services, { lease, past, forge, config, issue, isTrial: true });
+    // Evidence is for a reviewer, and a trial has none.
+    const terms = { config: { ...config, evidence: { minutes: 0 } }, issue };
+    const result = await resolve(services, { ...terms, lease, past, forge, isTrial: true });
     await run.finish(result.outcome);
     return result;
   } catch (error) {

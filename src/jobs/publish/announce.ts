@@ -60,6 +60,7 @@ export async function billOf(
   { lease, config, tuned }: Job,
   { pull, priceIsEstimate }: RunState,
   replayed: boolean,
+  wasCapped = false,
 ): Promise<Pick<RunResult, "spend" | "cost">> {
   const statement = await lease.run.statement();
   const cost = renderCost({
@@ -69,6 +70,7 @@ export async function billOf(
     workedMs: lease.workedMs,
     replayed,
     followUp: pull !== null,
+    wasCapped,
     priceIsEstimate,
   });
   return { spend: spendOf(statement.entries), cost };
@@ -90,7 +92,7 @@ export async function writeUp(
   conclusion: Conclusion,
   replayed: boolean,
 ): Promise<RunResult> {
-  const { spend, cost } = await billOf(job, state, replayed);
+  const { spend, cost } = await billOf(job, state, replayed, "cap" in conclusion);
   const patch = state.best && state.best.verdict.result !== "failed" ? state.best.verdict.patch : null;
   // An attempt that a cap cut short has not shown its intention to be wrong.
   const failedIntentions = state.attempts.flatMap(
@@ -106,7 +108,7 @@ export async function writeUp(
     spend,
     cost,
     patch,
-    ...(measurements && { evidence: evidenceOf(measurements) }),
+    ...(measurements && { evidence: evidenceOf(measurements, state.best?.verdict.evidence) }),
   };
 
   if (!("attempt" in conclusion)) {

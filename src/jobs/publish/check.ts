@@ -3,6 +3,7 @@ import { fitted, paragraphs } from "../../core/markdown/layout.js";
 import type { CheckRequest } from "../../core/ports/collaboration.js";
 import { lacksOnlyTime, type Verdict } from "../../core/verdict.js";
 import type { Job } from "../run/execute.js";
+import { evidenceAnnotations, evidenceLines } from "./evidence.js";
 import { headline, type JudgedCode } from "./headline.js";
 import { changedExpectations } from "./old-tests.js";
 import { proof } from "./proof.js";
@@ -36,10 +37,10 @@ export async function showVerdict(forge: Job["forge"], commit: string, verdict: 
     title: isProved ? "Verified" : lacksOnlyTime(verdict) ? AWAITING_CI : "Not verified",
     summary: fitted(
       [verdictLines(verdict, { head: commit, base: null }, { hearsCi: true })],
-      [verdict.measurements && proof(verdict.measurements, base, { blame: false })],
+      [verdict.measurements && proof(verdict.measurements, base, { blame: false }), evidenceLines(verdict.evidence)],
       [],
     ),
-    annotations: [],
+    annotations: evidenceAnnotations(verdict.evidence),
   };
   // The pull request says the same, so a refusal is no reason to stop.
   await forge.ensureCheck?.(check).catch((error: unknown) => {

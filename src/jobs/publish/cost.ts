@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { Config } from "../../core/config/schema.js";
 import { spendOf } from "../../core/ledger.js";
-import { bullets, paragraphs, table } from "../../core/markdown/layout.js";
+import { bullets, folded, paragraphs, table } from "../../core/markdown/layout.js";
 import { code } from "../../core/markdown/safe.js";
 import type { LedgerEntry, Statement } from "../../core/ports/store.js";
 import { count, dollars, duration } from "../../core/text.js";
@@ -15,6 +15,8 @@ export interface Bill {
   workedMs: number;
   replayed: boolean;
   followUp: boolean;
+  /** A call is refused by its worst case, so a cap can stop a run that has used little of it. */
+  wasCapped?: boolean;
   priceIsEstimate?(model: string): boolean;
 }
 
@@ -56,32 +58,69 @@ export function stepsOf(agent: string, entries: LedgerEntry[]): number[] {
   return conversations.map((calls) => new Set(calls.map(({ path }) => path)).size);
 }
 
-function capTable(
-  { statement: { totals, entries }, config: { budget, agents, pipeline }, workedMs, followUp }: Bill,
-  priced: boolean,
-): string {
-  const used = (usd: number): string => (priced ? dollars(usd) : "unknown");
-  const mostSteps = (agent: string): string => figure(Math.max(0, ...stepsOf(agent, entries)));
-  const rows = [
-    ["This run", used(totals.runUsd), dollars(budget.usd_per_issue), "budget.usd_per_issue"],
-    ["Today (UTC)", used(totals.dayUsd), dollars(budget.usd_per_day), "budget.usd_per_day"],
-    ["This month", used(totals.monthUsd), dollars(budget.usd_per_month), "budget.usd_per_month"],
-    ["Tokens", figure(totals.runTokens), figure(budget.tokens), "budget.tokens"],
-    ["Time", duration(workedMs), `${budget.minutes} min`, "budget.minutes"],
+/** A cap is worth a look once this share of it is used. */
+const NEARLY = 0.8;
+
+interface CapUse {
+  name: string;
+  key: string;
+  /** Null for money, when a price is unknown. */
+  used: number | null;
+  limit: number;
+  spell(amount: number): string;
+  spelledLimit?: string;
+}
+
+function capsOf({ statement: { totals, entries }, config, workedMs, followUp }: Bill, priced: boolean): CapUse[] {
+  const { budget, agents, pipeline } = config;
+  const usd = (name: string, used: number, key: "usd_per_issue" | "usd_per_day" | "usd_per_month"): CapUse => ({
+    name,
+    key: `budget.${key}`,
+    used: priced ? used : null,
+    limit: budget[key],
+    spell: dollars,
+  });
+  const steps = (name: string, agent: string, role: "reporter" | "fixer"): CapUse => ({
+    name,
+    key: `agents.${role}.steps`,
+    used: Math.max(0, ...stepsOf(agent, entries)),
+    limit: agents[role].steps,
+    spell: figure,
+  });
+  const caps: CapUse[] = [
+    usd("This run", totals.runUsd, "usd_per_issue"),
+    usd("Today (UTC)", totals.dayUsd, "usd_per_day"),
+    usd("This month", totals.monthUsd, "usd_per_month"),
+    { name: "Tokens", key: "budget.tokens", used: totals.runTokens, limit: budget.tokens, spell: figure },
+    {
+      name: "Time",
+      key: "budget.minutes",
+      used: workedMs,
+      limit: budget.minutes * 60_000,
+      spell: duration,
+      spelledLimit: `${budget.minutes} min`,
+    },
   ];
-  if (followUp) {
-    rows.push(["Steps", mostSteps("follow-up"), figure(agents.fixer.steps), "agents.fixer.steps"]);
-  } else if (pipeline === "two-agent") {
-    // Agentless takes a fixed number of samples, so steps are no cap that it meets.
-    rows.push(
-      ["Reporter's steps", mostSteps("reporter"), figure(agents.reporter.steps), "agents.reporter.steps"],
-      ["Fixer's steps", mostSteps("fixer"), figure(agents.fixer.steps), "agents.fixer.steps"],
-    );
-  }
-  return table(
+  if (followUp) return [...caps, steps("Steps", "follow-up", "fixer")];
+  // Agentless takes a fixed number of samples, so steps are no cap that it meets.
+  if (pipeline !== "two-agent") return caps;
+  return [...caps, steps("Reporter's steps", "reporter", "reporter"), steps("Fixer's steps", "fixer", "fixer")];
+}
+
+/** Folded away, unless a cap was nearly reached or stopped the run. */
+function capTable(bill: Bill, priced: boolean): string {
+  const caps = capsOf(bill, priced);
+  const shown = table(
     ["Cap", ">Used", ">Limit", "Key in `.github/fix-me.yml`"],
-    rows.map((row) => row.with(3, `\`${row[3]}\``)),
+    caps.map(({ name, key, used, limit, spell, spelledLimit }) => [
+      name,
+      used === null ? "unknown" : spell(used),
+      spelledLimit ?? spell(limit),
+      code(key),
+    ]),
   );
+  const isNear = caps.some(({ used, limit }) => used !== null && used >= NEARLY * limit);
+  return isNear || bill.wasCapped ? shown : folded("Caps", shown);
 }
 
 function remarks({ statement: { entries, earlierUsd }, replayed, tuned, priceIsEstimate }: Bill): string[] {

@@ -45,7 +45,9 @@ function gapLine(evidence: GatheredEvidence): string {
     ending: `${evidence[kind] === null ? "not measured" : "measured in part"}, as ${why}.`,
   }));
   const joined = [...new Set(sentences.map(({ ending }) => ending))].map((ending) => {
-    const names = new Intl.ListFormat("en-GB").format(sentences.flatMap((each) => (each.ending === ending ? each.name : [])));
+    const names = new Intl.ListFormat("en-GB").format(
+      sentences.flatMap((each) => (each.ending === ending ? each.name : [])),
+    );
     return `${names.replace(/^./, (letter) => letter.toUpperCase())}: ${ending}`;
   });
   return joined.length > 0 ? `<sub>${joined.join(" ")}</sub>` : "";

@@ -8,6 +8,7 @@ import type { Verdict } from "../../core/verdict.js";
 import type { RunState } from "../run/state.js";
 import { attemptsTable } from "./attempts.js";
 import { verdictLines } from "./check.js";
+import { evidenceLines } from "./evidence.js";
 import { headline } from "./headline.js";
 import { holdNote, withoutBanner } from "./hold.js";
 import { proof } from "./proof.js";
@@ -43,6 +44,7 @@ function measured(
     // Once people may have pushed, a change to a test is no longer known to be an agent's.
     proof: paragraphs(
       measurements && proof(measurements, state.base?.commit ?? "", { blame: state.pull === null }),
+      evidenceLines(verdict.evidence),
       measurements && howToRun(measurements, branch),
     ),
     tree: `<sub>A model wrote the report and ${state.pull ? "Fix-Me's commits" : "the patch"}. Fix-Me took the measurements itself, in a clean copy of tree ${tree.slice(0, 7)}, which is the one offered here.</sub>`,

@@ -2,6 +2,7 @@ import { treeSitterSyntax } from "../src/adapters/syntax/tree-sitter.js";
 import type { Edit } from "../src/core/edit/apply.js";
 import { applyEdits } from "../src/core/edit/apply-all.js";
 import { parseBlocks } from "../src/core/edit/blocks.js";
+import { GRAMMARS } from "../src/ecosystems/ecosystems.js";
 import { type Benchmark, readRows } from "./benchmark.js";
 import { type Base, withBases } from "./borrowed.js";
 
@@ -18,7 +19,7 @@ interface Result extends Reply {
   exact: boolean;
 }
 
-const syntax = treeSitterSyntax();
+const syntax = treeSitterSyntax(GRAMMARS);
 
 const edits: Benchmark = (options, print) =>
   withBases(options, async (baseOf) => {

@@ -7,6 +7,7 @@ import { mean, median } from "simple-statistics";
 import { endpointOf } from "../src/adapters/sandbox/docker-engine.js";
 import { createSandboxes } from "../src/adapters/sandbox/sandboxes.js";
 import type { Sandbox } from "../src/core/ports/sandbox.js";
+import { TOOLCHAINS } from "../src/ecosystems/ecosystems.js";
 import { type Benchmark, type BenchmarkOptions, readRows } from "./benchmark.js";
 import { type Base, withBases } from "./borrowed.js";
 import { ownLoop } from "./replay/own-loop.js";
@@ -79,7 +80,11 @@ async function replayOne(
   base: Base,
   hasPeer: boolean,
 ): Promise<{ own: Replayed; peer: Replayed | null }> {
-  const sandboxes = createSandboxes(env.FIX_ME_SANDBOX as "docker", { dataDir: env.FIX_ME_DATA, env });
+  const sandboxes = createSandboxes(env.FIX_ME_SANDBOX as "docker", {
+    toolchains: TOOLCHAINS,
+    dataDir: env.FIX_ME_DATA,
+    env,
+  });
   const sandbox = await sandboxes.start({
     from: { image: IMAGE },
     network: false,

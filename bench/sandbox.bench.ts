@@ -7,6 +7,7 @@ import { endpointOf } from "../src/adapters/sandbox/docker-engine.js";
 import { createSandboxes } from "../src/adapters/sandbox/sandboxes.js";
 import { ExplainedError } from "../src/core/errors.js";
 import type { Sandbox, Sandboxes } from "../src/core/ports/sandbox.js";
+import { TOOLCHAINS } from "../src/ecosystems/ecosystems.js";
 import type { Benchmark } from "./benchmark.js";
 
 const ROUNDS = 100;
@@ -65,7 +66,7 @@ const benchmark: Benchmark = async (_, print) => {
   let summary: object = { ratio: null, note: "Docker was not measured, so there is no `docker exec` to compare with." };
   for (const kind of ["docker", "bubblewrap", "none"] as const) {
     try {
-      const figures = await measure(createSandboxes(kind, { dataDir, env: process.env }));
+      const figures = await measure(createSandboxes(kind, { toolchains: TOOLCHAINS, dataDir, env: process.env }));
       print({ kind, ...figures });
       const { command_ms, docker_exec_ms } = figures;
       if (!docker_exec_ms) continue;

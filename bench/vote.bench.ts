@@ -1,5 +1,6 @@
 import { treeSitterSyntax } from "../src/adapters/syntax/tree-sitter.js";
 import { vote } from "../src/core/vote.js";
+import { GRAMMARS } from "../src/ecosystems/ecosystems.js";
 import { patchKey } from "../src/judge/patch-key.js";
 import { type Benchmark, readRows } from "./benchmark.js";
 import { type Base, withBases } from "./borrowed.js";
@@ -13,7 +14,7 @@ interface Candidate {
 
 type Keys = (string | null)[];
 
-const syntax = treeSitterSyntax();
+const syntax = treeSitterSyntax(GRAMMARS);
 
 const voting: Benchmark = (options, print) =>
   withBases(options, async (baseOf) => {

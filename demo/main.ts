@@ -7,6 +7,7 @@ import { onStopSignal } from "../src/app/cli/signals.js";
 import { sandboxKind } from "../src/app/wiring.js";
 import { ExplainedError } from "../src/core/errors.js";
 import type { SandboxKind } from "../src/core/ports/sandbox.js";
+import { TOOLCHAINS } from "../src/ecosystems/ecosystems.js";
 import { readOperatorEnvironment } from "../src/environment/operator.js";
 import { recording, setStage } from "./stage.js";
 
@@ -24,7 +25,7 @@ function show(heading: string, text: string): void {
 async function works(kind: SandboxKind): Promise<boolean> {
   const dataDir = mkdtempSync(join(tmpdir(), "fix-me-demo-"));
   try {
-    const sandboxes = createSandboxes(kind, { dataDir, env });
+    const sandboxes = createSandboxes(kind, { toolchains: TOOLCHAINS, dataDir, env });
     await sandboxes.probe();
     const image = readOperatorEnvironment(env).imageFor(IMAGE);
     if (kind === "docker") console.log(`Starting ${image} in Docker, which may have to pull it…`);

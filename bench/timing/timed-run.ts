@@ -10,6 +10,7 @@ import type { Config } from "../../src/core/config/schema.js";
 import type { JournalEvent } from "../../src/core/journal.js";
 import type { Model } from "../../src/core/ports/model.js";
 import type { Sandboxes } from "../../src/core/ports/sandbox.js";
+import { TOOLCHAINS } from "../../src/ecosystems/ecosystems.js";
 import { resolve } from "../../src/jobs/fix/fix.js";
 import type { RunResult } from "../../src/jobs/publish/announce.js";
 import { Lease } from "../../src/jobs/worker/lease.js";
@@ -48,7 +49,7 @@ export async function inScratch<Result>(work: (folder: string) => Promise<Result
     return await work(folder);
   } finally {
     const env = envFor(folder);
-    const sandboxes = createSandboxes(sandboxKind(env), { dataDir: env.FIX_ME_DATA, env });
+    const sandboxes = createSandboxes(sandboxKind(env), { toolchains: TOOLCHAINS, dataDir: env.FIX_ME_DATA, env });
     for (const { name } of await sandboxes.snapshots()) await sandboxes.removeSnapshot(name);
     execFileSync("bash", ["-c", REMOVE_FOLDER, "bash", folder]);
   }

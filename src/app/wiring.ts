@@ -15,6 +15,7 @@ import type { Queue } from "../core/ports/queue.js";
 import type { SandboxKind } from "../core/ports/sandbox.js";
 import { DEFAULT_MAX_QUEUE, type Store } from "../core/ports/store.js";
 import { wholeNumber } from "../core/variables.js";
+import { GRAMMARS, TOOLCHAINS } from "../ecosystems/ecosystems.js";
 import { readOperatorEnvironment } from "../environment/operator.js";
 import type { Log, Services } from "../jobs/run/services.js";
 import { readRules } from "../jobs/worker/guard/rules.js";
@@ -66,7 +67,7 @@ export async function createServices(env: NodeJS.ProcessEnv, log: Log, recording
   const rules = readRules(env);
   const model = replay ?? rules.restrict(openaiModel(readEndpoint(env)));
   const operator = readOperatorEnvironment(env);
-  const sandboxes = createSandboxes(sandboxKind(env), { dataDir, env });
+  const sandboxes = createSandboxes(sandboxKind(env), { toolchains: TOOLCHAINS, dataDir, env });
   for (const warning of await sandboxes.probe()) log.warn({}, warning);
   return {
     model,
@@ -78,7 +79,7 @@ export async function createServices(env: NodeJS.ProcessEnv, log: Log, recording
     patience: readPatience(env),
     secrets: secretsOf(env),
     documents: hostDocuments(recording, env),
-    syntax: treeSitterSyntax(),
+    syntax: treeSitterSyntax(GRAMMARS),
     aids: searchAids({ env, dataDir, recording }),
     testTime,
     cacheFor: (repository) => cacheFor(dataDir, repository),

@@ -1,5 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Declarations } from "../environment/dependencies/declarations.js";
+
+export type Declarations =
+  | { kind: "unchanged" }
+  /** `text` is the base's manifest with the candidate's dependencies, and nothing else of the candidate's. */
+  | { kind: "changed"; text: string }
+  /** `what` is the declaration that does not come from the repository's own registry. */
+  | { kind: "refused"; what: string };
 
 export type Table = Record<string, unknown>;
 
@@ -68,4 +74,18 @@ function entriesOf(value: unknown): [name: string | null, spec: unknown][] {
 
 export function hasOnly(spec: unknown, keys: string[]): spec is Table {
   return isTable(spec) && Object.keys(spec).every((key) => keys.includes(key));
+}
+
+/** A dependency by name and version, as a string or as a table with no other keys than these. */
+export function isVersioned(name: string, spec: unknown, keys: string[]): boolean {
+  const version = hasOnly(spec, keys) ? (spec.version ?? "*") : spec;
+  return /^\w[\w.-]*$/.test(name) && typeof version === "string" && /^[\w.*+^~<>=!|, -]+$/.test(version);
+}
+
+/** The lines of a manifest that is a list, without comments or layout. */
+export function statements(text: string, comment: RegExp): string[] {
+  return text
+    .split(/\r\n?|\n/)
+    .map((line) => line.replace(comment, "").replace(/\s+/g, " ").trim())
+    .filter(Boolean);
 }

@@ -1,5 +1,9 @@
 import type { EnvironmentPlan } from "../core/environment-plan.js";
+import type { Grammar } from "../core/ports/syntax.js";
+import type { Toolchain } from "../core/toolchains.js";
 import type { Folder } from "./folder.js";
+import type { Language } from "./imports/language.js";
+import type { FailureWording, FileKinds, Packaging, SyntaxTool, TestFileRules } from "./knowledge.js";
 
 /**
  * A plan for one project. Its paths and commands are relative to the project's folder, except that a formatter with
@@ -14,7 +18,8 @@ export interface ProjectPlan extends Omit<EnvironmentPlan, "notes"> {
   buildForOthers: string[];
 }
 
-export interface Ecosystem {
+/** How to find a kind of project, and plan its environment. */
+export interface ProjectKind {
   name: string;
   /** Names of the files that make a folder a project. */
   markers: string[];
@@ -26,6 +31,8 @@ export interface Ecosystem {
   programs: string[];
   /** Whether there is anything to test among these files. */
   hasTests(folder: Folder): Promise<boolean>;
+  /** Whether a workspace's test command counts as having tests, wherever its members keep them. */
+  testsItsMembers?: true;
   /** Whether a manifest inside another project of this ecosystem makes a project. Without this, it always does. */
   standsAlone?(folder: Folder): Promise<boolean>;
   /** Where code can import another project by name without declaring its path: the names offered, and those used. */
@@ -33,6 +40,20 @@ export interface Ecosystem {
   /** The plan of a project that uses another's code, where the package manager does not see to that. Both are from the root. */
   join?(plan: ProjectPlan, needed: ProjectPlan): ProjectPlan;
   plan(folder: Folder, root: Folder): Promise<ProjectPlan>;
+}
+
+/** A language with its package managers. docs/adding-an-ecosystem.md says how to add one. */
+export interface Ecosystem extends ProjectKind {
+  files: FileKinds;
+  testFiles: TestFileRules;
+  failures: FailureWording;
+  packaging: Packaging;
+  toolchain: Toolchain;
+  grammars: Grammar[];
+  /** Without this, a change to any of its sources may affect every test. */
+  imports?: Language;
+  /** Null when no tool of its own can speak for this file. `files` are the repository's. */
+  syntaxToolFor?(path: string, text: string, files: string[]): SyntaxTool | null;
 }
 
 export const NOTHING_TO_RUN: Omit<ProjectPlan, "image"> = {

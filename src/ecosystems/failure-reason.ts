@@ -1,3 +1,4 @@
+import { fromEach } from "./ecosystems.js";
 import { hasTestName, isTestFile } from "./test-files.js";
 
 export interface Failure {
@@ -7,31 +8,7 @@ export interface Failure {
   atLoad: boolean;
 }
 
-/** How runners and compilers say that something is missing. The last group that matched is its name. */
-const MISSING_NAME = [
-  /cannot import name '?(\w+)/g,
-  /No module named '?([\w.]+)/g,
-  /has no attribute ['"](\w+)/g,
-  /NameError: (?:global )?name '(\w+)'/g,
-  /unexpected keyword argument ['"](\w+)/g,
-  /(?:does not provide an export named|Named export) '([\w$]+)'/g,
-  /(?:Cannot find (?:module|package)|Failed to (?:resolve import|load url)) ['"]?([^\s'"]+)/g,
-  /Package subpath '([^']+)' is not defined/g,
-  /(?<![\w$])([\w$]+)\)?(?:\(\.\.\.\))? is not (?:a function|a constructor|defined)/g,
-  /(?:TS2304|TS2552): Cannot find name '([\w$]+)'/g,
-  /has no exported member (?:named )?'([\w$]+)'|TS2551: Property '([\w$]+)'/g,
-  /undefined: (?:\w+\.)?(\w+)$/gm,
-  /has no field or method (\w+)|unknown field '?(\w+)/g,
-  /(?:too many|not enough) arguments in call to (?:\S+\.)?(\w+)/g,
-  /no required module provides package ([^\s;]+)|package (\S+) is not in (?:std|GOROOT)/g,
-  /error\[E0(?:405|412|422|425|432|433|599|609)\][^`\n]*`([\w:]+)`/g,
-  /error\[E0560\].* named `(\w+)`/g,
-  /error\[E0061\][\s\S]*?\n *\d+ \|.*?\bfn (\w+)/g,
-  /symbol: +(?:method|class|variable|static) (\w+)/g,
-  /(?:method|constructor) (\w+) in \w+ \S+ cannot be applied|no suitable \w+ found for (\w+)/g,
-  /package ([\w.]+) does not exist/g,
-  /\b(\w+)\(\) (?:takes .* (?:was|were) given|missing \d+ required)/g,
-];
+const WORDINGS = fromEach(({ failures }) => failures);
 const MISSING_TOOL =
   /fixture '\w+' not found|: command not found|sh: \d+: \S+ not found|spawn(Sync)? \S+ ENOENT|executable file not found|Cannot run program/;
 const TYPE_DIAGNOSTIC =
@@ -45,20 +22,21 @@ const ASSERTION =
   /^(?:E +|[ \t]*)(?:[\w.]*(?:Assertion\w*|ComparisonFailure|MultipleFailuresError)\b|assert\b|Failed: (?!Timeout)|(?:Error: )?expect[.(]|Error: Snapshot )/m;
 const ERROR_TYPE =
   /^(?:E +|[ \t]*)(?:[\w$]+\.)*(\w*(?:Error|Exception|Warning|Exit)|StopIteration|DoesNotExist)\b(?: \[\w+\])?(?:: *(.*)|$)/gm;
-const FRAME =
-  /File "([^"\n]+)", line \d+|^(\S+\.py):\d+:|(?:^|[\s("]|\\n)(?:file:\/\/)?([^\s()"\\]{1,300}\.(?:[cm]?[jt]sx?|vue|svelte)):\d+:\d+|^[ \t]*at ([\w.$]+)\(\w+\.\w+:\d+\)/gm;
 
 export const HANG =
   "The test runs out of time. That shows the issue only if the code under test never ends, and not if the test waits for something else.";
 const SYNTAX_ERROR = /^(?:E +|[ \t]*)(?:Syntax|Indentation)Error\b/m;
 const UNIMPORTED = /NameError: (?:global )?name '(\w+)'|ReferenceError: ([\w$]+) is not defined/;
-const MISSING_MODULE = /No module named|Cannot find (module|package)/;
+
+const lacksModule = (message: string): boolean => WORDINGS.some(({ missingModule }) => missingModule?.test(message));
 
 /** Whether a test that is in doubt broke down by itself, before it reached the code under test. The trace tells. */
 export function neverRan(failure: Failure): boolean {
   const { message, atLoad } = failure;
   if (raisedInSource(failure)) return false;
-  return atLoad || [MISSING_TOOL, MISSING_MODULE, UNIMPORTED, SYNTAX_ERROR].some((pattern) => pattern.test(message));
+  return (
+    atLoad || lacksModule(message) || [MISSING_TOOL, UNIMPORTED, SYNTAX_ERROR].some((pattern) => pattern.test(message))
+  );
 }
 
 /**
@@ -80,8 +58,7 @@ export function unrelatedReason(failure: Failure, issueText: string): string | n
   const inSource = raisedInSource(failure);
   const missing = missingNames(message);
   const unknown = missing.find((name) => !mentions(issueText, name));
-  const lacksModule = MISSING_MODULE.test(message);
-  if (unknown && (atLoad || lacksModule || !inSource)) {
+  if (unknown && (atLoad || lacksModule(message) || !inSource)) {
     return `The test fails because \`${unknown}\` is missing, which the issue never mentions; check its spelling and imports.`;
   }
   const unimported = UNIMPORTED.exec(message)?.findLast(Boolean);
@@ -99,9 +76,10 @@ export function unrelatedReason(failure: Failure, issueText: string): string | n
   if (TYPE_CHECKER_TYPO.test(message) || /\bTS\d{4}\b/.test(message)) {
     return `The type checker stops at a mistake in the test (${summary(message)}).`;
   }
-  // Go, Rust and TAP fail a test with free text, as does a test that throws a plain error on purpose.
+  // Some languages, and TAP, fail a test with free text, as does a test that throws a plain error on purpose.
   const isDeliberate = errors.every(([, type]) => type === "Error") && !/\bE[A-Z]{4,}\b/.test(headline(message));
-  if (inSource || isQuoted || isNamed || isDeliberate || /\.(go|rs)$/.test(failure.file ?? "")) return null;
+  const isFreeText = WORDINGS.some(({ freeText }) => freeText?.test(failure.file ?? ""));
+  if (inSource || isQuoted || isNamed || isDeliberate || isFreeText) return null;
   return `The test's own code raises an error that the issue does not name (${summary(message)}); assert on the wrong behaviour instead.`;
 }
 
@@ -119,7 +97,7 @@ function summary(message: string): string {
 function missingNames(message: string): string[] {
   // pytest prints the test's source, whose strings are no errors.
   const stated = /^E {3}/m.test(message) ? (message.match(/^E {3}.*/gm) ?? []).join("\n") : message;
-  return MISSING_NAME.flatMap((pattern) =>
+  return WORDINGS.flatMap(({ missingName }) => missingName).flatMap((pattern) =>
     [...stated.matchAll(pattern)].flatMap((match) => match.findLast(Boolean) ?? []),
   );
 }
@@ -137,15 +115,11 @@ function mentions(issueText: string, name: string): boolean {
 
 /** Whether the trace passes through the repository's own code, outside its tests. Its paths are relative. */
 function raisedInSource({ message, file }: Failure): boolean {
-  const frames = [...message.matchAll(FRAME)];
-  const methods = frames.flatMap((frame) => frame[4] ?? []);
-  if (methods.length > 0) {
-    const ownPackage = /\/(?:java|kotlin)\/((?:\w+\/){0,2})/.exec(file ?? "")?.[1]?.replaceAll("/", ".") ?? "";
-    const isLibrary = /^(java|jdk|sun|junit|org\.(junit|apache\.maven))\./;
-    return methods.some(
-      (name) => name.startsWith(ownPackage) && !isLibrary.test(name) && !/(Tests?|IT)[.$]/.test(name),
-    );
+  for (const wording of WORDINGS) {
+    const passes = wording.passesThroughSource?.(message, file ?? "") ?? null;
+    if (passes !== null) return passes;
   }
+  const frames = WORDINGS.flatMap(({ frame }) => (frame ? [...message.matchAll(frame)] : []));
   return frames.some((frame) => {
     const path = frame.findLast(Boolean) ?? "";
     const isOutside = /^([/~$<]|\w+:|\.\.\/.*\/lib\/python)|node_modules|site-packages/.test(path);

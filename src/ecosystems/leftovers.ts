@@ -1,28 +1,22 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
 import type { FileChange } from "../core/ports/repository.js";
+import { fromEach } from "./ecosystems.js";
 
 const globs = (patterns: string[]): ((path: string) => boolean) => picomatch(patterns, { dot: true, nocase: true });
 
 /** Folders and files that tools keep for themselves. Nobody edits them, so they are not worth a mention. */
-export const isCache = globs([
-  "**/{__pycache__,.pytest_cache,.mypy_cache,.ruff_cache,.hypothesis,.tox,.nyc_output,.cache,.turbo,.gradle,*.egg-info}/**",
-  "**/node_modules/{.*,.vite/**,.vite-temp/**,.vitest/**,.tmp/**}",
-  "**/*.{pyc,pyo,swp,pid,tsbuildinfo}",
-  "**/{.DS_Store,.coverage,.coverage.*,.eslintcache}",
-]);
+export const isCache = globs(["**/.cache/**", "**/{*.swp,*.pid,.DS_Store}", ...fromEach(({ files }) => files.caches)]);
 
-export const isInstalled = globs(["**/{node_modules,.venv,site-packages}/**", "venv/**"]);
+export const isInstalled = globs(fromEach(({ files }) => files.installed));
 
-export const isLockfile = globs([
-  "**/{package-lock.json,npm-shrinkwrap.json,pnpm-lock.yaml,yarn.lock,bun.lock,bun.lockb,uv.lock,poetry.lock,Cargo.lock}",
-]);
+export const isLockfile = globs(fromEach(({ files }) => files.lockfiles).map((name) => `**/${name}`));
 
 const isByproduct = globs([
-  "**/*.{orig,rej,bak,tmp,class,o}",
+  "**/*.{orig,rej,bak,tmp,o}",
   "**/{*~,nohup.out}",
-  "{coverage,htmlcov}/**",
-  "**/target/{debug,release,classes,test-classes,surefire-reports,maven-status}/**",
+  "coverage/**",
+  ...fromEach(({ files }) => files.byproducts),
 ]);
 
 /** A new file that a fix hardly ever means to add: a cache, an editor's or a tool's dropping, an installed package. */
@@ -36,9 +30,9 @@ const isOutput = globs(["**/*.{log,out,dump,db,sqlite,sqlite3,rdb,patch,diff}", 
 const isProjectFile = globs([
   ".*",
   "{README,CHANGELOG,CHANGES,CONTRIBUTING,LICENSE,LICENCE,SECURITY,NOTICE,AUTHORS,CODEOWNERS}*",
-  "*.{d.ts,pyi,typed,toml,cfg,ini,yml,yaml,mod,sum,work,gradle,gradle.kts,properties,gemspec}",
-  "{*.config.*,*file,Dockerfile.*,[jt]sconfig*.json,package.json,requirements*.txt,constraints*.txt}",
-  "{MANIFEST.in,CMakeLists.txt,setup.py,conftest.py,__init__.py,__main__.py,build.rs,pom.xml}",
+  "*.{toml,cfg,ini,yml,yaml,properties}",
+  "{*.config.*,*file,Dockerfile.*,CMakeLists.txt,*.gemspec}",
+  ...fromEach(({ files }) => [...files.manifests, ...files.settings, ...(files.foundByName ?? [])]),
 ]);
 const SCRATCH_NAME = /^(test_)?(repro|reproduce|reproduction|scratch|debug|tmp|temp|poc|playground)([-_.\d]|$)/i;
 const isProse = globs(["**/*.{md,mdx,rst,adoc}"]);

@@ -1,7 +1,7 @@
 import { Outage } from "../core/errors.js";
 import type { CommandResult, NetworkFault } from "../core/ports/sandbox.js";
 import { matches } from "../core/variables.js";
-import { PUBLIC_REGISTRIES } from "../ecosystems/registries.js";
+import { PUBLIC_REGISTRIES } from "../ecosystems/packages.js";
 
 /** How package managers and git word a server's passing failure, which a proxy cannot see inside TLS. */
 const SERVER_FAILURE =

@@ -6,8 +6,10 @@ import { code } from "../core/markdown/safe.js";
 import type { Routes } from "../core/ports/sandbox.js";
 import { readQuota } from "../core/quota.js";
 import { credentialsIn, OWN_CREDENTIALS, SHORTEST_SECRET } from "../core/secrets.js";
+import { certificateVariables } from "../core/toolchains.js";
 import { allowList, listed, matches, positiveNumber } from "../core/variables.js";
-import { PUBLIC_REGISTRIES } from "../ecosystems/registries.js";
+import { TOOLCHAINS } from "../ecosystems/ecosystems.js";
+import { isMirrorVariable, PUBLIC_REGISTRIES } from "../ecosystems/packages.js";
 import { isProxyVariable, mirrorHosts, proxyPasswords } from "./mirrors.js";
 
 /** What set-up is given so that it can reach packages. No other command sees any of it. */
@@ -29,27 +31,6 @@ export interface OperatorEnvironment {
   setupSeconds: number;
   snapshotBytes: number;
 }
-
-const NETWORK_VARIABLE = new RegExp(
-  `^(${[
-    "PIP_(INDEX_URL|EXTRA_INDEX_URL|TRUSTED_HOST|DEFAULT_TIMEOUT)",
-    "UV_(DEFAULT_INDEX|INDEX|INDEX_URL|EXTRA_INDEX_URL|PYTHON_INSTALL_MIRROR)",
-    "NPM_CONFIG_REGISTRY|COREPACK_NPM_REGISTRY|YARN_(REGISTRY|NPM_REGISTRY_SERVER)",
-    "GO(PROXY|SUMDB|NOSUMDB|NOPROXY|PRIVATE)",
-    "RUSTUP_(DIST_SERVER|UPDATE_ROOT)|CARGO_REGISTRIES_\\w+_INDEX",
-    "MVNW_REPOURL",
-  ].join("|")})$`,
-  "i",
-);
-const CERTIFICATE_VARIABLES = [
-  "SSL_CERT_FILE",
-  "NODE_EXTRA_CA_CERTS",
-  "REQUESTS_CA_BUNDLE",
-  "CURL_CA_BUNDLE",
-  "PIP_CERT",
-  "GIT_SSL_CAINFO",
-  "CARGO_HTTP_CAINFO",
-];
 
 const variables = z.record(z.string().regex(/^[A-Za-z_]\w*$/), z.string()).default({});
 const rulesSchema = z.record(z.string().min(1), z.strictObject({ env: variables, secrets: variables }));
@@ -115,7 +96,7 @@ function imageRule(entry: string): { glob: string; image: string } {
 function hostNetworkVariables(env: NodeJS.ProcessEnv): Record<string, string> {
   return Object.fromEntries(
     Object.entries(env).flatMap(([name, value]) =>
-      value && NETWORK_VARIABLE.test(name) && !holdsPassword(value) ? [[name, value]] : [],
+      value && isMirrorVariable(name) && !holdsPassword(value) ? [[name, value]] : [],
     ),
   );
 }
@@ -128,7 +109,7 @@ function holdsPassword(value: string): boolean {
 /** Without its mirror, set-up would quietly install whatever has the same name on the public index. */
 function checkMirrors(env: NodeJS.ProcessEnv, rules: Rule[]): void {
   const given = new Set(rules.flatMap((rule) => Object.keys({ ...rule.env, ...rule.secrets })));
-  const withheld = Object.keys(env).filter((name) => env[name] && NETWORK_VARIABLE.test(name) && !given.has(name));
+  const withheld = Object.keys(env).filter((name) => env[name] && isMirrorVariable(name) && !given.has(name));
   if (withheld.length === 0) return;
   throw new ExplainedError(
     `There is a password in ${withheld.join(" and ")}, which set-up is not given unasked. ` +
@@ -139,7 +120,7 @@ function checkMirrors(env: NodeJS.ProcessEnv, rules: Rule[]): void {
 
 function hostCertificates(env: NodeJS.ProcessEnv): Record<string, string> {
   const bundles: Record<string, string> = {};
-  for (const name of CERTIFICATE_VARIABLES) {
+  for (const name of certificateVariables(TOOLCHAINS)) {
     const path = env[name];
     if (!path) continue;
     // A bundle may hold a private key beside its certificates.

@@ -1,6 +1,7 @@
 import type { Config } from "../core/config/schema.js";
 import type { Check, Formatter } from "../core/environment.js";
 import type { DependencyResolver, EnvironmentPlan } from "../core/environment-plan.js";
+import { INSTALLED_FROM, onlyInstalls } from "../ecosystems/packages.js";
 import type { Variables } from "./commands.js";
 
 export interface Setup {
@@ -37,11 +38,6 @@ export interface Recipe {
 
 export const OPENHANDS_SETUP = ".openhands/setup.sh";
 
-const INSTALLS =
-  /^(npm (ci|install)|pnpm install|yarn( install)?|uv sync|poetry install|go mod download|cargo fetch|(python3? -m )?pip3? install( -q)? -e ["']?\.(\[[\w,-]+\])?["']?)( --[\w-]+)*$/;
-/** What those commands read at the root, whichever ecosystem was detected. */
-const ROOT_MANIFESTS =
-  "package.json package-lock.json npm-shrinkwrap.json .npmrc pnpm-lock.yaml yarn.lock pyproject.toml setup.py setup.cfg uv.lock poetry.lock go.mod go.sum Cargo.toml Cargo.lock";
 const COMPILES =
   /^((npm|pnpm|yarn)( -r)?( run)? (build|compile)[\w:-]*|(npx )?tsc( [\w./ -]+)?|make( -j ?\d*| all| build)*|python3? setup\.py build_ext[\w -]*)$/;
 const COPYING_PIP =
@@ -63,7 +59,7 @@ export function makeRecipe(plan: EnvironmentPlan, settings: Config["environment"
           refresh: plan.refresh,
           notes: [],
         },
-    manifests: configured ? [...plan.manifests, ...ROOT_MANIFESTS.split(" ")] : plan.manifests,
+    manifests: configured ? [...plan.manifests, ...INSTALLED_FROM] : plan.manifests,
     variables: [
       ...(configured ? withoutVirtualenv(detectedVariables) : detectedVariables),
       ...Object.entries(settings.env),
@@ -110,7 +106,7 @@ export function writtenSetup(origin: "configured" | "repaired", written: string[
   const compile: string[] = [];
   while (COMPILES.test(custom.at(-1) ?? "")) compile.unshift(...custom.splice(-1));
   const install: string[] = [];
-  while (INSTALLS.test(custom[0] ?? "")) install.push(...custom.splice(0, 1));
+  while (onlyInstalls(custom[0] ?? "")) install.push(...custom.splice(0, 1));
   const notes = editable.some((command, index) => command !== written[index])
     ? ["Set-up's `pip install .` was run with `-e`, so that tests import the work tree and not a copy of it."]
     : [];

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import type { TestCase } from "../core/test-run.js";
+import { isManifest } from "../ecosystems/project-files.js";
 import { hasTestName, isRunnerSettings, isSnapshotFile, isTestFile } from "../ecosystems/test-files.js";
 import { isCode, referrersOf } from "./references.js";
 import type { Testbed } from "./testbed.js";
@@ -9,7 +10,6 @@ const AUXILIARY =
   /(^|\/)(bench(es|marks?)?|scripts?|examples?|docs?|mocks?|test[-_]?(utils?|helpers?|support))[/.]|\.(config|stories|bench)\./;
 const HELPER =
   /(^|[/_.-])(helpers?|utils?|support|common|setup|mocks?|stubs?|fixtures?|asserts?|(test)?data)([/_.-]|$)|__\w+__\//;
-const MANIFEST = /^(package\.json|pyproject\.toml|setup\.py|go\.mod|Cargo\.toml|pom\.xml|build\.gradle(\.kts)?)$/;
 
 /**
  * Which of these paths belong to the tests, so that changing them mends nothing. Names only raise the question. A file
@@ -72,7 +72,7 @@ function isAmongSources(path: string, files: string[], tests: string[]): boolean
   if (!parent || !inner || !isCode(path) || hasTestName(path) || HELPER.test(inner) || isTestFile(`${parent}/-`))
     return false;
   const isProject = (folder: string): boolean =>
-    folder === "." || files.some((file) => posix.dirname(file) === folder && MANIFEST.test(posix.basename(file)));
+    folder === "." || files.some((file) => posix.dirname(file) === folder && isManifest(file));
   if (isProject(parent) || posix.basename(parent) === "src") return false;
   const neighbours = tests.filter((test) => test.startsWith(`${parent}/${name}/`));
   // `run.js` beside `run.test.js` is what that test is about.

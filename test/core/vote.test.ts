@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { treeSitterSyntax } from "../../src/adapters/syntax/tree-sitter.js";
 import { vote } from "../../src/core/vote.js";
+import { GRAMMARS } from "../../src/ecosystems/ecosystems.js";
 import { patchKey } from "../../src/judge/patch-key.js";
 import { makeRepository } from "../support/git.js";
 
@@ -14,7 +15,7 @@ async function keyOf(cart: string | null, others: Record<string, string> = {}) {
     head,
     new Map(files.map(([path, text]) => [path, text === null ? null : Buffer.from(text)])),
   );
-  return patchKey(repository, head, tree, treeSitterSyntax());
+  return patchKey(repository, head, tree, treeSitterSyntax(GRAMMARS));
 }
 
 test("comments, layout, tests and scratch files do not split the vote", async () => {

@@ -1,5 +1,5 @@
 import { assert, describe, expect, test } from "vitest";
-import { formatOf } from "../../src/environment/dependencies/declarations.js";
+import { formatOf } from "../../src/ecosystems/packages.js";
 import { makeRepository, type TestRepository } from "../support/git.js";
 import { needs } from "../support/needs.js";
 import { testSandboxes } from "../support/sandboxes.js";

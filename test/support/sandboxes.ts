@@ -6,6 +6,7 @@ import { afterAll } from "vitest";
 import { REMOVE_FOLDER } from "../../src/adapters/sandbox/host-folder.js";
 import { createSandboxes } from "../../src/adapters/sandbox/sandboxes.js";
 import type { Sandbox, Sandboxes, SandboxKind, StartOptions } from "../../src/core/ports/sandbox.js";
+import { TOOLCHAINS } from "../../src/ecosystems/ecosystems.js";
 import { needs } from "./needs.js";
 
 /** Built by .ci/run: Debian with git, Python, pytest, PostgreSQL and Node. */
@@ -40,7 +41,11 @@ export function scratchFolder() {
 
 /** Real sandboxes with a data folder of their own. They and their snapshots go when the test file ends. */
 export function testSandboxes(kind: SandboxKind = "none", env: NodeJS.ProcessEnv = {}, dataDir = scratchFolder()) {
-  const real = createSandboxes(kind, { dataDir, env: { ...process.env, ...testDockerEnv(), ...env } });
+  const real = createSandboxes(kind, {
+    toolchains: TOOLCHAINS,
+    dataDir,
+    env: { ...process.env, ...testDockerEnv(), ...env },
+  });
   const started: Sandbox[] = [];
   cleanUps.push(async () => {
     await Promise.all(started.map((sandbox) => sandbox.close()));

@@ -11,17 +11,19 @@ const ETC_NAMES =
 const ETC_PATHS = [
   ...["localtime", "timezone", "os-release", "debian_version", "mime.types", "protocols", "services"],
   ...["ssl/certs", "ssl/cert.pem", "ssl/openssl.cnf", "pki/ca-trust", "pki/java", "pki/tls/certs", "pki/tls/cert.pem"],
-  ...["maven/m2.conf", "maven/logging"],
 ];
 
 /** A folder that holds one of these is one toolchain and nothing else: a venv, conda, a JDK, Go, pyenv and its like. */
 const INSTALLATION_SIGNS = ["pyvenv.cfg", "conda-meta", "lib/jvm.cfg", "pkg/tool", "shims"];
-/** Of any other folder with a `bin`, such as ~/.local or ~/.cargo, only these parts are shown. */
+/** Of any other folder with a `bin`, such as ~/.local, only these parts are shown. */
 const PROGRAM_PARTS = ["lib", "lib64", "libexec", "include", "boot", "conf/logging"];
 const CREDENTIALS = [".env", ".env.*", "*npmrc", ".condarc", ".netrc", ".pypirc", "pip.conf", "credentials*"];
 
 /** The host's paths that a sandbox may read: the system, and the toolchains on the operator's PATH. */
-export function visiblePaths({ operatorHome, pathFolders, otherPaths }: HostToolchains, dataDir: string): string[] {
+export function visiblePaths(
+  { operatorHome, pathFolders, otherPaths, systemFiles }: HostToolchains,
+  dataDir: string,
+): string[] {
   const folders = [
     ...new Set(pathFolders.filter(canList).flatMap((folder) => [resolve(folder), realpathSync(folder)])),
   ];
@@ -33,7 +35,7 @@ export function visiblePaths({ operatorHome, pathFolders, otherPaths }: HostTool
   const toolchains = [...new Set(reached)]
     .filter((path) => existsSync(path) && isSafe(realpathSync(path)))
     .flatMap((path) => [resolve(path), realpathSync(path)]);
-  const etc = [...readdirSync("/etc").filter((name) => ETC_NAMES.test(name)), ...ETC_PATHS];
+  const etc = [...readdirSync("/etc").filter((name) => ETC_NAMES.test(name)), ...ETC_PATHS, ...systemFiles];
   const all = [...new Set([...SYSTEM, ...etc.map((path) => join("/etc", path)), ...toolchains])].filter(existsSync);
   return all.filter((path) => !all.some((other) => other !== path && contains(other, path)));
 }

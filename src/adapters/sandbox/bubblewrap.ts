@@ -4,6 +4,7 @@ import { diskFull, ExplainedError, SandboxLost } from "../../core/errors.js";
 import type { Sandbox, Sandboxes, StartOptions } from "../../core/ports/sandbox.js";
 import { FULL_DISK_BYTES } from "../../core/quota.js";
 import { shellWord } from "../../core/shell.js";
+import type { Toolchain } from "../../core/toolchains.js";
 import { freeBytes } from "../disk-space.js";
 import { ACCOUNT_LINES, USER_ID } from "./account.js";
 import { bridgeCommand } from "./bridge.js";
@@ -28,10 +29,10 @@ const ETC_FILES = {
   "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\n",
 };
 
-export function bubblewrapSandboxes(dataDir: string, env: NodeJS.ProcessEnv): Sandboxes {
+export function bubblewrapSandboxes(dataDir: string, env: NodeJS.ProcessEnv, known: Toolchain[]): Sandboxes {
   const home = join(dataDir, "sandboxes", "bubblewrap");
   const store = new FolderSnapshots(home);
-  const toolchains = findHostToolchains(env);
+  const toolchains = findHostToolchains(env, known);
   const { memoryBytes, pids, diskBytes } = readLimits(env);
   const settings = readNetworkSettings(env);
   let visible: string[] | undefined;

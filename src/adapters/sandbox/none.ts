@@ -1,6 +1,7 @@
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Sandbox, Sandboxes, StartOptions } from "../../core/ports/sandbox.js";
+import type { Toolchain } from "../../core/toolchains.js";
 import { BOOT_COMMAND } from "./channel-program.js";
 import { ChannelSandbox } from "./channel-sandbox.js";
 import { FolderSnapshots } from "./folder-snapshots.js";
@@ -11,9 +12,9 @@ import { recordMentions, relocate } from "./relocation.js";
 import { readNetworkSettings, WayOut } from "./way-out.js";
 
 /** No isolation: a temporary folder, and an environment without the operator's secrets. */
-export function unisolatedSandboxes(dataDir: string, env: NodeJS.ProcessEnv): Sandboxes {
+export function unisolatedSandboxes(dataDir: string, env: NodeJS.ProcessEnv, known: Toolchain[]): Sandboxes {
   const store = new FolderSnapshots(join(dataDir, "sandboxes", "none"));
-  const toolchains = findHostToolchains(env);
+  const toolchains = findHostToolchains(env, known);
   const settings = readNetworkSettings(env);
 
   async function start({ from, network, signal }: StartOptions): Promise<Sandbox> {

@@ -1,5 +1,5 @@
 import type { Node } from "web-tree-sitter";
-import type { SyntaxFault } from "../../core/ports/syntax.js";
+import type { Grammar, SyntaxFault } from "../../core/ports/syntax.js";
 import { withTree } from "./grammars.js";
 import { pythonFaults, withContinuationsIndented } from "./python-faults.js";
 
@@ -11,7 +11,8 @@ interface Reading {
   unpairedBrackets: number;
 }
 
-export async function newCodeFault(grammar: string, before: string, after: string): Promise<SyntaxFault | null> {
+export async function newCodeFault(grammar: Grammar, before: string, after: string): Promise<SyntaxFault | null> {
+  if (grammar.isUnreliable) return null;
   const now = await read(grammar, after);
   if (now.misread.length + now.illegal.length === 0) return null;
   const was = await read(grammar, before);
@@ -26,10 +27,10 @@ export async function newCodeFault(grammar: string, before: string, after: strin
   return broken ? (firstNew("misread") ?? null) : null;
 }
 
-function read(grammar: string, text: string): Promise<Reading> {
-  return withTree(grammar, grammar === "python" ? withContinuationsIndented(text) : text, (root) => ({
+function read(grammar: Grammar, text: string): Promise<Reading> {
+  return withTree(grammar, grammar.isIndented ? withContinuationsIndented(text) : text, (root) => ({
     misread: errorsIn(root),
-    illegal: grammar === "python" ? pythonFaults(root, text) : [],
+    illegal: grammar.isIndented ? pythonFaults(root, text) : [],
     unpairedBrackets: root.hasError ? unpairedBrackets(root) : 0,
   }));
 }

@@ -1,37 +1,17 @@
 import { createRequire } from "node:module";
-import { extname } from "node:path";
 import { Language, type Node, Parser } from "web-tree-sitter";
-
-const GRAMMARS: Record<string, string> = {
-  ".py": "python",
-  ".pyi": "python",
-  ".js": "javascript",
-  ".jsx": "javascript",
-  ".mjs": "javascript",
-  ".cjs": "javascript",
-  ".ts": "typescript",
-  ".mts": "typescript",
-  ".cts": "typescript",
-  ".tsx": "tsx",
-  ".go": "go",
-  ".rs": "rust",
-  ".java": "java",
-};
+import type { Grammar } from "../../core/ports/syntax.js";
 
 // The WebAssembly runtime is one to a process, and so are the parsers that live in it.
 let runtime: Promise<void> | undefined;
 const parsers = new Map<string, Promise<Parser>>();
 
-export function grammarOf(path: string): string | undefined {
-  return GRAMMARS[extname(path)];
-}
-
 /** Calls `read` on the text's tree and then frees the tree, so `read` must keep no node. */
-export async function withTree<T>(grammar: string, text: string, read: (root: Node) => T): Promise<T> {
-  const parser = parsers.get(grammar) ?? loadParser(grammar);
-  parsers.set(grammar, parser);
+export async function withTree<T>(grammar: Grammar, text: string, read: (root: Node) => T): Promise<T> {
+  const parser = parsers.get(grammar.name) ?? loadParser(grammar.name);
+  parsers.set(grammar.name, parser);
   const tree = (await parser).parse(digestible(grammar, text));
-  if (!tree) throw new Error(`The ${grammar} parser gave no tree.`);
+  if (!tree) throw new Error(`The ${grammar.name} parser gave no tree.`);
   try {
     return read(tree.rootNode);
   } finally {
@@ -40,13 +20,9 @@ export async function withTree<T>(grammar: string, text: string, read: (root: No
 }
 
 /** Steers round valid code that a grammar rejects, moving nothing: the tree's positions hold for the real text. */
-function digestible(grammar: string, text: string): string {
-  // Go's wants a newline after the last declaration.
-  if (grammar === "go") return `${text}\n`;
-  // JavaScript's takes the attribute in `<p class="a">` for a keyword.
-  return grammar === "javascript"
-    ? text.replace(/(?<=\s)(?:class|for|default|in)(?==["'{])/g, (word) => word.toUpperCase())
-    : text;
+function digestible({ needsFinalNewline, falseKeywords }: Grammar, text: string): string {
+  const respelt = falseKeywords ? text.replace(falseKeywords, (word) => word.toUpperCase()) : text;
+  return needsFinalNewline ? `${respelt}\n` : respelt;
 }
 
 async function loadParser(grammar: string): Promise<Parser> {

@@ -1,4 +1,5 @@
 import type { Node, TreeCursor } from "web-tree-sitter";
+import type { Grammar } from "../../core/ports/syntax.js";
 
 const DROPPED = /comment$|^(line_continuation|empty_statement)$/;
 const LITERAL = /^(string|template_string|regex|template_literal_type)$|(string|char|character|rune)_literal$/;
@@ -14,13 +15,12 @@ export function normaliseText(text: string): string {
   return lines.filter(Boolean).join("\n");
 }
 
-export function normaliseTree(grammar: string, root: Node, text: string): string {
+export function normaliseTree(grammar: Grammar, root: Node, text: string): string {
   const lines: string[][] = [];
   let line: string[] = [];
-  for (const token of tokensOf(grammar === "python", root, text)) {
+  for (const token of tokensOf(grammar.isIndented === true, root, text)) {
     if (token === STATEMENT_BREAK) {
-      // In Rust a last semicolon discards the block's value.
-      if (line.at(-1) === ";" && grammar !== "rust") line.pop();
+      if (line.at(-1) === ";" && !grammar.keepsSemicolons) line.pop();
       if (line.length > 0) lines.push(line);
       line = [];
     } else if (token === LIST_END) {
@@ -32,7 +32,7 @@ export function normaliseTree(grammar: string, root: Node, text: string): string
 
 /** Walks with a cursor, since generated code nests deeper than calls can. */
 function* tokensOf(
-  python: boolean,
+  isIndented: boolean,
   root: Node,
   text: string,
 ): Generator<string | typeof STATEMENT_BREAK | typeof LIST_END> {
@@ -41,10 +41,10 @@ function* tokensOf(
   try {
     do {
       const [type, parent] = [cursor.nodeType, parents.at(-1) ?? ""];
-      if (!DROPPED.test(type) && !(python && isDocstring(cursor, type))) {
+      if (!DROPPED.test(type) && !(isIndented && isDocstring(cursor, type))) {
         if (HOLDS_STATEMENTS.test(parent) && type !== "{" && type !== ";") yield STATEMENT_BREAK;
         if (COMMA_IS_OPTIONAL.test(parent) && /^[)\]}]$/.test(type)) yield LIST_END;
-        if (python && type === "block") yield "{";
+        if (isIndented && type === "block") yield "{";
         if (!LITERAL.test(type) && cursor.gotoFirstChild()) {
           parents.push(type);
           continue;
@@ -53,7 +53,7 @@ function* tokensOf(
         if (token.trim()) yield token;
       }
       while (!cursor.gotoNextSibling() && cursor.gotoParent()) {
-        if (parents.pop() === "block" && python) yield* [STATEMENT_BREAK, "}", STATEMENT_BREAK] as const;
+        if (parents.pop() === "block" && isIndented) yield* [STATEMENT_BREAK, "}", STATEMENT_BREAK] as const;
       }
     } while (parents.length > 0);
     yield STATEMENT_BREAK;

@@ -109,7 +109,7 @@ function namesOf(node: Node, scope: Scope): string[] {
   return name ? [...scope.names, name.text] : scope.names;
 }
 
-/** The type that a Go method or a Rust `impl` belongs to, without pointers and parameters. */
+/** The type that a method with a receiver, or an `impl`, belongs to, without pointers and parameters. */
 function ownerOf(node: Node, field: string): string[] {
   const owner = node.childForFieldName(field)?.descendantsOfType("type_identifier")[0];
   return owner ? [owner.text] : [];

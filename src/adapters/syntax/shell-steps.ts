@@ -6,7 +6,7 @@ const REPEATING = /^(for_statement|c_style_for_statement|while_statement|functio
 const SUBSHELL = /^(subshell|command_substitution|process_substitution)$/;
 
 export function shellSteps(command: string): Promise<ShellStep[] | null> {
-  return withTree("bash", command, (root) =>
+  return withTree({ name: "bash", endings: [] }, command, (root) =>
     root.hasError ? null : root.descendantsOfType("command").flatMap((node) => (node ? [stepOf(node)] : [])),
   );
 }

@@ -1,6 +1,6 @@
 import { digestOf, memoised } from "../../core/memo.js";
 import { offLoop } from "../../core/off-loop.js";
-import type { Syntax } from "../../core/ports/syntax.js";
+import type { Grammar, Syntax } from "../../core/ports/syntax.js";
 import * as parsers from "./parsers.js";
 import { plainTree } from "./plain-tree.js";
 import { shellSteps } from "./shell-steps.js";
@@ -14,25 +14,28 @@ const tree = offLoop(PARSERS, parsers.tree);
 const steps = offLoop("adapters/syntax/shell-steps.js", shellSteps);
 
 /** A file that is too much for its parser is treated as one with no grammar. */
-const PARSED: Syntax = {
+const parsing = (grammars: Grammar[]): Syntax => ({
   newFault: async (path, before, content) =>
-    (await newFault({ path, before, content }, Math.max(content.length, before?.length ?? 0))) ?? null,
-  skeleton: async (path, content) => (await skeleton({ path, content }, content.length)) ?? parsers.decode(content),
-  definitions: async (path, content) => (await definitions({ path, content }, content.length)) ?? [],
-  normalise: async (path, content) => (await normalise({ path, content }, content.length)) ?? parsers.decode(content),
+    (await newFault({ grammars, path, before, content }, Math.max(content.length, before?.length ?? 0))) ?? null,
+  skeleton: async (path, content) =>
+    (await skeleton({ grammars, path, content }, content.length)) ?? parsers.decode(content),
+  definitions: async (path, content) => (await definitions({ grammars, path, content }, content.length)) ?? [],
+  normalise: async (path, content) =>
+    (await normalise({ grammars, path, content }, content.length)) ?? parsers.decode(content),
   shellSteps: async (command) => (await steps(command, command.length)) ?? null,
   async tree(path, text) {
-    const flat = await tree({ path, text }, text.length);
+    const flat = await tree({ grammars, path, text }, text.length);
     return flat ? { root: plainTree(flat, text), isSound: flat.isSound } : null;
   },
-};
+});
 
 /** An edit, the judge and the vote each parse the same file, which takes a large one a few tenths of a second. */
-export function treeSitterSyntax(): Syntax {
+export function treeSitterSyntax(grammars: Grammar[]): Syntax {
+  const parsed = parsing(grammars);
   return {
-    ...PARSED,
-    newFault: memoised(16, digestOf, PARSED.newFault),
-    definitions: memoised(16, digestOf, PARSED.definitions),
-    normalise: memoised(16, digestOf, PARSED.normalise),
+    ...parsed,
+    newFault: memoised(16, digestOf, parsed.newFault),
+    definitions: memoised(16, digestOf, parsed.definitions),
+    normalise: memoised(16, digestOf, parsed.normalise),
   };
 }

@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import type { FileChange } from "../../core/ports/repository.js";
 import { textOf } from "../../core/text.js";
 import { type Surroundings, scratchness } from "../../ecosystems/leftovers.js";
+import { isManifest } from "../../ecosystems/project-files.js";
 import { hasTestName } from "../../ecosystems/test-files.js";
 import { isCode, referrersOf, refersTo } from "../../judge/references.js";
 import type { Testbed } from "../../judge/testbed.js";
@@ -13,8 +14,7 @@ export interface Scratch {
 
 type Source = Pick<Testbed, "repository" | "base" | "syntax">;
 
-const MANIFEST =
-  /(^|\/)(package\.json|pyproject\.toml|setup\.cfg|MANIFEST\.in|Cargo\.toml|pom\.xml|Makefile|Dockerfile)$/;
+const PACKAGING = /(^|\/)(MANIFEST\.in|Makefile|Dockerfile)$/;
 const IMPORTING_LINE = /\b(import|from|require|include|mod|use|source|load|extends)\b|["'][\w.]+:\w+["']/;
 /** Languages in which files of one folder see each other without an import. */
 const SHARED_SCOPE = /\.(go|java|kt|scala|cs|swift)$/;
@@ -54,7 +54,7 @@ async function neededByOldCode(
 ): Promise<Set<string>> {
   const old = new Set(oldFiles);
   const isRead = (path: string): boolean =>
-    old.has(path) && !hasTestName(path) && (isCode(path) || MANIFEST.test(path));
+    old.has(path) && !hasTestName(path) && (isCode(path) || isManifest(path) || PACKAGING.test(path));
   // Code that names a log or a database is as likely to write it.
   const readable = suspects.filter((path) => !/\.(log|out|dump|db|sqlite3?|rdb)$/.test(path));
   const referrers = await referrersOf(repository, tree, readable, isRead);

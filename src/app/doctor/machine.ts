@@ -8,6 +8,7 @@ import { createSandboxes } from "../../adapters/sandbox/sandboxes.js";
 import { messageOf } from "../../core/errors.js";
 import type { Sandboxes } from "../../core/ports/sandbox.js";
 import { readQuota } from "../../core/quota.js";
+import { TOOLCHAINS } from "../../ecosystems/ecosystems.js";
 import { GENERAL_IMAGE } from "../../environment/detect/general.js";
 import { readOperatorEnvironment } from "../../environment/operator.js";
 import { dataPath } from "../data-folder.js";
@@ -34,7 +35,7 @@ export async function checkSandbox(env: NodeJS.ProcessEnv): Promise<Finding> {
   const image = readOperatorEnvironment(env).imageFor(GENERAL_IMAGE);
   const dataDir = await mkdtemp(join(tmpdir(), "fix-me-doctor-"));
   try {
-    return await tryOut(createSandboxes(kind, { dataDir, env }), image);
+    return await tryOut(createSandboxes(kind, { toolchains: TOOLCHAINS, dataDir, env }), image);
   } finally {
     await rm(dataDir, { recursive: true, force: true });
   }

@@ -26,6 +26,23 @@ export interface SyntaxNode {
   children: SyntaxNode[];
 }
 
+/** How one language is parsed. It is plain data, since large files are parsed in another process. */
+export interface Grammar {
+  /** As `@vscode/tree-sitter-wasm` calls it. */
+  name: string;
+  endings: string[];
+  /** Blocks are made by indentation, and a string that stands alone is a comment. */
+  isIndented?: true;
+  /** A block's last semicolon changes its meaning. */
+  keepsSemicolons?: true;
+  /** It rejects a last declaration with no newline after it. */
+  needsFinalNewline?: true;
+  /** A global pattern for valid words that it takes for keywords. They are parsed in capitals. */
+  falseKeywords?: RegExp;
+  /** It rejects so much valid code, such as any that uses macros, that its errors mean nothing. */
+  isUnreliable?: true;
+}
+
 /** Syntax trees, by the language that a path's ending names. */
 export interface Syntax {
   /** A syntax error that `after` has and `before` had not; null when there is none, or no grammar for the file. */

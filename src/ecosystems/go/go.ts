@@ -6,6 +6,10 @@ import { wholeCheck } from "../file-by-file.js";
 import type { Folder } from "../folder.js";
 import { habitsOf } from "../habits.js";
 import { pinnedVersion, versionNumber } from "../pinned-version.js";
+import { failures } from "./failures.js";
+import { files, testFiles } from "./files.js";
+import { goImports } from "./imports.js";
+import { packaging } from "./packaging.js";
 
 /** Before this version, go.mod's `go` line bound nobody, and many modules outgrew theirs. */
 const OLDEST_MINOR = 21;
@@ -18,6 +22,15 @@ export const go: Ecosystem = {
   programs: ["go", "gofmt"],
   hasTests: async (folder) => folder.hasAny("**/*_test.go"),
   plan,
+  files,
+  testFiles,
+  failures,
+  packaging,
+  toolchain: { homes: { GOROOT: null } },
+  grammars: [{ name: "go", endings: [".go"], needsFinalNewline: true }],
+  imports: goImports,
+  syntaxToolFor: (path) =>
+    path.endsWith(".go") ? { name: "`gofmt`", command: 'gofmt -e < "$text" > /dev/null', valid: "package a\n" } : null,
 };
 
 async function plan(folder: Folder, root: Folder): Promise<ProjectPlan> {

@@ -26,6 +26,8 @@ export interface SourceTree {
   facts: Map<string, SourceFacts>;
   /** The texts of the files that some language's `settings` matches. */
   settings: Map<string, string>;
+  isTestFile(path: string): boolean;
+  isRunnableTest(path: string): boolean;
 }
 
 export interface Linker {

@@ -5,6 +5,7 @@ import { type Ecosystem, NOTHING_TO_RUN, type ProjectPlan } from "../ecosystem.j
 import { wholeCheck } from "../file-by-file.js";
 import type { Folder } from "../folder.js";
 import { pinnedVersion } from "../pinned-version.js";
+import { JVM } from "./jvm.js";
 
 const JDKS = [8, 11, 17, 21, 25];
 const DEFAULT_JDK = 17;
@@ -18,10 +19,9 @@ const pomSchema = z.object({
 });
 
 export const maven: Ecosystem = {
+  ...JVM,
   name: "Maven",
   markers: ["pom.xml"],
-  sources: ["**/*.{java,kt,scala,groovy}"],
-  looseTests: [],
   programs: ["mvn", "mvnw", "java", "javac"],
   hasTests: async (folder) => folder.hasAny("**/{test,tests}/**/*.{java,kt,scala,groovy}"),
   plan,

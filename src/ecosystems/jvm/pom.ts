@@ -1,5 +1,5 @@
 import { XMLBuilder, XMLParser } from "fast-xml-parser";
-import type { Declarations } from "../../environment/dependencies/declarations.js";
+import type { Declarations } from "../dependency-tables.js";
 import { hasOnly, isTable, type Layout, merge, type Table, valueAt } from "../dependency-tables.js";
 
 const COORDINATES = ["groupId", "artifactId", "version", "type", "classifier", "scope", "optional"];

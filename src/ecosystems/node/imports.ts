@@ -11,7 +11,6 @@ import {
 import { foldersAbove, perKey } from "../imports/path-index.js";
 import { captures, startsPrograms, withoutCommentLines } from "../imports/scanning.js";
 import { jsonObjectOf, stringsIn, valueAt } from "../manifest-text.js";
-import { isTestFile } from "../test-files.js";
 import { aliasesOf } from "./aliases.js";
 
 const FILES = /\.([cm]?[jt]sx?|vue|svelte|astro)$/;
@@ -56,7 +55,7 @@ function scan(source: string): SourceFacts {
 }
 
 function linker(tree: SourceTree): Linker {
-  const { index, settings } = tree;
+  const { index, settings, isTestFile } = tree;
   const manifestIn = perKey((folder) => jsonObjectOf(settings.get(posix.join(folder, "package.json")) ?? ""));
   const packageFolders = index.endingWith("package.json").map((path) => posix.dirname(path));
   const packageOf = (path: string): string =>

@@ -5,8 +5,13 @@ import { type Ecosystem, joinSearchPaths, type ProjectPlan } from "../ecosystem.
 import type { Folder } from "../folder.js";
 import { pinnedVersion, versionNumber } from "../pinned-version.js";
 import { checksOf } from "./checks.js";
+import { failures } from "./failures.js";
+import { files, testFiles } from "./files.js";
+import { nodeImports } from "./imports.js";
 import { packageManagerOf, TOOLS } from "./managers.js";
 import { dependenciesOf, type Package, readMembers, readPackage } from "./package.js";
+import { packaging } from "./packaging.js";
+import { grammars, syntaxToolFor } from "./syntax.js";
 import {
   BARE_RUNNERS,
   bareRunner,
@@ -33,6 +38,7 @@ export const node: Ecosystem = {
   async hasTests(folder) {
     return folder.hasAny(...TEST_FILES) || testsOf(folder, await readPackage(folder, "."), "npm") !== null;
   },
+  testsItsMembers: true,
   standsAlone,
   join: (own, needed) => ({
     ...own,
@@ -43,6 +49,14 @@ export const node: Ecosystem = {
     resolvers: [...needed.resolvers, ...own.resolvers],
   }),
   plan,
+  files,
+  testFiles,
+  failures,
+  packaging,
+  toolchain: { certificateVariables: ["NODE_EXTRA_CA_CERTS"] },
+  grammars,
+  imports: nodeImports,
+  syntaxToolFor,
 };
 
 /** Many a package.json only gives a folder its `type` or entry points, and leaves its tests to the enclosing package. */

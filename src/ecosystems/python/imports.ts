@@ -9,7 +9,6 @@ import {
 } from "../imports/language.js";
 import { append, foldersAbove, perKey } from "../imports/path-index.js";
 import { captures, startsPrograms } from "../imports/scanning.js";
-import { isTestFile } from "../test-files.js";
 import { pytestCollection } from "./collection.js";
 
 const FROM = /(?:^|[;:])[ \t]*from[ \t]+([^\s;]{1,200}?)[ \t]*\bimport\b[ \t]*(\([^)]{0,50000}\)|[^\n;]*)/gm;
@@ -55,7 +54,7 @@ function scan(source: string): SourceFacts {
   };
 }
 
-function linker({ index, settings }: SourceTree): Linker {
+function linker({ index, settings, isTestFile }: SourceTree): Linker {
   // By a module's or a package's path without its ending. Any folder counts as a package, as it does for Python.
   const modules = new Map<string, string[]>();
   for (const path of index.paths.filter((each) => /\.pyi?$/.test(each))) {

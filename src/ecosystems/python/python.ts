@@ -2,7 +2,11 @@ import { posix } from "node:path";
 import { shellWord } from "../../core/shell.js";
 import { type Ecosystem, joinSearchPaths, type ProjectPlan } from "../ecosystem.js";
 import type { Folder } from "../folder.js";
+import { failures } from "./failures.js";
+import { files, testFiles } from "./files.js";
+import { pythonImports } from "./imports.js";
 import { createVenv, installAsOfCommit, installerOf, PIP_INSTALL, pyprojectsOf, TOOLS, VENV } from "./installers.js";
+import { packaging } from "./packaging.js";
 import { type PythonProject, readProject } from "./project.js";
 import { needsOnlyPytest, REQUIREMENT_FILES, requirementsOf } from "./requirements.js";
 import { type Tools, toolsOf } from "./tools.js";
@@ -19,6 +23,8 @@ const COMPILE_PACKAGES = `${COMPILE} "${VENV}/lib" &>/dev/null || true`;
 const STRICTLY = "PYTHONWARNINGS=error::SyntaxWarning,error:invalid:DeprecationWarning";
 /** This kind is checked against its source's hash. Tests may list their own folders, so those get none. */
 const COMPILE_SOURCES = `${STRICTLY} ${COMPILE} --invalidation-mode checked-hash -x '/(\\.|(tests?|testing|docs?|examples?|fixtures|node_modules)/)' .`;
+
+const PARSE = 'import ast, os; ast.parse(open(os.environ["text"], "rb").read(), os.environ["path"])';
 
 export const python: Ecosystem = {
   name: "Python",
@@ -48,6 +54,22 @@ export const python: Ecosystem = {
     env: { ...own.env, PYTHONPATH: joinSearchPaths(own.env.PYTHONPATH, needed.env.PYTHONPATH) },
   }),
   plan,
+  files,
+  testFiles,
+  failures,
+  packaging,
+  toolchain: {
+    homes: { PYENV_ROOT: ".pyenv" },
+    versionVariables: ["PYENV_VERSION"],
+    certificateVariables: ["REQUESTS_CA_BUNDLE", "PIP_CERT"],
+  },
+  grammars: [{ name: "python", endings: [".py", ".pyi"], isIndented: true }],
+  imports: pythonImports,
+  // A stub is read by type checkers, which know newer syntax than the installed Python may.
+  syntaxToolFor: (path) =>
+    path.endsWith(".py")
+      ? { name: "Python", command: `"$(command -v python || echo python3)" -c ${shellWord(PARSE)}`, valid: "" }
+      : null,
 };
 
 async function plan(folder: Folder, root: Folder): Promise<ProjectPlan> {

@@ -10,7 +10,6 @@ import {
 import { foldersAbove, perKey } from "../imports/path-index.js";
 import { captures, startsPrograms } from "../imports/scanning.js";
 import { tomlTableOf, valueAt } from "../manifest-text.js";
-import { isRunnableTest } from "../test-files.js";
 
 /** Its imports are the modules that it declares. */
 function scan(text: string): SourceFacts {
@@ -26,7 +25,7 @@ function scan(text: string): SourceFacts {
 }
 
 /** A trait can be implemented anywhere in a crate, so a crate counts as a whole. */
-function linker({ index, settings }: SourceTree): Linker {
+function linker({ index, settings, isRunnableTest }: SourceTree): Linker {
   const crates = index.endingWith("Cargo.toml").map((path) => posix.dirname(path));
   const manifestOf = perKey((crate) => tomlTableOf(settings.get(posix.join(crate, "Cargo.toml")) ?? ""));
   const crateOf = (path: string): string | undefined =>

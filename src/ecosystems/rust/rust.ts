@@ -5,6 +5,10 @@ import { wholeCheck } from "../file-by-file.js";
 import type { Folder } from "../folder.js";
 import { callsOf, habitsOf } from "../habits.js";
 import { pinnedVersion, versionNumber } from "../pinned-version.js";
+import { failures } from "./failures.js";
+import { files, testFiles } from "./files.js";
+import { rustImports } from "./imports.js";
+import { packaging } from "./packaging.js";
 
 const TOOLCHAIN = "$HOME/.rust";
 
@@ -25,6 +29,10 @@ const cargoSchema = z.object({
 });
 const toolchainSchema = z.object({ toolchain: z.object({ channel: z.string().optional() }).optional() });
 
+const rustfmt = (edition: number): string =>
+  `rustfmt --edition ${edition} --config-path "$text.toml" < "$text" > /dev/null`;
+const PARSE = `touch "$text.toml"; ${rustfmt(2024)} 2> /dev/null || ${rustfmt(2015)} 2> /dev/null || ${rustfmt(2021)}`;
+
 export const rust: Ecosystem = {
   name: "Rust",
   markers: ["Cargo.toml"],
@@ -38,6 +46,18 @@ export const rust: Ecosystem = {
     return folder.hasAny("tests/**/*.rs");
   },
   plan,
+  files,
+  testFiles,
+  failures,
+  packaging,
+  toolchain: {
+    homes: { RUSTUP_HOME: ".rustup" },
+    versionVariables: ["RUSTUP_TOOLCHAIN"],
+    certificateVariables: ["CARGO_HTTP_CAINFO"],
+  },
+  grammars: [{ name: "rust", endings: [".rs"], keepsSemicolons: true }],
+  imports: rustImports,
+  syntaxToolFor: (path) => (path.endsWith(".rs") ? { name: "`rustfmt`", command: PARSE, valid: "" } : null),
 };
 
 async function plan(folder: Folder, root: Folder): Promise<ProjectPlan> {

@@ -1,17 +1,13 @@
 import { posix } from "node:path";
 import type { FailedStep } from "../../core/environment.js";
 import type { Repository } from "../../core/ports/repository.js";
+import { isRegistrySettings, withoutRegistryAliases } from "../../ecosystems/packages.js";
 import type { Site } from "../installation.js";
-
-export const REGISTRY_SETTINGS =
-  /(^|\/)(\.npmrc|\.yarnrc(\.yml)?|pip\.conf|uv\.toml|poetry\.toml|\.cargo\/config(\.toml)?)$/;
 
 /** Nobody who writes an issue can read these hosts' logs, so a module's path tells them nothing. */
 const COMMON_GO_HOSTS = ["github.com", "golang.org", "google.golang.org", "gopkg.in"];
 /** Package managers fetch GitHub's archives from here. */
 const GITHUB_ARCHIVES = "codeload.github.com";
-/** How Cargo.lock names its usual registry, wherever that is fetched from. */
-const CRATES_IO = "registry+https://github.com/rust-lang/crates.io-index";
 
 const HOST = String.raw`://(?:[^/\s"'@]{0,200}@)?([\w.-]+)`;
 const ANY_ADDRESS = new RegExp(HOST, "g");
@@ -28,7 +24,7 @@ export function hostsIn(path: string, text: string): string[] {
   const name = posix.basename(path);
   const isGo = name === "go.mod" || name === "go.sum";
   const patterns = isGo ? [GO_MODULE, GO_OWN_MODULE] : [/lock|shrinkwrap/.test(name) ? LOCKED_ADDRESS : ANY_ADDRESS];
-  const source = isGo ? text.replace(/\/\/.*/g, "") : text.replaceAll("\\/", "/").replaceAll(CRATES_IO, "");
+  const source = isGo ? text.replace(/\/\/.*/g, "") : withoutRegistryAliases(text.replaceAll("\\/", "/"));
   const hosts = patterns.flatMap((pattern) => [...source.matchAll(pattern)].map(([, host = ""]) => host.toLowerCase()));
   return [...new Set(hosts)];
 }
@@ -42,7 +38,7 @@ export async function trustedHosts({ commit, recipe }: Site, repository: Reposit
   const written = [...recipe.variables.flat(), ...recipe.setup.install, ...recipe.setup.custom].join("\n");
   const hosts = [...recipe.hosts, ...hostsIn("", written)];
   for (const { path } of await repository.listFiles(commit)) {
-    if (named.has(path) || REGISTRY_SETTINGS.test(path))
+    if (named.has(path) || isRegistrySettings(path))
       hosts.push(...hostsIn(path, await textAt(repository, commit, path)));
   }
   return [...new Set(hosts.includes("github.com") ? [...hosts, GITHUB_ARCHIVES] : hosts)];

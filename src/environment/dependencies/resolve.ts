@@ -4,14 +4,15 @@ import { messageOf } from "../../core/errors.js";
 import type { Repository } from "../../core/ports/repository.js";
 import type { Sandbox } from "../../core/ports/sandbox.js";
 import { shellWord } from "../../core/shell.js";
+import type { Declarations } from "../../ecosystems/dependency-tables.js";
+import { formatOf, isRegistrySettings } from "../../ecosystems/packages.js";
 import { VENV } from "../../ecosystems/python/installers.js";
 import { chore, inSandbox } from "../chores.js";
 import { stepRunner, type Variables } from "../commands.js";
 import type { Site } from "../installation.js";
 import { hasSnapshot, holdSnapshot, inTurn } from "../snapshots.js";
 import { settleSources } from "../work-tree.js";
-import { type Declarations, formatOf } from "./declarations.js";
-import { newHostStep, REGISTRY_SETTINGS, trustedHosts } from "./hosts.js";
+import { newHostStep, trustedHosts } from "./hosts.js";
 
 /** The commit's own environment, with its snapshot and key. */
 interface Base {
@@ -46,7 +47,7 @@ export async function resolveDependencies(base: Base, tree: string, signal: Abor
   const newHost = await newHostStep(site, repository, tree, changed);
   if (newHost) return { kind: "failed", step: newHost };
   if (manifests.size === 0) return { kind: "unchanged" };
-  const settings = changed.find((path) => REGISTRY_SETTINGS.test(path));
+  const settings = changed.find(isRegistrySettings);
   if (settings) return refusal(settings, "It changes a package manager's settings along with the dependencies.");
 
   const resolvers = site.recipe.resolvers.filter((resolver) => resolver.manifests.some((path) => manifests.has(path)));

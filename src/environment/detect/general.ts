@@ -1,4 +1,4 @@
-import { type Ecosystem, NOTHING_TO_RUN } from "../../ecosystems/ecosystem.js";
+import { NOTHING_TO_RUN, type ProjectKind } from "../../ecosystems/ecosystem.js";
 import type { Folder } from "../../ecosystems/folder.js";
 
 const EXTENSIONS = "c,cc,cpp,cs,rb,php,swift,ex,exs,hs,lua,pl,zig,dart";
@@ -8,7 +8,7 @@ export const OTHER_SOURCES = [`**/*.{${EXTENSIONS},sh}`];
 export const GENERAL_IMAGE = "buildpack-deps:bookworm";
 
 /** Every language whose set-up is not detected. */
-export const other: Ecosystem = {
+export const other: ProjectKind = {
   name: "other",
   markers: [
     "{Gemfile,composer.json,mix.exs,Package.swift,*.sln,pubspec.yaml}",

@@ -3,11 +3,11 @@ import picomatch from "picomatch";
 import type { EnvironmentPlan } from "../../core/environment-plan.js";
 import { type Folder, isWithin } from "../../ecosystems/folder.js";
 import { isRunnableTest } from "../../ecosystems/test-files.js";
-import { type DetectedProject, depthOf, ECOSYSTEMS, NEVER_PROJECTS } from "./projects.js";
+import { type DetectedProject, depthOf, NEVER_PROJECTS, PROJECT_KINDS } from "./projects.js";
 import { type References, referencesOf, spellingsOf } from "./references.js";
 
 const PROSE = /\.(md|mdx|rst|adoc)$|(^|\/)(CHANGE|LICEN[CS]E|NEWS|AUTHORS)[^/]*$/;
-const LANGUAGES = ECOSYSTEMS.map((ecosystem) => ({
+const LANGUAGES = PROJECT_KINDS.map((ecosystem) => ({
   ecosystem,
   isSource: picomatch(ecosystem.sources, { dot: true }),
   isManifest: picomatch(

@@ -1,16 +1,12 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
-import type { Ecosystem, ProjectPlan } from "../../ecosystems/ecosystem.js";
+import type { ProjectKind, ProjectPlan } from "../../ecosystems/ecosystem.js";
+import { ECOSYSTEMS } from "../../ecosystems/ecosystems.js";
 import { type Folder, isWithin } from "../../ecosystems/folder.js";
-import { go } from "../../ecosystems/go/go.js";
-import { maven } from "../../ecosystems/jvm/maven.js";
-import { node } from "../../ecosystems/node/node.js";
-import { python } from "../../ecosystems/python/python.js";
-import { rust } from "../../ecosystems/rust/rust.js";
 import { other } from "./general.js";
 import { fromRoot } from "./subfolder.js";
 
-export const ECOSYSTEMS: Ecosystem[] = [node, python, go, rust, maven, other];
+export const PROJECT_KINDS: ProjectKind[] = [...ECOSYSTEMS, other];
 
 export const ASIDES = [
   "**/{.*,_*,doc,docs,website,example,examples,sample,samples,demo,bench,benchmarks,vendor,third_party}/**/*",
@@ -25,7 +21,7 @@ export const NEVER_PROJECTS = [
 const isAsidePath = picomatch([...ASIDES, `**/${TEST_FOLDERS}/**`], { dot: true });
 
 export interface DetectedProject {
-  ecosystem: Ecosystem;
+  ecosystem: ProjectKind;
   /** Its files, less those of the ecosystem's other projects inside it. */
   folder: Folder;
   /** With commands and paths from the repository's root. */
@@ -43,7 +39,7 @@ export interface DetectedProject {
 /** Every project at any depth, each before those of its ecosystem inside it. */
 export async function findProjects(root: Folder): Promise<DetectedProject[]> {
   const projects: DetectedProject[] = [];
-  for (const ecosystem of ECOSYSTEMS) {
+  for (const ecosystem of PROJECT_KINDS) {
     const found = await projectsOf(root, ecosystem);
     for (const project of found) {
       const settled = await withOwnFiles(project, found);
@@ -53,7 +49,7 @@ export async function findProjects(root: Folder): Promise<DetectedProject[]> {
   return projects;
 }
 
-async function projectsOf(root: Folder, ecosystem: Ecosystem): Promise<DetectedProject[]> {
+async function projectsOf(root: Folder, ecosystem: ProjectKind): Promise<DetectedProject[]> {
   const globs = ecosystem.markers.map((marker) => `**/${marker}`);
   const marked = new Set(root.matching(globs, NEVER_PROJECTS).map((path) => posix.dirname(path)));
   const looseTests = root
@@ -88,13 +84,17 @@ async function projectsOf(root: Folder, ecosystem: Ecosystem): Promise<DetectedP
 }
 
 /** Tests that no manifest is above make the root a project, if there is a way to run them. */
-async function looseProject(root: Folder, ecosystem: Ecosystem, marked: DetectedProject[]): Promise<DetectedProject[]> {
+async function looseProject(
+  root: Folder,
+  ecosystem: ProjectKind,
+  marked: DetectedProject[],
+): Promise<DetectedProject[]> {
   const rest = root.within(".").without(marked.map(({ folder }) => folder.path));
   const project = await plannedProject(root, ecosystem, rest);
   return [{ ...project, hasTests: project.plan.test !== null }];
 }
 
-export async function plannedProject(root: Folder, ecosystem: Ecosystem, folder: Folder): Promise<DetectedProject> {
+export async function plannedProject(root: Folder, ecosystem: ProjectKind, folder: Folder): Promise<DetectedProject> {
   const plan = fromRoot(await ecosystem.plan(folder, root), folder);
   return {
     ecosystem,
@@ -114,7 +114,7 @@ async function withOwnFiles(project: DetectedProject, all: DetectedProject[]): P
   const folder = project.folder.without(inner.map((each) => each.folder.path));
   // An example made from a template has a test script, and no test.
   const isEmptyAside = project.isAside && !folder.paths.some((path) => /test|spec|\.rs$/i.test(path));
-  const runsMembers = plan.covered.length > 0 && plan.test !== null && ecosystem === node;
+  const runsMembers = plan.covered.length > 0 && plan.test !== null && ecosystem.testsItsMembers;
   const hasTests = project.hasTests && !isEmptyAside && (runsMembers || (await ecosystem.hasTests(folder)));
   return { ...project, folder, hasTests };
 }

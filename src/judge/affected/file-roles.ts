@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { languageOf } from "../../ecosystems/imports/languages.js";
 import { foldersAbove, type PathIndex } from "../../ecosystems/imports/path-index.js";
+import { isManifest, isToolSettings } from "../../ecosystems/project-files.js";
 import { isRunnerSettings, isTestFile } from "../../ecosystems/test-files.js";
 import { FIX_ME_SETTINGS, namesPreloads } from "./preloads.js";
 
@@ -14,9 +15,7 @@ import { FIX_ME_SETTINGS, namesPreloads } from "./preloads.js";
  */
 export type Role = "code" | "settings" | "foreign" | "prose" | "data";
 
-const MANIFEST = /^(package\.json|pyproject\.toml|setup\.(py|cfg)|go\.mod|Cargo\.toml|pom\.xml|build\.gradle(\.kts)?)$/;
-const SETTINGS =
-  /^\..|^(.*[.-]lock(\..*)?|.*\.lockb|npm-shrinkwrap\.json|pnpm-workspace\.yaml|go\.(sum|work.*)|(.*requirements|constraints).*\.(txt|in)|Pipfile|MANIFEST\.in|[jt]sconfig.*\.json|.*\.conf(ig)?\.\w+|.*\.gradle(\.kts)?|gradle\.properties|rust-toolchain.*|Dockerfile.*|manage\.py|(module|package)-info\.java)$/;
+const SETTINGS = /^\..|^(.*[.-]lock(\..*)?|.*\.conf(ig)?\.\w+|Dockerfile.*)$/;
 const FOREIGN =
   /\.(c|cc|cpp|cxx|h|hh|hpp|cu|s|asm|pyx|pxd|pxi|f|f90|cs|fs|mm?|swift|rb|php|pl|pm|lua|r|jl|dart|exs?|erl|hs|ml|elm|clj[cs]?|zig|nim|sol|coffee|res|sh|bash|bats|ps1|proto|thrift|wasm|so|jar)$/i;
 const ABOUT_THE_PROJECT =
@@ -30,7 +29,7 @@ export function roleOf(path: string): Role {
   const name = posix.basename(path);
   const [isCode, isForeign] = [languageOf(path) !== undefined, FOREIGN.test(name)];
   if (!isTestFile(path) && !isCode && !isForeign && !FIX_ME_SETTINGS.test(path) && isProse(path, name)) return "prose";
-  if (isRunnerSettings(path) || namesPreloads(path) || MANIFEST.test(name) || SETTINGS.test(name)) return "settings";
+  if (isRunnerSettings(path) || namesPreloads(path) || isToolSettings(path) || SETTINGS.test(name)) return "settings";
   if (isCode) return "code";
   return isForeign ? "foreign" : "data";
 }
@@ -62,6 +61,6 @@ export function scopeOf(path: string, index: PathIndex): string {
   if (posix.basename(path) === "conftest.py") return posix.dirname(path);
   // A manifest among the tests belongs to a fixture, and is not a project of its own.
   const isProject = (folder: string): boolean =>
-    index.directlyIn(folder).some((file) => MANIFEST.test(file.slice(file.lastIndexOf("/") + 1)) && !isTestFile(file));
+    index.directlyIn(folder).some((file) => isManifest(file) && !isTestFile(file));
   return foldersAbove(path).find(isProject) ?? ".";
 }

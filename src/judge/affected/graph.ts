@@ -69,7 +69,10 @@ function linkersFor(index: PathIndex, scans: Map<string, Scan>): Map<string, Lin
   return new Map(
     LANGUAGES.map((language) => {
       const settings = new Map(texts.filter(([path]) => language.settings?.test(posix.basename(path))));
-      return [language.name, language.linker({ index, facts, settings } satisfies SourceTree)];
+      return [
+        language.name,
+        language.linker({ index, facts, settings, isTestFile, isRunnableTest } satisfies SourceTree),
+      ];
     }),
   );
 }

@@ -4,6 +4,7 @@ import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { createSandboxes } from "../../../src/adapters/sandbox/sandboxes.js";
+import { TOOLCHAINS } from "../../../src/ecosystems/ecosystems.js";
 import { needsSandbox, scratchFolder, startSandbox, testSandboxes } from "../../support/sandboxes.js";
 import { outputOf } from "./rig.js";
 
@@ -61,6 +62,7 @@ test.each([
   ["FIX_ME_SANDBOX_CPUS", "0"],
   ["FIX_ME_SANDBOX_PIDS", "1; id"],
 ])("an operator who sets %s to %j is told what it takes", (name, value) => {
-  const create = () => createSandboxes("bubblewrap", { dataDir: scratchFolder(), env: { [name]: value } });
+  const create = () =>
+    createSandboxes("bubblewrap", { toolchains: TOOLCHAINS, dataDir: scratchFolder(), env: { [name]: value } });
   expect(create).toThrow(`${name} is "${value}". Give it a value such as`);
 });

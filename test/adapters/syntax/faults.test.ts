@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
 import { treeSitterSyntax } from "../../../src/adapters/syntax/tree-sitter.js";
+import { GRAMMARS } from "../../../src/ecosystems/ecosystems.js";
 
 const fault = (path: string, before: string | null, after: string) =>
-  treeSitterSyntax().newFault(path, before === null ? null : Buffer.from(before), Buffer.from(after));
+  treeSitterSyntax(GRAMMARS).newFault(path, before === null ? null : Buffer.from(before), Buffer.from(after));
 
 test.each([
   ["a.py", "x = 1\nf(x)\n"],

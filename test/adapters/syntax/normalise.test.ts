@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { treeSitterSyntax } from "../../../src/adapters/syntax/tree-sitter.js";
+import { GRAMMARS } from "../../../src/ecosystems/ecosystems.js";
 
-const normal = (path: string, code: string) => treeSitterSyntax().normalise(path, Buffer.from(code));
+const normal = (path: string, code: string) => treeSitterSyntax(GRAMMARS).normalise(path, Buffer.from(code));
 
 test.each([
   ["a.py", 'def f():\n    """Doc."""\n    # why\n    g(\'a\',\n      1,)\n', 'def f():\r\n\tg("a", 1)'],

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { treeSitterSyntax } from "../../../src/adapters/syntax/tree-sitter.js";
+import { GRAMMARS } from "../../../src/ecosystems/ecosystems.js";
 
-const syntax = treeSitterSyntax();
+const syntax = treeSitterSyntax(GRAMMARS);
 const PYTHON =
   "NAME = 'é数😀'\nclass Cart:\n    size = 1\n    @property\n    def total(self):\n        def local(): pass\n        return 1\n";
 

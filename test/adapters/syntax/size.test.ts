@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
 import { LARGEST_PARSED_FILE } from "../../../src/adapters/syntax/parsers.js";
 import { treeSitterSyntax } from "../../../src/adapters/syntax/tree-sitter.js";
+import { GRAMMARS } from "../../../src/ecosystems/ecosystems.js";
 
-const syntax = treeSitterSyntax();
+const syntax = treeSitterSyntax(GRAMMARS);
 const functions = (count: number) =>
   Array.from({ length: count }, (_, at) => `function f${at}() {\n  return ${at}; // é\n}\n`).join("");
 

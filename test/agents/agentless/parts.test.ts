@@ -7,11 +7,12 @@ import { viewOf, wholeFile, widened } from "../../../src/agents/briefing/excerpt
 import { applyEdits } from "../../../src/core/edit/apply-all.js";
 import type { Measurements } from "../../../src/core/measurements.js";
 import type { Verdict } from "../../../src/core/verdict.js";
+import { GRAMMARS } from "../../../src/ecosystems/ecosystems.js";
 import { decide } from "../../../src/judge/decide.js";
 import { measured, runOf, suiteOf } from "../../judge/measured.js";
 import { makeRepository } from "../../support/git.js";
 
-const syntax = treeSitterSyntax();
+const syntax = treeSitterSyntax(GRAMMARS);
 const numbered = (length: number) => Array.from({ length }, (_, at) => `line ${at + 1}\n`).join("");
 const window = (first: number, last: number, path = "a.txt") => ({ path, first, last });
 

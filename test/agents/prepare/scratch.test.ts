@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { treeSitterSyntax } from "../../../src/adapters/syntax/tree-sitter.js";
 import { scratchIn } from "../../../src/agents/prepare/scratch.js";
+import { GRAMMARS } from "../../../src/ecosystems/ecosystems.js";
 import { makeRepository } from "../../support/git.js";
 
 const BASE = {
@@ -12,7 +13,7 @@ const BASE = {
 
 async function scratchOf(changed: Record<string, string>) {
   const { repository, head, commit } = makeRepository(BASE);
-  const source = { repository, base: head, syntax: treeSitterSyntax() };
+  const source = { repository, base: head, syntax: treeSitterSyntax(GRAMMARS) };
   const { plainly, perhaps } = await scratchIn(source, commit(changed), "Please add a playground page.");
   return [...plainly, ...perhaps].sort();
 }

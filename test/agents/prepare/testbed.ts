@@ -1,4 +1,5 @@
 import { treeSitterSyntax } from "../../../src/adapters/syntax/tree-sitter.js";
+import { GRAMMARS } from "../../../src/ecosystems/ecosystems.js";
 import { type Choices, prepare, signal } from "../../environment/rig.js";
 import type { TestRepository } from "../../support/git.js";
 import { testSandboxes } from "../../support/sandboxes.js";
@@ -7,5 +8,11 @@ import { testSandboxes } from "../../support/sandboxes.js";
 export async function testbedOf(project: TestRepository, choices: Choices = {}) {
   const settings = { setup: [], test: "true", ...choices.settings };
   const environment = await prepare(testSandboxes(), project, { ...choices, settings });
-  return { repository: project.repository, base: project.head, environment, signal, syntax: treeSitterSyntax() };
+  return {
+    repository: project.repository,
+    base: project.head,
+    environment,
+    signal,
+    syntax: treeSitterSyntax(GRAMMARS),
+  };
 }

@@ -2,8 +2,9 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { treeSitterSyntax } from "../../../src/adapters/syntax/tree-sitter.js";
 import { applyEdit } from "../../../src/core/edit/apply.js";
+import { GRAMMARS } from "../../../src/ecosystems/ecosystems.js";
 
-const syntax = treeSitterSyntax();
+const syntax = treeSitterSyntax(GRAMMARS);
 
 /** The file after the edit, or the refusal. */
 async function edited(content: string | null, search: string, replace: string, path = "notes.txt") {

@@ -3,6 +3,7 @@ import { treeSitterSyntax } from "../../../src/adapters/syntax/tree-sitter.js";
 import type { Edit } from "../../../src/core/edit/apply.js";
 import { applyEdits } from "../../../src/core/edit/apply-all.js";
 import { parseBlocks } from "../../../src/core/edit/blocks.js";
+import { GRAMMARS } from "../../../src/ecosystems/ecosystems.js";
 
 const block = (search: string, replace: string) => `<<<<<<< SEARCH\n${search}=======\n${replace}>>>>>>> REPLACE\n`;
 const AB = block("a\n", "b\n");
@@ -10,7 +11,7 @@ const FILES: Record<string, string> = { "a.js": "first();\nsecond();\n", "b.js":
 
 async function applied(...edits: Edit[]) {
   const read = async (path: string) => (FILES[path] === undefined ? null : Buffer.from(FILES[path]));
-  const result = await applyEdits(edits, read, treeSitterSyntax());
+  const result = await applyEdits(edits, read, treeSitterSyntax(GRAMMARS));
   if (result.kind === "refused") return result.reason;
   return Object.fromEntries([...result.files].map(([path, content]) => [path, Buffer.from(content).toString()]));
 }

@@ -4,9 +4,10 @@ import { treeSitterSyntax } from "../../../src/adapters/syntax/tree-sitter.js";
 import { applyEdit } from "../../../src/core/edit/apply.js";
 import { applyEdits } from "../../../src/core/edit/apply-all.js";
 import { parseBlocks } from "../../../src/core/edit/blocks.js";
+import { GRAMMARS } from "../../../src/ecosystems/ecosystems.js";
 
 const SEEDED = { seed: 11, numRuns: 300 };
-const syntax = treeSitterSyntax();
+const syntax = treeSitterSyntax(GRAMMARS);
 const words = fc.string({ unit: fc.constantFrom("a", "b", " ", "\t", "é", "$&", "\\", "(", "*", "😀"), maxLength: 6 });
 /** No line is part of another, so any run of them has one place. */
 const linesNamed = (name: string, minLength: number) =>

@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
 import { treeSitterSyntax } from "../../../src/adapters/syntax/tree-sitter.js";
 import { applyEdit } from "../../../src/core/edit/apply.js";
+import { GRAMMARS } from "../../../src/ecosystems/ecosystems.js";
 
-const syntax = treeSitterSyntax();
+const syntax = treeSitterSyntax(GRAMMARS);
 
 async function edit(path: string, content: string, search: string, replace: string) {
   const result = await applyEdit({ path, search, replace }, Buffer.from(content), syntax);

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { createSandboxes } from "../../../src/adapters/sandbox/sandboxes.js";
 import { Outage } from "../../../src/core/errors.js";
+import { TOOLCHAINS } from "../../../src/ecosystems/ecosystems.js";
 import { eventually } from "../../adapters/store/rig.js";
 import { type AppOptions, startApp } from "../../support/app.js";
 import type { FakeReply } from "../../support/provider.js";
@@ -168,7 +169,7 @@ describe("the command line", () => {
 
   test("goes on from its journal after an outage of the sandboxes", async () => {
     const dataDir = scratchFolder();
-    const sandboxes = createSandboxes("none", { dataDir, env: process.env });
+    const sandboxes = createSandboxes("none", { toolchains: TOOLCHAINS, dataDir, env: process.env });
     let [isDown, refused] = [false, 0];
     const flaky = new Proxy(sandboxes, {
       get(target, key) {

@@ -1,10 +1,11 @@
 import { describe, expect, test } from "vitest";
 import { treeSitterSyntax } from "../../../src/adapters/syntax/tree-sitter.js";
 import type { TestCase } from "../../../src/core/test-run.js";
+import { GRAMMARS } from "../../../src/ecosystems/ecosystems.js";
 import { accountFor } from "../../../src/judge/old-tests/account.js";
 import { readEdit } from "../../../src/judge/old-tests/file-edit.js";
 
-const syntax = treeSitterSyntax();
+const syntax = treeSitterSyntax(GRAMMARS);
 
 /** Runs are lists of names. `!` marks one that fails, `?` one that skips, and `*` one that should have failed. */
 interface RunState {

@@ -1,9 +1,10 @@
 import { expect, test } from "vitest";
 import { treeSitterSyntax } from "../../../src/adapters/syntax/tree-sitter.js";
+import { GRAMMARS } from "../../../src/ecosystems/ecosystems.js";
 import { sourceOf, titleFor } from "../../../src/judge/old-tests/cases.js";
 import { readEdit } from "../../../src/judge/old-tests/file-edit.js";
 
-const syntax = treeSitterSyntax();
+const syntax = treeSitterSyntax(GRAMMARS);
 
 const FILES: Record<string, string> = {
   "a.test.js": `import { total } from "../cart.js";

@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
 import { treeSitterSyntax } from "../../../src/adapters/syntax/tree-sitter.js";
+import { GRAMMARS } from "../../../src/ecosystems/ecosystems.js";
 import { withOldInlineTests } from "../../../src/judge/old-tests/inline.js";
 
-const syntax = treeSitterSyntax();
+const syntax = treeSitterSyntax(GRAMMARS);
 
 const MODULE = '#[cfg(test)]\nmod tests {\n    #[test]\n    fn a() {\n        assert_eq!(one(), 1, "}");\n    }\n}';
 const DOCSTRING = '"""Sums €.\n\n        >>> Cart().total()\n        1\n        """';

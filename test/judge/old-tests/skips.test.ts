@@ -1,11 +1,12 @@
 import { expect, test } from "vitest";
 import { treeSitterSyntax } from "../../../src/adapters/syntax/tree-sitter.js";
 import type { CaseResult } from "../../../src/core/measurements.js";
+import { GRAMMARS } from "../../../src/ecosystems/ecosystems.js";
 import { withoutIntendedSkips } from "../../../src/judge/old-tests/skips.js";
 import { patchOf } from "../../../src/judge/trees.js";
 import { makeRepository } from "../../support/git.js";
 
-const syntax = treeSitterSyntax();
+const syntax = treeSitterSyntax(GRAMMARS);
 const go = (body: string) =>
   `package a\nfunc TestA(t *testing.T) {\nt.Run("inner", func(t *testing.T) {\n${body}\n})\n}\n`;
 const python = (mark: string) => `def test_a(): pass\n\n@pytest.mark.${mark}\ndef test_b(): pass\n`;

@@ -1,0 +1,16 @@
+import type { Ecosystem } from "./ecosystem.js";
+import { go } from "./go/go.js";
+import { maven } from "./jvm/maven.js";
+import { node } from "./node/node.js";
+import { python } from "./python/python.js";
+import { rust } from "./rust/rust.js";
+
+export const ECOSYSTEMS: Ecosystem[] = [node, python, go, rust, maven];
+
+/** What the ecosystems know of one thing, as one list. What two of them share is in it once. */
+export function fromEach<T>(pick: (ecosystem: Ecosystem) => T | T[] | undefined): T[] {
+  return [...new Set(ECOSYSTEMS.flatMap((ecosystem) => pick(ecosystem) ?? []))];
+}
+
+export const GRAMMARS = fromEach(({ grammars }) => grammars);
+export const TOOLCHAINS = fromEach(({ toolchain }) => toolchain);

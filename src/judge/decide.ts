@@ -14,21 +14,37 @@ import { count, some } from "../core/text.js";
 import type { Finding, Verdict } from "../core/verdict.js";
 import { oldTestGaps, staleMarks } from "./old-tests/findings.js";
 
+/** The findings that name the tests which are to prove a patch. Those are a reproduction, or a change's own tests. */
+export interface Wording {
+  unmended: string;
+  noTarget: string;
+  unnamed: string;
+  /** Who removed an old test. */
+  remover: string;
+}
+
+const OF_A_FIX: Wording = {
+  unmended: "The reproduction does not pass",
+  noTarget: "No test was seen failing because of the issue, so none shows that it is fixed.",
+  unnamed: "The reproduction gives only an exit status, so no test was seen passing by name.",
+  remover: "The reproduction",
+};
+
 /** The one place where measurements become a result. A failure is the patch's fault; a gap is a hole in its proof. */
-export function decide(measurements: Measurements): Pick<Verdict, "result" | "findings"> {
-  const failures = failuresIn(measurements);
+export function decide(measurements: Measurements, wording = OF_A_FIX): Pick<Verdict, "result" | "findings"> {
+  const failures = failuresIn(measurements, wording);
   if (failures.length > 0) return { result: "failed", findings: failures };
-  const gaps = gapsIn(measurements);
+  const gaps = gapsIn(measurements, wording);
   return { result: gaps.length > 0 ? "unverified" : "fixed", findings: gaps };
 }
 
-function failuresIn({ reproduction, suites, checks }: Measurements): Finding[] {
+function failuresIn({ reproduction, suites, checks }: Measurements, wording: Wording): Finding[] {
   const unmended = reproduction?.cases.filter(({ after }) => after !== "passed") ?? [];
   const broken = checks.filter(
     ({ before, after, blamesReproduction }) => before && after === false && !blamesReproduction,
   );
   return [
-    ...notPassing("The reproduction does not pass", unmended),
+    ...notPassing(wording.unmended, unmended),
     ...suites.flatMap((suite) => suiteFailures(suite, unmended.length > 0)),
     ...broken.map(nowFails),
   ];
@@ -55,14 +71,12 @@ function notPassing(what: string, cases: CaseResult[]): Finding[] {
   return [{ text: `${what}: ${some(names, 8)}.`, output: cases.find(({ message }) => message)?.message }];
 }
 
-function gapsIn(measurements: Measurements): Finding[] {
+function gapsIn(measurements: Measurements, wording: Wording): Finding[] {
   const { reproduction, suites, checks, altered, failedSetup } = measurements;
   const gaps: Finding[] = [];
   if (failedSetup) gaps.push({ text: `Set-up failed at ${code(failedSetup.command)}.`, output: failedSetup.output });
-  if (!reproduction || targetsOf(measurements).length === 0)
-    gaps.push({ text: "No test was seen failing because of the issue, so none shows that it is fixed." });
-  else if (!reproduction.byName)
-    gaps.push({ text: "The reproduction gives only an exit status, so no test was seen passing by name." });
+  if (!reproduction || targetsOf(measurements).length === 0) gaps.push({ text: wording.noTarget });
+  else if (!reproduction.byName) gaps.push({ text: wording.unnamed });
   if (suites.length === 0) gaps.push({ text: "No existing test ran, so the patch may break something unseen." });
   gaps.push(...suites.flatMap((suite) => suiteGaps(suite).map((gap) => inProject(suite, gap))));
   for (const { command, output } of checks.filter(({ blamesReproduction }) => blamesReproduction)) {
@@ -71,7 +85,7 @@ function gapsIn(measurements: Measurements): Finding[] {
   for (const { command, output } of checks.filter(({ before, after }) => before === null && after === false)) {
     gaps.push({ text: `${code(command)} fails with the patch, and could not be tried without it.`, output });
   }
-  gaps.push(...oldTestGaps(measurements));
+  gaps.push(...oldTestGaps(measurements, wording.remover));
   if (altered.length > 0) {
     gaps.push({ text: `Building or testing rewrote ${codeList(altered, 8)}, so what ran may not be this patch.` });
   }

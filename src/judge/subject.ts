@@ -11,4 +11,6 @@ export interface Subject {
   reproduction: Reproduction | null;
   /** As `projectsOf` gives them, with the reproduction's first. */
   projects: TestedProject[];
+  /** Whoever changed the source also wrote the reproduction, and so could see which old tests stood in the way. */
+  hasOneAuthor?: boolean;
 }

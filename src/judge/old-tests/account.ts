@@ -28,6 +28,8 @@ export interface Facts {
   reporter: Map<string, FileEdit>;
   /** The tests in each file that has lost a case, as the patch has them. */
   written: Map<string | null, WrittenTest[]>;
+  /** The reporter is the fixer, and so may not be rid of a test that fails either. */
+  hasOneAuthor?: boolean;
 }
 
 export interface Account extends Omit<OldTests, "rewritten" | "untried"> {
@@ -172,6 +174,8 @@ function chargeReporter(books: Books): void {
     else if (heir && (status === "failed" || !isGenerated)) {
       account.rewritten.push({ id: heir.id, file: heir.file });
       unclaimed.splice(unclaimed.indexOf(heir), 1);
+    } else if (facts.hasOneAuthor && status === "failed" && successors.length === 0) {
+      account.lost.push({ id, file: old.file, before: "passed", after: now ?? "did not run", message: old.message });
     } else (successors.length > 0 && !isGenerated ? account.loosened : account.removed).push(id);
   }
 }

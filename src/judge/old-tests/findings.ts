@@ -20,7 +20,7 @@ export function staleMarks(regressions: CaseResult[]): Finding[] {
 }
 
 /** The changes to old tests that only a person can approve. */
-export function oldTestGaps({ needChangedTests, oldTests }: Measurements): Finding[] {
+export function oldTestGaps({ needChangedTests, oldTests }: Measurements, remover: string): Finding[] {
   const { loosened = [], removed = [], dropped = [], untried = false } = oldTests ?? {};
   const about = (ids: string[], say: (tests: string, names: string) => string): string | false =>
     ids.length > 0 && say(count(ids.length, "test"), codeList(ids, 8));
@@ -37,7 +37,7 @@ export function oldTestGaps({ needChangedTests, oldTests }: Measurements): Findi
     ),
     about(
       removed,
-      (tests, names) => `The reproduction removes or skips ${tests}: ${names}. Please check that none is still needed.`,
+      (tests, names) => `${remover} removes or skips ${tests}: ${names}. Please check that none is still needed.`,
     ),
     about(
       dropped,

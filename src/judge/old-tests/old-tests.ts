@@ -186,6 +186,7 @@ async function factsOf(
     fixer: editsIn(fixer),
     reporter: editsIn(reporter),
     written,
+    hasOneAuthor: subject.hasOneAuthor,
   };
 }
 

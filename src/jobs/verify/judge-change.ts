@@ -1,0 +1,78 @@
+import { code, codeList } from "../../core/markdown/safe.js";
+import { type Measurements, namedSuites } from "../../core/measurements.js";
+import { SUBMODULE_MODE } from "../../core/ports/repository.js";
+import type { Reproduction } from "../../core/report.js";
+import type { Finding, Verdict } from "../../core/verdict.js";
+import type { Baselines } from "../../judge/baseline.js";
+import { decide, type Wording } from "../../judge/decide.js";
+import { measure } from "../../judge/measure.js";
+import { projectsOf } from "../../judge/projects.js";
+import type { Testbed } from "../../judge/testbed.js";
+import { patchOf, treeOf } from "../../judge/trees.js";
+import { findOwnTests, type OwnTests } from "./own-tests.js";
+import { testPartOf } from "./test-part.js";
+
+export const VERIFY_OUTCOMES = { fixed: "proved", unverified: "unproved", failed: "broken" } as const;
+
+export interface JudgedChange {
+  verdict: Verdict;
+  /** The tests that were to prove it; null when none fails without it. */
+  reproduction: Reproduction | null;
+}
+
+const WORDING: Wording = {
+  unmended: "The change's own tests do not pass",
+  noTarget: "No test fails without the change and passes with it. Add one that does.",
+  unnamed: "The tests give only an exit status, so none was seen failing and then passing by name.",
+  remover: "The change",
+};
+
+/**
+ * Judges somebody's commit or tree exactly as it is, against the testbed's base. Its own tests are to prove it, unless a
+ * reproduction is given. Then that is laid over the tree, and is to prove it instead.
+ */
+export async function judgeChange(
+  testbed: Testbed,
+  baselines: Baselines,
+  { head, given }: { head: string; given?: Reproduction },
+): Promise<JudgedChange> {
+  const { repository, base } = testbed;
+  const tree = given
+    ? await repository.overlay(head, await treeOf(testbed, given.patch), given.files)
+    : await repository.treeOf(head);
+  const [patch, changes] = await Promise.all([patchOf(testbed, tree), repository.changes(base, tree)]);
+  const judged = { patch, tree, changes, leftOut: [] };
+  const untested = (finding: Finding): JudgedChange => ({
+    verdict: { ...judged, result: "unverified", findings: [finding], measurements: null },
+    reproduction: null,
+  });
+
+  const submodules = changes.filter(({ mode }) => mode === SUBMODULE_MODE).map(({ path }) => path);
+  if (submodules.length > 0) {
+    const text = `No test ran, because the change touches a submodule, and only the base's are fetched: ${codeList(submodules, 8)}. Put that in a change of its own.`;
+    return untested({ text });
+  }
+  // The lockfiles that this writes are left aside, since nothing of the change is edited.
+  const ready = await projectsOf(testbed, tree, given?.files ?? []);
+  if (ready.kind === "failed") {
+    const { command, output } = ready.step;
+    return untested({ text: `No test ran, because the change's dependencies failed at ${code(command)}.`, output });
+  }
+
+  const own: Partial<OwnTests> | null = given
+    ? { reproduction: given }
+    : await findOwnTests({ testbed, baselines, tree, part: await testPartOf(testbed, tree), projects: ready.projects });
+  const { reproduction = null, project } = own ?? {};
+  const projects = project ? [project, ...ready.projects.filter((each) => each !== project)] : ready.projects;
+  const subject = { tree, patch, changes, reproduction, projects, hasOneAuthor: !given };
+  const measurements = withRetiredAsRemoved((await measure(testbed, baselines, subject)).measurements);
+  return { verdict: { ...judged, ...decide(measurements, WORDING), measurements }, reproduction };
+}
+
+/** A runner's settings can switch a test off as surely as deleting it does, and a person must agree to either. */
+function withRetiredAsRemoved(measurements: Measurements): Measurements {
+  const { oldTests } = measurements;
+  if (!oldTests) return measurements;
+  const removed = [...oldTests.removed, ...namedSuites(measurements).flatMap(({ retired }) => retired)];
+  return { ...measurements, oldTests: { ...oldTests, removed } };
+}

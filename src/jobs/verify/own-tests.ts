@@ -1,0 +1,146 @@
+import type { Environment } from "../../core/environment.js";
+import type { Reproduction } from "../../core/report.js";
+import type { TestCase, TestRun } from "../../core/test-run.js";
+import { clip } from "../../core/text.js";
+import { runTests } from "../../ecosystems/runners/run-tests.js";
+import { isRunnableTest } from "../../ecosystems/test-files.js";
+import { affectedTests } from "../../judge/affected/affected.js";
+import type { Baseline, Baselines } from "../../judge/baseline.js";
+import { inCleanRoom } from "../../judge/clean-room.js";
+import { withStatus } from "../../judge/compare.js";
+import { narrowedCommand } from "../../judge/narrow.js";
+import type { TestedProject } from "../../judge/projects.js";
+import { kindOf } from "../../judge/suite.js";
+import type { Testbed } from "../../judge/testbed.js";
+import { limitAfter, limitWithin } from "../../judge/time.js";
+import { patchOf } from "../../judge/trees.js";
+import { touchedFiles } from "../../judge/work-tree.js";
+import { needsWholeChange, type Sightings, type TellingCases, tellingCases } from "./telling-cases.js";
+import type { TestPart } from "./test-part.js";
+
+/** A change that is being searched for a test that proves it. */
+export interface SplitChange {
+  testbed: Testbed;
+  baselines: Baselines;
+  tree: string;
+  part: TestPart;
+  projects: TestedProject[];
+}
+
+/** The tests that stand in for a reproduction, and the project that runs them. */
+export interface OwnTests {
+  reproduction: Reproduction;
+  project: TestedProject;
+}
+
+type Trial = TestRun & { leftovers: string[] };
+
+/** The time limit for part of a suite that is too slow for its whole time to be known. */
+const SLOW_SECONDS = 300;
+const BY_EXIT_STATUS: TellingCases = { byName: false, failing: [], unfinished: [], passing: [], others: [] };
+
+/**
+ * Finds tests that fail without a change's source. It tries the test files that the change touches, then those that use
+ * its fixtures or snapshots, and then those that fail on the base already.
+ */
+export async function findOwnTests(change: SplitChange): Promise<OwnTests | null> {
+  const { testbed, baselines, part, projects } = change;
+  const changed = part.files.filter(isRunnableTest);
+  const usingSupport = async (): Promise<string[]> => {
+    if (changed.length === part.files.length) return [];
+    const { files, all } = await affectedTests(testbed, part.tree);
+    return files.length > 0 ? files.map(({ path }) => path) : all;
+  };
+  const failingAlready = async (): Promise<string[]> => {
+    const suites = await Promise.all(projects.map(({ before }) => baselines.suite(before)));
+    const failures = suites.flatMap((suite) => (suite ? [...withStatus(suite, "failed"), ...suite.loadErrors] : []));
+    return [...new Set(failures.flatMap(({ file }) => file ?? []))];
+  };
+
+  const present = new Set((await testbed.repository.listFiles(part.tree)).map(({ path }) => path));
+  const tried = new Set<string>();
+  for (const choose of [async () => changed, usingSupport, failingAlready]) {
+    const files = (await choose()).filter((path) => present.has(path) && !tried.has(path));
+    for (const path of files) tried.add(path);
+    for (const project of projects) {
+      const own = files.filter((path) => innermost(projects, path).includes(project));
+      const reproduction = own.length > 0 ? await tryFiles(change, project, own) : null;
+      if (reproduction) return { reproduction, project };
+    }
+  }
+  return null;
+}
+
+/** Projects in two languages can share a folder. */
+function innermost(projects: TestedProject[], path: string): TestedProject[] {
+  const depth = ({ folder }: TestedProject): number => (folder === "." ? 0 : folder.length);
+  const holding = projects.filter(
+    ({ folder, before }) => before.test !== null && (folder === "." || path.startsWith(`${folder}/`)),
+  );
+  return holding.filter((each) => holding.every((other) => depth(other) <= depth(each)));
+}
+
+async function tryFiles(change: SplitChange, project: TestedProject, files: string[]): Promise<Reproduction | null> {
+  const { testbed, baselines, tree, part } = change;
+  const suite = await baselines.suite(project.before);
+  if (!suite || (suite.exitCode !== null && kindOf(suite) === "missing")) return null;
+  const command = (await narrowedCommand(testbed, part.tree, suite, files)) ?? suite.command;
+  const seconds = suite.exitCode === null ? SLOW_SECONDS : limitAfter(suite);
+  const run = (environment: Environment, version: string): Promise<Trial> =>
+    trial(testbed, { environment, tree: version, command, seconds });
+  const twice = (environment: Environment): Promise<[Trial, Trial]> =>
+    Promise.all([run(environment, part.tree), run(environment, part.tree)]);
+
+  let without = await twice(project.before);
+  // A test that lacks only a package that the change adds says nothing of the change's source.
+  const { before, after } = project;
+  if (after !== before && without[0].loadErrors.length > 0) without = await twice(after);
+
+  const known = await knownCases(change, project, suite, files);
+  const withIt = needsWholeChange({ known, without }) ? await run(after, tree) : null;
+  const isNamed = [...without, withIt].some((each) => each && kindOf(each) === "named");
+  const turnsRed = without.every(({ exitCode }) => exitCode !== 0) && withIt?.exitCode === 0;
+  const cases = isNamed ? tellingCases({ files, known, without, withIt }) : turnsRed ? BY_EXIT_STATUS : null;
+  if (!cases) return null;
+
+  const [first] = without;
+  return {
+    ...cases,
+    patch: await patchOf(testbed, part.tree),
+    files: [...new Set([...part.files, ...files])],
+    command,
+    // A test that hung gets half of its time, so that one which is merely slow cannot pass by luck.
+    timeoutSeconds: first.exitCode === null ? Math.ceil(first.ms / 2000) : seconds,
+    output: clip(first.output, 4000),
+    failedChecks: [],
+    leftovers: first.leftovers.filter((path) => !part.files.includes(path)),
+  };
+}
+
+async function trial(
+  testbed: Testbed,
+  { environment, tree, command, seconds }: { environment: Environment; tree: string; command: string; seconds: number },
+): Promise<Trial> {
+  const { signal, time, base } = testbed;
+  return inCleanRoom({ environment, signal }, await patchOf(testbed, tree), async (sandbox) => ({
+    ...(await runTests(sandbox, command, limitWithin(time, seconds))),
+    leftovers: (await touchedFiles(sandbox, base)).map(({ path }) => path),
+  }));
+}
+
+/** What the base's own versions of these files do. A slow suite may not have reached them. */
+async function knownCases(
+  { testbed, baselines }: SplitChange,
+  { before }: TestedProject,
+  suite: Baseline,
+  files: string[],
+): Promise<Sightings["known"]> {
+  const statuses = (cases: TestCase[]): Sightings["known"] => new Map(cases.map(({ id, status }) => [id, status]));
+  const onBase = new Set((await testbed.repository.listFiles(testbed.base)).map(({ path }) => path));
+  const old = files.filter((path) => onBase.has(path));
+  const reached = new Set(suite.cases.map(({ file }) => file));
+  const isComplete = suite.exitCode !== null && (reached.has(null) || old.every((path) => reached.has(path)));
+  const command = isComplete || old.length === 0 ? null : await narrowedCommand(testbed, testbed.base, suite, old);
+  const part = command === null ? null : await baselines.part(before, command, SLOW_SECONDS);
+  return statuses([...suite.cases, ...(part?.cases ?? [])]);
+}

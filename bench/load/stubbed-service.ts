@@ -18,7 +18,7 @@ function withStubs(real: Jobs): Jobs {
     (lease, log) =>
       (lease.run.trigger.repository.startsWith("stub/") ? stub : job)(lease, log);
   return {
-    intake: unlessReal(async ({ run }) => ({ kind: "work", trigger: run.trigger }), real.intake),
+    intake: unlessReal(async ({ run }) => ({ kind: "work", job: "fix", trigger: run.trigger }), real.intake),
     work: unlessReal(async ({ run }) => {
       const at = new Date().toISOString();
       await run.append({ version: JOURNAL_VERSION, kind: "choice", path: "stub", at, ms: 0, data: null });

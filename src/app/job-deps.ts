@@ -4,6 +4,8 @@ import { ExplainedError } from "../core/errors.js";
 import type { Consumer, Queue } from "../core/ports/queue.js";
 import { wholeNumber } from "../core/variables.js";
 import { startChores } from "../jobs/housekeeping/chores.js";
+import { commandsOf } from "../jobs/kind.js";
+import { KINDS } from "../jobs/kinds.js";
 import type { Services } from "../jobs/run/services.js";
 import { announce } from "../jobs/run/waiting/announce.js";
 import { readAllowedModels } from "../jobs/tune/allowed-models.js";
@@ -21,14 +23,14 @@ import { secretsOf } from "./secrets.js";
 import { openQueue, openStore, sandboxKind } from "./wiring.js";
 
 /** What `serve` and `worker` have in common. */
-export interface OpenOffice extends JobDeps {
+export interface OpenService extends JobDeps {
   app: GitHubApp;
   queue: Queue;
   jobs: Jobs;
   /** Starts the worker, the tuning schedule and the sweeps. */
   start(jobs: Jobs): void;
   /** Has one more thing stopped before the store closes. */
-  employ(consumer: Consumer): void;
+  stopOnClose(consumer: Consumer): void;
   close(): Promise<void>;
 }
 
@@ -45,7 +47,7 @@ export function serviceLog(env: NodeJS.ProcessEnv): Logger {
   return pino({ level: env.LOG_LEVEL || "info", hooks: { streamWrite: secretsOf(env).hide } }, output);
 }
 
-export async function openJobDeps(env: NodeJS.ProcessEnv, log: Logger, services: Services): Promise<OpenOffice> {
+export async function openJobDeps(env: NodeJS.ProcessEnv, log: Logger, services: Services): Promise<OpenService> {
   const concurrency = wholeNumber(env, "FIX_ME_CONCURRENCY", 2, 1);
   const models = readAllowedModels(env);
   const app = await githubApp(env, { dataDir: dataFolder(env), log, serves: services.rules.serves });
@@ -58,18 +60,19 @@ export async function openJobDeps(env: NodeJS.ProcessEnv, log: Logger, services:
   const deps: JobDeps = {
     store,
     services,
+    commands: commandsOf(KINDS),
     forgeFor: (place, beforeRetry) => withholding(app.forge(place, beforeRetry), secrets),
   };
-  const staff: Consumer[] = [];
+  const consumers: Consumer[] = [];
 
   return {
     ...deps,
     app,
     queue,
-    jobs: { intake: intake(deps), work: work(deps), giveUp: giveUp(deps), announce: announce(deps) },
-    employ: (consumer) => void staff.push(consumer),
+    jobs: { intake: intake(deps, KINDS), work: work(deps, KINDS), giveUp: giveUp(deps), announce: announce(deps) },
+    stopOnClose: (consumer) => void consumers.push(consumer),
     start(jobs) {
-      staff.push(
+      consumers.push(
         startChores(sweepsFor(env, store, services), log),
         startWorker({ store, queue, jobs, patience: services.patience, log, concurrency }),
         startScheduler(queue, {
@@ -82,7 +85,7 @@ export async function openJobDeps(env: NodeJS.ProcessEnv, log: Logger, services:
       );
     },
     async close() {
-      await Promise.all(staff.map((each) => each.stop()));
+      await Promise.all(consumers.map((each) => each.stop()));
       await queue.close();
       await store.close();
     },

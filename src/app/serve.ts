@@ -36,6 +36,7 @@ export async function startService(
     handleWebhooks(app.probot, {
       ...services,
       store,
+      commands: deps.commands,
       deliveries: app.deliveries,
       appId: Number(env.APP_ID),
       wake: queue.wake,
@@ -46,9 +47,9 @@ export async function startService(
       if (!(await app.handleWebhook(request, response))) return site(request, response);
       metrics.acknowledged(response.statusCode, performance.now() - began);
     });
-    deps.employ(server);
+    deps.stopOnClose(server);
     deps.start(adapt(deps.jobs));
-    deps.employ(startChores(recovery({ ...deps, deliveries: app.deliveries, onQueued: queue.wake }), log));
+    deps.stopOnClose(startChores(recovery({ ...deps, deliveries: app.deliveries, onQueued: queue.wake }), log));
     const { url } = server;
     log.info({ url, sandbox: services.sandboxes.kind }, `Listening for webhooks at ${url}${WEBHOOK_PATH}`);
     return { url, stop: deps.close };

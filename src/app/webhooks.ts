@@ -3,9 +3,10 @@ import { commandIn } from "../core/command.js";
 import type { Deliveries } from "../core/ports/deliveries.js";
 import type { Store } from "../core/ports/store.js";
 import { type GitHubTrigger, issueOfBranch } from "../core/run.js";
-import type { Services } from "../jobs/run/services.js";
+import type { RunServices } from "../jobs/run/services.js";
+import type { JobDeps } from "../jobs/worker/job-deps.js";
 
-export interface Reception extends Pick<Services, "rules" | "secrets"> {
+export interface WebhookDeps extends Pick<RunServices, "rules" | "secrets">, Pick<JobDeps, "commands"> {
   store: Store;
   deliveries: Pick<Deliveries, "repositoryAt">;
   appId: number;
@@ -16,9 +17,10 @@ export interface Reception extends Pick<Services, "rules" | "secrets"> {
 /** What every trigger says of its event. */
 type Origin = Pick<GitHubTrigger, "installation" | "repository" | "github" | "sender">;
 
-interface Desk {
+interface Listener {
   store: Store;
-  secrets: Reception["secrets"];
+  secrets: WebhookDeps["secrets"];
+  commands: WebhookDeps["commands"];
   accept(trigger: GitHubTrigger): Promise<void>;
   /** Hears an event of a repository that the operator serves. */
   on<Name extends RepositoryEvent>(
@@ -45,10 +47,14 @@ interface CiEnding {
 const FAILURES = ["failure", "timed_out", "error"];
 
 /** Each handler only writes to the store, so that GitHub gets its answer at once. The worker does the rest. */
-export function handleWebhooks(probot: Probot, { store, deliveries, rules, secrets, appId, wake }: Reception): void {
-  const desk: Desk = {
+export function handleWebhooks(
+  probot: Probot,
+  { store, deliveries, rules, secrets, commands, appId, wake }: WebhookDeps,
+): void {
+  const listener: Listener = {
     store,
     secrets,
+    commands,
     accept: (trigger) => store.accept(secrets.hideIn(trigger)),
     on(names, handle) {
       probot.on(names as RepositoryEvent[], async ({ id, payload }) => {
@@ -62,10 +68,10 @@ export function handleWebhooks(probot: Probot, { store, deliveries, rules, secre
       });
     },
   };
-  hearIssues(desk);
-  hearPullRequests(desk);
-  hearReviews(desk);
-  hearCi(desk, appId);
+  hearIssues(listener);
+  hearPullRequests(listener);
+  hearReviews(listener);
+  hearCi(listener, appId);
 
   probot.on("installation.suspend", async ({ payload }) => {
     const reason = "the App was suspended";
@@ -87,7 +93,7 @@ export function handleWebhooks(probot: Probot, { store, deliveries, rules, secre
   });
 }
 
-function hearIssues({ on, accept, store, secrets }: Desk): void {
+function hearIssues({ on, accept, store, secrets, commands }: Listener): void {
   on("issues.labeled", async ({ issue, label, sender }, origin, delivery) => {
     if (!label || issue.pull_request || isBot(sender)) return;
     const seen = { issue: issue.number, title: issue.title, body: issue.body ?? "", at: timeOf(issue.updated_at) };
@@ -97,7 +103,7 @@ function hearIssues({ on, accept, store, secrets }: Desk): void {
   on("issue_comment.created", async ({ issue, comment: { id, body: text, created_at }, sender }, origin) => {
     if (isBot(sender)) return;
     const where = { ...origin, issue: issue.number };
-    if (!commandIn(text)) return store.hear(where, { id, author: sender.login, body: secrets.hide(text) });
+    if (!commandIn(text, commands)) return store.hear(where, { id, author: sender.login, body: secrets.hide(text) });
     const comment = { kind: "issue", id } as const;
     const said = { ...where, delivery: `comment-${id}`, at: timeOf(created_at), comment, text };
     await accept(
@@ -116,7 +122,7 @@ function hearIssues({ on, accept, store, secrets }: Desk): void {
   });
 }
 
-function hearPullRequests({ on, accept, store }: Desk): void {
+function hearPullRequests({ on, accept, store }: Listener): void {
   on(["pull_request.opened", "pull_request.reopened", "pull_request.closed"], async (payload, origin) => {
     const { installation, repository } = origin;
     const { number, state, merged, updated_at } = payload.pull_request;
@@ -147,10 +153,10 @@ function hearPullRequests({ on, accept, store }: Desk): void {
 }
 
 /** A review's events come in any order. All that ask for work share one key, so that they make one run. */
-function hearReviews({ on, accept }: Desk): void {
+function hearReviews({ on, accept, commands }: Listener): void {
   on("pull_request_review.submitted", async ({ pull_request: pull, review, sender }, origin) => {
     const text = review.body ?? "";
-    const command = commandIn(text);
+    const command = commandIn(text, commands);
     const requestsChanges = review.state.toLowerCase() === "changes_requested" && issueOfBranch(pull.head.ref);
     if (isBot(sender) || !(command || requestsChanges)) return;
     const delivery = `${command && command.kind !== "run" ? "summary" : "review"}-${review.id}`;
@@ -160,7 +166,7 @@ function hearReviews({ on, accept }: Desk): void {
 
   on("pull_request_review_comment.created", async ({ pull_request: pull, comment, sender }, origin) => {
     const { id, body: text, pull_request_review_id: review, in_reply_to_id: thread = id } = comment;
-    const command = commandIn(text);
+    const command = commandIn(text, commands);
     if (isBot(sender) || !command) return;
     const where = { ...origin, issue: pull.number, pull: pull.number, at: timeOf(comment.created_at) };
     await accept(
@@ -172,7 +178,7 @@ function hearReviews({ on, accept }: Desk): void {
 }
 
 /** CI's events are credited to bots, Fix-Me among them, and nearly all are about other branches. */
-function hearCi({ on, accept, store }: Desk, appId: number): void {
+function hearCi({ on, accept, store }: Listener, appId: number): void {
   async function acceptEnding(
     origin: Origin,
     delivery: string,

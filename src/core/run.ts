@@ -73,10 +73,17 @@ export type GitHubTrigger = IssueTrigger | PullTrigger | PushTrigger | ReadyTrig
 
 export interface CommandLineTrigger extends InRepository {
   kind: "command-line";
+  /** The kind of job, unless it is a fix. */
+  job?: string;
   issue: number | null;
 }
 
 export type Trigger = GitHubTrigger | CommandLineTrigger;
+
+/** False for news that nobody waits for an answer to: a CI job has ended, or a pull request has a new head. */
+export function wasAsked({ kind }: Trigger): boolean {
+  return kind !== "ci" && kind !== "pull-push";
+}
 
 /** A limit that was reached, by the setting that changes it. */
 export interface Cap {

@@ -1,6 +1,9 @@
 import { expect, test } from "vitest";
 import { commandIn } from "../../src/core/command.js";
+import { commandsOf } from "../../src/jobs/kind.js";
+import { KINDS } from "../../src/jobs/kinds.js";
 
+const specs = commandsOf(KINDS);
 const run = { kind: "run", retry: false, instructions: "", budget: null, base: null };
 
 test.each([
@@ -25,7 +28,7 @@ test.each([
   ["> Which cart?\n\nAn empty one.\n/fix-me retry", { retry: true, instructions: "> Which cart?\n\nAn empty one." }],
   ["/fix-me use this\n```js\n/fix-me stop\n```", { instructions: "use this\n```js\n/fix-me stop\n```" }],
 ])("%j asks for a run", (comment, expected) => {
-  expect(commandIn(comment)).toEqual({ ...run, ...expected });
+  expect(commandIn(comment, specs)).toEqual({ ...run, ...expected });
 });
 
 test.each([
@@ -38,8 +41,8 @@ test.each([
   ["/fix-me ci", "ci"],
   ["/fix-me help", "help"],
   ["/fix-me --help", "help"],
-])("%j is the command %s", (comment, kind) => {
-  expect(commandIn(comment)?.kind).toBe(kind);
+])("%j is the command %s", (comment, verb) => {
+  expect(commandIn(comment, specs)).toMatchObject({ kind: "verb", verb });
 });
 
 test.each([
@@ -59,7 +62,7 @@ test.each([
   ["/fix-me stop --base main", "does not take it"],
   ["/fix-me check --budget 1", "does not take it"],
 ])("%j is mistyped", (comment, advice) => {
-  expect(commandIn(comment)).toMatchObject({ kind: "mistyped", advice: expect.stringContaining(advice) });
+  expect(commandIn(comment, specs)).toMatchObject({ kind: "mistyped", advice: expect.stringContaining(advice) });
 });
 
 test.each([
@@ -79,5 +82,23 @@ test.each([
   "/fix-me/issue-1",
   "/fix-me.yml is the file",
 ])("%j is no command", (comment) => {
-  expect(commandIn(comment)).toBeNull();
+  expect(commandIn(comment, specs)).toBeNull();
+});
+
+const COPY = { verb: "copy", help: "Copies.", argument: "BRANCH", ownOptions: { squash: null, label: "NAME" } };
+const USAGE = "Write it as `/fix-me copy BRANCH [--squash] [--label NAME]`.";
+
+test.each([
+  ["/fix-me copy 1.x", { kind: "verb", verb: "copy", argument: "1.x", given: {} }],
+  ["/fix-me please copy `release/1.x` thanks", { argument: "release/1.x" }],
+  ["/fix-me copy --squash 1.x --label=bug", { argument: "1.x", given: { squash: true, label: "bug" } }],
+  ["/fix-me copy", { kind: "mistyped", advice: USAGE }],
+  ["/fix-me copy this to 1.x", { kind: "mistyped", advice: USAGE }],
+  ["/fix-me copy 1.x --label", { kind: "mistyped", advice: USAGE }],
+  ["/fix-me copy --force 1.x", { kind: "mistyped", advice: USAGE }],
+  ["/fix-me copy 1.x --budget 1", { kind: "mistyped", word: "--budget" }],
+  ["/fix-me cpoy 1.x", { kind: "mistyped", advice: "Did you mean `/fix-me copy`?" }],
+  ["/fix-me the --squash flag is ignored", { kind: "run", instructions: "the --squash flag is ignored" }],
+])("a verb with an argument and options of its own reads %j", (comment, expected) => {
+  expect(commandIn(comment, [...specs, COPY])).toMatchObject(expected);
 });

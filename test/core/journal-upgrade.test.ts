@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { runFile } from "../../src/app/web/run-page.js";
 import { parseJournal } from "../../src/core/journal-file.js";
-import { termsIn } from "../../src/jobs/run/execute.js";
+import { termsIn } from "../../src/jobs/run/job.js";
 import { runCli } from "../support/cli.js";
 import { makeRepository } from "../support/git.js";
 import { runFix } from "../support/run.js";

@@ -5,7 +5,7 @@ import { createServices, openStore } from "../../src/app/wiring.js";
 import { parseConfigFile, resolveConfig } from "../../src/core/config/file.js";
 import type { JournalEvent } from "../../src/core/journal.js";
 import { resolve } from "../../src/jobs/fix/fix.js";
-import type { Job } from "../../src/jobs/run/execute.js";
+import type { IssueJob } from "../../src/jobs/run/job.js";
 import type { Services } from "../../src/jobs/run/services.js";
 import { Lease } from "../../src/jobs/worker/lease.js";
 import { makeRepository, type TestRepository } from "./git.js";
@@ -30,7 +30,7 @@ export interface RunOptions {
   services?: Partial<Services>;
   /** The journal of a run that was cut short, to resume from. */
   past?: JournalEvent[];
-  steering?: Job["steering"];
+  steering?: IssueJob["steering"];
 }
 
 const quiet = { info() {}, warn() {}, error: ({ err }: { err?: unknown }) => console.error(err) };

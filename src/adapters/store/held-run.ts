@@ -199,9 +199,9 @@ export function claimedRun(database: Database, run: Tables["runs"], heldBy: Obst
         }
         case "work":
           return db.transaction().execute(async (tx) => {
-            const { trigger, isErrand = false } = disposition;
+            const { trigger, job, isErrand = false } = disposition;
             const moved = { ...columnsOf(trigger), lane: "work", errand: Number(isErrand), held_until: 0 } as const;
-            await update(tx, { ...requeued, ...UNPARKED, ...moved });
+            await update(tx, { ...requeued, ...UNPARKED, ...moved, kind: job });
             await ensureShare(tx, "work", trigger.installation);
           });
       }

@@ -165,11 +165,14 @@ const MIGRATIONS: Record<string, Migration> = {
   "005": {
     async up(db: Kysely<unknown>): Promise<void> {
       const runs = db.schema.alterTable("runs");
-      for (const name of ["outage", "outage_of", "told"]) await runs.addColumn(name, "text").execute();
+      for (const name of ["outage", "outage_of", "told", "kind"]) await runs.addColumn(name, "text").execute();
       for (const name of ["parked_at", "expires_at"]) await runs.addColumn(name, "bigint").execute();
       for (const name of ["errand", "tried", "holds"]) {
         await runs.addColumn(name, "integer", (column) => column.notNull().defaultTo(0)).execute();
       }
+      await sql`update runs set kind = case when pull is null then 'fix' else 'follow-up' end where lane = 'work'`.execute(
+        db,
+      );
       await sql`create index runs_holding on runs (holds) where holds = 1 and state <> 'done'`.execute(db);
     },
   },

@@ -74,6 +74,7 @@ function shownRuns(db: Kysely<Tables>): SelectQueryBuilder<Tables, "runs", objec
         eb("outcome", "is", null),
         eb("outcome", "not in", ["ignored", "answered"]),
         exists(selectFrom("ledger").select("ledger.id").whereRef("ledger.run", "=", "runs.id").limit(1)),
+        exists(selectFrom("events").select("events.run").whereRef("events.run", "=", "runs.id").limit(1)),
       ]),
     )
     .where(({ not }) => not(OF_TRIAL));
@@ -103,6 +104,7 @@ async function summaries({ db, now }: Database, runs: Tables["runs"][]): Promise
   const tallies = new Map(rows.map(({ run, ...tally }) => [run, tally]));
   return runs.map((run) => ({
     id: run.id,
+    kind: run.kind ?? "fix",
     trigger: JSON.parse(run.trigger),
     createdAt: run.created_at,
     status: statusOf(run, now()),

@@ -29,6 +29,7 @@ export function newRun(trigger: Trigger, now: number): Run {
     triggered_at: event?.at ?? now,
     created_at: now,
     lane: event ? "intake" : "work",
+    kind: trigger.kind === "command-line" ? (trigger.job ?? "fix") : null,
     state: "queued",
     outcome: null,
     cancel_reason: null,

@@ -26,6 +26,8 @@ export interface Tables {
     held_until: number;
     worked_ms: number;
     lane: Lane;
+    /** The name of its kind of job, from when it enters the `work` lane. */
+    kind: string | null;
     /** The pull request that a follow-up is for. */
     pull: number | null;
     /** How often in a row its job has thrown. */

@@ -168,7 +168,7 @@ async function finishedRuns(db: Kysely<Tables>, repository: string, limit: numbe
     .innerJoin("events as ended", (join) => join.onRef("ended.run", "=", "runs.id").on("ended.path", "=", "end"))
     .select(["runs.id", "runs.issue", "began.event as start", "ended.event as end"])
     .where("runs.repository", "=", repository)
-    .where("runs.pull", "is", null)
+    .where("runs.kind", "=", "fix")
     .orderBy("runs.created_at", "desc")
     .limit(limit)
     .execute();

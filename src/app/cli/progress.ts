@@ -5,7 +5,7 @@ import { parseJson } from "../../core/json.js";
 import type { ModelFailure } from "../../core/ports/model.js";
 import { dollars, duration, oneLine } from "../../core/text.js";
 import type { Verdict } from "../../core/verdict.js";
-import { type RunState, STAGES } from "../../jobs/run/state.js";
+import type { RunState } from "../../jobs/run/state.js";
 
 const gist = z.object({ command: z.string().optional(), path: z.string().optional(), status: z.string().optional() });
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
@@ -31,9 +31,10 @@ export class Progress {
     if (stream.isTTY) this.#timer = setInterval(() => this.#draw(), 100);
   }
 
-  state({ stage }: RunState): void {
-    if (this.#stage !== STAGES[stage] && stage !== "publish") this.line(`• ${STAGES[stage]}`);
-    this.#stage = STAGES[stage];
+  state({ stages, stage }: RunState): void {
+    const doing = stages[stage] ?? stage;
+    if (this.#stage !== doing && stage !== "publish") this.line(`• ${doing}`);
+    this.#stage = doing;
   }
 
   event(event: JournalEvent): void {

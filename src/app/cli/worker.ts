@@ -11,7 +11,7 @@ export async function workerCommand(): Promise<void> {
   try {
     const stopped = stopRequest();
     const server = env.PORT ? await listen(env, deps.store, (_, response) => response.writeHead(404).end()) : null;
-    if (server) deps.employ(server);
+    if (server) deps.stopOnClose(server);
     deps.start(deps.jobs);
     log.info({ url: server?.url, sandbox: deps.services.sandboxes.kind }, "Waiting for runs");
     await stopped;

@@ -16,9 +16,9 @@ export async function runsPage(records: Records, after: string | null): Promise<
     waiting: figure(waiting.work.count),
     fixed: figure(outcomes.fixed ?? 0),
     ended: figure(Object.values(outcomes).reduce((total, amount) => total + amount, 0)),
-    runs: shown.map(({ id, trigger, status, createdAt, tally }) => ({
+    runs: shown.map(({ id, kind, trigger, status, createdAt, tally }) => ({
       id,
-      title: titleOf(trigger),
+      title: titleOf(trigger, kind),
       place: placeOf(trigger),
       badge: badge(status),
       created: moment(createdAt),

@@ -29,8 +29,10 @@ const CAUSES: Record<string, string> = {
   "command-line": "Run from the command line",
 };
 
-export function titleOf(trigger: Trigger): string {
-  return ("title" in trigger && trigger.title) || CAUSES[trigger.kind] || "Run";
+export function titleOf(trigger: Trigger, kind = "fix"): string {
+  const subject = "title" in trigger && trigger.title;
+  if (kind === "fix" || kind === "follow-up") return subject || CAUSES[trigger.kind] || "Run";
+  return [kind.replace(/^./, (letter) => letter.toUpperCase()), subject].filter(Boolean).join(": ");
 }
 
 export const placeOf = (trigger: Trigger): string => nameOf(trigger) + (trigger.issue ? `#${trigger.issue}` : "");
@@ -59,7 +61,7 @@ function change({ end, verdicts }: Outline): object | null {
 export function runPage(run: Run, outline: Outline, { events, next }: Portion): Page {
   const { id, status, trigger, createdAt, tally } = run;
   const { start, end, usage } = outline;
-  const title = start?.issue.title ?? (trigger ? titleOf(trigger) : "Run");
+  const title = start?.issue?.title ?? (trigger ? titleOf(trigger, run.kind) : "Run");
   const unlisted = tally.calls - usage.reduce((total, { calls }) => total + calls, 0);
   const isLive = isUnfinished(status);
   const view = {
@@ -72,7 +74,7 @@ export function runPage(run: Run, outline: Outline, { events, next }: Portion): 
     created: createdAt && moment(createdAt),
     base: start && `${start.base.branch} at ${start.base.commit.slice(0, 7)}`,
     pullRequest: /^https?:\/\//.test(end?.pullRequest?.url ?? "") && end?.pullRequest,
-    issue: start && readable(start.issue.body),
+    issue: start?.issue && readable(start.issue.body),
     report: end && { text: end.report, open: !end.patch },
     bill: end?.cost,
     total: figuresOf(tally),

@@ -4,7 +4,7 @@ import { z } from "zod";
 
 export const startShape = z.object({
   base: z.object({ branch: z.string(), commit: z.string() }),
-  issue: z.object({ title: z.string(), body: z.string() }),
+  issue: z.object({ title: z.string(), body: z.string() }).optional(),
 });
 
 export const endShape = z.object({

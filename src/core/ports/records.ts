@@ -13,11 +13,13 @@ export interface Tally {
   outputTokens: number;
 }
 
-/** `answered`: a follow-up in which a model replied, and nothing was changed. */
+/** `answered`: it had only words to give, as a check has. */
 export type Ending = Outcome | "answered";
 
 export interface RunSummary {
   id: string;
+  /** The name of its kind of job. */
+  kind: string;
   trigger: Trigger;
   createdAt: number;
   /** A run whose worker has died is waiting again, unless the command line began it: then it is abandoned. */
@@ -51,7 +53,7 @@ export interface PlacedEvent {
   event: JournalEvent;
 }
 
-/** What the store holds, for an operator to look at. Events that were ignored, or answered with no model, are no runs. */
+/** What the store holds, for an operator to look at. Events that were ignored, or answered in intake, are no runs. */
 export interface Records {
   /** Newest first, from the one after the run `after`. */
   runs(page: { after: string | null; limit: number }): Promise<RunSummary[]>;

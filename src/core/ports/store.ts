@@ -181,10 +181,10 @@ export type Disposition =
    */
   | ({ kind: "held"; told: boolean; limitMs: number } & Parking)
   /**
-   * From `intake` to `work`, as this trigger, whose `issue` may differ from the one that was accepted. An errand needs
-   * no model, so it neither holds runs back nor is held.
+   * From `intake` to `work`, as this trigger, whose `issue` may differ from the one that was accepted. `job` names its
+   * kind. An errand needs no model, so it neither holds runs back nor is held.
    */
-  | { kind: "work"; trigger: GitHubTrigger; isErrand?: boolean };
+  | { kind: "work"; trigger: GitHubTrigger; job: string; isErrand?: boolean };
 
 export interface Cancellation {
   installation: number;

@@ -1,53 +1,52 @@
-import type { Config } from "../../core/config/schema.js";
-import { ExplainedError, rethrowOutage } from "../../core/errors.js";
-import { Journal } from "../../core/journal.js";
 import { paragraphs } from "../../core/markdown/layout.js";
 import { block, prose } from "../../core/markdown/safe.js";
-import type { Forge } from "../../core/ports/forge.js";
-import { Interrupted } from "../../core/run.js";
-import { prepareEnvironment } from "../../environment/prepare.js";
 import { surveyProjects } from "../../judge/survey.js";
-import type { Services } from "../run/services.js";
-import type { Lease } from "../worker/lease.js";
-import { FREE, renderCheck } from "./report.js";
+import { type RunResult, reportOnly } from "../publish/announce.js";
+import { executeRun } from "../run/execute.js";
+import type { Job, Progress } from "../run/job.js";
+import type { RunServices, TestbedServices } from "../run/services.js";
+import { checkOut, setUpTestbed } from "../run/stages.js";
+import type { Stopped } from "../run/state.js";
+import { type Checked, FREE, renderCheck } from "./report.js";
 
-/** `/fix-me check`: all that a run does before it needs a model. Gives the reply. */
-export async function check(services: Services, lease: Lease, forge: Forge, config: Config): Promise<string> {
-  const { signal } = lease;
-  const name = lease.run.trigger.repository;
-  lease.limitMinutes(config.budget.minutes);
-  try {
-    const checkout = await forge.checkout(config.base_branch, signal);
-    const { sandboxes, operator } = services;
-    const settings = config.environment;
-    const environment = await prepareEnvironment({ name, checkout, settings, sandboxes, operator, signal });
-    const testbed = {
-      time: services.testTime(config.budget.minutes, () => lease.workedMs),
-      // What it measures is cached for the runs to come, and is no run's record.
-      journal: new Journal([], async () => {}),
-      signal,
-      repository: checkout.repository,
-      base: checkout.commit,
-      environment,
-      cache: services.cacheFor(name),
-      syntax: services.syntax,
-    };
-    return renderCheck({ checkout, settings, projects: await surveyProjects(testbed), notes: environment.notes });
-  } catch (error) {
-    return paragraphs(...whyStopped(signal.aborted ? signal.reason : error), FREE);
-  }
+/** All that a run does before it needs a model: the checkout, the set-up and the existing tests. */
+export function check(
+  services: RunServices & TestbedServices,
+  job: Job,
+  reply: (markdown: string) => Promise<void>,
+): Promise<RunResult<"answered">> {
+  return executeRun(services, job, {
+    newState: (common) => ({ ...common, stages: { ...common.stages, test: "running the existing tests" } }),
+    work: (progress) => survey(services, job, progress),
+    writeUp(_, ending) {
+      const report = "outcome" in ending ? paragraphs(...whyStopped(ending), FREE) : renderCheck(ending);
+      return reportOnly(services, job, "answered" as const, report);
+    },
+    reply: ({ report }) => reply(report),
+  });
 }
 
-function whyStopped(error: unknown): (string | undefined)[] {
-  rethrowOutage(error);
-  if (error instanceof ExplainedError)
-    return [
-      "**Fix-Me's check failed.**",
-      prose(error.message, 3000),
-      error.output?.trim() && block(error.output, 4000),
-    ];
-  if (!(error instanceof Interrupted) || error.interruption.kind === "handed-over") throw error;
-  return error.interruption.kind === "cancelled"
-    ? [`**Fix-Me's check was cancelled,** because ${error.interruption.reason}.`]
-    : ["**Fix-Me's check ran out of time,** and so would a run. Raise `budget.minutes` in `.github/fix-me.yml`."];
+async function survey(services: TestbedServices, job: Job, progress: Progress): Promise<Checked> {
+  const checkout = await checkOut(job, progress);
+  const testbed = await setUpTestbed(services, job, progress, checkout);
+  progress.update({ stage: "test" });
+  const projects = await surveyProjects(testbed);
+  return { checkout, settings: job.config.environment, projects, notes: testbed.environment.notes };
+}
+
+function whyStopped(stopped: Stopped): (string | undefined)[] {
+  switch (stopped.outcome) {
+    case "error":
+      return [
+        "**Fix-Me's check failed.**",
+        prose(stopped.message, 3000),
+        stopped.output?.trim() && block(stopped.output, 4000),
+      ];
+    case "cancelled":
+      return [`**Fix-Me's check was cancelled,** because ${stopped.reason}.`];
+    case "over_budget":
+      return [
+        "**Fix-Me's check ran out of time,** and so would a run. Raise `budget.minutes` in `.github/fix-me.yml`.",
+      ];
+  }
 }

@@ -4,13 +4,22 @@ import type { Collaboration } from "../../core/ports/collaboration.js";
 import type { Disposition } from "../../core/ports/store.js";
 import type { PushTrigger } from "../../core/run.js";
 import { count, oneLine } from "../../core/text.js";
+import type { QuickKind } from "../kind.js";
+
+export const checkSettingsKind: QuickKind = {
+  name: "check-settings",
+  lane: "intake",
+  takes: ({ kind }) => kind === "pull-push",
+  answer: async (_, { forge, trigger }) =>
+    trigger.kind === "pull-push" ? checkSettings(forge, trigger) : { kind: "done", outcome: "ignored" },
+};
 
 const NAME = "Fix-Me settings";
 /** GitHub takes no more in one request. */
 const MOST_ANNOTATIONS = 50;
 
 /** Puts a check on a pull request that changes the settings file. Anyone may have written it, so it is never obeyed. */
-export async function checkSettings(forge: Collaboration, { issue: pull, commit }: PushTrigger): Promise<Disposition> {
+async function checkSettings(forge: Collaboration, { issue: pull, commit }: PushTrigger): Promise<Disposition> {
   const check = { commit, name: NAME };
   try {
     const file = await forge.proposedConfig(pull, commit);

@@ -2,9 +2,23 @@ import type { Budget } from "../../core/config/schema.js";
 import { bullets, paragraphs, table } from "../../core/markdown/layout.js";
 import type { Accounts } from "../../core/ports/store.js";
 import { count, dollars } from "../../core/text.js";
+import { settingsFor } from "../worker/admit.js";
+import { reconcile } from "../worker/pull-records.js";
+import { errand } from "./errand.js";
+
+export const costKind = errand(
+  { verb: "cost", help: "Shows what was spent, and what came of it.", guesses: ["budget", "spend", "usage"] },
+  async (deps, { forge, trigger, issue }) => {
+    const settings = await settingsFor(deps, forge, trigger);
+    if (settings.kind === "refused") return settings.body;
+    await reconcile(deps.store, forge, trigger.repository);
+    const accounts = await deps.store.accounts(trigger.repository, issue ?? trigger.issue);
+    return renderAccounts(accounts, settings.config.budget, issue);
+  },
+);
 
 /** `issue` is null where the command was given on a pull request that is for none. */
-export function renderAccounts(accounts: Accounts, budget: Budget, issue: number | null): string {
+function renderAccounts(accounts: Accounts, budget: Budget, issue: number | null): string {
   const { dayUsd, monthUsd, issueUsd, totalUsd, unpricedCalls } = accounts;
   const { open, merged, closed } = accounts.pullRequests;
   const ended = merged + closed;

@@ -1,23 +1,40 @@
+import { type CommandSpec, usageOf } from "../../core/command.js";
 import type { Config } from "../../core/config/schema.js";
 import { paragraphs, table } from "../../core/markdown/layout.js";
 import { code } from "../../core/markdown/safe.js";
 import { dollars } from "../../core/text.js";
+import type { QuickKind } from "../kind.js";
+import { settingsFor } from "../worker/admit.js";
+import { reply } from "../worker/reply.js";
+import { errand } from "./errand.js";
 
-const COMMANDS = [
-  ["`/fix-me [instructions]`", "Starts a run on this issue, or changes its pull request as you say."],
-  ["`/fix-me retry`", "Tries again, and brings an open pull request up to date with its base."],
-  ["`/fix-me stop`", "Ends the runs that wait or are under way here."],
-  ["`/fix-me cost`", "Shows what was spent, and what came of it."],
-  ["`/fix-me check`", "Tries the set-up and the tests, with no model and at no cost."],
-  ["`/fix-me ci`", "Releases its held pull request, as marking that ready does."],
-  ["`/fix-me help`", "Shows this."],
-];
+export const helpKind = errand(
+  { verb: "help", help: "Shows this.", guesses: ["status", "commands", "version", "?"] },
+  async (deps, { forge, trigger }) => {
+    const settings = await settingsFor(deps, forge, trigger);
+    return renderHelp(deps.commands, settings.kind === "admitted" ? settings.config : null);
+  },
+);
 
-/** Without settings, when they have an error. */
-export function renderHelp(config: Config | null): string {
+export const mistypedKind: QuickKind = {
+  name: "mistyped",
+  lane: "intake",
+  takes: (_, command) => command?.kind === "mistyped",
+  async answer(deps, { forge, trigger, command }) {
+    if (command?.kind !== "mistyped") return { kind: "done", outcome: "ignored" };
+    if ("comment" in trigger) await forge.react(trigger.comment, "confused");
+    const body = `Fix-Me did not understand ${code(command.word, 60)}, and did nothing. ${command.advice} \`/fix-me help\` lists its commands.`;
+    await reply(deps, trigger, body);
+    return { kind: "done", outcome: "answered" };
+  },
+};
+
+/** `config` is null when the settings have an error. */
+function renderHelp(commands: CommandSpec[], config: Config | null): string {
+  const rows = commands.map((command) => [code(usageOf(command)), command.help]);
   return paragraphs(
     "**Fix-Me takes these commands** from people who may write to this repository.",
-    table(["Comment", "What it does"], COMMANDS),
+    table(["Comment", "What it does"], rows),
     "The first two take `--budget USD` and `--base BRANCH`. A plain comment reaches a run that is under way.",
     config &&
       `The ${code(config.label)} label starts a run too. A run may cost ${dollars(config.budget.usd_per_issue)}, and a day ${dollars(config.budget.usd_per_day)}.`,

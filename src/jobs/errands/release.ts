@@ -2,11 +2,39 @@ import { ExplainedError, rethrowOutage } from "../../core/errors.js";
 import { prose } from "../../core/markdown/safe.js";
 import type { Collaboration, PullRequestState } from "../../core/ports/collaboration.js";
 import type { Disposition } from "../../core/ports/store.js";
-import type { ReadyTrigger } from "../../core/run.js";
+import { issueOfBranch, type ReadyTrigger } from "../../core/run.js";
+import type { QuickKind } from "../kind.js";
 import { CHECK_NAME } from "../publish/check.js";
 import { hasBanner, isDraftAnyway, withoutBanner } from "../publish/hold.js";
 import { settingsFor } from "../worker/admit.js";
 import type { JobDeps } from "../worker/job-deps.js";
+import { NOT_OURS } from "../worker/reply.js";
+import { errand } from "./errand.js";
+
+export const releaseKind = errand(
+  { verb: "ci", help: "Releases its held pull request, as marking that ready does." },
+  async (deps, { forge, trigger, pull, issue }) => {
+    const settings = await settingsFor(deps, forge, trigger);
+    if (settings.kind === "refused") return settings.body;
+    const pulls = pull
+      ? [pull]
+      : (await forge.openPullRequests()).filter(({ branch }) => issueOfBranch(branch) === issue);
+    const [only] = pulls;
+    if (!only) return "Fix-Me has no open pull request for this issue.";
+    if (!only.own || only.state !== "open") return NOT_OURS;
+    if (pulls.length > 1)
+      return `Comment \`/fix-me ci\` on the pull request that you have read: ${pulls.map(({ number }) => `#${number}`).join(" or ")}.`;
+    return releaseOnCommand(forge, only, { at: trigger.at, signOff: settings.config.pull_request.sign_off });
+  },
+);
+
+export const releaseOnReadyKind: QuickKind = {
+  name: "release-on-ready",
+  lane: "intake",
+  takes: ({ kind }) => kind === "pull-ready",
+  answer: async (deps, { forge, trigger }) =>
+    trigger.kind === "pull-ready" ? releaseOnReady(deps, forge, trigger) : { kind: "done", outcome: "ignored" },
+};
 
 interface Asked {
   /** Whether the pull request's head is the one that whoever asks could have read. */
@@ -15,7 +43,7 @@ interface Asked {
 }
 
 /** `/fix-me ci`. It lets workflows run on the code that stood at the time of the comment, and on no other. */
-export async function releaseOnCommand(
+async function releaseOnCommand(
   forge: Collaboration,
   pull: PullRequestState,
   { at, signOff }: { at: number; signOff: boolean },
@@ -29,7 +57,7 @@ export async function releaseOnCommand(
 }
 
 /** A held pull request was marked ready. It is released, or else becomes a draft again. */
-export async function releaseOnReady(deps: JobDeps, forge: Collaboration, trigger: ReadyTrigger): Promise<Disposition> {
+async function releaseOnReady(deps: JobDeps, forge: Collaboration, trigger: ReadyTrigger): Promise<Disposition> {
   const pull = await forge.readPullRequest(trigger.issue);
   if (!pull?.own || pull.state !== "open" || pull.draft || !(hasBanner(pull) || (await heldOn(forge, pull)).length > 0))
     return { kind: "done", outcome: "ignored" };

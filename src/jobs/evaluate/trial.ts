@@ -10,7 +10,7 @@ import type { RunResult } from "../publish/announce.js";
 import type { Services } from "../run/services.js";
 import { Lease } from "../worker/lease.js";
 import { type Grade, grade, type HiddenTests } from "./grade.js";
-import { apartAt, inTestbed } from "./testbed.js";
+import { inTestbed, isolatedAtCommit } from "./testbed.js";
 
 export interface Trial {
   /** Finished by the trial, however it ends. */
@@ -38,9 +38,8 @@ const SHARED_CAPS = ["budget.usd_per_day", "budget.usd_per_month"];
 export async function runTrial(shared: Services, trial: Trial): Promise<TrialResult> {
   const checkout = await trial.forge.checkout(null, trial.signal);
   const { repository } = trial.run.trigger;
-  const { name, operator } = apartAt(shared, repository, checkout.commit);
+  const { name, services } = isolatedAtCommit(shared, repository, checkout.commit);
   const run = { ...trial.run, trigger: { ...trial.run.trigger, repository: name } };
-  const services: Services = { ...shared, operator, cacheFor: () => shared.cacheFor(repository) };
 
   const result = await resolveOrPostpone(services, { ...trial, run });
   if ("key" in result) return { kind: "postponed", cap: result };

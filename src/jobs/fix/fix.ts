@@ -1,28 +1,31 @@
 import { capPassed } from "../../core/ledger.js";
 import { type RunResult, writeUp } from "../publish/announce.js";
 import { deliver, hasPaid, refuseForeignCommits } from "../publish/deliver.js";
-import { howToRelease, isHeldFor } from "../publish/hold.js";
+import { isHeldFor } from "../publish/hold.js";
 import { readTemplate } from "../publish/template.js";
-import { executeRun, type Job, modelOf, type Progress, setUp } from "../run/execute.js";
+import { executeRun } from "../run/execute.js";
+import type { IssueJob, Progress } from "../run/job.js";
 import type { Services } from "../run/services.js";
-import type { Conclusion } from "../run/state.js";
+import { checkOut, modelOf, setUp } from "../run/stages.js";
+import { type Conclusion, type FixState, newFixState, STATUS_KEY } from "../run/state.js";
 import { inHand, keepInHand } from "../run/waiting/in-hand.js";
 import { withholding } from "../worker/guard/withhold.js";
 import { investigate } from "./investigate.js";
 
 /** One run on an issue, from a trigger that has been admitted to a pull request, or a comment on why there is none. */
-export function resolve(services: Services, given: Job): Promise<RunResult> {
+export function resolve(services: Services, given: IssueJob): Promise<RunResult> {
   // The App guards its forges itself, for errands and follow-ups too. The command line's and a trial's come unguarded.
   const job = { ...given, forge: withholding(given.forge, services.secrets) };
   return executeRun(services, job, {
-    pull: null,
+    newState: (common) => newFixState(common, job, null),
+    showStatus: (body) => job.forge.ensureComment({ key: STATUS_KEY, body }),
     work: (progress) => work(services, job, progress),
-    writeUp: ({ state }, conclusion) => writeUp(job, state, conclusion, services.replayed),
+    writeUp: ({ state }, conclusion) => writeUp(services, job, state, conclusion),
   });
 }
 
-async function work(services: Services, job: Job, progress: Progress): Promise<Conclusion> {
-  const { lease, forge, config, tuned, issue } = job;
+async function work(services: Services, job: IssueJob, progress: Progress<FixState>): Promise<Conclusion> {
+  const { lease, forge, config, issue } = job;
   const { journal, state, update } = progress;
   const { branch } = state;
   const { run, signal } = lease;
@@ -33,28 +36,19 @@ async function work(services: Services, job: Job, progress: Progress): Promise<C
     job.past.length === 0 && capPassed(config.budget, (await run.statement()).totals, { usd: null, tokens: 1 });
   if (spent) return { outcome: "over_budget", cap: spent };
 
-  // A resumed run stays on the commit that it began with.
-  const latest = await forge.checkout(config.base_branch, signal);
-  const { base } = await journal.step("start", "start", async () => ({
-    base: { branch: latest.branch, commit: latest.commit },
-    config,
-    tuned,
-    issue,
-    branch,
-  }));
-  const checkout = { ...latest, ...base };
-  const onBase = { base: base.commit, repository: checkout.repository };
+  const checkout = await checkOut({ ...job, branch }, progress);
+  const onBase = { base: checkout.commit, repository: checkout.repository };
   const kept = inHand(journal);
   if (kept) return deliver(services, job, progress, onBase, kept.conclusion);
   state.branch = await forge.branchName(branch);
-  await refuseForeignCommits(forge, state.branch, base.commit);
+  await refuseForeignCommits(forge, state.branch, checkout.commit);
   if (!hasPaid(journal)) await forge.checkPush(state.branch, checkout);
-  state.release = (await isHeldFor(forge, config, issue)) ? howToRelease(run.trigger) : null;
+  state.isHeld = await isHeldFor(forge, config, issue);
   const context = await setUp(services, job, progress, checkout);
 
   update({ stage: "report" });
   const { aids } = services;
-  const conclusion = await investigate(context, { checkout, forge, aids, earlier: run.earlier, state, update });
+  const conclusion = await investigate(context, { checkout, forge, aids, earlier: run.earlier, progress });
   if (conclusion.outcome !== "fixed" && conclusion.outcome !== "unverified") return conclusion;
 
   update({ stage: "publish", template: await readTemplate(checkout) });

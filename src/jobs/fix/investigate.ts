@@ -1,4 +1,4 @@
-import { brief } from "../../agents/briefing/briefing.js";
+import { type Briefing, brief } from "../../agents/briefing/briefing.js";
 import { newJudging } from "../../agents/judging/candidate.js";
 import type { RunContext } from "../../agents/loop/context.js";
 import type { Assignment, Reported } from "../../agents/pipeline.js";
@@ -10,47 +10,67 @@ import type { HeldRun } from "../../core/ports/store.js";
 import type { Cap } from "../../core/run.js";
 import type { Baselines } from "../../judge/baseline.js";
 import type { RunResult } from "../publish/announce.js";
-import type { Conclusion, RunState } from "../run/state.js";
+import type { Progress } from "../run/job.js";
+import { worded } from "../run/notes.js";
+import type { Conclusion, FixState } from "../run/state.js";
 import { withBaselines } from "../run/with-baselines.js";
 import { type Findings, keepReport, reuseReport } from "./reuse-report.js";
 import { Dispute } from "./search/dispute.js";
 import { findFix, type SearchAids } from "./search/find-fix.js";
 
-export interface Investigation {
+export interface ReportRequest {
   checkout: Checkout;
   forge: Pick<Forge, "readAttachment">;
-  aids: SearchAids;
   earlier: HeldRun["earlier"];
-  state: RunState;
-  /** Records progress in the run's state, and shows it. */
-  update(news: Partial<RunState>): void;
+  progress: Pick<Progress<FixState>, "state" | "update" | "note">;
 }
 
-const REUSED = "The issue and the commit are unchanged, so an earlier run's report was reused at no cost.";
+export interface Investigation extends ReportRequest {
+  aids: SearchAids;
+}
+
+/** What the report stage hands to the fix stage. */
+export interface ReportInHand {
+  briefing: Briefing;
+  reported: Findings;
+}
 
 /** From a ready environment to a conclusion: report, reproduce, fix, judge. It publishes nothing. */
 export function investigate(outer: RunContext, investigation: Investigation): Promise<Conclusion> {
-  return withBaselines(outer, (context, baselines) => reportAndFix(context, baselines, investigation));
+  return withBaselines(outer, async (context, baselines) => {
+    const found = await reportIssue(context, baselines, investigation);
+    return "outcome" in found ? found : fixReported(context, baselines, investigation, found);
+  });
 }
 
-async function reportAndFix(
+/** The report stage: a report and its reproduction, from the reporter or an earlier run, or else why there is none. */
+export async function reportIssue(
   context: RunContext,
   baselines: Baselines,
-  { checkout, forge, aids, earlier, state, update }: Investigation,
-): Promise<Conclusion> {
-  const pipeline = PIPELINES[context.config.pipeline];
-  const onNote = (note: string): void => update({ notes: [...state.notes, note] });
+  { checkout, forge, earlier, progress: { update, note } }: ReportRequest,
+): Promise<ReportInHand | Conclusion> {
   const briefing = await brief(context, checkout, forge, { hasTools: context.config.pipeline !== "agentless" });
-  for (const note of briefing.notes) onNote(note);
+  note(...briefing.notes.map(worded));
 
   const reused = await reuseReport(context, baselines, earlier);
-  if (reused) onNote(reused.reproduction ? `${REUSED} The reproduction was run again, and still fails.` : REUSED);
-  if (reused?.disputed) onNote(reused.disputed);
+  if (reused) note({ kind: "report-reused", hasReproduction: reused.reproduction !== null });
+  if (reused?.disputed) note(worded(reused.disputed));
   const reported = reused
     ? { ...reused, kind: "reported" as const }
-    : await pipeline.report(context, briefing, baselines);
+    : await PIPELINES[context.config.pipeline].report(context, briefing, baselines);
   if ("report" in reported) update({ report: reported.report });
-  if (reported.kind !== "reported") return withoutReport(context, reported);
+  return reported.kind === "reported" ? { briefing, reported } : withoutReport(context, reported);
+}
+
+/** The fix stage: freezes the reproduction, and searches for a patch that the judge passes. */
+export async function fixReported(
+  context: RunContext,
+  baselines: Baselines,
+  { aids, earlier, progress: { state, update, note } }: Omit<Investigation, "checkout" | "forge">,
+  { briefing, reported }: ReportInHand,
+): Promise<Conclusion> {
+  const pipeline = PIPELINES[context.config.pipeline];
+  const onNote = (markdown: string): void => note(worded(markdown));
 
   async function freeze(as: "first" | "revised", findings: Findings): Promise<Assignment> {
     const { report, reproduction } = findings;

@@ -1,20 +1,12 @@
 import { type Asks, idOf } from "../../agents/roles/follow-up-task.js";
-import type { RunCommand } from "../../core/command.js";
 import type { IssueComment } from "../../core/issue.js";
 import type { ReviewComment, ReviewThread } from "../../core/ports/collaboration.js";
-import type { Trigger } from "../../core/run.js";
-import { commandOf } from "../worker/admit.js";
 import { failureLogs } from "./ci.js";
 import type { FollowUpJob, PullHistory } from "./record.js";
 
-export function runCommandOf(trigger: Trigger): RunCommand | null {
-  const command = commandOf(trigger);
-  return command?.kind === "run" ? command : null;
-}
-
 /** A retry brings the branch up to date, and takes up what the last follow-up left undone. */
-export function isRetry(trigger: Trigger): boolean {
-  return !("pull" in trigger) || runCommandOf(trigger)?.retry === true;
+export function isRetry({ lease, command }: Pick<FollowUpJob, "lease" | "command">): boolean {
+  return !("pull" in lease.run.trigger) || command?.retry === true;
 }
 
 export function isEmpty({ instructions, threads, failures }: Asks): boolean {
@@ -23,13 +15,13 @@ export function isEmpty({ instructions, threads, failures }: Asks): boolean {
 
 /** All that a trigger asks for. Only the words of people who may write are asks. */
 export async function asksOf(job: FollowUpJob, { answered, unmet }: PullHistory): Promise<Asks> {
-  const { forge, pull, lease } = job;
+  const { forge, pull, lease, command } = job;
   const { trigger } = lease.run;
   if (trigger.kind === "ci") return { instructions: [], threads: [], failures: await failureLogs(job, trigger.commit) };
 
-  const left = isRetry(trigger) ? unmet : null;
+  const left = isRetry(job) ? unmet : null;
   const awaits = ({ id, trusted, own }: ReviewComment): boolean => trusted && !own && !answered.includes(id);
-  const isOnWhole = runCommandOf(trigger) !== null && !("thread" in trigger) && !isRetry(trigger);
+  const isOnWhole = command !== null && !("thread" in trigger) && !isRetry(job);
   const isNamed = (thread: ReviewThread): boolean =>
     trigger.kind === "review"
       ? thread.comments.some((comment) => comment.review === trigger.review && awaits(comment))
@@ -37,7 +29,7 @@ export async function asksOf(job: FollowUpJob, { answered, unmet }: PullHistory)
   const isOpenAsk = (thread: ReviewThread): boolean =>
     left?.threads.some((earlier) => idOf(earlier) === idOf(thread)) || (isOnWhole && thread.comments.some(awaits));
   const isAsked = (thread: ReviewThread): boolean => isNamed(thread) || (!thread.resolved && isOpenAsk(thread));
-  const words = runCommandOf(trigger)?.instructions ?? ("text" in trigger ? trigger.text.trim() : "");
+  const words = command?.instructions ?? ("text" in trigger ? trigger.text.trim() : "");
   return {
     instructions: [...(left?.instructions ?? []), words].filter((text) => text !== ""),
     threads: (await forge.readThreads(pull.number)).filter(isAsked),

@@ -15,10 +15,14 @@ import { type Carried, carryOntoBase, NotCarried } from "../publish/carry.js";
 import { CHECK_NAME, showVerdict } from "../publish/check.js";
 import { commitMessage } from "../publish/commit.js";
 import { hasPaid } from "../publish/deliver.js";
-import { asHeld, hasBanner, howToRelease, isDraftAnyway, isHeldFor } from "../publish/hold.js";
+import { asHeld, hasBanner, isDraftAnyway, isHeldFor } from "../publish/hold.js";
 import { isDraft, revisePullRequest } from "../publish/pull-request.js";
-import { executeRun, type Progress, setUp } from "../run/execute.js";
+import { executeRun } from "../run/execute.js";
+import type { Progress } from "../run/job.js";
+import { worded } from "../run/notes.js";
 import type { Services } from "../run/services.js";
+import { setUp } from "../run/stages.js";
+import { type FixState, newFixState, statusPlace } from "../run/state.js";
 import { withBaselines } from "../run/with-baselines.js";
 import { protectingWorkflows } from "../worker/guard/workflow-files.js";
 import { asksOf, discussionOf, isEmpty, isRetry } from "./asks.js";
@@ -28,7 +32,7 @@ import { type FollowUpJob, type FollowUpResult, historyOf, type PullHistory } fr
 import { type Account, type Ending, writeUp } from "./write-up.js";
 
 /** A follow-up under way. */
-interface Following extends Progress {
+interface Following extends Progress<FixState> {
   job: FollowUpJob;
   history: PullHistory;
   account: Account;
@@ -44,10 +48,11 @@ export async function followUp(services: Services, given: FollowUpJob): Promise<
   const starter = "sender" in trigger && trigger.kind !== "ci" ? trigger.sender : history.standing?.starter;
   const job = { ...given, issue, starter, branch: pull.branch };
   const account: Account = { asks: null, said: null, judged: null, merging: null, pushed: null };
-  return executeRun<Ending, FollowUpResult>(services, job, {
-    pull,
+  return executeRun<FixState, Ending, FollowUpResult>(services, job, {
+    newState: (common) => newFixState(common, job, pull),
+    showStatus: (body) => forge.ensureComment({ ...statusPlace(lease.run.id, pull), body }),
     work: (progress) => work(services, { ...progress, job, history, account }),
-    writeUp: ({ state }, ending) => writeUp(job, state, account, ending, services.replayed),
+    writeUp: ({ state }, ending) => writeUp(services, job, state, account, ending),
     async reply({ followUp: { replies } }) {
       for (const reply of replies) await forge.ensureReply(reply);
     },
@@ -71,9 +76,9 @@ async function work(services: Services, run: Following): Promise<Ending> {
   if (!hasPaid(journal)) await job.forge.checkPush(job.pull.branch, checkout);
   const held = await job.forge.heldCommits(checkout.commit, head);
   // A commit without the marker would start workflows on all that is still held beneath it.
-  if (held.includes(head) || (held.length > 0 && hasBanner(job.pull))) hold(run);
-  const wasHeld = run.state.release;
-  if (job.config.pull_request.ci === "hold") hold(run);
+  if (held.includes(head) || (held.length > 0 && hasBanner(job.pull))) run.state.isHeld = true;
+  const wasHeld = run.state.isHeld;
+  if (job.config.pull_request.ci === "hold") run.state.isHeld = true;
 
   return withBaselines(await setUp(services, job, run, checkout), async (context, baselines) => {
     update({ stage: "fix", report: history.standing?.report ?? null });
@@ -87,14 +92,10 @@ async function work(services: Services, run: Following): Promise<Ending> {
       (await land(job, context, baselines, run, { head, footing, judged }, await messageFor(run, context, asks)));
     account.judged = landed.judged;
     account.pushed = landed.commit === landed.head ? null : landed;
-    if (!account.pushed) run.state.release = wasHeld;
+    if (!account.pushed) run.state.isHeld = wasHeld;
     await republish(run, landed.commit, landed.judged);
     return { outcome: landed.judged.verdict.result === "fixed" ? "fixed" : "unverified" };
   });
-}
-
-function hold({ job, state }: Pick<Following, "job" | "state">): void {
-  state.release = howToRelease(job.lease.run.trigger);
 }
 
 /** Null while the base has the commit that the branch was judged on. */
@@ -124,7 +125,7 @@ async function begin({ job, journal }: Following): Promise<{ checkout: Checkout;
     if (!tip || !fork)
       throw new ExplainedError(`${code(pull.branch)} is gone, or has no commit in common with ${code(pull.base)}.`);
     const lost = await lostBase(job, latest, tip);
-    const base = { branch: latest.branch, commit: lost ?? (isRetry(lease.run.trigger) ? latest.commit : fork) };
+    const base = { branch: latest.branch, commit: lost ?? (isRetry(job) ? latest.commit : fork) };
     return { base, config, tuned, issue, branch: pull.branch, pull: pull.number, head: tip };
   });
   return { checkout: { ...latest, ...base }, head };
@@ -132,7 +133,7 @@ async function begin({ job, journal }: Following): Promise<{ checkout: Checkout;
 
 /** A judged tree, or why there is none. The model is paid only for what git and the judge cannot settle. */
 async function change(
-  { job, account, state }: Following,
+  { job, account, state, note }: Following,
   context: RunContext,
   baselines: Baselines,
   { checkout, footing, asks }: { checkout: Checkout; footing: RevisionBase; asks: Asks },
@@ -147,10 +148,10 @@ async function change(
   const heard = [...discussion, ...asks.threads.flatMap(({ comments }) => comments)];
   // Once recorded, it stands even if the comment is deleted before the run is resumed.
   const isHeld = (): Promise<boolean> => isHeldFor(job.forge, job.config, job.issue, heard);
-  if ((await context.journal.step("choice", "held", isHeld)) || (await isHeld())) hold({ job, state });
+  if ((await context.journal.step("choice", "held", isHeld)) || (await isHeld())) state.isHeld = true;
 
   const briefing = await brief(context, checkout, job.forge);
-  state.notes.push(...briefing.notes);
+  note(...briefing.notes.map(worded));
   const revised = await revise(context, baselines, {
     briefing,
     report: state.report,
@@ -177,14 +178,15 @@ async function messageFor({ job, account, state }: Following, context: RunContex
   const title = merging
     ? `Merge branch '${job.pull.base}' into ${job.pull.branch}`
     : inHouseStyle(said?.title?.trim() || fallback, subjects);
-  return commitMessage({ title, summary: said?.summary ?? "", closes: null, held: state.release !== null });
+  return commitMessage({ title, summary: said?.summary ?? "", closes: null, held: state.isHeld });
 }
 
 /** Shows the new verdict on the commit and in the pull request, as that stands now. */
 async function republish(run: Following, commit: string, { verdict, note }: Judged): Promise<void> {
   const { job, history, state, update } = run;
   const { forge, config } = job;
-  update({ stage: "publish", notes: note ? [...state.notes, note] : state.notes });
+  if (note) run.note(worded(note));
+  update({ stage: "publish" });
   state.head = commit;
   // The repository's CI may have completed the last verdict's proof since.
   const wasVerified =
@@ -198,7 +200,7 @@ async function republish(run: Following, commit: string, { verdict, note }: Judg
   const { branch, base, title } = pull;
   const body = revisePullRequest(pull.body, state, verdict);
   const request = { branch, base, title, body, draft, reviewer: null };
-  await forge.ensurePullRequest(state.release === null ? request : asHeld(request));
+  await forge.ensurePullRequest(state.isHeld ? asHeld(request) : request);
   // On a commit that was there already, CI has ended and will send no more news.
   if (commit === job.pull.head)
     await ensurePromoted(forge, { number: pull.number, commit }, async () => config.pull_request.draft === true);

@@ -8,8 +8,8 @@ import type { Baselines } from "../../judge/baseline.js";
 import { treeOf } from "../../judge/trees.js";
 import { confirmWanted } from "../publish/deliver.js";
 import { asHeld, holdNote, withoutBanner } from "../publish/hold.js";
-import type { Progress } from "../run/execute.js";
-import type { RunState } from "../run/state.js";
+import type { Progress } from "../run/job.js";
+import type { FixState } from "../run/state.js";
 import type { FollowUpJob } from "./record.js";
 
 /** A judged tree, and where it is to go. */
@@ -36,11 +36,11 @@ export async function footingAt(
 }
 
 /** Comes just before a push. A pull request is held first, so that it can never be merged with a held commit. */
-export async function confirmOpen({ forge, pull: { number }, lease }: FollowUpJob, state: RunState): Promise<void> {
+export async function confirmOpen({ forge, pull: { number }, lease }: FollowUpJob, state: FixState): Promise<void> {
   await confirmWanted(lease);
   const pull = await forge.readPullRequest(number);
   if (pull?.state !== "open") throw new Interrupted({ kind: "cancelled", reason: "the pull request was closed" });
-  if (state.release === null || pull.draft) return;
+  if (!state.isHeld || pull.draft) return;
   const body = paragraphs(holdNote(state), withoutBanner(pull.body));
   await forge.ensurePullRequest(asHeld({ ...pull, body, reviewer: null }));
 }
@@ -50,7 +50,7 @@ export async function land(
   job: FollowUpJob,
   context: RunContext,
   baselines: Baselines,
-  { update, state }: Progress,
+  { update, state }: Progress<FixState>,
   first: Landing,
   message: string,
 ): Promise<Landed> {

@@ -4,7 +4,8 @@ import type { Checkout } from "../../core/ports/forge.js";
 import { treeOf } from "../../judge/trees.js";
 import { type Carried, isAncestor } from "../publish/carry.js";
 import { commitMessage } from "../publish/commit.js";
-import type { Progress } from "../run/execute.js";
+import type { Progress } from "../run/job.js";
+import type { FixState } from "../run/state.js";
 import { confirmOpen } from "./land.js";
 import type { FollowUpJob } from "./record.js";
 
@@ -16,8 +17,9 @@ export async function lostBase(
 ): Promise<string | null> {
   const { repository } = latest;
   const bases = (await lease.run.earlier("start"))
-    .map(({ data }) => (data as { base?: { branch: string; commit: string } }).base)
-    .flatMap((base) => (base?.branch === pull.base ? base.commit : []));
+    .map(({ data }) => data as { issue?: object; base?: { branch: string; commit: string } })
+    // A run with no issue, such as a check, built nothing.
+    .flatMap(({ issue, base }) => (issue && base?.branch === pull.base ? base.commit : []));
   for (const commit of new Set(bases.reverse())) {
     if (!(await isAncestor(repository, commit, head)) || (await isAncestor(repository, commit, latest.commit)))
       continue;
@@ -33,7 +35,7 @@ export async function lostBase(
 /** Puts one commit on the new base in place of all of Fix-Me's, and gives it. It refuses to replace anyone else's. */
 export async function startAgain(
   job: FollowUpJob,
-  { state }: Progress,
+  { state }: Progress<FixState>,
   formerParent: string,
   { context, judged }: Carried,
 ): Promise<string> {
@@ -44,7 +46,7 @@ export async function startAgain(
     parent: context.base,
     formerParent,
     tree: await treeOf(context, judged.verdict.patch),
-    message: commitMessage({ title: pull.title, summary: "", closes: issue.number, held: state.release !== null }),
+    message: commitMessage({ title: pull.title, summary: "", closes: issue.number, held: state.isHeld }),
     signOff: config.pull_request.sign_off,
   });
   return commit;

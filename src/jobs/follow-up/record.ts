@@ -1,11 +1,14 @@
 import type { Asks } from "../../agents/roles/follow-up-task.js";
+import type { RunCommand } from "../../core/command.js";
 import type { Collaboration, PullRequestState } from "../../core/ports/collaboration.js";
 import type { HeldRun } from "../../core/ports/store.js";
 import type { Outcome } from "../../core/run.js";
 import type { PullRequestHistory, RunResult } from "../publish/announce.js";
-import type { Job } from "../run/execute.js";
+import type { IssueJob } from "../run/job.js";
 
-export type FollowUpJob = Job & {
+export type FollowUpJob = IssueJob & {
+  /** Null when a review or CI started it without one. */
+  command: RunCommand | null;
   forge: Collaboration;
   pull: PullRequestState;
   /** Who asked for it. For a repair, which nobody asks for, whoever last asked for work on the pull request. */

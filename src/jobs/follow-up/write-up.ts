@@ -8,12 +8,12 @@ import { code, prose } from "../../core/markdown/safe.js";
 import type { ReviewThread } from "../../core/ports/collaboration.js";
 import type { FileChange } from "../../core/ports/repository.js";
 import { dollars } from "../../core/text.js";
-import { billOf, standingOf } from "../publish/announce.js";
-import { offer, whyStopped } from "../publish/comment.js";
+import { type BillServices, billOf, standingOf } from "../publish/announce.js";
+import { howToRetry, offer, whyStopped } from "../publish/comment.js";
 import { headline } from "../publish/headline.js";
 import { holdNote } from "../publish/hold.js";
 import { codeList, describeChange, findingList, noteList } from "../publish/sections.js";
-import { type RunState, STATUS_KEY, type Stopped, statusPlace } from "../run/state.js";
+import { type FixState, STATUS_KEY, type Stopped, statusPlace } from "../run/state.js";
 import type { FollowUpJob, FollowUpResult } from "./record.js";
 
 export type Ending =
@@ -32,16 +32,16 @@ export interface Account {
 type Part = string | false | null | undefined;
 
 export async function writeUp(
+  services: BillServices,
   job: FollowUpJob,
-  state: RunState,
+  state: FixState,
   account: Account,
   ending: Ending,
-  replayed: boolean,
 ): Promise<FollowUpResult> {
   const { asks, judged, pushed } = account;
   const { trigger } = job.lease.run;
   const pull = { number: job.pull.number, url: job.pull.url };
-  const { spend, cost } = await billOf(job, state, replayed);
+  const { spend, cost } = await billOf(services, job, { followUp: true });
   const isPublished = pushed !== null || ending.outcome === "fixed" || ending.outcome === "unverified";
   const isDone = isPublished || ending.outcome === "answered";
   const report = fitted(opening(state, account, ending), noteList(state.notes), [
@@ -102,7 +102,7 @@ function answer(thread: ReviewThread, { said, pushed }: Account): string {
   );
 }
 
-function opening(state: RunState, account: Account, ending: Ending): Part[] {
+function opening(state: FixState, account: Account, ending: Ending): Part[] {
   const { asks, said, judged, pushed } = account;
   const summary = said && prose(said.summary, 5000);
   const failures = asks?.failures.map(({ name }) => name) ?? [];
@@ -129,7 +129,7 @@ function opening(state: RunState, account: Account, ending: Ending): Part[] {
         judged && findingList(judged.verdict.findings),
         ...leftOut,
         summary && paragraphs("What it tried:", summary),
-        `**Next:** push the change yourself, comment \`/fix-me\` with a hint, or ${state.again}.`,
+        `**Next:** push the change yourself, comment \`/fix-me\` with a hint, or ${howToRetry(state)}.`,
         judged && !judged.verdict.measurements && offer(`${WHOLE_PATCH}, untested`, judged.verdict.patch),
       ];
     default:
@@ -142,7 +142,7 @@ function opening(state: RunState, account: Account, ending: Ending): Part[] {
 
 const WHOLE_PATCH = "The pull request with the change that was not pushed, as one patch on its base";
 
-function whatWasPushed({ base }: RunState, { pushed, merging }: Account): string {
+function whatWasPushed({ base }: FixState, { pushed, merging }: Account): string {
   if (!pushed) return "**Fix-Me judged the branch again,** and had nothing to push.";
   const commit = pushed.commit.slice(0, 7);
   if (pushed.replaces) return `**Fix-Me pushed ${commit},** which replaces its earlier commits.`;

@@ -1,32 +1,13 @@
 import { paragraphs } from "../../core/markdown/layout.js";
 import type { CiResult, Collaboration } from "../../core/ports/collaboration.js";
-import type { Disposition } from "../../core/ports/store.js";
-import type { PullTrigger } from "../../core/run.js";
 import { heldOn } from "../errands/release.js";
 import { AWAITING_CI, CHECK_NAME, UNTESTED_REGION } from "../publish/check.js";
 import { hasBanner } from "../publish/hold.js";
 import { withRegions } from "../publish/regions.js";
 import { codeList } from "../publish/sections.js";
-import { settingsFor } from "../worker/admit.js";
-import type { JobDeps } from "../worker/job-deps.js";
 import { byLikelihood, ranTests } from "./test-jobs.js";
 
 const MOST_LOGS = 10;
-
-/** A job of the repository's has ended without failing. */
-export async function promoteOnCi(
-  deps: JobDeps,
-  forge: Collaboration,
-  trigger: Extract<PullTrigger, { kind: "ci" }>,
-): Promise<Disposition> {
-  const wantsDraft = async (): Promise<boolean> => {
-    const settings = await settingsFor(deps, forge, trigger);
-    // Settings that cannot be read may be the ones that ask for drafts.
-    return settings.kind === "refused" || settings.config.pull_request.draft === true;
-  };
-  const promoted = await ensurePromoted(forge, { number: trigger.pull, commit: trigger.commit }, wantsDraft);
-  return { kind: "done", outcome: promoted ? "answered" : "ignored" };
-}
 
 /**
  * Completes a proof that lacked only time, once the repository's own tests have passed on that very commit.

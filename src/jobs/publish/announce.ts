@@ -8,8 +8,9 @@ import type { Forge, PullRequest } from "../../core/ports/forge.js";
 import type { Patch, Report } from "../../core/report.js";
 import type { Cap, Outcome } from "../../core/run.js";
 import type { Verdict } from "../../core/verdict.js";
-import type { Job } from "../run/execute.js";
-import { type Conclusion, type RunState, STATUS_KEY } from "../run/state.js";
+import type { Job } from "../run/job.js";
+import type { ModelServices, RunServices } from "../run/services.js";
+import { type Conclusion, type FixState, STATUS_KEY } from "../run/state.js";
 import { renderComment, renderOpened } from "./comment.js";
 import { renderCost } from "./cost.js";
 import { renderPullRequest } from "./pull-request.js";
@@ -55,12 +56,25 @@ export function resultIn(events: JournalEvent[]): RunResult | undefined {
   return events.find(({ kind }) => kind === "end")?.data as RunResult | undefined;
 }
 
+/** What a bill needs to know of the installation. A job that calls no model may have none. */
+export type BillServices = Pick<RunServices, "replayed"> & Partial<Pick<ModelServices, "model">>;
+
+/** The result of a run that only reports, with its bill. A kind spreads it and adds what else it has. */
+export async function reportOnly<Ending>(
+  services: BillServices,
+  job: Job,
+  outcome: Ending,
+  report: string,
+): Promise<RunResult<Ending>> {
+  const unused = { cap: null, attempts: 0, chosenAttempt: null, failedIntentions: [], patch: null, pullRequest: null };
+  return { ...unused, ...(await billOf(services, job)), outcome, report, comments: [] };
+}
+
 /** What a run cost, as data and in words. */
 export async function billOf(
+  { replayed, model }: BillServices,
   { lease, config, tuned }: Job,
-  { pull, priceIsEstimate }: RunState,
-  replayed: boolean,
-  wasCapped = false,
+  { followUp = false, wasCapped = false } = {},
 ): Promise<Pick<RunResult, "spend" | "cost">> {
   const statement = await lease.run.statement();
   const cost = renderCost({
@@ -69,15 +83,15 @@ export async function billOf(
     tuned,
     workedMs: lease.workedMs,
     replayed,
-    followUp: pull !== null,
+    followUp,
     wasCapped,
-    priceIsEstimate,
+    priceIsEstimate: model?.priceIsEstimate,
   });
   return { spend: spendOf(statement.entries), cost };
 }
 
 export function standingOf(
-  { issue, report, reproduction, base }: RunState,
+  { issue, report, reproduction, base }: FixState,
   { result }: Verdict,
   revised = false,
 ): PullRequestHistory {
@@ -87,12 +101,12 @@ export function standingOf(
 
 /** How the run ended and what it cost, as data and in words. */
 export async function writeUp(
+  services: BillServices,
   job: Job,
-  state: RunState,
+  state: FixState,
   conclusion: Conclusion,
-  replayed: boolean,
 ): Promise<RunResult> {
-  const { spend, cost } = await billOf(job, state, replayed, "cap" in conclusion);
+  const { spend, cost } = await billOf(services, job, { wasCapped: "cap" in conclusion });
   const patch = state.best && state.best.verdict.result !== "failed" ? state.best.verdict.patch : null;
   // An attempt that a cap cut short has not shown its intention to be wrong.
   const failedIntentions = state.attempts.flatMap(

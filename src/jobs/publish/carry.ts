@@ -5,8 +5,11 @@ import { Journal } from "../../core/journal.js";
 import { code, codeList } from "../../core/markdown/safe.js";
 import type { Repository } from "../../core/ports/repository.js";
 import { treeOf } from "../../judge/trees.js";
-import { type Job, type Progress, setUp } from "../run/execute.js";
-import type { Services } from "../run/services.js";
+import type { IssueJob, Progress } from "../run/job.js";
+import { describeLostCommit } from "../run/notes.js";
+import type { AgentServices } from "../run/services.js";
+import { setUp } from "../run/stages.js";
+import type { FixState } from "../run/state.js";
 import { withBaselines } from "../run/with-baselines.js";
 
 export type OnBase = Pick<RunContext, "repository" | "base">;
@@ -32,14 +35,14 @@ export async function isAncestor(repository: Repository, commit: string, of: str
  * by force, perhaps for a key in it, and a push would bring it back. The patch alone then moves, and is judged again.
  */
 export async function carryOntoBase(
-  services: Services,
-  job: Job & { starter?: string },
-  progress: Progress,
+  services: AgentServices,
+  job: IssueJob & { starter?: string },
+  progress: Progress<FixState>,
   given: Carried,
 ): Promise<Carried | null> {
   const { state, update } = progress;
   const branch = state.base?.branch ?? "";
-  const lost = `${code(branch)} no longer has ${given.context.base.slice(0, 7)}, the commit that the patch was written on`;
+  const lost = describeLostCommit(branch, given.context.base);
   // A patch in hand is published even if the minutes have just run out.
   const { signal: never } = new AbortController();
   let latest = given;
@@ -47,10 +50,8 @@ export async function carryOntoBase(
     const checkout = await job.forge.checkout(branch, never, job.starter);
     if (await isAncestor(checkout.repository, latest.context.base, checkout.commit)) {
       if (latest === given) return null;
-      const notes = [
-        `${lost}. Fix-Me moved the patch alone onto ${latest.context.base.slice(0, 7)}, and judged it again there.`,
-      ];
-      update({ stage: "publish", notes: [...state.notes, ...notes], reproduction: latest.judged.reproduction });
+      progress.note({ kind: "base-rewritten", branch, from: given.context.base, to: latest.context.base });
+      update({ stage: "publish", reproduction: latest.judged.reproduction });
       return latest;
     }
 
@@ -60,7 +61,8 @@ export async function carryOntoBase(
         `${lost}, and the patch conflicts with what it has now in ${codeList(conflicts, 6)}. Nothing was pushed.`,
       );
     const journal = within(progress.journal, `carry/${checkout.commit}/`);
-    const site = await setUp(services, job, { ...progress, journal, state: { ...state, notes: [] } }, checkout);
+    // The notes on the environment were given when the former base was set up.
+    const site = await setUp(services, job, { ...progress, journal, note() {} }, checkout);
     update({ stage: "fix" });
     latest = { context: site, judged: await judgeAgain(given, site, tree) };
     const { result, findings } = latest.judged.verdict;

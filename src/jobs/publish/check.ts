@@ -2,7 +2,7 @@ import { Outage } from "../../core/errors.js";
 import { fitted, paragraphs } from "../../core/markdown/layout.js";
 import type { CheckRequest } from "../../core/ports/collaboration.js";
 import { lacksOnlyTime, type Verdict } from "../../core/verdict.js";
-import type { Job } from "../run/execute.js";
+import type { Job } from "../run/job.js";
 import { evidenceAnnotations, evidenceLines } from "./evidence.js";
 import { headline, type JudgedCode } from "./headline.js";
 import { changedExpectations } from "./old-tests.js";

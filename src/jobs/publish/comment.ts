@@ -8,7 +8,7 @@ import type { Patch, Reproduction } from "../../core/report.js";
 import type { Cap } from "../../core/run.js";
 import { count, dollars } from "../../core/text.js";
 import type { Verdict } from "../../core/verdict.js";
-import { type Conclusion, type RunState, type Stopped, stagesOf } from "../run/state.js";
+import type { Conclusion, FixState, RunState, Stopped } from "../run/state.js";
 import { attemptsTable } from "./attempts.js";
 import { headline } from "./headline.js";
 import { bugReport, describeChange, findingList, noteList, output } from "./sections.js";
@@ -17,7 +17,7 @@ type Unpatched = Exclude<Conclusion, { attempt: unknown }>;
 
 const LONGEST_INLINE_PATCH = 24_000;
 
-export function renderOpened(state: RunState, verdict: Verdict, { number }: PullRequest, { usd }: Spend): string {
+export function renderOpened(state: FixState, verdict: Verdict, { number }: PullRequest, { usd }: Spend): string {
   const kind = verdict.result === "fixed" ? "a fix" : "an unverified patch";
   return paragraphs(
     `**Fix-Me opened #${number}** with ${kind}${usd === null ? "" : `, for ${dollars(usd)}`}.`,
@@ -26,7 +26,7 @@ export function renderOpened(state: RunState, verdict: Verdict, { number }: Pull
 }
 
 /** The issue's comment for a run that ends without a pull request: the stage, the cause, what was tried and what next. */
-export function renderComment(state: RunState, conclusion: Unpatched, cost: string | null): string {
+export function renderComment(state: FixState, conclusion: Unpatched, cost: string | null): string {
   const { report, reproduction, best } = state;
   const reportIsTheMessage = conclusion.outcome === "needs_info" || conclusion.outcome === "not_reproduced";
   const last = best ?? state.attempts.at(-1);
@@ -43,9 +43,10 @@ export function renderComment(state: RunState, conclusion: Unpatched, cost: stri
   );
 }
 
-function opening(state: RunState, conclusion: Unpatched): (string | null | undefined)[] {
-  const { report, attempts, again } = state;
-  const step = stagesOf(state)[state.stage];
+function opening(state: FixState, conclusion: Unpatched): (string | null | undefined)[] {
+  const { report, attempts } = state;
+  const again = howToRetry(state);
+  const step = state.stages[state.stage];
   const said = report && prose(report.summary, 5000);
   switch (conclusion.outcome) {
     case "needs_info":
@@ -79,8 +80,8 @@ function opening(state: RunState, conclusion: Unpatched): (string | null | undef
 
 /** The stage, the cause and the next step of a run that was cut short. */
 export function whyStopped(state: RunState, conclusion: Stopped): (string | undefined)[] {
-  const { again } = state;
-  const step = stagesOf(state)[state.stage];
+  const again = howToRetry(state);
+  const step = state.stages[state.stage];
   switch (conclusion.outcome) {
     case "over_budget":
       return [
@@ -97,6 +98,13 @@ export function whyStopped(state: RunState, conclusion: Stopped): (string | unde
         `**Next:** once that is mended, ${again}.`,
       ];
   }
+}
+
+/** What the maintainer does to start another run. */
+export function howToRetry({ retry: { words, base }, hearsCommands }: RunState): string {
+  return hearsCommands
+    ? `comment ${code(`/fix-me ${words}${base === null ? "" : ` --base ${base}`}`)}`
+    : "run it again";
 }
 
 function howToRaise({ isCeiling }: RunState, cap: Cap): string {
@@ -118,7 +126,7 @@ function describeCap({ key, limit, unlistedModel }: Cap): string {
   return `${passed}. That is by an estimate: ${code(unlistedModel)} is not in the price table, so it counts at its provider's dearest rate until the operator sets its price`;
 }
 
-function tried(state: RunState, { summary, stopped, verdict }: Attempt): string {
+function tried(state: FixState, { summary, stopped, verdict }: Attempt): string {
   const passed = verdict.result !== "failed";
   return paragraphs(
     passed ? "### The patch that was not delivered" : "### What it tried",

@@ -3,9 +3,10 @@ import type { Journal } from "../../core/journal.js";
 import type { Forge } from "../../core/ports/forge.js";
 import { Interrupted, withdrawal } from "../../core/run.js";
 import { treeOf } from "../../judge/trees.js";
-import type { Job, Progress } from "../run/execute.js";
-import type { Services } from "../run/services.js";
-import type { Conclusion } from "../run/state.js";
+import type { IssueJob, Progress } from "../run/job.js";
+import { worded } from "../run/notes.js";
+import type { AgentServices } from "../run/services.js";
+import type { Conclusion, FixState } from "../run/state.js";
 import type { Lease } from "../worker/lease.js";
 import { carryOntoBase, NotCarried, type OnBase } from "./carry.js";
 import { showVerdict } from "./check.js";
@@ -34,9 +35,9 @@ export function hasPaid({ events }: Journal): boolean {
 
 /** Pushes the very tree that was judged, and opens or updates its pull request. */
 export async function deliver(
-  services: Services,
-  job: Job,
-  progress: Progress,
+  services: AgentServices,
+  job: IssueJob,
+  progress: Progress<FixState>,
   former: OnBase,
   patched: Patched,
 ): Promise<Conclusion> {
@@ -52,7 +53,7 @@ export async function deliver(
   const { base } = context;
   const branch = await forge.branchName(state.branch);
   state.branch = branch;
-  const held = state.release !== null;
+  const held = state.isHeld;
   const { commit } = await forge.ensureBranch({
     name: branch,
     parent: base,
@@ -75,9 +76,9 @@ export async function deliver(
 }
 
 async function onCurrentBase(
-  services: Services,
-  job: Job,
-  progress: Progress,
+  services: AgentServices,
+  job: IssueJob,
+  progress: Progress<FixState>,
   context: OnBase,
   conclusion: Patched,
 ): Promise<{ context: OnBase; conclusion: Patched }> {
@@ -93,7 +94,8 @@ async function onCurrentBase(
   await confirmWanted(job.lease);
   const { verdict, note } = carried.judged;
   const attempt = { ...conclusion.attempt, verdict };
-  update({ best: attempt, notes: state.notes.concat(note ?? []) });
+  if (note) progress.note(worded(note));
+  update({ best: attempt });
   const outcome = verdict.result === "fixed" ? "fixed" : "unverified";
   return { context: carried.context, conclusion: { ...conclusion, outcome, attempt } };
 }

@@ -1,8 +1,7 @@
 import type { Config } from "../../core/config/schema.js";
 import type { Issue, IssueComment } from "../../core/issue.js";
 import type { Forge } from "../../core/ports/forge.js";
-import type { Trigger } from "../../core/run.js";
-import type { RunState } from "../run/state.js";
+import type { FixState } from "../run/state.js";
 
 // A held pull request is a draft with a banner, and its commits have a marker that keeps workflows from starting.
 // A draft cannot be merged, so the marker is taken out before it could reach the base.
@@ -25,15 +24,13 @@ export async function isHeldFor(
   return issue.author === null || !(await forge.mayWrite(issue.author)) || forge.wasEditedByOutsider(issue.number);
 }
 
-/** As Markdown. It never quotes the marker, which a squash merge could copy from a pull request's body. */
-export function howToRelease({ kind }: Trigger): string {
-  return kind === "command-line"
-    ? "take the line that skips CI out of its commit's message (`git commit --amend`), force-push, and mark it ready for review"
-    : "mark it ready for review or comment `/fix-me ci`";
-}
-
-export function holdNote({ release }: Pick<RunState, "release">): string | null {
-  return release && `⏸️ **Workflows wait** on this draft, and so must a merge. Read the patch, then ${release}.`;
+/** The banner of a held pull request. It never quotes the marker, which a squash merge could copy from the body. */
+export function holdNote({ isHeld, hearsCommands }: Pick<FixState, "isHeld" | "hearsCommands">): string | null {
+  if (!isHeld) return null;
+  const release = hearsCommands
+    ? "mark it ready for review or comment `/fix-me ci`"
+    : "take the line that skips CI out of its commit's message (`git commit --amend`), force-push, and mark it ready for review";
+  return `⏸️ **Workflows wait** on this draft, and so must a merge. Read the patch, then ${release}.`;
 }
 
 export function hasBanner({ body }: { body: string }): boolean {

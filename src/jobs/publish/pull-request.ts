@@ -5,7 +5,7 @@ import { BODY_LIMIT, bullets, fitted, paragraphs } from "../../core/markdown/lay
 import { block, prose } from "../../core/markdown/safe.js";
 import type { Measurements } from "../../core/measurements.js";
 import type { Verdict } from "../../core/verdict.js";
-import type { RunState } from "../run/state.js";
+import type { FixState } from "../run/state.js";
 import { attemptsTable } from "./attempts.js";
 import { verdictLines } from "./check.js";
 import { evidenceLines } from "./evidence.js";
@@ -30,7 +30,7 @@ function howToRun({ reproduction, suites }: Measurements, branch: string | null)
 
 /** All that the body says of one tree, which a follow-up therefore rewrites. */
 function measured(
-  state: RunState,
+  state: FixState,
   verdict: Verdict,
   branch: string | null,
 ): Record<"verdict" | "changes" | "proof" | "tree", string> {
@@ -53,7 +53,7 @@ function measured(
 
 /** `branch` is null when the patch is handed over as a file. */
 export function renderPullRequest(
-  state: RunState,
+  state: FixState,
   { summary, verdict, votes }: Attempt,
   branch: string | null,
 ): string {
@@ -92,7 +92,7 @@ const TEMPLATE_NOTE =
   "<sub>Fix-Me ticks no box of the repository's template, and leaves for a person what it has not measured.</sub>";
 
 /** The body as people have left it, with a follow-up's measurements in place of the earlier ones. */
-export function revisePullRequest(former: string, state: RunState, verdict: Verdict): string {
+export function revisePullRequest(former: string, state: FixState, verdict: Verdict): string {
   const body = withoutBanner(former);
   const parts = measured(state, verdict, state.branch);
   const changes = paragraphs("With the commits that have followed, this pull request changes:", parts.changes);

@@ -4,6 +4,7 @@ import type { FileChange } from "../../core/ports/repository.js";
 import type { Report } from "../../core/report.js";
 import { oneLine, some } from "../../core/text.js";
 import type { Finding } from "../../core/verdict.js";
+import { type Note, renderNote } from "../run/notes.js";
 
 export function codeList(items: string[], limit: number): string {
   return some(
@@ -40,6 +41,6 @@ export function describeChange({ path, status, lines }: FileChange): string {
   return `${code(path)} (${status === "modified" ? size : `${status === "added" ? "new" : status}, ${size}`})`;
 }
 
-export function noteList(notes: string[]): string[] {
-  return [...new Set(notes)].map((note) => note.replace(/^/gm, "> "));
+export function noteList(notes: Note[]): string[] {
+  return [...new Set(notes.map(renderNote))].map((note) => note.replace(/^/gm, "> "));
 }

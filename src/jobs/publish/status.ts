@@ -1,10 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { bullets, paragraphs } from "../../core/markdown/layout.js";
 import { code, prose } from "../../core/markdown/safe.js";
-import type { Forge } from "../../core/ports/forge.js";
 import { count, dollars, oneLine } from "../../core/text.js";
 import type { Log } from "../run/services.js";
-import { type RunState, stagesOf, statusPlace } from "../run/state.js";
+import type { FixState, RunState } from "../run/state.js";
 import type { Ticket } from "../worker/turn.js";
 
 /** GitHub limits how fast an App may write. */
@@ -27,9 +26,8 @@ export function renderWaiting({ budget, opensPullRequest }: Ticket): string {
   );
 }
 
-function renderStatus(state: RunState): string {
-  const { stage, base, report } = state;
-  const stages = stagesOf(state);
+function renderStatus(state: RunState & Partial<Pick<FixState, "report">>): string {
+  const { stages, stage, base, report } = state;
   const now = Object.keys(stages).indexOf(stage);
   const steps = Object.values(stages).map((step, index) => {
     const name = step.replace(/^./, (letter) => letter.toUpperCase());
@@ -44,15 +42,19 @@ function renderStatus(state: RunState): string {
 }
 
 /** Keeps the run's one comment up with the run's state, without ever making the run wait for GitHub. */
-export function statusComment(forge: Forge, state: RunState, log: Log): { update(): void; close(): Promise<void> } {
+export function statusComment(
+  show: ((markdown: string) => Promise<void>) | undefined,
+  state: RunState,
+  log: Log,
+): { update(): void; close(): Promise<void> } {
   const closed = new AbortController();
   let writing: Promise<void> | undefined;
   let shown = "";
 
   async function catchUp(): Promise<void> {
-    while (!closed.signal.aborted && shown !== renderStatus(state)) {
+    while (show && !closed.signal.aborted && shown !== renderStatus(state)) {
       shown = renderStatus(state);
-      await forge.ensureComment({ ...statusPlace(state.run, state.pull), body: shown }).catch((err: unknown) => {
+      await show(shown).catch((err: unknown) => {
         log.warn({ err, run: state.run }, "The status comment could not be updated");
       });
       await sleep(PAUSE_MS, undefined, { signal: closed.signal }).catch(() => {});

@@ -1,82 +1,35 @@
 import type { RecordedReply } from "../../agents/loop/ask.js";
-import type { ModelContext, RunContext, Waiting } from "../../agents/loop/context.js";
-import { repairSetup } from "../../agents/roles/setup.js";
-import { type Config, configSchema } from "../../core/config/schema.js";
-import { ExplainedError, messageOf, Outage, outageIn } from "../../core/errors.js";
-import type { Issue } from "../../core/issue.js";
-import { Journal, type JournalEvent } from "../../core/journal.js";
-import { Ledger } from "../../core/ledger.js";
-import { code, prose } from "../../core/markdown/safe.js";
-import type { Collaboration } from "../../core/ports/collaboration.js";
-import type { Checkout, Forge, PullRequest } from "../../core/ports/forge.js";
-import { branchFor, Interrupted, isSameBranch } from "../../core/run.js";
-import type { TunedInForce } from "../../core/tuned.js";
-import { prepareEnvironment } from "../../environment/prepare.js";
+import { ExplainedError, messageOf, outageIn } from "../../core/errors.js";
+import { Journal } from "../../core/journal.js";
+import { Interrupted } from "../../core/run.js";
 import type { RunResult } from "../publish/announce.js";
 import { statusComment } from "../publish/status.js";
-import { protectingWorkflows } from "../worker/guard/workflow-files.js";
-import type { Lease } from "../worker/lease.js";
-import { NO_MODEL, type Services } from "./services.js";
-import type { RunState, Stopped } from "./state.js";
+import type { Job, Progress } from "./job.js";
+import type { Note } from "./notes.js";
+import type { RunServices } from "./services.js";
+import { type RunState, STAGES, type Stopped } from "./state.js";
 import { inHand } from "./waiting/in-hand.js";
 import { waitedInVain } from "./waiting/notice.js";
 import { outlasting, waitingInPlace } from "./waiting/wait-in-place.js";
 
-/** What a run is asked to do. With its base, it is the data of the journal's `start` event. */
-export interface Terms {
-  config: Config;
-  /** Those of the settings that tuning chose. */
-  tuned?: TunedInForce;
-  issue: Issue;
-  /** Where a fix is pushed, when it is not the issue's usual branch. */
-  branch?: string;
-}
-
-/** The terms that a run began with, which it keeps when it is resumed. A follow-up's name its pull request. */
-export function termsIn(past: JournalEvent[]): (Terms & { pull?: number }) | undefined {
-  const terms = past.find(({ kind }) => kind === "start")?.data as Terms | undefined;
-  // A run may have begun before an upgrade that added settings.
-  return terms && { ...terms, config: configSchema.safeParse(terms.config).data ?? terms.config };
-}
-
-export interface Job extends Terms {
-  lease: Lease;
-  /** What the run's journal already holds, when it is resumed. */
-  past: JournalEvent[];
-  /** Only the App can publish checks. */
-  forge: Forge & Partial<Pick<Collaboration, "ensureCheck">>;
-  steering?: ModelContext["steering"];
-  /** An outage that cannot be waited out is thrown, and the journal gets no ending. */
-  isTrial?: boolean;
-  watch?: { state(state: RunState): void; event(event: JournalEvent): void };
-}
-
-/** A run under way. */
-export interface Progress {
-  journal: Journal;
-  state: RunState;
-  waiting: Waiting;
-  /** Records progress in the run's state, and shows it. */
-  update(news: Partial<RunState>): void;
-}
-
 /** What sets one kind of run apart from another. */
-export interface RunSteps<Ending, Result> {
-  /** The pull request that it follows up, if it does. */
-  pull: PullRequest | null;
-  work(progress: Progress): Promise<Ending>;
-  writeUp(progress: Progress, ending: Ending | Stopped): Promise<Result>;
-  /** Posts what must come before the run's comments. */
+export interface RunSteps<State extends RunState, Ending, Result> {
+  /** Adds this kind's stages and facts to the state that every run begins with. */
+  newState(common: RunState): State;
+  /** Shows how far the run has got, in a comment or a check. Without it, the run is silent until it ends. */
+  showStatus?(markdown: string): Promise<void>;
+  /** Begins again after each outage, so all that is slow or paid for in it must be a journalled step. */
+  work(progress: Progress<State>): Promise<Ending>;
+  writeUp(progress: Progress<State>, ending: Ending | Stopped): Promise<Result>;
+  /** Posts what must come before the result's `comments`. It must be safe to repeat. */
   reply?(result: Result): Promise<void>;
 }
 
-const REPLAYED = "The model's replies were replayed from a recording. Git, the tests and the judge were real.";
-
 /** Takes any run from its admission to its last comment. It throws if the run is to be parked, or cannot say how it ended. */
-export async function executeRun<Ending, Result extends Pick<RunResult, "comments">>(
-  services: Services,
+export async function executeRun<State extends RunState, Ending, Result extends RunResult<string>>(
+  services: RunServices,
   job: Job,
-  steps: RunSteps<Ending, Result>,
+  steps: RunSteps<State, Ending, Result>,
 ): Promise<Result> {
   const { lease, forge, watch } = job;
   const { run, signal } = lease;
@@ -85,27 +38,31 @@ export async function executeRun<Ending, Result extends Pick<RunResult, "comment
     lease.advance(event);
     watch?.event(event);
   });
-  const state = newState(services, job, steps.pull);
-  const status = statusComment(forge, state, services.log);
-  const update = (news: Partial<RunState>): void => {
+  const newState = (): State => steps.newState(commonState(services, job));
+  const state = newState();
+  const status = statusComment(steps.showStatus, state, services.log);
+  const update = (news: Partial<State>): void => {
     Object.assign(state, news);
     // A parked run that only tries again leaves its notice standing.
     if (lease.parkedMs === null || job.past.length === 0) status.update();
     watch?.state(state);
   };
   const waiting = waitingInPlace(services, lease, job.config.budget.minutes);
-  const progress = { journal, state, waiting, update };
+  const note = (...notes: Note[]): void => {
+    state.notes = [...state.notes, ...notes];
+  };
+  const progress = { journal, state, waiting, update, note };
   const isParkable = run.trigger.kind !== "command-line";
   const persist = <Value>(work: () => Promise<Value>): Promise<Value> =>
     isParkable ? work() : outlasting(waiting, work);
 
   function workAfresh(): Promise<Ending> {
-    Object.assign(state, newState(services, job, steps.pull), inHand(journal)?.state);
+    Object.assign(state, newState(), inHand(journal)?.state);
     return steps.work(progress);
   }
 
   function stopped(error: unknown): Stopped {
-    // An interruption surfaces as all kinds of error. Publishing heeds none, so its errors are its own.
+    // An interruption surfaces as all kinds of error, so the signal knows the cause. Publishing ignores the signal.
     const publishing = state.stage === "publish";
     const cause: unknown = signal.aborted && !publishing ? signal.reason : error;
     const outage = outageIn(cause);
@@ -122,7 +79,7 @@ export async function executeRun<Ending, Result extends Pick<RunResult, "comment
     // A fix that is in hand is published even if the minutes have run out.
     if (!inHand(journal)) lease.limitMinutes(job.config.budget.minutes);
     const ending = await persist(workAfresh).catch(stopped).finally(status.close);
-    state.notes.push(...warningsIn(journal));
+    note(...warningsIn(journal));
     return services.secrets.hideIn(await steps.writeUp(progress, ending));
   });
   await steps.reply?.(result);
@@ -130,85 +87,20 @@ export async function executeRun<Ending, Result extends Pick<RunResult, "comment
   return result;
 }
 
-export function modelOf({ defaultModel }: Services, { config }: Job): string {
-  const model = config.model ?? defaultModel;
-  if (!model) throw new Outage(NO_MODEL, { of: "repository", needsMending: true });
-  return model;
-}
-
-/** Sets the checkout's commit up, and gathers all that agents and the judge need. */
-export async function setUp(
-  services: Services,
-  job: Job,
-  { journal, state, waiting, update }: Progress,
-  checkout: Checkout,
-): Promise<RunContext> {
-  const { lease, issue, steering } = job;
-  const config = await protectingWorkflows(job.config, checkout);
-  const { run, signal } = lease;
-  const { model, syntax, documents, sandboxes, operator } = services;
-  const { repository, branch, commit } = checkout;
-  update({ stage: "environment", base: { branch, commit } });
-
-  const ledger = new Ledger(run, config.budget, model);
-  const defaultModel = modelOf(services, job);
-  const talk: ModelContext = {
-    config,
-    model,
-    defaultModel,
-    journal,
-    ledger,
-    syntax,
-    documents,
-    signal,
-    steering,
-    waiting,
-  };
-  const name = run.trigger.repository;
-  const environment = await prepareEnvironment({
-    name,
-    checkout,
-    settings: config.environment,
-    sandboxes,
-    operator,
-    repair: (request) => repairSetup(talk, request),
-    signal,
-  });
-  state.notes.push(...environment.notes);
-  const time = services.testTime(config.budget.minutes, () => lease.workedMs);
-  return { ...talk, issue, repository, base: commit, environment, time, cache: services.cacheFor(name) };
-}
-
-function newState(
-  { replayed, rules, model }: Services,
-  { lease: { run }, issue, branch = branchFor(issue), config }: Job,
-  pull: PullRequest | null,
-): RunState {
-  // A bare retry on the issue would work on the usual branch.
-  const option = pull || isSameBranch(branch, branchFor(issue)) ? "" : ` --base ${config.base_branch}`;
+function commonState({ replayed, rules }: RunServices, { lease: { run } }: Job): RunState {
   return {
     run: run.id,
-    issue,
-    pull,
-    branch,
+    stages: { checkout: STAGES.checkout, environment: STAGES.environment },
     stage: "checkout",
     base: null,
-    head: null,
-    template: null,
-    release: null,
-    report: null,
-    reproduction: null,
-    attempts: [],
-    again: run.trigger.kind === "command-line" ? "run it again" : `comment ${code(`/fix-me retry${option}`)}`,
+    retry: { words: "retry", base: null },
     hearsCommands: run.trigger.kind !== "command-line",
     isCeiling: (cap) => rules.isCeiling(cap),
-    priceIsEstimate: model.priceIsEstimate,
-    best: null,
-    notes: replayed ? [REPLAYED] : [],
+    notes: replayed ? [{ kind: "replayed" }] : [],
   };
 }
 
-function concludeFrom(error: unknown, { log }: Services, state: RunState): Stopped {
+function concludeFrom(error: unknown, { log }: RunServices, state: RunState): Stopped {
   if (error instanceof ExplainedError) return { outcome: "error", message: error.message, output: error.output };
   if (error instanceof Interrupted) {
     const { interruption } = error;
@@ -222,9 +114,9 @@ function concludeFrom(error: unknown, { log }: Services, state: RunState): Stopp
   return { outcome: "error", message, output: messageOf(error) };
 }
 
-function warningsIn(journal: Journal): string[] {
+function warningsIn(journal: Journal): Note[] {
   const warnings = journal.events.flatMap(
     ({ kind, data }) => (kind === "model" && (data as RecordedReply).warning) || [],
   );
-  return warnings.slice(0, 1).map((warning) => prose(warning, 600));
+  return warnings.slice(0, 1).map((message) => ({ kind: "provider-warning", message }));
 }

@@ -16,25 +16,41 @@ export interface Log {
   error(fields: object, message: string): void;
 }
 
-/** What an installation offers every run. */
-export interface Services {
-  model: Model;
-  /** The operator's `LLM_MODEL`. */
-  defaultModel: string | null;
+/** What `executeRun` needs for a run of any kind. */
+export interface RunServices {
   /** The model's replies come from a recording, so nothing is really spent. */
   replayed: boolean;
-  sandboxes: Sandboxes;
-  operator: OperatorEnvironment;
   rules: Rules;
   patience: Patience;
   secrets: Secrets;
-  documents: Documents;
+  log: Log;
+}
+
+/** What it takes to set a commit up and run its tests. */
+export interface TestbedServices {
+  sandboxes: Sandboxes;
+  operator: OperatorEnvironment;
   syntax: Syntax;
-  aids: SearchAids;
   cacheFor(repository: string): Cache;
   /** How a run shares its minutes out to tests. */
   testTime(minutes: number, workedMs: () => number): TestTime;
-  log: Log;
+}
+
+/** What it takes to talk to a model. */
+export interface ModelServices {
+  model: Model;
+  /** The operator's `LLM_MODEL`. */
+  defaultModel: string | null;
+  documents: Documents;
+  syntax: Syntax;
+}
+
+/** What it takes to set a commit up for agents. */
+export type AgentServices = TestbedServices & ModelServices;
+
+/** All that an installation offers. Only a whole job takes this; a stage takes the part that it needs. */
+export interface Services extends RunServices, TestbedServices, ModelServices {
+  aids: SearchAids;
 }
 
 export const NO_MODEL = "No model is named. Set `LLM_MODEL` where Fix-Me runs, or `model` in `.github/fix-me.yml`.";

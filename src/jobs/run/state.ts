@@ -1,11 +1,14 @@
 import type { Refusal } from "../../agents/judging/reproduce.js";
 import type { Attempt } from "../../core/attempt.js";
+import type { Config } from "../../core/config/schema.js";
 import type { Issue } from "../../core/issue.js";
 import type { PullRequest } from "../../core/ports/forge.js";
 import type { Report, Reproduction } from "../../core/report.js";
-import type { Cap } from "../../core/run.js";
+import { branchFor, type Cap, isSameBranch } from "../../core/run.js";
 import type { CostedAttempt } from "../fix/search/find-fix.js";
+import type { Note } from "./notes.js";
 
+/** The stages of a fix, in order, as they complete "Fix-Me stopped while …". Other kinds pick from them, or add their own. */
 export const STAGES = {
   checkout: "checking out the code",
   environment: "setting up the environment",
@@ -23,46 +26,70 @@ const FOLLOW_UP_STAGES = {
 
 export const STATUS_KEY = "status";
 
-/** A run's steps, in order, by stage. */
-export function stagesOf({ pull }: Pick<RunState, "pull">): Partial<Record<RunState["stage"], string>> {
-  return pull ? FOLLOW_UP_STAGES : STAGES;
-}
-
 /** An issue has one comment, which each run rewrites. On a pull request, each follow-up has its own. */
 export function statusPlace(run: string, pull: PullRequest | null): { key: string; on?: PullRequest } {
   return pull ? { key: `follow-up-${run}`, on: { number: pull.number, url: pull.url } } : { key: STATUS_KEY };
 }
 
-/** What a run has learned so far. Whenever and however it ends, its comment is written from this. */
+/** How far a run of any kind has got. However it ends, its last comment is written from its state. */
 export interface RunState {
   run: string;
+  /** This kind of run's stages in order, and the key of the present one. Nothing interrupts `publish`. */
+  stages: Record<string, string>;
+  stage: string;
+  base: { branch: string; commit: string } | null;
+  /** The command that would start the same run again: the words after `/fix-me`, and its `--base`. */
+  retry: { words: string; base: string | null };
+  /** False when no App reads comment commands. */
+  hearsCommands: boolean;
+  /** Whether the operator set this cap, so that no repository can raise it. */
+  isCeiling(cap: Cap): boolean;
+  notes: Note[];
+}
+
+/** What a run that works on an issue has learned so far. */
+export interface FixState extends RunState {
   issue: Issue;
   /** The pull request that it follows up, if it does. */
   pull: PullRequest | null;
   /** Where a fix would be pushed. */
   branch: string;
-  stage: keyof typeof STAGES;
-  base: { branch: string; commit: string } | null;
-  /** The repository's pull request template. */
   /** The commit that holds the judged tree, once it is pushed. */
   head: string | null;
+  /** The repository's pull request template. */
   template: string | null;
-  /** What the maintainer does to let workflows run on a pushed commit, as Markdown; null when they are not held. */
-  release: string | null;
+  /** Whether workflows on a pushed commit must wait for a maintainer. */
+  isHeld: boolean;
   report: Report | null;
   reproduction: Reproduction | null;
   attempts: CostedAttempt[];
-  /** What the maintainer does to start another run, as Markdown. */
-  again: string;
-  /** At the command line and in the Action, nobody does. */
-  hearsCommands: boolean;
-  /** Whether the operator set this cap, so that no repository can raise it. */
-  isCeiling(cap: Cap): boolean;
-  priceIsEstimate?(model: string): boolean;
   /** The attempt that is, or would have been, published. */
   best: Attempt | null;
-  /** What the maintainer should know besides, as Markdown. */
-  notes: string[];
+}
+
+/** The state in which a fix begins, or with `pull` a follow-up. */
+export function newFixState(
+  common: RunState,
+  { issue, branch = branchFor(issue), config }: { issue: Issue; branch?: string; config: Config },
+  pull: PullRequest | null,
+): FixState {
+  // A bare retry on the issue would work on the usual branch.
+  const base = pull || isSameBranch(branch, branchFor(issue)) ? null : config.base_branch;
+  return {
+    ...common,
+    stages: pull ? FOLLOW_UP_STAGES : STAGES,
+    retry: { words: "retry", base },
+    issue,
+    pull,
+    branch,
+    head: null,
+    template: null,
+    isHeld: false,
+    report: null,
+    reproduction: null,
+    attempts: [],
+    best: null,
+  };
 }
 
 export type Conclusion =

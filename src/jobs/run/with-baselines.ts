@@ -1,12 +1,12 @@
 import { setMaxListeners } from "node:events";
-import type { RunContext } from "../../agents/loop/context.js";
 import { withSpare } from "../../environment/spare.js";
 import { Baselines } from "../../judge/baseline.js";
+import type { Testbed } from "../../judge/testbed.js";
 
 /** Takes the baseline while `work` begins, and leaves no sandbox behind when it ends. */
-export async function withBaselines<Result>(
-  outer: RunContext,
-  work: (context: RunContext, baselines: Baselines) => Promise<Result>,
+export async function withBaselines<Context extends Testbed, Result>(
+  outer: Context,
+  work: (context: Context, baselines: Baselines) => Promise<Result>,
 ): Promise<Result> {
   const done = new AbortController();
   const signal = AbortSignal.any([outer.signal, done.signal]);

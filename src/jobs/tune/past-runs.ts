@@ -4,7 +4,7 @@ import { valueAt } from "../../search/tuning/configuration.js";
 import { LIMIT_KEYS, type LimitKey, type PastRun } from "../../search/tuning/limits.js";
 import type { RunResult } from "../publish/announce.js";
 import { stepsOf } from "../publish/cost.js";
-import type { Terms } from "../run/execute.js";
+import type { Terms } from "../run/job.js";
 
 const resultOf = ({ end }: FinishedRun): RunResult => end.data as RunResult;
 

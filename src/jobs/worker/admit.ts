@@ -1,4 +1,4 @@
-import { type Command, commandIn, type RunOptions } from "../../core/command.js";
+import { type Command, type CommandSpec, commandIn, type RunOptions } from "../../core/command.js";
 import { ConfigError, type ConfigLayer, parseConfigFile, resolveConfig } from "../../core/config/file.js";
 import type { Budget } from "../../core/config/schema.js";
 import { Outage } from "../../core/errors.js";
@@ -20,6 +20,11 @@ export interface Refusal {
   outage?: Outage;
 }
 
+/** Turns down a request that makes no sense where it was given. */
+export function refusal(body: string): Refusal {
+  return { kind: "refused", outcome: "answered", body };
+}
+
 export type Admission = ({ kind: "admitted" } & Settings) | Refusal;
 
 /** Nothing is posted, and nothing spent, for a stranger or for another label. */
@@ -29,23 +34,22 @@ export async function isForFixMe(forge: Forge, trigger: GitHubTrigger): Promise<
   return forge.mayWrite(trigger.sender);
 }
 
-export function commandOf(trigger: Trigger): Command | null {
-  return "text" in trigger ? commandIn(trigger.text) : null;
+export function commandOf(trigger: Trigger, specs: CommandSpec[]): Command | null {
+  return "text" in trigger ? commandIn(trigger.text, specs) : null;
 }
 
-export function optionsOf(trigger: GitHubTrigger): RunOptions {
-  const command = commandOf(trigger);
+export function optionsOf(trigger: GitHubTrigger, command: Command | null): RunOptions {
   const { budget = null, base = null } = command && "base" in command ? command : {};
   return { budget: budget ?? (trigger.kind === "review" ? (trigger.budget ?? null) : null), base };
 }
 
 /** The final settings: tuned values, the files and the command's options, under the operator's ceilings. */
 export async function settingsFor(
-  { store, services }: JobDeps,
+  { store, services, commands }: JobDeps,
   forge: Forge,
   trigger: GitHubTrigger,
 ): Promise<Admission> {
-  const { budget, base } = optionsOf(trigger);
+  const { budget, base } = optionsOf(trigger, commandOf(trigger, commands));
   const options: ConfigLayer = {
     ...(budget !== null && { budget: { usd_per_issue: budget } }),
     ...(base !== null && { base_branch: base }),
@@ -74,7 +78,7 @@ export async function settingsFor(
 export async function admit(deps: JobDeps, forge: Forge, trigger: GitHubTrigger): Promise<Admission> {
   const admission = await settingsFor(deps, forge, trigger);
   if (admission.kind === "refused") return admission;
-  const asked = optionsOf(trigger).budget;
+  const asked = optionsOf(trigger, commandOf(trigger, deps.commands)).budget;
   const cause = whyNever(admission.config.budget, asked, deps.services.rules);
   if (!cause) return admission;
   const body = `**Fix-Me did not start,** and spent nothing. ${cause}`;

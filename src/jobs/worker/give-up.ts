@@ -1,8 +1,8 @@
 import { ExplainedError, Outage } from "../../core/errors.js";
 import { paragraphs } from "../../core/markdown/layout.js";
 import { block, prose } from "../../core/markdown/safe.js";
-import type { GitHubTrigger } from "../../core/run.js";
-import { termsIn } from "../run/execute.js";
+import { type GitHubTrigger, wasAsked } from "../../core/run.js";
+import { termsIn } from "../run/job.js";
 import { sayOfRun } from "../run/waiting/announce.js";
 import { spent, waitedInVain } from "../run/waiting/notice.js";
 import { isForFixMe } from "./admit.js";
@@ -18,8 +18,7 @@ export const giveUp =
     const { trigger } = run;
     const forge = deps.forgeFor(trigger);
     const begun = termsIn(await deps.store.events(run.id));
-    const wasAsked = trigger.kind !== "ci" && trigger.kind !== "pull-push";
-    if (!begun && !(wasAsked && (await isForFixMe(forge, trigger)))) return;
+    if (!begun && !(wasAsked(trigger) && (await isForFixMe(forge, trigger)))) return;
 
     const { secrets, patience } = deps.services;
     const explained = cause instanceof ExplainedError && cause.message;

@@ -1,3 +1,4 @@
+import type { CommandSpec } from "../../core/command.js";
 import type { Collaboration } from "../../core/ports/collaboration.js";
 import type { Store } from "../../core/ports/store.js";
 import type { GitHubTrigger } from "../../core/run.js";
@@ -9,6 +10,8 @@ import type { Lease } from "./lease.js";
 export interface JobDeps {
   store: Store;
   services: Services;
+  /** The commands of every kind of job. */
+  commands: CommandSpec[];
   /** `beforeRetry` may throw, to stop a step from being tried again after a wait. */
   forgeFor(
     place: Pick<GitHubTrigger, "installation" | "repository" | "github" | "issue"> & { sender?: string },

@@ -164,7 +164,7 @@ onBothStores((newSite) => {
     expect([await store.reviveIssue("a/b", 9), await store.reviveIssue("a/b", 2)]).toEqual([false, true]);
     const trigger = labelled("check", { issue: 3 });
     await store.accept(trigger);
-    await (await next(store, "intake")).leave({ kind: "work", trigger, isErrand: true });
+    await (await next(store, "intake")).leave({ kind: "work", job: "check", trigger, isErrand: true });
     expect(names(await drain(store, "work"))).toEqual(["1", "check"]);
   });
 });

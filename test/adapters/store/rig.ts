@@ -43,7 +43,7 @@ export async function next(store: Store, line: Parameters<typeof claimNext>[1]) 
 export async function queueWork(store: Store, ...triggers: GitHubTrigger[]) {
   for (const trigger of triggers) {
     await store.accept(trigger);
-    await (await next(store, "intake")).leave({ kind: "work", trigger });
+    await (await next(store, "intake")).leave({ kind: "work", job: "fix", trigger });
   }
 }
 

@@ -69,7 +69,7 @@ onBothStores((newSite) => {
     for (const label of ["a", "b", "c"]) {
       await stores[0].accept(labelled(label, { label }));
       const run = await next(stores[0], "intake");
-      await run.leave({ kind: "work", trigger: run.trigger });
+      await run.leave({ kind: "work", job: "fix", trigger: run.trigger });
       ids.push(run.id);
     }
     const claims = await Promise.all(stores.flatMap((store) => ids.map((id) => store.claim("work", id))));
@@ -104,7 +104,7 @@ onBothStores((newSite) => {
 
     const quick = await next(store, "intake");
     expect(await quick.renew(0)).toBeNull();
-    await quick.leave({ kind: "work", trigger: quick.trigger });
+    await quick.leave({ kind: "work", job: "fix", trigger: quick.trigger });
     for (const delivery of ["1", "2"]) {
       const run = await next(store, "cancelled");
       expect([run.trigger.delivery, await run.renew(0)]).toEqual([delivery, "closed"]);
@@ -117,7 +117,7 @@ onBothStores((newSite) => {
     await store.accept(labelled("1", { kind: "comment" }));
     const quick = await next(store, "intake");
     await quick.follow("fix-me");
-    await quick.leave({ kind: "work", trigger: quick.trigger });
+    await quick.leave({ kind: "work", job: "fix", trigger: quick.trigger });
     expect(await store.cancel({ ...scope, label: "fix-me", at: 100, reason: "removed" })).toBe(1);
   });
 
@@ -178,7 +178,7 @@ onBothStores((newSite) => {
     const quick = await next(store, "intake");
     await store.attend("worker", 1);
     expect(await store.placeInQueue(quick.id)).toEqual({ startsNow: true });
-    await quick.leave({ kind: "work", trigger: { ...quick.trigger, issue: 1 } });
+    await quick.leave({ kind: "work", job: "fix", trigger: { ...quick.trigger, issue: 1 } });
     for (const [issue, id] of [
       [1, 1],
       [9, 2],

@@ -21,7 +21,7 @@ const FIXED = { kind: "done", outcome: "fixed" } as const;
 async function hire(env: NodeJS.ProcessEnv, store: Store, jobs: Partial<Jobs>) {
   const queue = await openQueue(env, store, log);
   const all: Jobs = {
-    intake: async ({ run }) => ({ kind: "work", trigger: run.trigger }),
+    intake: async ({ run }) => ({ kind: "work", job: "fix", trigger: run.trigger }),
     work: async () => FIXED,
     ...jobs,
   };

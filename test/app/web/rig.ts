@@ -57,7 +57,7 @@ export async function startSite(opening = openSqlite(":memory:"), metricsTokens 
 
   async function queued(title: string, repository?: string) {
     const run = await claimed("intake", await accepted(title, repository));
-    await run.leave({ kind: "work", trigger: run.trigger });
+    await run.leave({ kind: "work", job: "fix", trigger: run.trigger });
     return run.id;
   }
 

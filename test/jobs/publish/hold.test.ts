@@ -36,7 +36,7 @@ test("a maintainer's issue is held for each way in which an outsider's words can
 });
 
 test.each([true, false])("a held pull request remembers that it would be a draft anyway: %s", (draft) => {
-  const held = asHeld({ body: `Mine.\n\n${holdNote({ release: "release it" })}\n\nMore.`, draft });
+  const held = asHeld({ body: `Mine.\n\n${holdNote({ isHeld: true, hearsCommands: true })}\n\nMore.`, draft });
   const edited = { ...held, body: held.body.replaceAll("\n", "\r\n") };
 
   expect([held.draft, hasBanner(edited), isDraftAnyway(edited)]).toEqual([true, true, draft]);

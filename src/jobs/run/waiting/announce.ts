@@ -1,10 +1,10 @@
 import type { Obstacle } from "../../../core/patience.js";
-import type { GitHubTrigger } from "../../../core/run.js";
-import { reply } from "../../errands/reply.js";
+import { type GitHubTrigger, wasAsked } from "../../../core/run.js";
 import { commandOf } from "../../worker/admit.js";
 import { type JobDeps, withLeaseGuard } from "../../worker/job-deps.js";
 import type { Lease } from "../../worker/lease.js";
-import { termsIn } from "../execute.js";
+import { reply } from "../../worker/reply.js";
+import { termsIn } from "../job.js";
 import { statusPlace } from "../state.js";
 import { renderNotice } from "./notice.js";
 
@@ -19,7 +19,7 @@ export const announce =
     const { run } = lease;
     const begun = termsIn(await deps.store.events(run.id));
     // Nobody asked for the repair of failing CI, and it may never begin.
-    if (obstacle.isQuiet || (!begun && run.trigger.kind === "ci")) return;
+    if (obstacle.isQuiet || (!begun && !wasAsked(run.trigger))) return;
     const { entries } = await run.statement();
     await sayOfRun(deps, lease, begun, renderNotice({ obstacle, retryAt, entries, patience }));
   };
@@ -35,8 +35,10 @@ export async function sayOfRun(
   body: string,
 ): Promise<void> {
   const { trigger } = run;
-  const isErrand = (commandOf(trigger)?.kind ?? "run") !== "run";
-  if (isErrand || (!begun && trigger.kind === "comment")) return reply(deps, trigger, body);
+  // A comment on every push to somebody's pull request would be noise.
+  if (trigger.kind === "pull-push") return;
+  const hasOwnVerb = (commandOf(trigger, deps.commands)?.kind ?? "run") !== "run";
+  if (hasOwnVerb || (!begun && trigger.kind === "comment")) return reply(deps, trigger, body);
   const forge = deps.forgeFor(trigger);
   const number = "pull" in trigger ? trigger.pull : begun?.pull;
   const pull = number ? await forge.readPullRequest(number) : null;

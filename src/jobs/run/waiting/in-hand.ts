@@ -1,18 +1,18 @@
 import type { Journal } from "../../../core/journal.js";
-import type { Conclusion, RunState } from "../state.js";
+import type { Conclusion, FixState } from "../state.js";
 
 const PATH = "in-hand";
 
 /** A patch that is ready to publish, with all that its pull request will say. */
 export interface InHand {
-  state: Partial<RunState>;
+  state: Partial<FixState>;
   conclusion: Extract<Conclusion, { attempt: unknown }>;
 }
 
 /** From here on the run needs only GitHub: however long delivery has to wait, no model or sandbox is used again. */
-export function keepInHand(journal: Journal, state: RunState, conclusion: InHand["conclusion"]): Promise<InHand> {
+export function keepInHand(journal: Journal, state: FixState, conclusion: InHand["conclusion"]): Promise<InHand> {
   // An evaluation goes on from a journal under a new run.
-  const { run, isCeiling, ...learned } = state;
+  const { run, isCeiling, stages, ...learned } = state;
   return journal.record("choice", PATH, { state: learned, conclusion });
 }
 

@@ -2,14 +2,14 @@ import type { Waiting } from "../../../agents/loop/context.js";
 import { outageIn } from "../../../core/errors.js";
 import { duration } from "../../../core/text.js";
 import type { Lease } from "../../worker/lease.js";
-import type { Services } from "../services.js";
+import type { RunServices } from "../services.js";
 
 /** A worker keeps a run through a hiccup, which saves building its sandboxes again. It parks it for anything longer. */
 const QUICK_RETRIES = 2;
 const LONGEST_HICCUP_MS = 60_000;
 
 /** Waits without leaving the process. The command line has nowhere to park, so it waits for up to `minutes` in all. */
-export function waitingInPlace({ patience, log, secrets }: Services, lease: Lease, minutes: number): Waiting {
+export function waitingInPlace({ patience, log, secrets }: RunServices, lease: Lease, minutes: number): Waiting {
   const { retryMs, limitMs } = patience;
   const isWorker = lease.run.trigger.kind !== "command-line";
 

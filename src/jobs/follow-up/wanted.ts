@@ -1,8 +1,8 @@
 import type { JournalEvent } from "../../core/journal.js";
 import type { Collaboration, PullRequestState } from "../../core/ports/collaboration.js";
 import { isSameBranch } from "../../core/run.js";
-import { termsIn } from "../run/execute.js";
-import { asksOf, isEmpty, runCommandOf } from "./asks.js";
+import { termsIn } from "../run/job.js";
+import { asksOf, isEmpty } from "./asks.js";
 import { deservesRepair } from "./ci.js";
 import { type FollowUpJob, historyOf } from "./record.js";
 
@@ -14,7 +14,7 @@ export async function deservesFollowUp(job: FollowUpJob): Promise<boolean> {
   const history = await historyOf(run, job.pull.number);
   if (trigger.kind === "ci") return deservesRepair(job, history, trigger.commit);
   // An earlier run may have dealt with all that a review says. A command is still answered.
-  return runCommandOf(trigger) !== null || !isEmpty(await asksOf(job, history));
+  return job.command !== null || !isEmpty(await asksOf(job, history));
 }
 
 /**

@@ -1,8 +1,10 @@
 import type { Disposition } from "../../core/ports/store.js";
-import type { GitHubTrigger } from "../../core/run.js";
+import { type GitHubTrigger, wasAsked } from "../../core/run.js";
 import { STATUS_KEY } from "../run/state.js";
-import type { Refusal } from "../worker/admit.js";
-import type { JobDeps } from "../worker/job-deps.js";
+import type { Refusal } from "./admit.js";
+import type { JobDeps } from "./job-deps.js";
+
+export const NOT_OURS = "Fix-Me works only on issues, and on its own pull requests while they are open.";
 
 /** The one answer to a trigger, in the place where it was given. A label's goes in the issue's status comment. */
 export async function reply({ forgeFor }: JobDeps, trigger: GitHubTrigger, body: string): Promise<void> {
@@ -13,8 +15,8 @@ export async function reply({ forgeFor }: JobDeps, trigger: GitHubTrigger, body:
   else await forge.ensureComment({ key, body });
 }
 
-/** Nobody asked for the repair that failing CI would have started, so nobody is answered. */
+/** Work that nobody asked for, such as the repair of failing CI, is refused in silence. */
 export async function refuse(deps: JobDeps, trigger: GitHubTrigger, { outcome, body }: Refusal): Promise<Disposition> {
-  if (trigger.kind !== "ci") await reply(deps, trigger, body);
+  if (wasAsked(trigger)) await reply(deps, trigger, body);
   return { kind: "done", outcome };
 }

@@ -1,0 +1,45 @@
+import { parseConfigFile, resolveConfig } from "../../core/config/file.js";
+import type { Issue } from "../../core/issue.js";
+import type { Collaboration } from "../../core/ports/collaboration.js";
+import { branchFor, isSameBranch } from "../../core/run.js";
+import { planFollowUp } from "../follow-up/kind.js";
+import { pullToFollow } from "../follow-up/wanted.js";
+import type { QueuedKind } from "../kind.js";
+import { termsIn } from "../run/job.js";
+import { optionsOf } from "../worker/admit.js";
+import { resolve } from "./fix.js";
+
+/** The label, or a command on an issue. It becomes a follow-up if starting afresh would lose a pull request's work. */
+export const fixKind: QueuedKind = {
+  name: "fix",
+  lane: "work",
+  commands: [
+    { verb: null, help: "Starts a run on this issue, or changes its pull request as you say." },
+    { verb: "retry", help: "Tries again, and brings an open pull request up to date with its base." },
+  ],
+  takes: ({ kind }, command) => kind === "label" || (kind === "comment" && command?.kind === "run"),
+  needsIssue: true,
+  needsModel: true,
+  turn: "pull-request",
+  async plan({ services }, job) {
+    const { forge, issue, past, lease, command } = job;
+    const branch = termsIn(past)?.branch ?? (await branchOn(forge, issue, optionsOf(lease.run.trigger, command).base));
+    const pull = await pullToFollow(forge, branch, past, lease.signal);
+    if (pull) return planFollowUp(services, job, pull);
+    return { branch, run: () => resolve(services, { ...job, branch }) };
+  },
+};
+
+/** Naming the base that a plain run would fix opens no second pull request, now or when the label is added later. */
+async function branchOn(forge: Collaboration, issue: Issue, base: string | null): Promise<string> {
+  const usual = branchFor(issue);
+  if (base === null) return usual;
+  const named = branchFor(issue, base);
+  // The settings may have changed since either pull request was opened.
+  const open = await forge.openPullRequests();
+  const onUsual = open.find(({ branch }) => isSameBranch(branch, usual));
+  if (onUsual) return onUsual.base === base ? usual : named;
+  if (open.some(({ branch }) => isSameBranch(branch, named))) return named;
+  const { base_branch } = resolveConfig(...(await forge.readConfigFiles()).map(parseConfigFile));
+  return base === (base_branch ?? (await forge.defaultBranch())) ? usual : named;
+}

@@ -1,0 +1,25 @@
+import { checkKind } from "./check/kind.js";
+import { checkSettingsKind } from "./errands/check-settings.js";
+import { costKind } from "./errands/cost.js";
+import { helpKind, mistypedKind } from "./errands/help.js";
+import { releaseKind, releaseOnReadyKind } from "./errands/release.js";
+import { stopKind } from "./errands/stop.js";
+import { fixKind } from "./fix/kind.js";
+import { followUpKind } from "./follow-up/kind.js";
+import type { JobKind } from "./kind.js";
+import { promoteKind } from "./promote/kind.js";
+
+/** Every kind of job, in the order in which `/fix-me help` lists their commands. */
+export const KINDS: JobKind[] = [
+  fixKind,
+  followUpKind,
+  stopKind,
+  costKind,
+  checkKind,
+  releaseKind,
+  helpKind,
+  mistypedKind,
+  releaseOnReadyKind,
+  checkSettingsKind,
+  promoteKind,
+];

@@ -1,0 +1,56 @@
+import type { ModelContext, Waiting } from "../../agents/loop/context.js";
+import { type Config, configSchema } from "../../core/config/schema.js";
+import type { Issue } from "../../core/issue.js";
+import type { Journal, JournalEvent } from "../../core/journal.js";
+import type { Collaboration } from "../../core/ports/collaboration.js";
+import type { Forge } from "../../core/ports/forge.js";
+import type { TunedInForce } from "../../core/tuned.js";
+import type { Lease } from "../worker/lease.js";
+import type { Note } from "./notes.js";
+import type { RunState } from "./state.js";
+
+/** What a run of any kind starts from, in the App or at the command line. */
+export interface Job {
+  config: Config;
+  /** Those of the settings that tuning chose. */
+  tuned?: TunedInForce;
+  lease: Lease;
+  /** What the run's journal already holds, when it is resumed. */
+  past: JournalEvent[];
+  /** Only the App can publish checks. */
+  forge: Forge & Partial<Pick<Collaboration, "ensureCheck">>;
+  /** An outage that cannot be waited out is thrown, and the journal gets no ending. */
+  isTrial?: boolean;
+  watch?: { state(state: RunState): void; event(event: JournalEvent): void };
+}
+
+/** What a job has besides when it works on an issue. */
+export interface OnIssue {
+  issue: Issue;
+  /** Where a fix is pushed, when it is not the issue's usual branch. */
+  branch?: string;
+  steering?: ModelContext["steering"];
+}
+
+export type IssueJob = Job & OnIssue;
+
+/** A run under way. */
+export interface Progress<State extends RunState = RunState> {
+  journal: Journal;
+  state: State;
+  waiting: Waiting;
+  /** Records progress in the run's state, and shows it. */
+  update(news: Partial<State>): void;
+  /** Adds to what the maintainer will be told at the end. */
+  note(...notes: Note[]): void;
+}
+
+/** What the journal's `start` event says that a run was asked to do. A follow-up's terms name its pull request. */
+export type Terms = Pick<Job, "config" | "tuned"> & { issue?: Issue; branch?: string; pull?: number };
+
+/** The terms that a run began with, which it keeps when it is resumed. */
+export function termsIn(past: JournalEvent[]): Terms | undefined {
+  const terms = past.find(({ kind }) => kind === "start")?.data as Terms | undefined;
+  // A run may have begun before an upgrade that added settings.
+  return terms && { ...terms, config: configSchema.safeParse(terms.config).data ?? terms.config };
+}

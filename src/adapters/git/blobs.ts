@@ -34,8 +34,7 @@ export async function blobSizes(dir: string, ids: string[]): Promise<number[]> {
 }
 
 export async function writeBlob(dir: string, content: Uint8Array): Promise<string> {
-  const source = content.length > 0 ? "--stdin" : "/dev/null";
-  return git(dir, ["hash-object", "-w", "--no-filters", source], { input: content });
+  return git(dir, ["hash-object", "-w", "--no-filters", "--stdin"], { input: content });
 }
 
 function asInput(ids: string[]): string {

@@ -1,7 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { buffer } from "node:stream/consumers";
-import { simpleGit } from "simple-git";
 import { diskFull } from "../../core/errors.js";
 
 export interface GitOptions {
@@ -54,32 +53,9 @@ function environment({ env, config }: GitOptions): Record<string, string> {
 
 /** What git printed, as bytes. Any exit status but 0 is a GitError. */
 export async function gitBytes(dir: string, args: string[], options: GitOptions = {}): Promise<Buffer> {
-  const env = environment(options);
-  let stdout = Buffer.alloc(0);
-  let refusal: Error | undefined;
-  const client = simpleGit({
-    baseDir: dir,
-    strict: true,
-    allowEnvironment: Object.keys(env),
-    allowConfig: Object.keys({ ...SETTINGS, ...options.config }),
-    abort: options.signal,
-    // The default stops reading 50 ms after the exit, which cuts output short on a busy machine.
-    completion: { onClose: true, onExit: false },
-    input: () => options.input && Buffer.from(options.input),
-    // The one place where simple-git shows the exit status, and the output before it is decoded.
-    errors(error, { exitCode, stdOut, stdErr }) {
-      stdout = Buffer.concat(stdOut);
-      if (exitCode <= 0) return error;
-      refusal = failureOf(args, Buffer.concat(stdErr).toString().trim());
-      return refusal;
-    },
-  });
-  try {
-    await client.env(env).raw(args);
-  } catch (error) {
-    throw refusal ?? error;
-  }
-  return stdout;
+  const chunks: Buffer[] = [];
+  for await (const chunk of gitStream(dir, args, options)) chunks.push(chunk);
+  return Buffer.concat(chunks);
 }
 
 /** What git printed, without its last newline. */
@@ -98,10 +74,7 @@ export function commitOf(dir: string, revision: string): Promise<string | null> 
   return git(dir, ["rev-parse", "--verify", "--end-of-options", `${revision}^{commit}`]).catch(orNull);
 }
 
-/**
- * For what simple-git cannot do: stream output, end an empty input, return at once from a command that prints
- * nothing (it waits 50 ms), and keep a token out of its debug log, which prints the environment.
- */
+/** What git prints, as it comes. A reader that stops early ends git. */
 export async function* gitStream(dir: string, args: string[], options: GitOptions = {}): AsyncGenerator<Buffer> {
   const child = spawn("git", args, { cwd: dir, env: environment(options), signal: options.signal });
   const ended = Promise.all([once(child, "close"), buffer(child.stderr)]);
@@ -110,7 +83,9 @@ export async function* gitStream(dir: string, args: string[], options: GitOption
   child.stdin.on("error", () => {}).end(options.input);
   try {
     yield* child.stdout;
-    const [[exitCode], stderr] = await ended;
+    const [[exitCode, killedBy], stderr] = await ended;
+    // A git that was killed has not said no.
+    if (exitCode === null) throw new Error(`git ${args[0]} was ended by ${killedBy}.`);
     if (exitCode !== 0) throw failureOf(args, stderr.toString().trim());
   } finally {
     child.kill();

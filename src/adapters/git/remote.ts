@@ -1,7 +1,6 @@
-import { text } from "node:stream/consumers";
 import pLimit, { type LimitFunction } from "p-limit";
 import { isOnThisMachine, proxyVariables } from "../host-proxy.js";
-import { commitOf, GitError, gitStream, lines } from "./command.js";
+import { commitOf, GitError, git, lines } from "./command.js";
 import { HELD, SHARED } from "./mirror.js";
 
 /** A repository on a server, and the host's mirror of it. */
@@ -68,7 +67,7 @@ async function talk({ url, mirror, token }: Remote, args: string[], signal?: Abo
   };
   const env = isOnThisMachine(url) ? { no_proxy: "*" } : proxyVariables(process.env);
   try {
-    return await text(gitStream(mirror, args, { config, env, signal }));
+    return await git(mirror, args, { config, env, signal });
   } catch (error) {
     throw error instanceof GitError ? new GitError(args, withoutToken(error.output, token)) : error;
   }

@@ -1,8 +1,7 @@
 import { join } from "node:path";
-import { buffer } from "node:stream/consumers";
 import type { FileChange, Repository, TreeEntry } from "../../core/ports/repository.js";
 import { blobSizes, writeBlob } from "./blobs.js";
-import { GitError, type GitOptions, git, gitStream, lines } from "./command.js";
+import { GitError, type GitOptions, git, lines } from "./command.js";
 import { scratchFolder } from "./scratch.js";
 
 type Entry = Pick<TreeEntry, "path" | "mode" | "id">;
@@ -95,7 +94,7 @@ async function withEntries(dir: string, tree: string, entries: Entry[]): Promise
     .map(({ mode, id, path }) => `${mode} ${id}\t${path}\0`)
     .join("");
   return withIndex(dir, tree, async (index) => {
-    await buffer(gitStream(dir, ["update-index", "-z", "--index-info"], { ...index, input }));
+    await git(dir, ["update-index", "-z", "--index-info"], { ...index, input });
     // git passes over a path that it cannot store, such as ".git/config", and still exits with 0.
     const stored = new Set(lines(await git(dir, ["ls-files", "-z"], index), "\0"));
     const lost = entries.find(({ mode, path }) => mode !== ABSENT.mode && !stored.has(path));
@@ -109,7 +108,7 @@ async function withIndex<T>(dir: string, tree: string, work: (index: GitOptions)
   const scratch = await scratchFolder();
   try {
     const index = { env: { GIT_INDEX_FILE: join(scratch.path, "index") } };
-    await buffer(gitStream(dir, ["read-tree", "--end-of-options", tree], index));
+    await git(dir, ["read-tree", "--end-of-options", tree], index);
     return await work(index);
   } finally {
     await scratch.remove();

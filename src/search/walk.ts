@@ -3,7 +3,7 @@ import type { Vector } from "../core/ports/embedder.js";
 import type { Move } from "./decoder.js";
 import type { Random } from "./random.js";
 import type { Trial } from "./trials.js";
-import { lengthOf, moved, spreadOf } from "./vectors.js";
+import { lengthOf, moved, spreadOf, unit } from "./vectors.js";
 
 export interface Visit {
   place: Vector;
@@ -13,6 +13,8 @@ export interface Visit {
 const KICK_GROWTH = 0.02;
 /** Anchors closer than this share of their length say the same thing, and give no scale. */
 const COINCIDENT = 0.01;
+/** How much more of a step follows the slope than goes at random. */
+const LEAN = 2;
 
 /** Where an intention search stands, and the rules by which it moves. */
 export class Walk {
@@ -43,17 +45,29 @@ export class Walk {
     return this.#round > 0 && this.#flat === 0;
   }
 
+  /**
+   * Partial credit can peak far from the fix. A climb is given up once it has been flat for `stagnation` rounds, or
+   * for as many as are left, so that even a short search spends its end elsewhere.
+   */
+  get #leadsNowhere(): boolean {
+    const { stagnation, rounds } = this.settings;
+    return this.#flat >= Math.min(stagnation, rounds - this.#round);
+  }
+
   nextMove(): Pick<Move<unknown>, "kick" | "aim"> {
-    const { stagnation, kick_probability, kick_step, local_step, rounds } = this.settings;
-    const kick =
-      !this.#visits.some(({ trial }) => trial.progress) ||
-      this.#flat >= stagnation ||
-      this.random.uniform() < kick_probability + KICK_GROWTH * this.#flat;
-    const step = (kick ? kick_step : local_step) * 0.5 ** (this.#round / Math.max(1, rounds - 1));
+    const { kick_probability, kick_step, local_step, rounds } = this.settings;
+    const isClimb = this.#visits.some(({ trial }) => trial.progress);
+    const leaves = isClimb && this.#leadsNowhere;
+    const kick = !isClimb || leaves || this.random.uniform() < kick_probability + KICK_GROWTH * this.#flat;
+    // Steps shrink as a search closes in, which one that leaves its climb is not doing.
+    const annealing = leaves ? 1 : 0.5 ** (this.#round / Math.max(1, rounds - 1));
+    const step = (kick ? kick_step : local_step) * annealing;
+    const uphill = isClimb ? slopeOf(this.#visits) : null;
     const { place } = this.#here;
     const aim = (landmarks: Vector[]): Vector => {
       const scale = this.#anchorSpread || spreadOf(landmarks) || lengthOf(place);
-      return moved(place, this.random.direction(place.length), step * scale);
+      const noise = this.random.direction(place.length);
+      return moved(place, uphill ? unit(moved(noise, uphill, leaves ? -LEAN : LEAN)) : noise, step * scale);
     };
     return { kick, aim };
   }
@@ -73,4 +87,18 @@ export class Walk {
 
 function bestOf(visits: Visit[]): Visit {
   return visits.reduce((best, visit) => (visit.trial.score > best.trial.score ? visit : best));
+}
+
+/** The direction from the worse places to the better ones, or null when all scored alike. */
+function slopeOf(visits: Visit[]): Vector | null {
+  // A patch that was rejected before any test ran says nothing of its place.
+  const scored = visits.filter(({ trial }) => trial.score > 0);
+  const [first] = scored;
+  if (!first || scored.every(({ trial }) => trial.score === first.trial.score)) return null;
+  const mean = scored.reduce((sum, { trial }) => sum + trial.score, 0) / scored.length;
+  const slope = scored.reduce<Vector>(
+    (sum, { place, trial }) => moved(sum, place, trial.score - mean),
+    new Float32Array(first.place.length),
+  );
+  return lengthOf(slope) > 0 ? unit(slope) : null;
 }

@@ -106,6 +106,15 @@ describe("the pool", () => {
     }
     expect(gain).toBeGreaterThan(5);
   });
+
+  test("it keeps up with an untried entry at random where credit misleads", async () => {
+    const solved = { intention: 0, random: 0 };
+    for (let draw = 0; draw < 60; draw++) {
+      const rounds = await contest(LANDSCAPES.deceptive(seeded(`test ${draw}`)), `test ${draw}`);
+      for (const method of ["intention", "random"] as const) solved[method] += Number(rounds[method] <= ROUNDS);
+    }
+    expect(solved.intention).toBeGreaterThan(0.7 * solved.random);
+  });
 });
 
 describe("attempts side by side", () => {
@@ -153,12 +162,22 @@ describe("a walk", () => {
 
   test("steps in distances between anchors, which halve over the search", () => {
     const walk = walkWith({ kick_probability: 1 });
-    const steps = [0, 1, 2].map(() => {
+    const steps = [0.6, 0.7, 0.8].map((score) => {
       const step = lengthOf(walk.nextMove().aim([]));
-      walk.endRound([at(99)]);
+      walk.endRound([at(0, { ...climbing, score })]);
       return Math.round(step);
     });
     expect(steps).toEqual([20, 14, 10]);
+  });
+
+  test.each([
+    { last: 0.6, heads: "uphill" },
+    { last: 0.4, heads: "downhill" },
+  ])("its last round heads $heads when the one before scored $last against 0.5", ({ last, heads }) => {
+    const walk = walkWith({ kick_probability: 0, rounds: 2 });
+    walk.endRound([at(0, { ...climbing, score: last })]);
+    const [x = 0] = walk.nextMove().aim([]);
+    expect(x < 0 ? "uphill" : "downhill").toBe(heads);
   });
 
   test("moves to an equal score, and always kicks once it stagnates", () => {

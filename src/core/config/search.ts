@@ -22,7 +22,7 @@ export const searchSchema = z.strictObject({
   tabu_similarity: share(0.63, "An intention whose cosine to a tried one reaches this is tabu."),
   tenure: whole(0, 10_000, 50, "Attempts for which a tried intention stays tabu."),
   kick_probability: share(0.25, "The chance of a long jump, which grows by 0.02 with each round without a new best."),
-  stagnation: whole(1, 1000, 5, "Rounds without a new best after which every move is a long jump."),
+  stagnation: whole(1, 1000, 5, "Rounds without a new best after which the search leaves its climb."),
   patience: whole(1, 1000, 3, "Rounds in a row with no new best and no new patch that end the search."),
   local_step: step(0.5, "A local move's first length, in distances between anchors."),
   kick_step: step(2, "A long jump's first length, in distances between anchors."),

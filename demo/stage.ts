@@ -5,8 +5,8 @@ import { pino } from "pino";
 import { startService } from "../src/app/serve.js";
 import { createServices } from "../src/app/wiring.js";
 import { parseIssueFile } from "../src/core/issue-file.js";
-import type { JournalEvent } from "../src/core/journal.js";
-import { parseJournal } from "../src/core/journal-file.js";
+import type { JournalEvent } from "../src/core/journal/events.js";
+import { parseJournal } from "../src/core/journal/file.js";
 import { type HostedIssue, type HostedPullRequest, startGitHub } from "../test/support/github/index.js";
 
 const read = (path: string): string => readFileSync(join(import.meta.dirname, path), "utf8");

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { serviceLog } from "../../src/app/job-deps.js";
 import { startService } from "../../src/app/serve.js";
 import { createServices } from "../../src/app/wiring.js";
-import { JOURNAL_VERSION } from "../../src/core/journal.js";
+import { JOURNAL_VERSION } from "../../src/core/journal/events.js";
 import type { Jobs, LaneJob } from "../../src/jobs/worker/worker.js";
 
 /** What this process tells the benchmark. */
@@ -21,7 +21,7 @@ function withStubs(real: Jobs): Jobs {
     intake: unlessReal(async ({ run }) => ({ kind: "work", job: "fix", trigger: run.trigger }), real.intake),
     work: unlessReal(async ({ run }) => {
       const at = new Date().toISOString();
-      await run.append({ version: JOURNAL_VERSION, kind: "choice", path: "stub", at, ms: 0, data: null });
+      await run.append({ version: JOURNAL_VERSION, kind: "held", path: "stub", at, ms: 0, data: false });
       await sleep(10);
       tell({ worked: run.trigger.delivery });
       return { kind: "done", outcome: "not_fixed" };

@@ -6,7 +6,7 @@ import { edit } from "../../src/agents/tools/edit.js";
 import { Workspace } from "../../src/agents/tools/workspace.js";
 import { createServices, openStore } from "../../src/app/wiring.js";
 import { configSchema } from "../../src/core/config/schema.js";
-import { Journal } from "../../src/core/journal.js";
+import { Journal } from "../../src/core/journal/journal.js";
 import { Ledger } from "../../src/core/ledger.js";
 import type { Sandbox } from "../../src/core/ports/sandbox.js";
 import type { Base } from "../borrowed.js";

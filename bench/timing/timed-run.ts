@@ -7,12 +7,12 @@ import { REMOVE_FOLDER } from "../../src/adapters/sandbox/host-folder.js";
 import { createSandboxes } from "../../src/adapters/sandbox/sandboxes.js";
 import { createServices, openStore, sandboxKind } from "../../src/app/wiring.js";
 import type { Config } from "../../src/core/config/schema.js";
-import type { JournalEvent } from "../../src/core/journal.js";
+import type { JournalEvent } from "../../src/core/journal/events.js";
+import type { RunResult } from "../../src/core/journal/result.js";
 import type { Model } from "../../src/core/ports/model.js";
 import type { Sandboxes } from "../../src/core/ports/sandbox.js";
 import { TOOLCHAINS } from "../../src/ecosystems/ecosystems.js";
 import { resolve } from "../../src/jobs/fix/fix.js";
-import type { RunResult } from "../../src/jobs/publish/announce.js";
 import { Lease } from "../../src/jobs/worker/lease.js";
 
 export interface Subject {

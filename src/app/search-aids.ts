@@ -6,7 +6,7 @@ import { readEndpoint } from "../adapters/models/endpoint.js";
 import { replayModel } from "../adapters/replay/model.js";
 import { UNBILLED, xragSoftTokens } from "../adapters/soft-token/xrag.js";
 import { fileCache } from "../adapters/store/file-cache.js";
-import type { JournalEvent } from "../core/journal.js";
+import type { JournalEvent } from "../core/journal/events.js";
 import type { Cache } from "../core/ports/cache.js";
 import type { Embedder } from "../core/ports/embedder.js";
 import type { SoftTokens } from "../core/ports/soft-tokens.js";
@@ -28,7 +28,7 @@ export function searchAids({ env, dataDir, recording }: Setting): SearchAids {
 }
 
 function recordedSoftTokens(recording: JournalEvent[]): SoftTokens | null {
-  const calls = recording.filter(({ path }) => path.endsWith("/decoder"));
+  const calls = recording.filter(({ kind, data }) => kind === "model" && data.agent === "decoder");
   const decoder = replayModel(calls, UNBILLED);
   if (!decoder.name) return null;
   return { encoder: recordedEmbedder(recording), model: decoder.name, primedWith: () => decoder };

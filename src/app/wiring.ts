@@ -9,7 +9,7 @@ import { readSqlite, sqliteStore } from "../adapters/store/sqlite.js";
 import { treeSitterSyntax } from "../adapters/syntax/tree-sitter.js";
 import { hostDocuments } from "../adapters/web/documents.js";
 import { ExplainedError, messageOf } from "../core/errors.js";
-import type { JournalEvent } from "../core/journal.js";
+import type { JournalEvent } from "../core/journal/events.js";
 import { readPatience } from "../core/patience.js";
 import type { Queue } from "../core/ports/queue.js";
 import type { SandboxKind } from "../core/ports/sandbox.js";

@@ -18,6 +18,10 @@ export interface LeftOut {
   why: keyof typeof REASONS;
 }
 
+export function isLeftOutReason(why: unknown): boolean {
+  return typeof why === "string" && Object.hasOwn(REASONS, why);
+}
+
 export function leftOutAs(why: LeftOut["why"], paths: string[]): LeftOut[] {
   return paths.map((path) => ({ path, why }));
 }

@@ -1,5 +1,5 @@
 import type { Dependency, Outage } from "./errors.js";
-import type { EventKind } from "./journal.js";
+import type { EventKind } from "./journal/events.js";
 import { HOUR_MS } from "./quota.js";
 import { positiveNumber, type Variables } from "./variables.js";
 

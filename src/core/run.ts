@@ -3,6 +3,19 @@ import type { Issue, IssueState } from "./issue.js";
 export type Outcome =
   "fixed" | "unverified" | "not_reproduced" | "needs_info" | "not_fixed" | "over_budget" | "cancelled" | "error";
 
+/** How a run of any kind can end. `answered`: it had only words to give. */
+export const ENDINGS = [
+  "fixed",
+  "unverified",
+  "not_reproduced",
+  "needs_info",
+  "not_fixed",
+  "over_budget",
+  "cancelled",
+  "error",
+  "answered",
+] as const;
+
 export interface GitHubRepository {
   /** Stays the same through a rename or a transfer. */
   id: number;

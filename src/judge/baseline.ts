@@ -1,5 +1,6 @@
 import type { Environment } from "../core/environment.js";
 import { jsonKey } from "../core/hash.js";
+import { type EventData, type EventKind, fitsKind } from "../core/journal/events.js";
 import { parseJson } from "../core/json.js";
 import type { Reproduction } from "../core/report.js";
 import type { TestRun } from "../core/test-run.js";
@@ -37,7 +38,7 @@ export class Baselines {
     // That a suite is slow is worth keeping, unless it was stopped early because the run was out of time.
     const isWorthKeeping = (run: Baseline): boolean =>
       (run.exitCode === null && run.ms >= 900 * quickSeconds) || isTelling(run);
-    return this.#once(this.#suiteKey(environment), measure, isWorthKeeping);
+    return this.#once("base-tests", this.#suiteKey(environment), measure, isWorthKeeping);
   }
 
   /** Whether `suite` would answer without a wait. */
@@ -48,13 +49,18 @@ export class Baselines {
 
   /** Any other test command, such as one for part of the suite. */
   part(environment: Environment, command: string, seconds: number): Promise<Baseline> {
-    return this.#once(keyOf(environment, { part: command }), () => this.#run(environment, command, seconds), isTelling);
+    return this.#once(
+      "base-tests",
+      keyOf(environment, { part: command }),
+      () => this.#run(environment, command, seconds),
+      isTelling,
+    );
   }
 
   /** A second run, to see whether the first still holds. It is made once in each of the app's runs, and never cached. */
   again(environment: Environment, command: string, seconds: number): Promise<Baseline> {
     const measure = (): Promise<Baseline> => this.#run(environment, command, seconds);
-    return this.#once(keyOf(environment, { again: command }), measure, () => false);
+    return this.#once("base-tests", keyOf(environment, { again: command }), measure, () => false);
   }
 
   /** A linter or a type checker, after the build. */
@@ -62,14 +68,17 @@ export class Baselines {
     const { signal, time } = this.testbed;
     const measure = (): Promise<CommandRun> =>
       inCleanRoom({ environment, signal }, "", (sandbox) => runCommand(sandbox, command, time.quickSeconds / 2));
-    return this.#once(keyOf(environment, { check: command }), measure, ({ timedOut }) => !timedOut);
+    return this.#once("base-check", keyOf(environment, { check: command }), measure, ({ timedOut }) => !timedOut);
   }
 
   async builds(environment: Environment): Promise<CommandRun[]> {
     const { signal } = this.testbed;
     const measure = (): Promise<CommandRun[]> => inCleanRoom({ environment, signal }, "", async (_, builds) => builds);
     const allPass = (builds: CommandRun[]): boolean => builds.every(({ passed }) => passed);
-    return (await this.suite(environment))?.builds ?? this.#once(keyOf(environment, "builds"), measure, allPass);
+    return (
+      (await this.suite(environment))?.builds ??
+      this.#once("base-builds", keyOf(environment, "builds"), measure, allPass)
+    );
   }
 
   /** Paths that running the tests and this reproduction writes, which are therefore not an agent's work. */
@@ -101,27 +110,30 @@ export class Baselines {
     return keyOf(environment, { suite: environment.test, seconds: this.testbed.time.quickSeconds });
   }
 
-  #once<Result>(
+  async #once<Kind extends EventKind>(
+    kind: Kind,
     key: string,
-    measure: () => Promise<Result>,
-    isWorthKeeping: (result: Result) => boolean,
-  ): Promise<Result> {
+    measure: () => Promise<EventData<Kind>>,
+    isWorthKeeping: (result: EventData<Kind>) => boolean,
+  ): Promise<EventData<Kind>> {
     const { cache, journal } = this.testbed;
-    const recall = async (): Promise<Result> => {
-      const cached = parseJson(textOf(await cache.get(`baseline/${key}`))) as Result | undefined;
-      if (cached) return cached;
+    const recall = async (): Promise<EventData<Kind>> => {
+      const cached = parseJson(textOf(await cache.get(`baseline/${key}`)));
+      if (fitsKind(cached, kind)) return cached;
       const result = await measure();
       if (isWorthKeeping(result)) await cache.put(`baseline/${key}`, Buffer.from(JSON.stringify(result)));
       return result;
     };
+    const step = (): Promise<EventData<Kind>> => journal.step(kind, `baseline/${key.slice(0, 12)}`, recall);
     if (!this.#pending.has(key)) {
-      const step = journal.step("measure", `baseline/${key.slice(0, 12)}`, recall);
       this.#pending.set(
         key,
-        step.finally(() => this.#done.add(key)),
+        step().finally(() => this.#done.add(key)),
       );
     }
-    return this.#pending.get(key) as Promise<Result>;
+    // Only the first caller measures. Once it has, the journal holds the answer for all.
+    await this.#pending.get(key);
+    return step();
   }
 }
 

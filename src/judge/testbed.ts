@@ -1,5 +1,5 @@
 import type { Environment } from "../core/environment.js";
-import type { Journal } from "../core/journal.js";
+import type { Journal } from "../core/journal/journal.js";
 import type { Cache } from "../core/ports/cache.js";
 import type { Repository } from "../core/ports/repository.js";
 import type { Syntax } from "../core/ports/syntax.js";

@@ -5,7 +5,7 @@ import { converse } from "../../src/agents/loop/converse.js";
 import type { HostTool } from "../../src/agents/tools/tool.js";
 import type { Workspace } from "../../src/agents/tools/workspace.js";
 import { configSchema } from "../../src/core/config/schema.js";
-import { Journal } from "../../src/core/journal.js";
+import { Journal } from "../../src/core/journal/journal.js";
 import { Ledger } from "../../src/core/ledger.js";
 import type { LedgerBook, LedgerEntry } from "../../src/core/ports/store.js";
 import type { Variables } from "../../src/core/variables.js";

@@ -1,6 +1,6 @@
 import { onTestFinished } from "vitest";
 import { createServices } from "../../src/app/wiring.js";
-import { Journal } from "../../src/core/journal.js";
+import { Journal } from "../../src/core/journal/journal.js";
 import type { Sandboxes } from "../../src/core/ports/sandbox.js";
 import type { Reproduction } from "../../src/core/report.js";
 import { Baselines } from "../../src/judge/baseline.js";

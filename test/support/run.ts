@@ -3,7 +3,7 @@ import { stringify } from "yaml";
 import { localForge } from "../../src/adapters/git/local-forge.js";
 import { createServices, openStore } from "../../src/app/wiring.js";
 import { parseConfigFile, resolveConfig } from "../../src/core/config/file.js";
-import type { JournalEvent } from "../../src/core/journal.js";
+import type { JournalEvent } from "../../src/core/journal/events.js";
 import { resolve } from "../../src/jobs/fix/fix.js";
 import type { IssueJob } from "../../src/jobs/run/job.js";
 import type { Services } from "../../src/jobs/run/services.js";

@@ -1,13 +1,13 @@
-import type { JournalEvent } from "../../core/journal.js";
-import type { Model, ModelReply } from "../../core/ports/model.js";
+import type { JournalEvent } from "../../core/journal/events.js";
+import type { Model } from "../../core/ports/model.js";
 
 /** Answers each request with the reply that a journal holds at the same path. Commands and tests still really run. */
 export function replayModel(
   events: JournalEvent[],
   prices: Pick<Model, "price" | "worstPrice">,
 ): Model & { name: string | null } {
-  const replies = events.filter(({ kind }) => kind === "model");
-  const byPath = new Map(replies.map(({ path, data }) => [path, data as ModelReply & { model: string }]));
+  const replies = events.filter((event) => event.kind === "model");
+  const byPath = new Map(replies.map(({ path, data }) => [path, data]));
   return {
     ...prices,
     name: [...byPath.values()][0]?.model ?? null,

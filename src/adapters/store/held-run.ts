@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { type Kysely, type RawBuilder, sql, type UpdateObject } from "kysely";
-import { upgraded } from "../../core/journal-upgrade.js";
+import { readEvent } from "../../core/journal/read.js";
 import { endsWait, type Obstacle } from "../../core/patience.js";
 import { type ClaimedRun, type HeldRun, LEASE_MS } from "../../core/ports/store.js";
 import { type GitHubTrigger, Interrupted, type Trigger } from "../../core/run.js";
@@ -105,7 +105,7 @@ export function heldRun<Cause extends Trigger>(database: Database, run: Tables["
         .where("runs.id", "!=", id)
         .orderBy("created_at")
         .execute();
-      return rows.map(({ event }) => upgraded(JSON.parse(event)));
+      return rows.map(({ event }) => readEvent(event, `An earlier run on #${run.issue}`));
     },
 
     async remarks() {

@@ -1,5 +1,5 @@
 import { type Kysely, type RawBuilder, type SelectQueryBuilder, sql } from "kysely";
-import { upgraded } from "../../core/journal-upgrade.js";
+import { readEventLeniently } from "../../core/journal/read.js";
 import type { Activity, Day, Ending, Records, RunSummary, Tally } from "../../core/ports/records.js";
 import { type Database, DONE } from "./database.js";
 import type { Tables } from "./schema.js";
@@ -47,7 +47,7 @@ export function records(database: Database): Records {
         .orderBy("position")
         .limit(limit)
         .execute();
-      return rows.map(({ position, event }) => ({ position, event: upgraded(JSON.parse(event)) }));
+      return rows.map(({ position, event }) => ({ position, event: readEventLeniently(event, `Run ${run}`) }));
     },
 
     tally: ({ from, to, settledOnly }) =>

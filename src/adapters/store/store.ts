@@ -1,5 +1,5 @@
 import { type Expression, type ExpressionBuilder, type SqlBool, sql } from "kysely";
-import { upgraded } from "../../core/journal-upgrade.js";
+import { readEvent } from "../../core/journal/read.js";
 import { DEFAULT_MAX_QUEUE, type HeldRun, LEASE_MS, type Store } from "../../core/ports/store.js";
 import type { CommandLineTrigger } from "../../core/run.js";
 import { type Database, DONE } from "./database.js";
@@ -108,7 +108,7 @@ export function sqlStore(database: Database, maxQueue = DEFAULT_MAX_QUEUE): Stor
 
     async events(run) {
       const rows = await db.selectFrom("events").select("event").where("run", "=", run).orderBy("position").execute();
-      return rows.map(({ event }) => upgraded(JSON.parse(event)));
+      return rows.map(({ event }) => readEvent(event, `Run ${run}`));
     },
   };
 }

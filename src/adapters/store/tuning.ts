@@ -1,5 +1,6 @@
 import { type Kysely, sql, type Updateable } from "kysely";
 import { ExplainedError } from "../../core/errors.js";
+import { readEventLeniently } from "../../core/journal/read.js";
 import { type HeldRun, LEASE_MS } from "../../core/ports/store.js";
 import type { FinishedRun, HeldTuning, TuningStore } from "../../core/ports/tuning-store.js";
 import { type CommandLineTrigger, Interrupted } from "../../core/run.js";
@@ -172,12 +173,12 @@ async function finishedRuns(db: Kysely<Tables>, repository: string, limit: numbe
     .orderBy("runs.created_at", "desc")
     .limit(limit)
     .execute();
-  return Promise.all(
-    rows.reverse().map(async ({ id, issue, start, end }) => ({
-      issue,
-      start: JSON.parse(start),
-      end: JSON.parse(end),
-      entries: await entriesOf(db, id),
-    })),
-  );
+  const runs = rows.reverse().map(async ({ id, issue, ...row }) => {
+    const [start, end] = [row.start, row.end].map((line) => readEventLeniently(line, `Run ${id}`));
+    // One damaged journal must not stop a repository's tuning for good.
+    return start?.kind === "start" && end?.kind === "end"
+      ? [{ issue, start, end, entries: await entriesOf(db, id) }]
+      : [];
+  });
+  return (await Promise.all(runs)).flat();
 }

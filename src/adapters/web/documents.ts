@@ -1,4 +1,5 @@
-import type { JournalEvent } from "../../core/journal.js";
+import type { JournalEvent } from "../../core/journal/events.js";
+import { dataOf } from "../../core/journal/events.js";
 import type { Documents, PageText } from "../../core/ports/documents.js";
 import type { Variables } from "../../core/variables.js";
 import { PAGE_SECONDS, pageReader } from "./page.js";
@@ -13,6 +14,10 @@ export function hostDocuments(recording?: JournalEvent[], env: Variables = {}): 
   if (!recording) return { readPdf, readPage: pageReader(HOST_NETWORK, PAGE_SECONDS, readUpstream(env)) };
   return {
     readPdf,
-    readPage: async ({ path }) => (recording.find((event) => event.path === path)?.data as PageText) ?? NOT_RECORDED,
+    readPage: async ({ path }) =>
+      dataOf(
+        recording.filter((event) => event.path === path),
+        "web-page",
+      )[0] ?? NOT_RECORDED,
   };
 }

@@ -31,7 +31,7 @@ const MOST_OPENING_LINES = 40;
 /** One or more answers to which lines must change, kept apart, each as windows to show. A run pays for this once. */
 export function findLocationSets(context: RunContext, { briefing, report }: Assignment): Promise<Window[][]> {
   const { config, journal } = context;
-  return journal.step("choice", "reporter/location-sets", async () => {
+  return journal.step("location-sets", "reporter/location-sets", async () => {
     const { files, elements } = await findSuspects(context, briefing);
     const settings = config.agents.reporter;
     const view = await viewOf(context, elements, { room: roomFor(context, settings), numbered: true });

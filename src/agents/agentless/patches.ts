@@ -152,8 +152,11 @@ async function unseenPlaces({ repository, base }: RunContext, edits: Edit[], sho
 }
 
 async function verdictOn(context: RunContext, { judging }: Assignment, proposal: Proposal): Promise<Verdict> {
-  const captured = await context.journal.step("patch", `${proposal.at}/patch`, () => formatted(context, proposal));
+  const captured = await context.journal.step("capture", `${proposal.at}/patch`, async () => ({
+    ...(await formatted(context, proposal)),
+    keep: [],
+  }));
   if (captured.kind === "refused")
     return rejection(context, { text: "The patch could not be taken.", output: captured.reason });
-  return judgeCandidate(context, judging, `${proposal.at}/verdict`, { ...captured, keep: [] });
+  return judgeCandidate(context, judging, `${proposal.at}/verdict`, captured);
 }

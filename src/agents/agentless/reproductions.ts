@@ -65,7 +65,7 @@ export const report: Pipeline["report"] = async (context, briefing, baselines) =
     if (status === "needs_info") return { answer: opinion({ kind: status, report }) };
     if (status === "not_reproduced") return { answer: opinion({ kind: status, report, refusal: null }) };
 
-    const trial = await journal.step("measure", `${at}/reproduce`, () => tryTest(submitted));
+    const trial = await journal.step("sampled-test", `${at}/reproduce`, () => tryTest(submitted));
     if (trial.kind === "unusable")
       return { answer: earlier ?? { ...unproved, weight: "report alone" }, feedback: trial.reason };
     const { key, result } = trial;

@@ -49,7 +49,7 @@ const LARGEST_FILE = 2 * 1024 * 1024;
 
 /** Narrows the repository to a few files, and their skeletons to a few definitions. A run pays for this once. */
 export function findSuspects(context: RunContext, briefing: Briefing): Promise<Suspects> {
-  return context.journal.step("choice", "reporter/suspects", async () => {
+  return context.journal.step("suspects", "reporter/suspects", async () => {
     const sources = await chooseFiles(context, briefing);
     const elements = sources.length > 0 ? await chooseElements(context, briefing, sources) : [];
     return { files: sources.map(({ path }) => path), elements };

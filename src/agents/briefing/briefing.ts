@@ -60,11 +60,11 @@ export async function brief(
   );
   const unread = urls.filter((_, index) => !read[index]);
 
-  const located = await journal.step("measure", "locate", () =>
+  const located = await journal.step("locate", "locate", () =>
     locate({ repository, commit: base, issue: { title, body }, cache, limit: 8 }),
   );
   const files = located.filter(({ score }) => score > 0).map(({ path }) => path);
-  const skills = await journal.step("choice", "skills", () => loadSkills(context, trustedCommit, files));
+  const skills = await journal.step("skills", "skills", () => loadSkills(context, trustedCommit, files));
   const guidance = [...(await guidanceAt(context, trustedCommit)), ...skills.guidance];
   const canDelegate = hasTools && config.delegation.depth > 0;
   const browsing = canDelegate ? await browsingRole(context) : { role: null, note: null };

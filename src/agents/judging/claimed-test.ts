@@ -23,14 +23,14 @@ export async function checkClaim(
   baselines: Baselines,
   { workspace, path, claimed, earlier }: { workspace: Workspace; path: string; claimed: Claim; earlier?: Reproduced },
 ): Promise<{ result: Reproduced; untaken: string[] }> {
-  const { proposal, untaken } = await workspace.step("patch", `${path}/patch`, (sandbox) =>
+  const { proposal, untaken } = await workspace.step("claimed-test", `${path}/patch`, (sandbox) =>
     takeTests(context, sandbox, claimed),
   );
   if ("reason" in proposal) return { result: { kind: "refused", ...proposal }, untaken };
   const seen = earlier?.kind === "reproduced" ? earlier.reproduction : null;
   if (earlier && seen?.patch === proposal.patch && seen.command === proposal.command)
     return { result: earlier, untaken };
-  const result = await context.journal.step("measure", `${path}/reproduce`, () =>
+  const result = await context.journal.step("reproduction", `${path}/reproduce`, () =>
     reproduce(context, baselines, proposal),
   );
   return { result, untaken };

@@ -70,7 +70,8 @@ export async function judgeRevision(
 
   const claim = revision.claim ?? frozen?.reproduction;
   const now =
-    claim && (await journal.step("measure", `${path}/reproduce`, () => retry(context, baselines, frozen, tree, claim)));
+    claim &&
+    (await journal.step("revised-test", `${path}/reproduce`, () => retry(context, baselines, frozen, tree, claim)));
   const [reproduction, refusal] = now && "reason" in now ? [null, now] : [now ?? null, null];
   const changed = (await repository.changes(start, tree)).map((change) => change.path);
   const touched =
@@ -79,7 +80,9 @@ export async function judgeRevision(
   if (touched && !steered) {
     if (refusal)
       return rejected(`The reproduction was changed, and no longer counts. ${refusal.reason}`, refusal.output);
-    const holds = await journal.step("measure", `${path}/unchanged`, () => passesUnchanged(context, footing, tree));
+    const holds = await journal.step("unchanged-test", `${path}/unchanged`, () =>
+      passesUnchanged(context, footing, tree),
+    );
     if (!holds) return rejected("The patch fails the reproduction as it was, and nobody asked for that to change.");
   }
 

@@ -1,16 +1,13 @@
 import { ExplainedError, Outage } from "../../core/errors.js";
-import type { Journal } from "../../core/journal.js";
+import { dataOf, type EventData } from "../../core/journal/events.js";
+import type { Journal } from "../../core/journal/journal.js";
 import type { Capped, PlannedCall } from "../../core/ledger.js";
 import { oncePer } from "../../core/memo.js";
-import type { Message, ModelFailure, ModelReply, ModelRequest } from "../../core/ports/model.js";
+import type { Message, ModelFailure, ModelRequest } from "../../core/ports/model.js";
 import type { ModelContext } from "./context.js";
 
 /** The data of a `model` event. */
-export interface RecordedReply extends ModelReply {
-  agent: string;
-  model: string;
-  usd: number | null;
-}
+export type RecordedReply = EventData<"model">;
 
 /** After this many replies have broken off, each at the price of a whole one, a tiny request goes ahead of the next. */
 const BREAKS_BEFORE_PROBING = 2;
@@ -37,7 +34,7 @@ export async function ask(
 ): Promise<RecordedReply | Capped | ModelFailure> {
   const { journal, ledger, waiting } = context;
   const call = { ...planned(agent, request), inputAtMost };
-  const recorded = journal.find<RecordedReply>(request.path);
+  const recorded = journal.find("model", request.path);
   if (recorded?.usage) ledger.observe(call, recorded.usage);
   if (recorded) return recorded;
 
@@ -104,8 +101,6 @@ async function probe(context: ModelContext, agent: string, request: ModelRequest
 
 /** How many tries broke off in a way that may have been charged. The journal remembers them across parkings. */
 function breaksAt({ events }: Journal, prefix: string): number {
-  return events
-    .filter(({ kind, path }) => kind === "fault" && path.startsWith(prefix))
-    .map(({ data }) => data as ModelFailure)
-    .filter(({ cause, maybeBilled }) => cause === "transient" && maybeBilled).length;
+  const tries = events.filter(({ path }) => path.startsWith(prefix));
+  return dataOf(tries, "fault").filter(({ cause, maybeBilled }) => cause === "transient" && maybeBilled).length;
 }

@@ -2,7 +2,7 @@ import type { Config } from "../../core/config/schema.js";
 import type { Environment } from "../../core/environment.js";
 import type { Outage } from "../../core/errors.js";
 import type { Issue, Remark } from "../../core/issue.js";
-import type { Journal } from "../../core/journal.js";
+import type { Journal } from "../../core/journal/journal.js";
 import type { Ledger } from "../../core/ledger.js";
 import type { Cache } from "../../core/ports/cache.js";
 import type { Documents } from "../../core/ports/documents.js";

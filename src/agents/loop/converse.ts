@@ -50,6 +50,7 @@ export async function converse<Submission, Result>(
 ): Promise<Ending<Result>> {
   const { path, role, settings, task, images } = conversation;
   const opening = await context.journal.step("prompt", `${path}/prompt`, async () => ({
+    conversation: path,
     system: role.system ?? systemPrompt(role.name, settings.prompt),
     task,
   }));

@@ -28,7 +28,7 @@ export async function nextReply(
   history: History,
   path: string,
 ): Promise<RecordedReply | Capped | Lost> {
-  const lost = context.journal.find<Lost>(`${path}/lost`);
+  const lost = context.journal.find("lost-role", `${path}/lost`);
   if (lost) return lost;
   try {
     return await askWithinWindow(context, speaker, history, path);
@@ -36,7 +36,7 @@ export async function nextReply(
     if (!speaker.role.optional || !(error instanceof ExplainedError)) throw error;
     // An outage delays the role. Its own model or settings being refused is no reason to hold up the run.
     if (!(error instanceof Outage && error.of === "repository" && error.needsMending)) rethrowOutage(error);
-    return context.journal.record<Lost>("choice", `${path}/lost`, { kind: "lost", reason: error.message });
+    return context.journal.record("lost-role", `${path}/lost`, { kind: "lost", reason: error.message });
   }
 }
 
@@ -56,16 +56,16 @@ async function askWithinWindow(
 
   // Each cut is journalled, because a resumed run meets no refusal and may not know the window.
   let cuts = 0;
-  for (; journal.find(`${path}/condensed/${cuts + 1}`); cuts++) history.condense();
+  for (; journal.has(`${path}/condensed/${cuts + 1}`); cuts++) history.condense();
   const condense = async (): Promise<boolean> => {
     if (!history.condense()) return false;
-    await journal.record("choice", `${path}/condensed/${++cuts}`, { likelyTokens: history.likelyTokens });
+    await journal.record("condensed", `${path}/condensed/${++cuts}`, { likelyTokens: history.likelyTokens });
     return true;
   };
 
   let maxOutputTokens = settings.max_output_tokens;
   for (let overflows = 0; ; overflows++) {
-    while (!journal.find(path) && room() < 2 * smallest && (await condense()));
+    while (!journal.has(path) && room() < 2 * smallest && (await condense()));
     maxOutputTokens = Math.max(smallest, Math.min(maxOutputTokens, room() - smallest));
     const request = {
       path,

@@ -1,12 +1,7 @@
+import type { EventData } from "../../core/journal/events.js";
 import { clip } from "../../core/text.js";
 import type { ModelContext } from "./context.js";
 import { prompt } from "./prompts.js";
-
-/** The data of a `prompt` event that comes after the opening. */
-export interface Heard {
-  ids: number[];
-  text: string;
-}
 
 const LONGEST_REMARK = 8000;
 
@@ -14,18 +9,18 @@ const LONGEST_REMARK = 8000;
 export function listener({ journal, steering }: ModelContext): (path: string) => Promise<string | undefined> {
   const told = new Set<number>();
 
-  async function listen(path: string): Promise<Heard | undefined> {
+  async function listen(path: string): Promise<EventData<"remarks"> | undefined> {
     // A call that has been answered was made without them, so they wait for the first new one.
-    if (!steering || journal.find(path) !== undefined) return undefined;
+    if (!steering || journal.has(path)) return undefined;
     const fresh = (await steering()).filter(({ id }) => !told.has(id));
     if (fresh.length === 0) return undefined;
     const remarks = fresh.map(({ body }) => clip(body, LONGEST_REMARK));
     const heard = { ids: fresh.map(({ id }) => id), text: prompt("loop", "remarks", { remarks }) };
-    return journal.record("prompt", `${path}/remarks`, heard);
+    return journal.record("remarks", `${path}/remarks`, heard);
   }
 
   return async (path) => {
-    const heard = journal.find<Heard>(`${path}/remarks`) ?? (await listen(path));
+    const heard = journal.find("remarks", `${path}/remarks`) ?? (await listen(path));
     for (const id of heard?.ids ?? []) told.add(id);
     return heard?.text;
   };

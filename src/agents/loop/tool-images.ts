@@ -1,3 +1,4 @@
+import { dataOf } from "../../core/journal/events.js";
 import type { Image } from "../../core/ports/model.js";
 import type { ToolResult } from "../tools/tool.js";
 import type { ModelContext } from "./context.js";
@@ -17,9 +18,7 @@ export function withSeeableImages(context: ModelContext, model: string, result: 
   const noting = (section: string): string => `${result.text}\n${prompt("loop", section)}`;
   if (!context.model.abilities(model).seesImages) return { ...rest, text: noting("cannot-see") };
 
-  const earlier = context.journal.events.flatMap(
-    ({ kind, data }) => (kind === "tool" && (data as ToolResult).images) || [],
-  );
+  const earlier = dataOf(context.journal.events, "tool").flatMap((result) => result.images ?? []);
   const room = MOST_IN_A_RUN - sizeOf(earlier);
   const shown = images
     .filter(({ base64 }) => base64.length <= LARGEST)

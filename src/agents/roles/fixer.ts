@@ -46,7 +46,7 @@ export const attempt: Pipeline["attempt"] = async (context, assignment, guidance
 
   async function judgeWorkspace(at: string, named: string[]): Promise<Verdict> {
     const frozen = reproduction?.files ?? [];
-    const captured = await workspace.step("patch", `${at}/patch`, async (sandbox) => {
+    const captured = await workspace.step("capture", `${at}/patch`, async (sandbox) => {
       const keep = named.map((each) => fromRoot(sandbox, each));
       return { ...(await captureWork(context, sandbox, { ...judging, meant: [...keep, ...frozen] })), keep };
     });

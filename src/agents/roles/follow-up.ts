@@ -47,7 +47,7 @@ export async function revise(context: RunContext, baselines: Baselines, task: Fo
   async function review(submitted: Submission, at: string): Promise<Review<Revised>> {
     const { keep: named = [], reproduction: claimed, ...said } = submitted;
     const reproduction = footing.frozen?.reproduction ?? null;
-    const captured = await workspace.step("patch", `${at}/patch`, async (sandbox) => {
+    const captured = await workspace.step("capture", `${at}/patch`, async (sandbox) => {
       const claim = claimed && {
         files: claimed.files.map((path) => fromRoot(sandbox, path)),
         command: claimed.command.replaceAll(sandbox.root, "."),

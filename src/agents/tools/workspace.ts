@@ -1,4 +1,5 @@
-import type { EventKind, Journal } from "../../core/journal.js";
+import type { EventData, EventKind } from "../../core/journal/events.js";
+import type { Journal } from "../../core/journal/journal.js";
 import type { Sandbox } from "../../core/ports/sandbox.js";
 
 type Action<Result> = (sandbox: Sandbox) => Promise<Result>;
@@ -16,13 +17,13 @@ export class Workspace {
     private readonly open: () => Promise<Sandbox>,
   ) {}
 
-  step<Result>(kind: EventKind, path: string, action: Action<Result>): Promise<Result> {
-    if (this.journal.find(path) !== undefined) this.#behind.push(action);
+  step<Kind extends EventKind>(kind: Kind, path: string, action: Action<EventData<Kind>>): Promise<EventData<Kind>> {
+    if (this.journal.has(path)) this.#behind.push(action);
     return this.look(kind, path, action);
   }
 
   /** A step that changes nothing, and so is never run again. */
-  look<Result>(kind: EventKind, path: string, action: Action<Result>): Promise<Result> {
+  look<Kind extends EventKind>(kind: Kind, path: string, action: Action<EventData<Kind>>): Promise<EventData<Kind>> {
     return this.journal.step(kind, path, async () => {
       this.#sandbox ??= this.open();
       const sandbox = await this.#sandbox;

@@ -3,12 +3,12 @@ import { appendFile, mkdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { replaceFile } from "../../adapters/store/replace-file.js";
 import { ExplainedError } from "../../core/errors.js";
-import type { JournalEvent } from "../../core/journal.js";
-import { formatJournal, parseJournal } from "../../core/journal-file.js";
+import type { JournalEvent } from "../../core/journal/events.js";
+import { formatJournal, parseJournal } from "../../core/journal/file.js";
+import type { RunResult } from "../../core/journal/result.js";
 import { parseJson } from "../../core/json.js";
 import type { RunRecord, Used } from "../../jobs/evaluate/continued-run.js";
 import type { InstanceResult, PullRequestHistory } from "../../jobs/evaluate/summary.js";
-import type { RunResult } from "../../jobs/publish/announce.js";
 import { writeOutputs } from "./outputs.js";
 
 /** One instance's folder, which holds all that resuming it takes. */
@@ -36,9 +36,7 @@ export class InstanceFolder implements RunRecord {
   /** The journal to go on from. An ending in `error` is taken back, so that what failed is tried again. */
   async reopen(): Promise<JournalEvent[]> {
     await mkdir(this.#path, { recursive: true });
-    const past = (await this.#events()).filter(
-      ({ kind, data }) => kind !== "end" || (data as RunResult).outcome !== "error",
-    );
+    const past = (await this.#events()).filter(({ kind, data }) => kind !== "end" || data.outcome !== "error");
     await replaceFile(this.#journal, formatJournal(past));
     return past;
   }

@@ -4,8 +4,8 @@ import type { ConfigFile } from "../../core/config/file.js";
 import { ExplainedError, messageOf } from "../../core/errors.js";
 import type { Issue } from "../../core/issue.js";
 import { parseIssueFile } from "../../core/issue-file.js";
-import type { JournalEvent } from "../../core/journal.js";
-import { parseJournal } from "../../core/journal-file.js";
+import type { JournalEvent } from "../../core/journal/events.js";
+import { parseJournal } from "../../core/journal/file.js";
 import { count } from "../../core/text.js";
 import { type Instance, parseInstances } from "../../jobs/evaluate/instances.js";
 

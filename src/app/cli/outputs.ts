@@ -2,9 +2,9 @@ import { access, constants, mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { replaceFile } from "../../adapters/store/replace-file.js";
 import { ExplainedError, messageOf } from "../../core/errors.js";
-import type { JournalEvent } from "../../core/journal.js";
-import { formatJournal } from "../../core/journal-file.js";
-import type { RunResult } from "../../jobs/publish/announce.js";
+import type { JournalEvent } from "../../core/journal/events.js";
+import { formatJournal } from "../../core/journal/file.js";
+import type { RunResult } from "../../core/journal/result.js";
 import { runFile } from "../web/run-page.js";
 
 /** Called before a run, so that a wrong path is found before anything is spent. */

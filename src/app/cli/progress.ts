@@ -1,20 +1,17 @@
 import { z } from "zod";
-import type { RecordedReply } from "../../agents/loop/ask.js";
-import type { JournalEvent } from "../../core/journal.js";
+import type { JournalEvent } from "../../core/journal/events.js";
 import { parseJson } from "../../core/json.js";
-import type { ModelFailure } from "../../core/ports/model.js";
 import { dollars, duration, oneLine } from "../../core/text.js";
-import type { Verdict } from "../../core/verdict.js";
 import type { RunState } from "../../jobs/run/state.js";
 
 const gist = z.object({ command: z.string().optional(), path: z.string().optional(), status: z.string().optional() });
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 
 function linesFor({ kind, path, data }: JournalEvent): string[] {
-  if (kind === "fault") return [`the model's provider: ${(data as ModelFailure).message}`];
-  if (kind === "verdict") return [`verdict: ${(data as Verdict).result}. ${(data as Verdict).findings[0]?.text ?? ""}`];
+  if (kind === "fault") return [`the model's provider: ${data.message}`];
+  if (kind === "verdict") return [`verdict: ${data.result}. ${data.findings[0]?.text ?? ""}`];
   if (kind !== "model") return [];
-  return (data as RecordedReply).message.calls.map((call) => {
+  return data.message.calls.map((call) => {
     const { command, path: file, status } = gist.safeParse(parseJson(call.arguments)).data ?? {};
     return `${path}  ${call.name} ${command ?? file ?? status ?? ""}`;
   });
@@ -38,7 +35,7 @@ export class Progress {
   }
 
   event(event: JournalEvent): void {
-    if (event.kind === "model") this.#usd += (event.data as RecordedReply).usd ?? 0;
+    if (event.kind === "model") this.#usd += event.data.usd ?? 0;
     for (const line of linesFor(event)) this.line(`  ${oneLine(line, (this.stream.columns || 160) - 3)}`);
   }
 

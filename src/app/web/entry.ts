@@ -1,9 +1,8 @@
 import { stripVTControlCharacters } from "node:util";
-import type { JournalEvent } from "../../core/journal.js";
+import type { JournalEvent } from "../../core/journal/events.js";
 import { parseJson } from "../../core/json.js";
 import { clip, count, dollars, duration } from "../../core/text.js";
 import { figure } from "./figures.js";
-import { patchShape, promptShape, replyShape, textShape, verdictShape } from "./shapes.js";
 
 const LONGEST_TEXT = 12_000;
 const LONGEST_VALUE = 2000;
@@ -32,10 +31,8 @@ const NAMES: Record<string, string> = {
   prompt: "Prompt",
   tool: "Result",
   fault: "Failed call",
-  measure: "Measurement",
-  patch: "Patch",
+  capture: "Patch",
   verdict: "Verdict",
-  choice: "Choice",
   end: "End",
 };
 
@@ -60,9 +57,8 @@ function callBlocks({ name, arguments: written }: { name: string; arguments: str
 }
 
 function contentOf({ kind, data }: JournalEvent): Partial<Entry> & Pick<Entry, "blocks"> {
-  const reply = replyShape.safeParse(data).data;
-  if (reply) {
-    const { agent, model, usd, usage, message } = reply;
+  if (kind === "model") {
+    const { agent, model, usd, usage, message } = data;
     const tokens = usage ? [`${figure(usage.inputTokens)} tokens in, ${figure(usage.outputTokens)} out`] : [];
     const said = message.text ? [block("", message.text, { isProse: true })] : [];
     return {
@@ -71,13 +67,12 @@ function contentOf({ kind, data }: JournalEvent): Partial<Entry> & Pick<Entry, "
       blocks: [...said, ...message.calls.flatMap(callBlocks)],
     };
   }
-  const opening = promptShape.safeParse(data).data;
-  if (opening) {
+  if (kind === "prompt") {
     const folded = { folded: true };
-    return { blocks: [block("Instructions", opening.system, folded), block("Task", opening.task, folded)] };
+    return { blocks: [block("Instructions", data.system, folded), block("Task", data.task, folded)] };
   }
-  const said = textShape.safeParse(data).data;
-  if (said) {
+  if (kind === "tool" || kind === "remarks") {
+    const said = { text: data.text, images: (kind === "tool" && data.images) || [] };
     const lines = said.text.trimEnd().split("\n").length;
     const folded = lines > OPEN_LINES;
     const images = said.images
@@ -92,12 +87,11 @@ function contentOf({ kind, data }: JournalEvent): Partial<Entry> & Pick<Entry, "
       images,
     };
   }
-  const verdict = verdictShape.safeParse(data).data;
-  if (verdict) {
-    const findings = verdict.findings.map(({ text }) => block("", text, { isProse: true }));
-    return { facts: [verdict.result], blocks: findings };
+  if (kind === "verdict") {
+    const findings = data.findings.map(({ text }) => block("", text, { isProse: true }));
+    return { facts: [data.result], blocks: findings };
   }
-  const patch = kind === "patch" && patchShape.safeParse(data).data?.patch;
+  const patch = kind === "capture" && data.kind === "captured" && data.patch;
   if (patch) return { blocks: [block("Diff", Buffer.from(patch, "base64").toString(), { folded: true })] };
   return { blocks: [block("Data", asJson(data), { folded: kind !== "fault" })] };
 }

@@ -1,5 +1,5 @@
 import { count } from "../../core/text.js";
-import { scoreOf, type Verdict } from "../../core/verdict.js";
+import { scoreOf } from "../../core/verdict.js";
 import { readable } from "./entry.js";
 import { badge, figure, percent, phrases } from "./figures.js";
 import type { Judged, Outline } from "./outline.js";
@@ -8,9 +8,7 @@ const MOST_CASES = 30;
 /** The score of a patch that passes everything. */
 const FULL_SCORE = 1 + 1 / 60;
 
-const attemptOf = ({ path }: Judged): number => Number(/^attempt\/(\d+)\//.exec(path)?.[1] ?? 0);
-// The shape of a journalled verdict holds all that a score is made of.
-const score = (verdict: Judged): number => scoreOf(verdict as unknown as Verdict);
+const attemptOf = ({ attempt = 0 }: Judged): number => attempt;
 
 export function verdictView(verdict: Judged): object {
   const { position, path, result, findings, measurements } = verdict;
@@ -46,15 +44,15 @@ export function roundsView({ verdicts, rounds }: Outline): object[] {
   const attempts = numbers.map((number) => {
     const best = verdicts
       .filter((verdict) => attemptOf(verdict) === number)
-      .reduce((earlier, later) => (later.result !== "failed" || score(later) > score(earlier) ? later : earlier));
+      .reduce((earlier, later) => (later.result !== "failed" || scoreOf(later) > scoreOf(earlier) ? later : earlier));
     const index = rounds.findIndex(({ first, intentions }) => number >= first && number < first + intentions.length);
     const round = rounds[index];
     return {
       round: round ? `Round ${index + 1}` : "Unguided",
       number,
       intention: round?.intentions[number - round.first],
-      score: score(best).toFixed(3),
-      width: percent(Math.max(0, score(best)) / FULL_SCORE),
+      score: scoreOf(best).toFixed(3),
+      width: percent(Math.max(0, scoreOf(best)) / FULL_SCORE),
       badge: badge(best.result),
     };
   });

@@ -1,8 +1,5 @@
-import { posix } from "node:path";
-import type { z } from "zod";
-import type { JournalEvent } from "../../core/journal.js";
+import type { EventData, JournalEvent } from "../../core/journal/events.js";
 import type { PlacedEvent, Tally } from "../../core/ports/records.js";
-import { endShape, replyShape, roundShape, startShape, verdictShape } from "./shapes.js";
 
 /** A conversation, or the steps that Fix-Me took outside any. */
 export interface Thread {
@@ -11,7 +8,7 @@ export interface Thread {
   steps: { kind: string; from: number; to: number }[];
 }
 
-export type Judged = z.infer<typeof verdictShape> & { position: number; path: string };
+export type Judged = EventData<"verdict"> & { position: number; path: string; attempt?: number };
 
 const OWN_STEPS = "Fix-Me's own steps";
 
@@ -19,50 +16,45 @@ const OWN_STEPS = "Fix-Me's own steps";
 export class Outline {
   /** Of the last event taken. */
   position = 0;
-  start?: z.infer<typeof startShape>;
-  end?: z.infer<typeof endShape>;
+  start?: EventData<"start">;
+  end?: EventData<"end">;
   readonly threads = new Map<string, Thread>();
   readonly threadAt = new Map<number, Thread>();
   readonly verdicts: Judged[] = [];
-  readonly rounds: z.infer<typeof roundShape>[] = [];
+  readonly rounds: EventData<"round">[] = [];
   readonly usage: (Tally & { agent: string; model: string })[] = [];
 
   add({ position, event }: PlacedEvent): void {
     // Two readers of one run may each have fetched the same events.
     if (position <= this.position) return;
     this.position = position;
-    const { kind, path, data } = event;
+    const { kind, path, attempt, data } = event;
     const thread = this.#threadFor(event);
     const from = Date.parse(event.at);
     thread.steps.push({ kind, from, to: from + event.ms });
     this.threadAt.set(position, thread);
 
-    if (kind === "start") this.start = startShape.safeParse(data).data;
-    if (kind === "end") this.end = endShape.safeParse(data).data;
-    const verdict = kind === "verdict" && verdictShape.safeParse(data).data;
-    if (verdict) this.verdicts.push({ ...verdict, position, path });
-    const round = kind === "choice" && roundShape.safeParse(data).data;
-    if (round) this.rounds.push(round);
-    const reply = kind === "model" && replyShape.safeParse(data).data;
-    if (reply) this.#count(reply);
+    if (kind === "start") this.start = data;
+    if (kind === "end") this.end = data;
+    if (kind === "verdict") this.verdicts.push({ ...data, position, path, attempt });
+    if (kind === "round") this.rounds.push(data);
+    if (kind === "model") this.#count(data);
   }
 
-  #threadFor({ kind, path }: JournalEvent): Thread {
-    const name = kind === "prompt" && path.endsWith("/prompt") ? posix.dirname(path) : this.#nearest(path);
+  #threadFor(event: JournalEvent): Thread {
+    const name = event.kind === "prompt" ? event.data.conversation : this.#nearest(event);
     const thread = this.threads.get(name) ?? { id: `thread-${this.threads.size + 1}`, name, steps: [] };
     this.threads.set(name, thread);
     return thread;
   }
 
   /** The innermost conversation that the path lies in, or else its part of the run. */
-  #nearest(path: string): string {
-    const parts = path.split("/");
-    const parents = parts.slice(1).map((_, index) => parts.slice(0, index + 1).join("/"));
-    const part = /^attempt\/\d+(?=\/)|^(?!baseline\/)[^/]+(?=\/)/.exec(path)?.[0];
-    return parents.findLast((parent) => this.threads.has(parent)) ?? part ?? OWN_STEPS;
+  #nearest({ path, attempt }: JournalEvent): string {
+    const around = [...this.threads.keys()].filter((name) => path.startsWith(`${name}/`));
+    return around.sort((a, b) => b.length - a.length)[0] ?? (attempt ? `attempt/${attempt}` : OWN_STEPS);
   }
 
-  #count({ agent, model, usd, usage }: z.infer<typeof replyShape>): void {
+  #count({ agent, model, usd, usage }: EventData<"model">): void {
     let row = this.usage.find((each) => each.agent === agent && each.model === model);
     if (!row) {
       row = { agent, model, usd: 0, calls: 0, unpricedCalls: 0, inputTokens: 0, outputTokens: 0 };

@@ -1,9 +1,9 @@
-import type { JournalEvent } from "../../core/journal.js";
+import type { JournalEvent } from "../../core/journal/events.js";
+import type { RunResult } from "../../core/journal/result.js";
 import type { PlacedEvent, RunSummary, Tally } from "../../core/ports/records.js";
 import type { Trigger } from "../../core/run.js";
 import { nameOf } from "../../core/run.js";
 import { count } from "../../core/text.js";
-import type { RunResult } from "../../jobs/publish/announce.js";
 import { diffView } from "./diff.js";
 import { entryOf, readable } from "./entry.js";
 import { badge, figure, isUnfinished, moment, money } from "./figures.js";

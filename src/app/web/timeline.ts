@@ -8,7 +8,8 @@ const COLOURS: Record<string, string> = {
   model: "model",
   tool: "tool",
   verdict: "judge",
-  measure: "judge",
+  reproduction: "judge",
+  "base-tests": "judge",
   fault: "fault",
 };
 

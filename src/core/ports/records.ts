@@ -1,5 +1,5 @@
 import type { Dependency } from "../errors.js";
-import type { JournalEvent } from "../journal.js";
+import type { JournalEvent } from "../journal/events.js";
 import type { Outcome, Trigger } from "../run.js";
 import type { TunedVersion } from "../tuned.js";
 

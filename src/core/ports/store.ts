@@ -1,6 +1,6 @@
 import type { Dependency } from "../errors.js";
 import type { Remark } from "../issue.js";
-import type { JournalEvent } from "../journal.js";
+import type { JournalEvent } from "../journal/events.js";
 import type { Obstacle } from "../patience.js";
 import type { Cap, CommandLineTrigger, GitHubTrigger, Outcome, Trigger } from "../run.js";
 import type { Housekeeping } from "./housekeeping.js";

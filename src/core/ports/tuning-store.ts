@@ -1,4 +1,4 @@
-import type { JournalEvent } from "../journal.js";
+import type { JournalEvent } from "../journal/events.js";
 import type { InRepository } from "../run.js";
 import type { TunedVersion } from "../tuned.js";
 import type { HeldRun, LedgerEntry } from "./store.js";
@@ -11,8 +11,8 @@ export interface Appointment {
 
 export interface FinishedRun {
   issue: number | null;
-  start: JournalEvent;
-  end: JournalEvent;
+  start: JournalEvent<"start">;
+  end: JournalEvent<"end">;
   entries: LedgerEntry[];
 }
 

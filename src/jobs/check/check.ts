@@ -1,7 +1,8 @@
+import type { RunResult } from "../../core/journal/result.js";
 import { paragraphs } from "../../core/markdown/layout.js";
 import { block, prose } from "../../core/markdown/safe.js";
 import { surveyProjects } from "../../judge/survey.js";
-import { type RunResult, reportOnly } from "../publish/announce.js";
+import { reportOnly } from "../publish/announce.js";
 import { executeRun } from "../run/execute.js";
 import type { Job, Progress } from "../run/job.js";
 import type { RunServices, TestbedServices } from "../run/services.js";
@@ -14,13 +15,13 @@ export function check(
   services: RunServices & TestbedServices,
   job: Job,
   reply: (markdown: string) => Promise<void>,
-): Promise<RunResult<"answered">> {
+): Promise<RunResult> {
   return executeRun(services, job, {
     newState: (common) => ({ ...common, stages: { ...common.stages, test: "running the existing tests" } }),
     work: (progress) => survey(services, job, progress),
     writeUp(_, ending) {
       const report = "outcome" in ending ? paragraphs(...whyStopped(ending), FREE) : renderCheck(ending);
-      return reportOnly(services, job, "answered" as const, report);
+      return reportOnly(services, job, "answered", report);
     },
     reply: ({ report }) => reply(report),
   });

@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import type { JournalEvent } from "../../core/journal.js";
+import type { JournalEvent } from "../../core/journal/events.js";
 import type { HeldRun, LedgerEntry, Statement, Totals } from "../../core/ports/store.js";
 
 /** What an instance has used, over all the times that it was started. */

@@ -1,12 +1,12 @@
+import type { RunResult } from "../../core/journal/result.js";
 import { spendOf } from "../../core/ledger.js";
 import type { LedgerEntry } from "../../core/ports/store.js";
-import type { Outcome } from "../../core/run.js";
 import { count, dollars } from "../../core/text.js";
 import type { Grade } from "./grade.js";
 
 /** How an instance ended. An `error` is tried again the next time. */
 export type InstanceResult =
-  | { outcome: Exclude<Outcome, "error">; model: string; patch: string; grade: Grade | null }
+  | { outcome: Exclude<RunResult["outcome"], "error">; model: string; patch: string; grade: Grade | null }
   | { outcome: "error" | "postponed"; reason: string };
 
 export interface PullRequestHistory {

@@ -1,5 +1,5 @@
 import type { Config } from "../../core/config/schema.js";
-import { Journal } from "../../core/journal.js";
+import { Journal } from "../../core/journal/journal.js";
 import type { Checkout } from "../../core/ports/forge.js";
 import type { OperatorEnvironment } from "../../environment/operator.js";
 import type { Testbed } from "../../judge/testbed.js";

@@ -1,12 +1,12 @@
 import type { Config } from "../../core/config/schema.js";
 import type { Issue } from "../../core/issue.js";
-import type { JournalEvent } from "../../core/journal.js";
+import type { JournalEvent } from "../../core/journal/events.js";
+import type { RunResult } from "../../core/journal/result.js";
 import { capPassed } from "../../core/ledger.js";
 import type { Forge } from "../../core/ports/forge.js";
 import type { HeldRun } from "../../core/ports/store.js";
 import { type Cap, Interrupted } from "../../core/run.js";
 import { resolve } from "../fix/fix.js";
-import type { RunResult } from "../publish/announce.js";
 import type { Services } from "../run/services.js";
 import { Lease } from "../worker/lease.js";
 import { type Grade, grade, type HiddenTests } from "./grade.js";

@@ -1,5 +1,6 @@
+import type { RunResult } from "../../core/journal/result.js";
 import { capPassed } from "../../core/ledger.js";
-import { type RunResult, writeUp } from "../publish/announce.js";
+import { writeUp } from "../publish/announce.js";
 import { deliver, hasPaid, refuseForeignCommits } from "../publish/deliver.js";
 import { isHeldFor } from "../publish/hold.js";
 import { readTemplate } from "../publish/template.js";

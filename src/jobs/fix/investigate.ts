@@ -5,11 +5,11 @@ import type { Assignment, Reported } from "../../agents/pipeline.js";
 import { PIPELINES } from "../../agents/pipelines.js";
 import type { Attempt } from "../../core/attempt.js";
 import { inHouseStyle, subjectForFault } from "../../core/conventions.js";
+import { dataOf } from "../../core/journal/events.js";
 import type { Checkout, Forge } from "../../core/ports/forge.js";
 import type { HeldRun } from "../../core/ports/store.js";
 import type { Cap } from "../../core/run.js";
 import type { Baselines } from "../../judge/baseline.js";
-import type { RunResult } from "../publish/announce.js";
 import type { Progress } from "../run/job.js";
 import { worded } from "../run/notes.js";
 import type { Conclusion, FixState } from "../run/state.js";
@@ -87,7 +87,7 @@ export async function fixReported(
       onNote,
     }),
     aids,
-    earlier: (await earlier("end")).flatMap(({ data }) => (data as RunResult).failedIntentions),
+    earlier: dataOf(await earlier("end"), "end").flatMap(({ failedIntentions }) => failedIntentions),
     onAttempt: (attempt) =>
       update({ attempts: [...state.attempts.filter(({ number }) => number !== attempt.number), attempt] }),
     onNote,

@@ -1,6 +1,7 @@
 import { reproduce } from "../../agents/judging/reproduce.js";
 import type { RunContext } from "../../agents/loop/context.js";
 import { jsonKey } from "../../core/hash.js";
+import { dataOf } from "../../core/journal/events.js";
 import type { HeldRun } from "../../core/ports/store.js";
 import type { Report, Reproduction } from "../../core/report.js";
 import type { Baselines } from "../../judge/baseline.js";
@@ -10,11 +11,6 @@ export interface Findings {
   disputed?: string;
   report: Report;
   reproduction: Reproduction | null;
-}
-
-interface Kept extends Findings {
-  /** Stands for all that the reporter was given. */
-  key: string;
 }
 
 const KEPT = { first: "report/first", revised: "report/revised" };
@@ -40,7 +36,7 @@ function keyOf({ issue, base, config, defaultModel }: RunContext): string {
 /** Leaves a report in the journal for later runs to find. One made without the dependencies is not worth reusing. */
 export async function keepReport(context: RunContext, as: keyof typeof KEPT, findings: Findings): Promise<void> {
   if (context.environment.failedSetup) return;
-  await context.journal.step<Kept>("choice", KEPT[as], async () => ({ key: keyOf(context), ...findings }));
+  await context.journal.step("report", KEPT[as], async () => ({ key: keyOf(context), ...findings }));
 }
 
 /** The latest report of an earlier run that was given the same, provided that its test is seen to fail again. */
@@ -50,16 +46,19 @@ export async function reuseReport(
   earlier: HeldRun["earlier"],
 ): Promise<Findings | null> {
   const { journal } = context;
-  const kept = await journal.step("choice", REUSED, async () => {
+  const kept = await journal.step("earlier-report", REUSED, async () => {
     const key = keyOf(context);
     const events = [...(await earlier(KEPT.first)), ...(await earlier(KEPT.revised))];
-    const reports = events.toSorted((a, b) => a.at.localeCompare(b.at)).map(({ data }) => data as Kept);
+    const reports = dataOf(
+      events.toSorted((a, b) => a.at.localeCompare(b.at)),
+      "report",
+    );
     return reports.findLast((each) => each.key === key) ?? null;
   });
   if (!kept?.reproduction) return kept;
 
   const { patch, files, command } = kept.reproduction;
-  const result = await journal.step("measure", `${REUSED}/reproduce`, () =>
+  const result = await journal.step("reproduction", `${REUSED}/reproduce`, () =>
     reproduce(context, baselines, { patch, files, command }),
   );
   return result.kind === "reproduced" ? { ...kept, reproduction: result.reproduction } : null;

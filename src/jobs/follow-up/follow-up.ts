@@ -7,6 +7,7 @@ import type { Asks } from "../../agents/roles/follow-up-task.js";
 import type { Stop } from "../../core/attempt.js";
 import { inHouseStyle } from "../../core/conventions.js";
 import { ExplainedError } from "../../core/errors.js";
+import type { RunResult } from "../../core/journal/result.js";
 import { code } from "../../core/markdown/safe.js";
 import type { Checkout } from "../../core/ports/forge.js";
 import type { Baselines } from "../../judge/baseline.js";
@@ -28,7 +29,7 @@ import { protectingWorkflows } from "../worker/guard/workflow-files.js";
 import { asksOf, discussionOf, isEmpty, isRetry } from "./asks.js";
 import { footingAt, type Landed, land } from "./land.js";
 import { lostBase, startAgain } from "./lost-base.js";
-import { type FollowUpJob, type FollowUpResult, historyOf, type PullHistory } from "./record.js";
+import { type FollowUpJob, historyOf, type PullHistory } from "./record.js";
 import { type Account, type Ending, writeUp } from "./write-up.js";
 
 /** A follow-up under way. */
@@ -39,7 +40,7 @@ interface Following extends Progress<FixState> {
 }
 
 /** One run on a pull request of Fix-Me's: for a review, a command, failing CI or a base that has moved. */
-export async function followUp(services: Services, given: FollowUpJob): Promise<FollowUpResult> {
+export async function followUp(services: Services, given: FollowUpJob): Promise<RunResult> {
   const { forge, pull, lease } = given;
   const history = await historyOf(lease.run, pull.number);
   // The issue's author can have edited it since a maintainer last vouched for it.
@@ -48,13 +49,13 @@ export async function followUp(services: Services, given: FollowUpJob): Promise<
   const starter = "sender" in trigger && trigger.kind !== "ci" ? trigger.sender : history.standing?.starter;
   const job = { ...given, issue, starter, branch: pull.branch };
   const account: Account = { asks: null, said: null, judged: null, merging: null, pushed: null };
-  return executeRun<FixState, Ending, FollowUpResult>(services, job, {
+  return executeRun<FixState, Ending>(services, job, {
     newState: (common) => newFixState(common, job, pull),
     showStatus: (body) => forge.ensureComment({ ...statusPlace(lease.run.id, pull), body }),
     work: (progress) => work(services, { ...progress, job, history, account }),
     writeUp: ({ state }, ending) => writeUp(services, job, state, account, ending),
-    async reply({ followUp: { replies } }) {
-      for (const reply of replies) await forge.ensureReply(reply);
+    async reply({ followUp }) {
+      for (const reply of followUp?.replies ?? []) await forge.ensureReply(reply);
     },
   });
 }
@@ -62,7 +63,7 @@ export async function followUp(services: Services, given: FollowUpJob): Promise<
 async function work(services: Services, run: Following): Promise<Ending> {
   const { job, history, account, journal, update } = run;
   job.lease.signal.throwIfAborted();
-  const asks = await journal.step("choice", "asks", () => asksOf(job, history));
+  const asks = await journal.step("asks", "asks", () => asksOf(job, history));
   account.asks = asks;
   const { checkout, head } = await begin(run);
   const footing: RevisionBase = {
@@ -128,6 +129,7 @@ async function begin({ job, journal }: Following): Promise<{ checkout: Checkout;
     const base = { branch: latest.branch, commit: lost ?? (isRetry(job) ? latest.commit : fork) };
     return { base, config, tuned, issue, branch: pull.branch, pull: pull.number, head: tip };
   });
+  if (!head) throw new ExplainedError("This run's journal is not that of a follow-up. Ask again on the pull request.");
   return { checkout: { ...latest, ...base }, head };
 }
 
@@ -148,7 +150,7 @@ async function change(
   const heard = [...discussion, ...asks.threads.flatMap(({ comments }) => comments)];
   // Once recorded, it stands even if the comment is deleted before the run is resumed.
   const isHeld = (): Promise<boolean> => isHeldFor(job.forge, job.config, job.issue, heard);
-  if ((await context.journal.step("choice", "held", isHeld)) || (await isHeld())) state.isHeld = true;
+  if ((await context.journal.step("held", "held", isHeld)) || (await isHeld())) state.isHeld = true;
 
   const briefing = await brief(context, checkout, job.forge);
   note(...briefing.notes.map(worded));

@@ -64,7 +64,7 @@ export async function land(
 
     update({ stage: "publish" });
     const parents = footing.merging?.parents ?? [head];
-    const pushed = await journal.step("choice", `push/${round}`, async () => {
+    const pushed = await journal.step("push", `push/${round}`, async () => {
       await confirmOpen(job, state);
       const signOff = config.pull_request.sign_off;
       const result = await forge.ensureCommit({ branch: pull.branch, parents, tree, message, signOff });

@@ -1,4 +1,5 @@
 import { ExplainedError } from "../../core/errors.js";
+import { dataOf } from "../../core/journal/events.js";
 import { code } from "../../core/markdown/safe.js";
 import type { Checkout } from "../../core/ports/forge.js";
 import { treeOf } from "../../judge/trees.js";
@@ -16,10 +17,9 @@ export async function lostBase(
   head: string,
 ): Promise<string | null> {
   const { repository } = latest;
-  const bases = (await lease.run.earlier("start"))
-    .map(({ data }) => data as { issue?: object; base?: { branch: string; commit: string } })
+  const bases = dataOf(await lease.run.earlier("start"), "start")
     // A run with no issue, such as a check, built nothing.
-    .flatMap(({ issue, base }) => (issue && base?.branch === pull.base ? base.commit : []));
+    .flatMap(({ issue, base }) => (issue && base.branch === pull.base ? base.commit : []));
   for (const commit of new Set(bases.reverse())) {
     if (!(await isAncestor(repository, commit, head)) || (await isAncestor(repository, commit, latest.commit)))
       continue;

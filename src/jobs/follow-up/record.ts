@@ -1,9 +1,9 @@
 import type { Asks } from "../../agents/roles/follow-up-task.js";
 import type { RunCommand } from "../../core/command.js";
+import { dataOf } from "../../core/journal/events.js";
+import type { PullRequestHistory } from "../../core/journal/result.js";
 import type { Collaboration, PullRequestState } from "../../core/ports/collaboration.js";
 import type { HeldRun } from "../../core/ports/store.js";
-import type { Outcome } from "../../core/run.js";
-import type { PullRequestHistory, RunResult } from "../publish/announce.js";
 import type { IssueJob } from "../run/job.js";
 
 export type FollowUpJob = IssueJob & {
@@ -15,19 +15,6 @@ export type FollowUpJob = IssueJob & {
   starter?: string;
 };
 
-/** The data of a follow-up's `end` event. `answered`: it had only words to give. */
-export interface FollowUpResult extends RunResult<Outcome | "answered"> {
-  followUp: {
-    /** The commit whose failing CI started it. */
-    repaired: string | null;
-    /** The comments in review threads that it dealt with. */
-    answered: number[];
-    /** What it was asked and did not get done, for a retry to take up. */
-    unmet: Asks | null;
-    replies: Parameters<Collaboration["ensureReply"]>[0][];
-  };
-}
-
 /** What earlier runs have done on one pull request. */
 export interface PullHistory {
   /** Null for one that this installation has no record of. */
@@ -38,9 +25,7 @@ export interface PullHistory {
 }
 
 export async function historyOf(run: Pick<HeldRun, "earlier">, pull: number): Promise<PullHistory> {
-  const results = (await run.earlier("end"))
-    .map(({ data }) => data as Partial<FollowUpResult>)
-    .filter(({ pullRequest }) => pullRequest?.number === pull);
+  const results = dataOf(await run.earlier("end"), "end").filter(({ pullRequest }) => pullRequest?.number === pull);
   const standings = results.flatMap(({ standing }) => standing ?? []);
   const last = standings.at(-1);
   // A reproduction that has stopped counting is tried again, since a later commit may mend it.

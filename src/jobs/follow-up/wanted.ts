@@ -1,4 +1,4 @@
-import type { JournalEvent } from "../../core/journal.js";
+import type { JournalEvent } from "../../core/journal/events.js";
 import type { Collaboration, PullRequestState } from "../../core/ports/collaboration.js";
 import { isSameBranch } from "../../core/run.js";
 import { termsIn } from "../run/job.js";

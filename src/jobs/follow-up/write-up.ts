@@ -2,6 +2,7 @@ import type { Merging } from "../../agents/judging/conflicts.js";
 import type { Judged } from "../../agents/judging/revision.js";
 import type { Said } from "../../agents/roles/follow-up.js";
 import { type Asks, idOf } from "../../agents/roles/follow-up-task.js";
+import type { RunResult } from "../../core/journal/result.js";
 import { describeLeftOut } from "../../core/left-out.js";
 import { bullets, fitted, paragraphs } from "../../core/markdown/layout.js";
 import { code, prose } from "../../core/markdown/safe.js";
@@ -14,7 +15,7 @@ import { headline } from "../publish/headline.js";
 import { holdNote } from "../publish/hold.js";
 import { codeList, describeChange, findingList, noteList } from "../publish/sections.js";
 import { type FixState, STATUS_KEY, type Stopped, statusPlace } from "../run/state.js";
-import type { FollowUpJob, FollowUpResult } from "./record.js";
+import type { FollowUpJob } from "./record.js";
 
 export type Ending =
   { outcome: "fixed" | "unverified" } | { outcome: "answered" } | { outcome: "not_fixed"; stuck?: string } | Stopped;
@@ -37,7 +38,7 @@ export async function writeUp(
   state: FixState,
   account: Account,
   ending: Ending,
-): Promise<FollowUpResult> {
+): Promise<RunResult> {
   const { asks, judged, pushed } = account;
   const { trigger } = job.lease.run;
   const pull = { number: job.pull.number, url: job.pull.url };

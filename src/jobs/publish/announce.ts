@@ -1,12 +1,9 @@
-import type { Frozen } from "../../agents/judging/revision.js";
-import { type Evidence, evidenceOf } from "../../core/evidence.js";
-import type { Issue } from "../../core/issue.js";
-import type { JournalEvent } from "../../core/journal.js";
-import { type Spend, spendOf } from "../../core/ledger.js";
+import { evidenceOf } from "../../core/evidence.js";
+import type { JournalEvent } from "../../core/journal/events.js";
+import { dataOf } from "../../core/journal/events.js";
+import type { PullRequestHistory, RunResult } from "../../core/journal/result.js";
+import { spendOf } from "../../core/ledger.js";
 import { paragraphs } from "../../core/markdown/layout.js";
-import type { Forge, PullRequest } from "../../core/ports/forge.js";
-import type { Patch, Report } from "../../core/report.js";
-import type { Cap, Outcome } from "../../core/run.js";
 import type { Verdict } from "../../core/verdict.js";
 import type { Job } from "../run/job.js";
 import type { ModelServices, RunServices } from "../run/services.js";
@@ -15,57 +12,21 @@ import { renderComment, renderOpened } from "./comment.js";
 import { renderCost } from "./cost.js";
 import { renderPullRequest } from "./pull-request.js";
 
-/** What a follow-up needs to know of a pull request. It is kept in `end` events, which outlive their journals. */
-export interface PullRequestHistory {
-  /** As the maintainer who asked for the fix saw it. */
-  issue: Issue;
-  report: Report | null;
-  frozen: Frozen | null;
-  verified: boolean;
-  /** Who asked for the work. */
-  starter?: string;
-}
-
-/** The data of a journal's `end` event. */
-export interface RunResult<Ending = Outcome> {
-  outcome: Ending;
-  /** The limit that ended it. */
-  cap: Cap | null;
-  attempts: number;
-  /** The number of the attempt that is, or would have been, published. */
-  chosenAttempt: number | null;
-  /** For a later run on the issue not to repeat. */
-  failedIntentions: string[];
-  spend: Spend;
-  /** All that the pull request or the comment says. */
-  report: string;
-  cost: string;
-  /** A patch that passed the judge, also when it could not be delivered. */
-  patch: Patch | null;
-  /** Present when a patch was tested. */
-  evidence?: Evidence;
-  pullRequest: PullRequest | null;
-  /** Present when the run opened or updated a pull request. */
-  standing?: PullRequestHistory;
-  /** The cost comment on the pull request, if there is one, and the last word on the issue. */
-  comments: Parameters<Forge["ensureComment"]>[0][];
-}
-
 /** Undefined for a run that has not ended. */
 export function resultIn(events: JournalEvent[]): RunResult | undefined {
-  return events.find(({ kind }) => kind === "end")?.data as RunResult | undefined;
+  return dataOf(events, "end")[0];
 }
 
 /** What a bill needs to know of the installation. A job that calls no model may have none. */
 export type BillServices = Pick<RunServices, "replayed"> & Partial<Pick<ModelServices, "model">>;
 
 /** The result of a run that only reports, with its bill. A kind spreads it and adds what else it has. */
-export async function reportOnly<Ending>(
+export async function reportOnly(
   services: BillServices,
   job: Job,
-  outcome: Ending,
+  outcome: RunResult["outcome"],
   report: string,
-): Promise<RunResult<Ending>> {
+): Promise<RunResult> {
   const unused = { cap: null, attempts: 0, chosenAttempt: null, failedIntentions: [], patch: null, pullRequest: null };
   return { ...unused, ...(await billOf(services, job)), outcome, report, comments: [] };
 }

@@ -1,7 +1,6 @@
 import { type Judged, judgeRevision } from "../../agents/judging/revision.js";
 import type { RunContext } from "../../agents/loop/context.js";
 import { ExplainedError } from "../../core/errors.js";
-import { Journal } from "../../core/journal.js";
 import { code, codeList } from "../../core/markdown/safe.js";
 import type { Repository } from "../../core/ports/repository.js";
 import { treeOf } from "../../judge/trees.js";
@@ -60,7 +59,8 @@ export async function carryOntoBase(
       throw new NotCarried(
         `${lost}, and the patch conflicts with what it has now in ${codeList(conflicts, 6)}. Nothing was pushed.`,
       );
-    const journal = within(progress.journal, `carry/${checkout.commit}/`);
+    // The former base's measurements must not be taken for the new one's.
+    const journal = progress.journal.within(`carry/${checkout.commit}/`);
     // The notes on the environment were given when the former base was set up.
     const site = await setUp(services, job, { ...progress, journal, note() {} }, checkout);
     update({ stage: "fix" });
@@ -97,14 +97,5 @@ async function judgeAgain({ context: former, judged }: Carried, site: RunContext
   const keep = verdict.changes.map(({ path }) => path);
   return withBaselines(site, (context, baselines) =>
     judgeRevision(context, baselines, footing, "carried", { tree, keep }),
-  );
-}
-
-/** A part of a journal, in which the former base's measurements cannot be taken for the new one's. */
-function within(journal: Journal, prefix: string): Journal {
-  const past = journal.events.filter(({ path }) => path.startsWith(prefix));
-  return new Journal(
-    past.map((event) => ({ ...event, path: event.path.slice(prefix.length) })),
-    async ({ kind, path, data, at }) => void (await journal.record(kind, prefix + path, data, Date.parse(at))),
   );
 }

@@ -1,5 +1,5 @@
 import { foreignCommitsError } from "../../core/foreign-commits.js";
-import type { Journal } from "../../core/journal.js";
+import type { Journal } from "../../core/journal/journal.js";
 import type { Forge } from "../../core/ports/forge.js";
 import { Interrupted, withdrawal } from "../../core/run.js";
 import { treeOf } from "../../judge/trees.js";

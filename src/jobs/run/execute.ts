@@ -1,8 +1,8 @@
-import type { RecordedReply } from "../../agents/loop/ask.js";
 import { ExplainedError, messageOf, outageIn } from "../../core/errors.js";
-import { Journal } from "../../core/journal.js";
+import { dataOf } from "../../core/journal/events.js";
+import { Journal } from "../../core/journal/journal.js";
+import type { RunResult } from "../../core/journal/result.js";
 import { Interrupted } from "../../core/run.js";
-import type { RunResult } from "../publish/announce.js";
 import { statusComment } from "../publish/status.js";
 import type { Job, Progress } from "./job.js";
 import type { Note } from "./notes.js";
@@ -13,24 +13,24 @@ import { waitedInVain } from "./waiting/notice.js";
 import { outlasting, waitingInPlace } from "./waiting/wait-in-place.js";
 
 /** What sets one kind of run apart from another. */
-export interface RunSteps<State extends RunState, Ending, Result> {
+export interface RunSteps<State extends RunState, Ending> {
   /** Adds this kind's stages and facts to the state that every run begins with. */
   newState(common: RunState): State;
   /** Shows how far the run has got, in a comment or a check. Without it, the run is silent until it ends. */
   showStatus?(markdown: string): Promise<void>;
   /** Begins again after each outage, so all that is slow or paid for in it must be a journalled step. */
   work(progress: Progress<State>): Promise<Ending>;
-  writeUp(progress: Progress<State>, ending: Ending | Stopped): Promise<Result>;
+  writeUp(progress: Progress<State>, ending: Ending | Stopped): Promise<RunResult>;
   /** Posts what must come before the result's `comments`. It must be safe to repeat. */
-  reply?(result: Result): Promise<void>;
+  reply?(result: RunResult): Promise<void>;
 }
 
 /** Takes any run from its admission to its last comment. It throws if the run is to be parked, or cannot say how it ended. */
-export async function executeRun<State extends RunState, Ending, Result extends RunResult<string>>(
+export async function executeRun<State extends RunState, Ending>(
   services: RunServices,
   job: Job,
-  steps: RunSteps<State, Ending, Result>,
-): Promise<Result> {
+  steps: RunSteps<State, Ending>,
+): Promise<RunResult> {
   const { lease, forge, watch } = job;
   const { run, signal } = lease;
   const journal = new Journal(job.past, async (event) => {
@@ -115,8 +115,6 @@ function concludeFrom(error: unknown, { log }: RunServices, state: RunState): St
 }
 
 function warningsIn(journal: Journal): Note[] {
-  const warnings = journal.events.flatMap(
-    ({ kind, data }) => (kind === "model" && (data as RecordedReply).warning) || [],
-  );
+  const warnings = dataOf(journal.events, "model").flatMap(({ warning }) => warning || []);
   return warnings.slice(0, 1).map((message) => ({ kind: "provider-warning", message }));
 }

@@ -1,7 +1,9 @@
 import type { ModelContext, Waiting } from "../../agents/loop/context.js";
-import { type Config, configSchema } from "../../core/config/schema.js";
+import type { Config } from "../../core/config/schema.js";
 import type { Issue } from "../../core/issue.js";
-import type { Journal, JournalEvent } from "../../core/journal.js";
+import type { JournalEvent } from "../../core/journal/events.js";
+import { dataOf } from "../../core/journal/events.js";
+import type { Journal } from "../../core/journal/journal.js";
 import type { Collaboration } from "../../core/ports/collaboration.js";
 import type { Forge } from "../../core/ports/forge.js";
 import type { TunedInForce } from "../../core/tuned.js";
@@ -50,7 +52,5 @@ export type Terms = Pick<Job, "config" | "tuned"> & { issue?: Issue; branch?: st
 
 /** The terms that a run began with, which it keeps when it is resumed. */
 export function termsIn(past: JournalEvent[]): Terms | undefined {
-  const terms = past.find(({ kind }) => kind === "start")?.data as Terms | undefined;
-  // A run may have begun before an upgrade that added settings.
-  return terms && { ...terms, config: configSchema.safeParse(terms.config).data ?? terms.config };
+  return dataOf(past, "start")[0];
 }

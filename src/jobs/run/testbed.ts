@@ -1,5 +1,5 @@
 import type { Config } from "../../core/config/schema.js";
-import type { Journal } from "../../core/journal.js";
+import type { Journal } from "../../core/journal/journal.js";
 import type { Checkout } from "../../core/ports/forge.js";
 import { prepareEnvironment } from "../../environment/prepare.js";
 import type { Testbed } from "../../judge/testbed.js";

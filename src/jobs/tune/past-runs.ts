@@ -1,12 +1,11 @@
+import type { RunResult } from "../../core/journal/result.js";
 import type { Archive } from "../../core/ports/archive.js";
 import type { FinishedRun } from "../../core/ports/tuning-store.js";
 import { valueAt } from "../../search/tuning/configuration.js";
 import { LIMIT_KEYS, type LimitKey, type PastRun } from "../../search/tuning/limits.js";
-import type { RunResult } from "../publish/announce.js";
 import { stepsOf } from "../publish/cost.js";
-import type { Terms } from "../run/job.js";
 
-const resultOf = ({ end }: FinishedRun): RunResult => end.data as RunResult;
+const resultOf = ({ end }: FinishedRun): RunResult => end.data;
 
 /** What the journals say of each run, with what has since become of its issue and its pull request. */
 export async function pastRuns(finished: FinishedRun[], archive: Pick<Archive, "closedSince">): Promise<PastRun[]> {
@@ -29,7 +28,7 @@ function isTelling(run: FinishedRun): boolean {
 }
 
 function useOf(run: FinishedRun): Omit<PastRun, "merged"> {
-  const { config } = run.start.data as Terms;
+  const { config } = run.start.data;
   const { outcome, cap, attempts, chosenAttempt, spend } = resultOf(run);
   const { method, bootstrap, rounds, neighbours } = config.search;
   const steps = { reporter: stepsOf("reporter", run.entries), fixer: stepsOf("fixer", run.entries) };

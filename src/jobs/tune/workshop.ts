@@ -3,7 +3,6 @@ import { ExplainedError, Outage, rethrowOutage } from "../../core/errors.js";
 import { jsonKey } from "../../core/hash.js";
 import { spendOf } from "../../core/ledger.js";
 import type { Archive, Past } from "../../core/ports/archive.js";
-import type { ModelFailure } from "../../core/ports/model.js";
 import type { Store } from "../../core/ports/store.js";
 import type { Measure } from "../../search/tuning/problem.js";
 import type { AllowedModel } from "../../search/tuning/space.js";
@@ -84,7 +83,7 @@ async function attempt(
   if (trial.kind === "broke") return { kind: "fault", usd, message: trial.message, refused: false };
   const events = await store.events(run.id);
   const last = events.findLast(({ kind }) => kind === "fault" || kind === "model");
-  const failure = last?.kind === "fault" ? (last.data as ModelFailure) : null;
+  const failure = last?.kind === "fault" ? last.data : null;
   if (trial.kind === "refused") {
     if (!failure?.ofRepository || failure.cause === "transient") throw trial.outage;
     return { kind: "fault", usd, message: failure.message, refused: true };

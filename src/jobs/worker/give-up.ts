@@ -17,7 +17,8 @@ export const giveUp =
     const { run } = lease;
     const { trigger } = run;
     const forge = deps.forgeFor(trigger);
-    const begun = termsIn(await deps.store.events(run.id));
+    // A damaged journal may be the very cause.
+    const begun = termsIn(await deps.store.events(run.id).catch(() => []));
     if (!begun && !(wasAsked(trigger) && (await isForFixMe(forge, trigger)))) return;
 
     const { secrets, patience } = deps.services;

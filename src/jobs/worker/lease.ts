@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { JournalEvent } from "../../core/journal.js";
+import type { JournalEvent } from "../../core/journal/events.js";
 import { endsWait } from "../../core/patience.js";
 import type { HeldRun } from "../../core/ports/store.js";
 import { Interrupted, type Interruption, type Trigger } from "../../core/run.js";

@@ -2,7 +2,7 @@ import { type CommandSpec, commandIn } from "../../core/command.js";
 import { resolveConfig } from "../../core/config/file.js";
 import type { Config } from "../../core/config/schema.js";
 import type { Issue, IssueComment, IssueState } from "../../core/issue.js";
-import type { JournalEvent } from "../../core/journal.js";
+import type { JournalEvent } from "../../core/journal/events.js";
 import type { Collaboration } from "../../core/ports/collaboration.js";
 import { type GitHubTrigger, withdrawal } from "../../core/run.js";
 import type { QueuedJob, QueuedKind, RunPlan } from "../kind.js";

@@ -4,15 +4,23 @@ import type { Database } from "../../../src/adapters/store/database.js";
 import { openPostgres } from "../../../src/adapters/store/postgres.js";
 import { openSqlite } from "../../../src/adapters/store/sqlite.js";
 import { sqlStore } from "../../../src/adapters/store/store.js";
-import { JOURNAL_VERSION } from "../../../src/core/journal.js";
+import { JOURNAL_VERSION } from "../../../src/core/journal/events.js";
 import type { Store } from "../../../src/core/ports/store.js";
 import type { GitHubTrigger } from "../../../src/core/run.js";
 import { claimNext } from "../../support/claim.js";
+import { startData } from "../../support/events.js";
 import { needs } from "../../support/needs.js";
 import { POSTGRES_PROBE, startPostgres } from "../../support/postgres.js";
 import { scratchFolder } from "../../support/sandboxes.js";
 
-export const EVENT = { version: JOURNAL_VERSION, path: "start", kind: "start" as const, at: "", ms: 0, data: "é\0" };
+export const EVENT = {
+  version: JOURNAL_VERSION,
+  path: "start",
+  kind: "start" as const,
+  at: "",
+  ms: 0,
+  data: startData({ branch: "é\0" }),
+};
 
 export function entryOf(usd: number | null) {
   return {

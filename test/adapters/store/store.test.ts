@@ -6,6 +6,7 @@ import { Interrupted } from "../../../src/core/run.js";
 import { UNTUNED } from "../../../src/jobs/tune/tuned.js";
 import { claimNext } from "../../support/claim.js";
 import { runCli } from "../../support/cli.js";
+import { endData, event } from "../../support/events.js";
 import { EVENT, entryOf, labelled, next, onBothStores, queueWork } from "./rig.js";
 
 onBothStores((newSite) => {
@@ -204,7 +205,7 @@ onBothStores((newSite) => {
     await queueWork(one, labelled("1"));
     expect(await one.tuning.claimDue()).toBeNull();
     const run = await next(one, "work");
-    for (const path of ["start", "end"]) await run.append({ ...EVENT, path });
+    for (const each of [EVENT, event("end", "end", endData())]) await run.append(each);
     await run.finish("fixed");
     expect(await one.tuning.finishedRuns("a/b", 5)).toMatchObject([{ issue: 1, start: EVENT }]);
 

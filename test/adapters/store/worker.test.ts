@@ -167,7 +167,7 @@ test("a full disk refuses a delivery and delays a run's journal, and loses neith
   const large = "x".repeat(100_000);
   await limitPages(1);
   await expect(store.accept(labelled("2", { issue: 2, body: large }))).rejects.toThrow("disk is full");
-  const appended = run.append({ ...EVENT, data: large });
+  const appended = run.append({ ...EVENT, data: { ...EVENT.data, branch: large } });
   await eventually(() => expect(isOutage).toHaveReturnedWith(true));
   await limitPages(10_000);
   await appended;

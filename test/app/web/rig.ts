@@ -7,16 +7,13 @@ import { openSqlite } from "../../../src/adapters/store/sqlite.js";
 import { sqlStore } from "../../../src/adapters/store/store.js";
 import { createMetrics } from "../../../src/app/metrics.js";
 import { createSite } from "../../../src/app/web/site.js";
-import { JOURNAL_VERSION, type JournalEvent } from "../../../src/core/journal.js";
 import type { HeldRun, LedgerEntry } from "../../../src/core/ports/store.js";
 
 export const TOKEN = "a-token-for-tests-0123456789abcdef";
 export const BEARER = { authorization: `Bearer ${TOKEN}` };
 export const DAY_MS = 86_400_000;
 
-export function event(kind: string, path: string, data: unknown, ms = 1000) {
-  return { version: JOURNAL_VERSION, kind, path, at: new Date().toISOString(), ms, data } as JournalEvent;
-}
+export { event } from "../../support/events.js";
 
 /** The pages and the metrics over a real store, which the test fills. */
 export async function startSite(opening = openSqlite(":memory:"), metricsTokens = [TOKEN]) {

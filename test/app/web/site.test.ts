@@ -2,6 +2,7 @@ import { afterAll, describe, expect, test, vi } from "vitest";
 import { openPostgres } from "../../../src/adapters/store/postgres.js";
 import { openSqlite } from "../../../src/adapters/store/sqlite.js";
 import { readWebToken } from "../../../src/app/web/token.js";
+import { endData, startData } from "../../support/events.js";
 import { needs } from "../../support/needs.js";
 import { POSTGRES_PROBE, startPostgres } from "../../support/postgres.js";
 import { BEARER, DAY_MS, event, startSite, TOKEN } from "./rig.js";
@@ -101,15 +102,15 @@ describe.each(["SQLite", "PostgreSQL"])("on %s", (kind) => {
 
     const run = await site.claimed("work", id);
     const base = { branch: "main", commit: "abcdef012" };
-    await run.append(event("start", "start", { base, issue: { title: "Begun", body: "" } }));
+    await run.append(event("start", "start", startData({ base, issue: { ...startData().issue, title: "Begun" } })));
     for (const kind of ["prompt", "model", "tool", "patch", "verdict", "choice", "horoscope", "constructor"]) {
       for (const [at, data] of [null, 7, ["odd"], { message: 1, text: {}, patch: 2, result: "fixed" }].entries())
         await run.append(event(kind, `new/${kind}/${at}`, data));
     }
     await site.spend(run, 0.25);
-    await run.append(event("end", "end", { report: "It is not clear.", cost: "", patch: null, pullRequest: null }));
+    await run.append(event("end", "end", endData({ report: "It is not clear." })));
     await run.finish("needs_info");
-    expect(words(await site.html(`/runs/${id}`))).toMatch(/Begun Needs information.*horoscope .*odd/);
+    expect(words(await site.html(`/runs/${id}`))).toMatch(/Begun Needs information.*horoscope.*odd/);
 
     const swept = await site.running("Swept");
     await site.database.db.updateTable("events").set({ run: swept.id }).where("path", "in", ["start", "end"]).execute();

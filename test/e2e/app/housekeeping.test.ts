@@ -90,7 +90,7 @@ describe("what is kept", () => {
     for (const finished of [false, true, true, true]) {
       const run = await store.begin({ kind: "command-line", repository: "acme/cart", issue: 1 });
       for (const path of ["start", "reporter/1", "end"])
-        await run.append({ version: 1, path, kind: "model", at: "", ms: 0, data: "x".repeat(1000) });
+        await run.append({ version: 1, path, kind: "tool", at: "", ms: 0, data: { text: "x".repeat(992) } });
       if (finished) await run.finish("fixed");
       runs.push(run.id);
       const begun = Date.now();

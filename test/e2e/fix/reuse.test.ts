@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { resolveConfig } from "../../../src/core/config/file.js";
-import { Journal } from "../../../src/core/journal.js";
+import { Journal } from "../../../src/core/journal/journal.js";
 import { keepReport, REUSED, reuseReport } from "../../../src/jobs/fix/reuse-report.js";
+import { event, REPRODUCTION } from "../../support/events.js";
 import { runFix } from "../../support/run.js";
 import { CART_ISSUE } from "../../support/samples.js";
 import { submitReport } from "../../support/script.js";
@@ -34,8 +35,7 @@ test.each([
 });
 
 test("an earlier run's reproduction that no longer fails is not believed", async () => {
-  const reproduction = { patch: "", files: ["test/cart.test.js"], command: "node --test", failing: ["adds prices"] };
-  const past = [{ version: 1, kind: "choice" as const, path: REUSED, at: "", ms: 0, data: { report, reproduction } }];
+  const past = [event("earlier-report", REUSED, { key: "", report, reproduction: REPRODUCTION })];
   const run = await runFix({
     past,
     script: { report: [submitReport({ status: "needs_info", summary: "Which version?" })] },

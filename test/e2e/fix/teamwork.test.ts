@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import type { JournalEvent } from "../../../src/core/journal.js";
+import type { JournalEvent } from "../../../src/core/journal/events.js";
 import { inputsOf } from "../../../src/jobs/run/replay.js";
 import type { FakeReply } from "../../support/provider.js";
 import { type RunOptions, runFix } from "../../support/run.js";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { parseJournal } from "../../../src/core/journal-file.js";
+import { parseJournal } from "../../../src/core/journal/file.js";
 import { makeRepository } from "../../support/git.js";
 import { CART } from "../../support/samples.js";
 import { bash, submitReport, textOf } from "../../support/script.js";

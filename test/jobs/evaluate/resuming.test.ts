@@ -1,7 +1,7 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { parseJournal } from "../../../src/core/journal-file.js";
+import { parseJournal } from "../../../src/core/journal/file.js";
 import type { SeenRequest } from "../../support/provider.js";
 import { fixesCart, reproducesCart } from "../../support/samples.js";
 import { roleOf, submitReport } from "../../support/script.js";

@@ -5,7 +5,7 @@ import { githubApp } from "../../../src/adapters/github/app.js";
 import { sqliteStore } from "../../../src/adapters/store/sqlite.js";
 import { resolveConfig } from "../../../src/core/config/file.js";
 import type { Config } from "../../../src/core/config/schema.js";
-import { Journal } from "../../../src/core/journal.js";
+import { Journal } from "../../../src/core/journal/journal.js";
 import { spendOf } from "../../../src/core/ledger.js";
 import type { HeldRun, LedgerEntry } from "../../../src/core/ports/store.js";
 import { tuneNextDue } from "../../../src/jobs/tune/scheduler.js";
@@ -13,6 +13,7 @@ import type { Task } from "../../../src/jobs/tune/task.js";
 import { currentVersion, settingsOf } from "../../../src/jobs/tune/tuned.js";
 import type { Tried, Workshop } from "../../../src/jobs/tune/workshop.js";
 import { readRules } from "../../../src/jobs/worker/guard/rules.js";
+import { endData, startData } from "../../support/events.js";
 import { APP, startGitHub } from "../../support/github/index.js";
 import { HostedIssue, HostedPullRequest } from "../../support/github/issue.js";
 
@@ -115,18 +116,12 @@ export async function startTuner(settings: object = {}) {
       if (fate === "closed") issue.state = "closed";
       const run = await store.begin({ kind: "command-line", repository: NAME, issue: issue.number });
       const journal = new Journal([], run.append);
-      await journal.record("start", "start", { config: resolveConfig(await inForce(), settings as Config) });
+      await journal.record("start", "start", startData({ config: resolveConfig(await inForce(), settings as Config) }));
       for (let step = 1; step <= steps; step++) await spend(run, `attempt/1/fixer/${step}`, 0.001);
       const { entries } = await run.statement();
       const outcome = pull ? "fixed" : "not_fixed";
-      const pullRequest = pull && { number: pull.number };
-      await journal.record("end", "end", {
-        outcome,
-        attempts: 1,
-        chosenAttempt: 1,
-        spend: spendOf(entries),
-        pullRequest,
-      });
+      const pullRequest = pull && { number: pull.number, url: "" };
+      await journal.record("end", "end", endData({ outcome, spend: spendOf(entries), pullRequest }));
       await run.finish(outcome);
     },
   };

@@ -13,7 +13,7 @@ export function readPage(domains: string[]): HostTool<{ url: string; part?: numb
     async call({ url, part = 1 }, { context, path }) {
       const { journal, documents, signal } = context;
       const request = { path: `${path}/page`, url, domains };
-      const page = await journal.step("measure", request.path, () => documents.readPage(request, signal));
+      const page = await journal.step("web-page", request.path, () => documents.readPage(request, signal));
       return journal.step("tool", path, async () => {
         if (page.kind === "unread") return { text: `Not read. ${oneLine(page.reason, 500)}` };
         const parts = Math.ceil(page.text.length / PART_CHARACTERS) || 1;

@@ -18,7 +18,7 @@ export interface Browsing {
 /** The browsing role, with those of its tools that the settings ask for and that work here. */
 export async function browsingRole(context: RunContext): Promise<Browsing> {
   const { enabled, domains } = context.config.browser;
-  const chromium = enabled ? await context.journal.step("measure", "browser", () => tryChromium(context)) : null;
+  const chromium = enabled ? await context.journal.step("browser", "browser", () => tryChromium(context)) : null;
   const app = chromium?.kind === "found" && chromium.program;
   const tools: AnyTool[] = [...(app ? [browse, bash] : []), ...(domains.length > 0 ? [readPage(domains)] : [])];
   const words = (section: string): string => prompt("browser", section, { app, domains: domains.join(", ") });

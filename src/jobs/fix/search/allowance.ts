@@ -30,7 +30,7 @@ export class Allowance {
     const { journal, ledger } = this.context;
     // Journalled, because a resumed search passes this point again with more already spent.
     const path = `search/${earlier.length + 1}/budget`;
-    const { totals, usd, tokens } = await journal.step("choice", path, () => this.#outlook(earlier));
+    const { totals, usd, tokens } = await journal.step("outlook", path, () => this.#outlook(earlier));
     for (let attempts = 1; attempts <= wanted; attempts++) {
       const cap = capPassed(ledger.budget, totals, { usd: usd && usd * attempts, tokens: tokens * attempts });
       if (!cap) continue;

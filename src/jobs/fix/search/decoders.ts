@@ -29,18 +29,18 @@ export function decoderFor(context: RunContext, request: FixRequest, allowance: 
   }
 
   /** A lasting failure is an answer too: were it not journalled, a resumed search could succeed here and take another course. */
-  async function once<Answer extends object>(path: string, work: () => Promise<Answer | Capped>): Promise<Answer> {
-    type Result = { answer: Answer | Capped } | { failure: string };
-    const result = await context.journal.step<Result>("choice", path, async () => {
-      try {
-        return { answer: await work() };
-      } catch (error) {
-        context.signal.throwIfAborted();
-        rethrowOutage(error);
-        if (error instanceof ExplainedError) return { failure: error.message };
-        throw error;
-      }
-    });
+  async function orFailure<Answer>(work: () => Promise<Answer>): Promise<{ answer: Answer } | { failure: string }> {
+    try {
+      return { answer: await work() };
+    } catch (error) {
+      context.signal.throwIfAborted();
+      rethrowOutage(error);
+      if (error instanceof ExplainedError) return { failure: error.message };
+      throw error;
+    }
+  }
+
+  function answerIn<Answer extends object>(result: { answer: Answer | Capped } | { failure: string }): Answer {
     if ("failure" in result) throw new ExplainedError(result.failure);
     return allowance.unlessCapped(result.answer);
   }
@@ -73,15 +73,17 @@ export function decoderFor(context: RunContext, request: FixRequest, allowance: 
       embed: embedWith(softTokens.encoder),
       async verbalise(step, vector) {
         const path = `search/${step}`;
-        return (await once(`${path}/sentence`, () => sentenceFor(softTokens, `${path}/decoder`, vector))).text;
+        const work = () => orFailure(() => sentenceFor(softTokens, `${path}/decoder`, vector));
+        return answerIn<{ text: string }>(await context.journal.step("sentence", `${path}/sentence`, work)).text;
       },
     });
   }
   return poolDecoder({
     embed: embedWith(aids.embedder),
-    propose: (step, attempts) =>
-      once(`search/${step}/pool`, () =>
-        proposeIntentions(context, `search/${step}/strategist`, { assignment: dispute.assignment, attempts, earlier }),
-      ),
+    async propose(step, attempts) {
+      const situation = { assignment: dispute.assignment, attempts, earlier };
+      const work = () => orFailure(() => proposeIntentions(context, `search/${step}/strategist`, situation));
+      return answerIn<string[]>(await context.journal.step("intentions", `search/${step}/pool`, work));
+    },
   });
 }

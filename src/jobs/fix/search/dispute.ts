@@ -40,7 +40,7 @@ export class Dispute {
     private readonly parties: DisputeParties,
   ) {
     this.#assignment = first;
-    this.#claim = context.journal.find<{ path: string }>(CLAIM)?.path;
+    this.#claim = context.journal.find("dispute", CLAIM)?.path;
   }
 
   get assignment(): Assignment {
@@ -86,7 +86,7 @@ export class Dispute {
   async #hear(reproduction: Reproduction, path: string, evidence: string): Promise<Hearing | Capped> {
     const { context, parties } = this;
     this.#heard = true;
-    await context.journal.step("choice", CLAIM, async () => ({ path, evidence }));
+    await context.journal.step("dispute", CLAIM, async () => ({ path, evidence }));
     const ruling = await hearDispute(context, parties.baselines, { ...this.first, reproduction }, evidence);
     if (ruling.kind === "capped") return ruling;
     const note = await this.#noteOn(ruling, reproduction, evidence);

@@ -1,7 +1,8 @@
 import { outageOf } from "../../../agents/loop/ask.js";
 import type { ModelContext } from "../../../agents/loop/context.js";
 import { ExplainedError } from "../../../core/errors.js";
-import type { JournalEvent } from "../../../core/journal.js";
+import type { JournalEvent } from "../../../core/journal/events.js";
+import { dataOf } from "../../../core/journal/events.js";
 import type { Capped } from "../../../core/ledger.js";
 import type { Embedder, EmbeddingRequest, Embeddings, Vector } from "../../../core/ports/embedder.js";
 import type { ModelFailure } from "../../../core/ports/model.js";
@@ -13,8 +14,6 @@ interface Packed {
   scale: number;
   base64: string;
 }
-
-type Recorded = { kind: "packed"; vectors: Packed[] } | ModelFailure | Capped;
 
 const LONGEST_TEXT = 2000;
 /** Tokens that a model sets around each text. */
@@ -30,7 +29,7 @@ export function journalledEmbedder(
 ): (request: EmbeddingRequest) => Promise<Vector[] | Capped> {
   let dimensions: number | undefined;
   return async ({ path, texts }) => {
-    const recorded = await context.journal.step<Recorded>("choice", path, async () => {
+    const recorded = await context.journal.step("embeddings", path, async () => {
       const answer = await paidFor(context, embedder, { path, texts: texts.map((text) => clip(text, LONGEST_TEXT)) });
       context.signal.throwIfAborted();
       // Only a search needs this model, so its outage holds back no other repository.
@@ -60,7 +59,10 @@ export function recordedEmbedder(events: JournalEvent[]): Embedder {
   return {
     paidModel: null,
     async embed({ path }) {
-      const recorded = events.find((event) => event.path === path)?.data as Recorded | undefined;
+      const recorded = dataOf(
+        events.filter((event) => event.path === path),
+        "embeddings",
+      )[0];
       if (recorded?.kind === "packed")
         return { kind: "embeddings", vectors: recorded.vectors.map(unpack), usage: null };
       if (recorded?.kind === "failure") return recorded;
@@ -87,7 +89,7 @@ async function paidFor(
 }
 
 function pack(vector: Vector): Packed {
-  const scale = vector.reduce((largest, value) => Math.max(largest, Math.abs(value)), 0) / 32_767;
+  const scale = vector.reduce((largest, value) => Math.max(largest, Math.abs(value)), 0) / 32_767 || 0;
   const numbers = Int16Array.from(vector, (value) => Math.round(value / scale));
   return { scale, base64: Buffer.from(numbers.buffer).toString("base64") };
 }

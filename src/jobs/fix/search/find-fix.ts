@@ -96,7 +96,7 @@ function search(context: RunContext, request: FixRequest, allowance: Allowance):
     decoder: decoderFor(context, request, allowance),
     random: seeded(`${base}\n${issue.title}\n${issue.body}`),
     earlier,
-    onRound: (round) => context.journal.step("choice", `search/${round.first}/round`, async () => round),
+    onRound: (round) => context.journal.step("round", `search/${round.first}/round`, async () => round),
     onLost(reason) {
       if (!allowance.cap) onNote(`The search went on by resampling, with no intentions. ${prose(reason, 1000)}`);
     },
@@ -116,7 +116,7 @@ function objectiveOf(context: RunContext, request: FixRequest, allowance: Allowa
         dispute: dispute.offerTo(number),
       };
       const attempt = await pipeline.attempt(
-        number > 1 && !intention ? varied(context) : context,
+        { ...(number > 1 && !intention ? varied(context) : context), journal: context.journal.forAttempt(number) },
         dispute.assignment,
         guidance,
       );
@@ -146,7 +146,7 @@ async function keyOf(context: RunContext, { number, verdict }: Attempt): Promise
   if (!verdict.measurements) return null;
   const { journal, repository, base, syntax } = context;
   // The tree is made again, since the judge may have written it on another machine.
-  return journal.step("choice", `search/${number}/key`, async () =>
+  return journal.step("patch-key", `search/${number}/key`, async () =>
     patchKey(repository, base, await treeOf(context, verdict.patch), syntax),
   );
 }

@@ -1,21 +1,19 @@
-import type { Journal } from "../../../core/journal.js";
-import type { Conclusion, FixState } from "../state.js";
+import type { EventData } from "../../../core/journal/events.js";
+import type { Journal } from "../../../core/journal/journal.js";
+import type { FixState } from "../state.js";
 
 const PATH = "in-hand";
 
 /** A patch that is ready to publish, with all that its pull request will say. */
-export interface InHand {
-  state: Partial<FixState>;
-  conclusion: Extract<Conclusion, { attempt: unknown }>;
-}
+type InHand = EventData<"in-hand">;
 
 /** From here on the run needs only GitHub: however long delivery has to wait, no model or sandbox is used again. */
 export function keepInHand(journal: Journal, state: FixState, conclusion: InHand["conclusion"]): Promise<InHand> {
   // An evaluation goes on from a journal under a new run.
   const { run, isCeiling, stages, ...learned } = state;
-  return journal.record("choice", PATH, { state: learned, conclusion });
+  return journal.record("in-hand", PATH, { state: learned, conclusion });
 }
 
 export function inHand(journal: Journal): InHand | undefined {
-  return journal.find<InHand>(PATH);
+  return journal.find("in-hand", PATH);
 }

@@ -1,7 +1,7 @@
 import { resolveConfig } from "../../../core/config/file.js";
 import type { AgentSettings, Config } from "../../../core/config/schema.js";
-import type { JournalEvent } from "../../../core/journal.js";
-import type { ModelFailure } from "../../../core/ports/model.js";
+import type { JournalEvent } from "../../../core/journal/events.js";
+import { dataOf } from "../../../core/journal/events.js";
 
 /**
  * A run keeps the settings that it began with, so that it takes the same course when it is resumed. But one that waits
@@ -13,7 +13,7 @@ export async function withMends(
   readCurrent: () => Promise<Config | null>,
 ): Promise<Config> {
   const isUnused = past.every(({ kind, path }) => kind === "start" || path.startsWith("setup/"));
-  const wasRefused = past.some(({ kind, data }) => kind === "fault" && (data as ModelFailure).cause === "blocked");
+  const wasRefused = dataOf(past, "fault").some(({ cause }) => cause === "blocked");
   const current = isUnused || wasRefused ? await readCurrent() : null;
   if (!current) return begun;
   const agents = Object.entries(current.agents).map(([name, settings]) => [name, callSettings(settings)]);

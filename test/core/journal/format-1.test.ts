@@ -1,14 +1,14 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { runFile } from "../../src/app/web/run-page.js";
-import { parseJournal } from "../../src/core/journal-file.js";
-import { termsIn } from "../../src/jobs/run/job.js";
-import { runCli } from "../support/cli.js";
-import { makeRepository } from "../support/git.js";
-import { runFix } from "../support/run.js";
-import { CART, CART_ISSUE } from "../support/samples.js";
-import { scratchFolder } from "../support/sandboxes.js";
+import { runFile } from "../../../src/app/web/run-page.js";
+import { parseJournal } from "../../../src/core/journal/file.js";
+import { termsIn } from "../../../src/jobs/run/job.js";
+import { runCli } from "../../support/cli.js";
+import { makeRepository } from "../../support/git.js";
+import { runFix } from "../../support/run.js";
+import { CART, CART_ISSUE } from "../../support/samples.js";
+import { scratchFolder } from "../../support/sandboxes.js";
 
 /** Written by version 0.1.0, on the cart: a patch that breaks two tests, and then the right one. */
 const FILE = join(import.meta.dirname, "fixtures/journal-1.jsonl");

@@ -1,0 +1,56 @@
+import { z } from "zod";
+import { ENDINGS } from "../run.js";
+import { evidence } from "./judge-shapes.js";
+import { asks, cap, flag, issue, number, pullRequest, report, reproduction, spend, text, texts } from "./shapes.js";
+
+const pullRequestHistory = z.object({
+  /** As the maintainer who asked for the fix saw it. */
+  issue,
+  report: report.nullable(),
+  frozen: z.object({ reproduction, base: text, revised: flag.optional() }).nullable(),
+  verified: flag,
+  /** Who asked for the work. */
+  starter: text.optional(),
+});
+
+/** What a follow-up needs to know of a pull request. It is kept in `end` events, which outlive their journals. */
+export type PullRequestHistory = z.infer<typeof pullRequestHistory>;
+
+export const runResult = z.object({
+  outcome: z.enum(ENDINGS),
+  /** The limit that ended it. */
+  cap: cap.nullable(),
+  attempts: number,
+  /** The number of the attempt that is, or would have been, published. */
+  chosenAttempt: number.nullable(),
+  /** For a later run on the issue not to repeat. */
+  failedIntentions: texts,
+  spend,
+  /** All that the pull request or the comment says. */
+  report: text,
+  cost: text,
+  /** A patch that passed the judge, also when it could not be delivered. */
+  patch: text.nullable(),
+  /** Present when a patch was tested. */
+  evidence: evidence.optional(),
+  pullRequest: pullRequest.nullable(),
+  /** Present when the run opened or updated a pull request. */
+  standing: pullRequestHistory.optional(),
+  /** The cost comment on the pull request, if there is one, and the last word on the issue. */
+  comments: z.array(z.object({ key: text, body: text, on: pullRequest.optional() })),
+  /** Present for a follow-up. */
+  followUp: z
+    .object({
+      /** The commit whose failing CI started it. */
+      repaired: text.nullable(),
+      /** The comments in review threads that it dealt with. */
+      answered: z.array(number),
+      /** What it was asked and did not get done, for a retry to take up. */
+      unmet: asks.nullable(),
+      replies: z.array(z.object({ pull: number, thread: number, key: text, body: text })),
+    })
+    .optional(),
+});
+
+/** How a run of any kind ended: the data of its `end` event. */
+export type RunResult = z.infer<typeof runResult>;

@@ -13,6 +13,7 @@ import type { Model } from "../../src/core/ports/model.js";
 import type { Sandboxes } from "../../src/core/ports/sandbox.js";
 import { TOOLCHAINS } from "../../src/ecosystems/ecosystems.js";
 import { resolve } from "../../src/jobs/fix/fix.js";
+import { guardedForge } from "../../src/jobs/worker/guard/guarded.js";
 import { Lease } from "../../src/jobs/worker/lease.js";
 
 export interface Subject {
@@ -68,7 +69,14 @@ export async function timedRun(folder: string, { dir, config, model, ...subject 
   const lease = new Lease(await store.begin({ kind: "command-line", repository: name, issue: null }));
   const watch = { state() {}, event: (event: JournalEvent) => void events.push({ ...event, cpuMs: ownCpuMs() }) };
   try {
-    const result = await resolve(services, { lease, past: [], forge, config, issue, watch });
+    const result = await resolve(services, {
+      lease,
+      past: [],
+      forge: guardedForge(forge, services),
+      config,
+      issue,
+      watch,
+    });
     return { result, ms: Math.round(performance.now() - began), events, spans };
   } finally {
     lease.end();

@@ -12,9 +12,9 @@ import { readAllowedModels } from "../jobs/tune/allowed-models.js";
 import { startScheduler } from "../jobs/tune/scheduler.js";
 import { openWorkshop } from "../jobs/tune/workshop.js";
 import { giveUp } from "../jobs/worker/give-up.js";
-import { withholding, writingNoSecret } from "../jobs/worker/guard/withhold.js";
+import { guarded } from "../jobs/worker/guard/guarded.js";
 import { intake } from "../jobs/worker/intake.js";
-import type { JobDeps } from "../jobs/worker/job-deps.js";
+import type { WorkerDeps } from "../jobs/worker/job-deps.js";
 import { work } from "../jobs/worker/work.js";
 import { type Jobs, startWorker } from "../jobs/worker/worker.js";
 import { dataFolder } from "./data-folder.js";
@@ -23,7 +23,7 @@ import { secretsOf } from "./secrets.js";
 import { openQueue, openStore, sandboxKind } from "./wiring.js";
 
 /** What `serve` and `worker` have in common. */
-export interface OpenService extends JobDeps {
+export interface OpenService extends WorkerDeps {
   app: GitHubApp;
   queue: Queue;
   jobs: Jobs;
@@ -57,11 +57,11 @@ export async function openJobDeps(env: NodeJS.ProcessEnv, log: Logger, services:
     throw error;
   });
   const { rules, secrets } = services;
-  const deps: JobDeps = {
+  const deps: WorkerDeps = {
     store,
     services,
     commands: commandsOf(KINDS),
-    forgeFor: (place, beforeRetry) => withholding(app.forge(place, beforeRetry), secrets),
+    unguardedForgeFor: (place, beforeRetry) => app.forge(place, beforeRetry),
   };
   const consumers: Consumer[] = [];
 
@@ -79,7 +79,7 @@ export async function openJobDeps(env: NodeJS.ProcessEnv, log: Logger, services:
           store: store.tuning,
           rules,
           log,
-          archiveFor: (target, signal) => writingNoSecret(app.archive(target, signal), secrets),
+          archiveFor: (target, signal) => guarded(app.archive(target, signal), { secrets }),
           workshopFor: (occasion) => openWorkshop({ ...occasion, services, store, models }),
         }),
       );

@@ -5,6 +5,7 @@ import type { Disposition } from "../core/ports/store.js";
 import type { CommentRef, GitHubTrigger, Outcome } from "../core/run.js";
 import type { Job, OnIssue } from "./run/job.js";
 import type { Refusal } from "./worker/admit.js";
+import type { Guarded } from "./worker/guard/guarded.js";
 import type { JobDeps } from "./worker/job-deps.js";
 import type { Lease } from "./worker/lease.js";
 
@@ -22,7 +23,7 @@ interface Triggered {
 
 /** A trigger as intake sees it. Whoever asked may write to the repository. */
 export interface JobRequest {
-  forge: Collaboration;
+  forge: Guarded<Collaboration>;
   trigger: GitHubTrigger;
   command: Command | null;
   /** Anyone's pull request, for a comment, a review or CI's news on one. */
@@ -68,7 +69,7 @@ export interface Screening {
 /** A job that a worker of the App has taken up. */
 export interface QueuedJob extends Job {
   lease: Lease<GitHubTrigger>;
-  forge: Collaboration;
+  forge: Guarded<Collaboration>;
   command: Command | null;
   /** Writes the one answer to the command, and rewrites it on each later call. Notices of waiting go there too. */
   reply(markdown: string): Promise<void>;

@@ -7,6 +7,7 @@ import type { JournalEvent } from "../../src/core/journal/events.js";
 import { resolve } from "../../src/jobs/fix/fix.js";
 import type { IssueJob } from "../../src/jobs/run/job.js";
 import type { Services } from "../../src/jobs/run/services.js";
+import { guardedForge } from "../../src/jobs/worker/guard/guarded.js";
 import { Lease } from "../../src/jobs/worker/lease.js";
 import { makeRepository, type TestRepository } from "./git.js";
 import type { Files } from "./github/work-tree.js";
@@ -65,7 +66,7 @@ export async function runFix(options: RunOptions = {}) {
     const result = await resolve(services, {
       lease,
       past: options.past ?? [],
-      forge,
+      forge: guardedForge(forge, services),
       config,
       issue,
       steering: options.steering,

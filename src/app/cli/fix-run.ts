@@ -10,6 +10,7 @@ import { resultIn } from "../../jobs/publish/announce.js";
 import { inputsOf } from "../../jobs/run/replay.js";
 import { NO_MODEL } from "../../jobs/run/services.js";
 import { settingsOf, UNTUNED } from "../../jobs/tune/tuned.js";
+import { guardedForge } from "../../jobs/worker/guard/guarded.js";
 import { Lease } from "../../jobs/worker/lease.js";
 import { type Named, placeInStore, readTuned } from "../tuned.js";
 import { createServices, openStore } from "../wiring.js";
@@ -76,15 +77,21 @@ async function fix({ forge, issue, ...named }: Subject, options: RunOptions, pro
   });
   try {
     const past = inputsOf(recording ?? []);
-    const result = await resolve(services, { ...settings, config, lease, past, forge, issue, watch: progress }).catch(
-      async (error: unknown) => {
-        // What was paid for is not lost because its comment could not be posted.
-        const ended = resultIn(await store.events(run.id));
-        if (!ended) throw error;
-        progress.line(messageOf(error));
-        return ended;
-      },
-    );
+    const result = await resolve(services, {
+      ...settings,
+      config,
+      lease,
+      past,
+      forge: guardedForge(forge, services),
+      issue,
+      watch: progress,
+    }).catch(async (error: unknown) => {
+      // What was paid for is not lost because its comment could not be posted.
+      const ended = resultIn(await store.events(run.id));
+      if (!ended) throw error;
+      progress.line(messageOf(error));
+      return ended;
+    });
     await run.finish(result.outcome);
     if (options.out) await writeOutputs(options.out, result, await store.events(run.id));
     return { run: run.id, result };

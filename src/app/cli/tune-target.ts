@@ -7,7 +7,9 @@ import { repositoryNamed, tokenArchive } from "../../adapters/github/token-forge
 import { ExplainedError } from "../../core/errors.js";
 import { keptTests, type Task } from "../../jobs/tune/task.js";
 import type { Subject } from "../../jobs/tune/workshop.js";
+import { guarded } from "../../jobs/worker/guard/guarded.js";
 import { dataFolder } from "../data-folder.js";
+import { secretsOf } from "../secrets.js";
 import type { Named } from "../tuned.js";
 import { readInstancesFile } from "./inputs.js";
 import type { TuneOptions } from "./tune.js";
@@ -26,7 +28,7 @@ export async function openTarget(
   if (file === undefined && !existsSync(target)) {
     const repository = repositoryNamed(target, env);
     const { archive, ...named } = await tokenArchive({ repository, env, dataDir: dataFolder(env), signal });
-    return { ...named, subject: archive };
+    return { ...named, subject: guarded(archive, { secrets: secretsOf(env) }) };
   }
   if (file === undefined)
     throw new ExplainedError(

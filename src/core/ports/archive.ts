@@ -29,13 +29,18 @@ export interface Eve {
 }
 
 /** A repository's closed issues on a code host. Failures that a user can act on are thrown as ExplainedError. */
-export interface Archive extends Past {
+export type Archive = ArchiveReads & ArchiveWrites;
+
+export interface ArchiveReads extends Past {
   /** The issues and pull requests that were closed since then, by number. */
   closedSince(at: number): Promise<Map<number, { merged: boolean }>>;
   /** Among the most recently opened issues; the latest merge first. */
   solvedIssues(): Promise<SolvedIssue[]>;
   /** `off-branch`: the default branch lacks the merge. `later-text`: no text from before the pull request is left. */
   eveOf(solved: SolvedIssue): Promise<Eve | "off-branch" | "later-text">;
+}
+
+export interface ArchiveWrites {
   /** Edits the one issue that reports on tuning, which is `known` or else found. Null if there is none to edit. */
   ensureReport(report: { title: string; body: string; known: number | null; mayOpen: boolean }): Promise<number | null>;
 }

@@ -65,9 +65,25 @@ export interface CommitRequest {
 }
 
 /** What the App can do with people, besides what one run needs. Where a newer permission is missing, it does without. */
-export interface Collaboration extends Forge {
+export type Collaboration = Forge & CollaborationReads & CollaborationWrites;
+
+export interface CollaborationWrites {
   /** Never throws: a missing reaction is no reason to stop. */
   react(comment: CommentRef, reaction: "eyes" | "+1" | "confused"): Promise<void>;
+  /** One reply for each key in a thread. */
+  ensureReply(reply: { pull: number; thread: number; key: string; body: string }): Promise<void>;
+  /** Adds one commit with exactly that tree, and never forces. `moved`: somebody else pushed first. */
+  ensureCommit(request: CommitRequest): Promise<{ kind: "pushed"; commit: string } | { kind: "moved" }>;
+  /**
+   * Takes `HOLD_MARKER` out of Fix-Me's own commits at the branch's tip. Trees, and people's commits, stay as they are.
+   * Null when nothing is held there, or the branch is neither at `head` nor at its release.
+   */
+  releaseWorkflows(branch: string, head: string, signOff: boolean): Promise<{ from: string; to: string } | null>;
+  /** One check run for each name on a commit. */
+  ensureCheck(request: CheckRequest): Promise<void>;
+}
+
+export interface CollaborationReads {
   defaultBranch(): Promise<string>;
   readPullRequest(number: number): Promise<PullRequestState | null>;
   /** Fix-Me's own. */
@@ -77,25 +93,14 @@ export interface Collaboration extends Forge {
   /** A review's summary; empty when it has none, or is gone. */
   readReview(pull: number, review: number): Promise<string>;
   readThreads(pull: number): Promise<ReviewThread[]>;
-  /** One reply for each key in a thread. */
-  ensureReply(reply: { pull: number; thread: number; key: string; body: string }): Promise<void>;
   /** Brings the host's copy of a branch up to date, and gives its head; null when there is no such branch. */
   fetchBranch(branch: string): Promise<string | null>;
-  /** Adds one commit with exactly that tree, and never forces. `moved`: somebody else pushed first. */
-  ensureCommit(request: CommitRequest): Promise<{ kind: "pushed"; commit: string } | { kind: "moved" }>;
   /** Whether Fix-Me made this commit, and nobody has amended it. The branch must have been fetched. */
   isOwnCommit(commit: string): Promise<boolean>;
   /** Fix-Me's commits between `base` and `head` that have `HOLD_MARKER`, newest first. Both must have been fetched. */
   heldCommits(base: string, head: string): Promise<string[]>;
   /** When a commit became the branch's head, in milliseconds since the epoch. The branch must have been fetched. */
   pushedAt(branch: string, commit: string): Promise<number>;
-  /**
-   * Takes `HOLD_MARKER` out of Fix-Me's own commits at the branch's tip. Trees, and people's commits, stay as they are.
-   * Null when nothing is held there, or the branch is neither at `head` nor at its release.
-   */
-  releaseWorkflows(branch: string, head: string, signOff: boolean): Promise<{ from: string; to: string } | null>;
-  /** One check run for each name on a commit. */
-  ensureCheck(request: CheckRequest): Promise<void>;
   /** Fix-Me's own check run of that name, to carry it over to a commit with the same tree. */
   readCheck(commit: string, name: string): Promise<CheckRequest | null>;
   readCi(commit: string): Promise<CiResult[]>;

@@ -41,7 +41,10 @@ export interface PullRequest {
 }
 
 /** One issue on a code host. Failures that a user can act on are thrown as ExplainedError. */
-export interface Forge {
+export type Forge = ForgeReads & ForgeWrites;
+
+/** What changes nothing on the code host. `jobs/worker/guard/guarded.ts` lets these through, and nothing else. */
+export interface ForgeReads {
   /** The issue as it stands now; null when it was deleted or moved. */
   readIssue(): Promise<IssueState | null>;
   mayWrite(login: string): Promise<boolean>;
@@ -62,6 +65,10 @@ export interface Forge {
   checkPush(branch: string, base: Checkout): Promise<void>;
   /** Subjects of the commits on one of Fix-Me's branches that are neither its own nor ancestors of `base`. */
   foreignCommits(branch: string, base: string): Promise<string[]>;
+}
+
+/** What changes the code host. Each takes plain JSON, and is safe to repeat. */
+export interface ForgeWrites {
   /** Leaves the branch at one commit with exactly that tree. It replaces Fix-Me's own commits, and never anyone else's. */
   ensureBranch(request: BranchRequest): Promise<{ commit: string }>;
   /** Null from a forge that publishes nothing. */

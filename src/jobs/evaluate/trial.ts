@@ -8,6 +8,7 @@ import type { HeldRun } from "../../core/ports/store.js";
 import { type Cap, Interrupted } from "../../core/run.js";
 import { resolve } from "../fix/fix.js";
 import type { Services } from "../run/services.js";
+import { guardedForge } from "../worker/guard/guarded.js";
 import { Lease } from "../worker/lease.js";
 import { type Grade, grade, type HiddenTests } from "./grade.js";
 import { inTestbed, isolatedAtCommit } from "./testbed.js";
@@ -78,7 +79,13 @@ async function resolveOrPostpone(services: Services, trial: Trial): Promise<RunR
       postponeAt(capPassed(config.budget, (await run.statement()).totals, { usd: null, tokens: 1 }));
     // Evidence is for a reviewer, and a trial has none.
     const terms = { config: { ...config, evidence: { minutes: 0 } }, issue };
-    const result = await resolve(services, { ...terms, lease, past, forge, isTrial: true });
+    const result = await resolve(services, {
+      ...terms,
+      lease,
+      past,
+      forge: guardedForge(forge, services),
+      isTrial: true,
+    });
     await run.finish(result.outcome);
     return result;
   } catch (error) {

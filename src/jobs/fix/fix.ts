@@ -10,13 +10,10 @@ import type { Services } from "../run/services.js";
 import { checkOut, modelOf, setUp } from "../run/stages.js";
 import { type Conclusion, type FixState, newFixState, STATUS_KEY } from "../run/state.js";
 import { inHand, keepInHand } from "../run/waiting/in-hand.js";
-import { withholding } from "../worker/guard/withhold.js";
 import { investigate } from "./investigate.js";
 
 /** One run on an issue, from a trigger that has been admitted to a pull request, or a comment on why there is none. */
-export function resolve(services: Services, given: IssueJob): Promise<RunResult> {
-  // The App guards its forges itself, for errands and follow-ups too. The command line's and a trial's come unguarded.
-  const job = { ...given, forge: withholding(given.forge, services.secrets) };
+export function resolve(services: Services, job: IssueJob): Promise<RunResult> {
   return executeRun(services, job, {
     newState: (common) => newFixState(common, job, null),
     showStatus: (body) => job.forge.ensureComment({ key: STATUS_KEY, body }),

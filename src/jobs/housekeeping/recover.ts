@@ -2,10 +2,10 @@ import type { Deliveries, InstalledRepository } from "../../core/ports/deliverie
 import { SAME_MOMENT_MS, SCANNED } from "../../core/ports/store.js";
 import { DAY_MS, HOUR_MS } from "../../core/quota.js";
 import { labelOf } from "../worker/admit.js";
-import type { JobDeps } from "../worker/job-deps.js";
+import type { WorkerDeps } from "../worker/job-deps.js";
 import type { Chore } from "./chores.js";
 
-export interface Recovery extends JobDeps {
+export interface Recovery extends WorkerDeps {
   deliveries: Deliveries;
   onQueued(): void;
 }
@@ -67,7 +67,7 @@ async function acceptMissedLabels(deps: Recovery, installed: InstalledRepository
   const { store, services, deliveries } = deps;
   const { installation, ...github } = installed;
   const target = { installation, github, repository: await store.repositories.keyOf(installed) };
-  const label = await labelOf(deps.forgeFor({ ...target, issue: 0 }));
+  const label = await labelOf(deps.unguardedForgeFor({ ...target, issue: 0 }));
   const known = await store.housekeeping.labelledAt(target.repository, label);
   const isKnown = (issue: number, at: number): boolean => at <= (known.get(issue) ?? 0) + SAME_MOMENT_MS;
   for (const { id, answered, title, body, ...labelling } of await deliveries.labelled(installed, label, isKnown)) {

@@ -7,6 +7,7 @@ import type { Journal } from "../../core/journal/journal.js";
 import type { Collaboration } from "../../core/ports/collaboration.js";
 import type { Forge } from "../../core/ports/forge.js";
 import type { TunedInForce } from "../../core/tuned.js";
+import type { Guarded } from "../worker/guard/guarded.js";
 import type { Lease } from "../worker/lease.js";
 import type { Note } from "./notes.js";
 import type { RunState } from "./state.js";
@@ -20,7 +21,7 @@ export interface Job {
   /** What the run's journal already holds, when it is resumed. */
   past: JournalEvent[];
   /** Only the App can publish checks. */
-  forge: Forge & Partial<Pick<Collaboration, "ensureCheck">>;
+  forge: Guarded<Forge & Partial<Pick<Collaboration, "ensureCheck">>>;
   /** An outage that cannot be waited out is thrown, and the journal gets no ending. */
   isTrial?: boolean;
   watch?: { state(state: RunState): void; event(event: JournalEvent): void };

@@ -1,10 +1,10 @@
 import type { Issue, Remark } from "../../core/issue.js";
 import { memoised } from "../../core/memo.js";
-import type { Forge } from "../../core/ports/forge.js";
+import type { ForgeReads } from "../../core/ports/forge.js";
 import type { HeldRun } from "../../core/ports/store.js";
 
 /** What people who may write have said since the run's issue text was taken. Commands are never among the remarks. */
-export function steering(run: HeldRun, forge: Forge, issue: Issue): () => Promise<Remark[]> {
+export function steering(run: HeldRun, forge: Pick<ForgeReads, "mayWrite">, issue: Issue): () => Promise<Remark[]> {
   const mayWrite = memoised(1000, (author: string) => author, forge.mayWrite);
   const isKnown = ({ author, body }: Remark): boolean =>
     issue.comments.some((comment) => comment.author === author && comment.body === body);

@@ -1,7 +1,6 @@
 import type { HeldTuning } from "../../core/ports/tuning-store.js";
 import { Interrupted } from "../../core/run.js";
-
-const HEARTBEAT_MS = 2000;
+import { startHeartbeat } from "../worker/heartbeat.js";
 
 /** Keeps a tuning ours while `work` runs. Its signal aborts with Interrupted on `stop`, or when the lease is lost. */
 export async function whileHeld<Result>(
@@ -11,11 +10,7 @@ export async function whileHeld<Result>(
 ): Promise<Result> {
   const ended = new AbortController();
   const end = (): void => ended.abort(new Interrupted({ kind: "handed-over" }));
-  // A beat that fails for any other cause is only late.
-  const heartbeat = setInterval(
-    () => held.renew().catch((error) => error instanceof Interrupted && end()),
-    HEARTBEAT_MS,
-  );
+  const stopHeartbeat = startHeartbeat(() => held.renew().catch((error) => error instanceof Interrupted && end()));
   stop.addEventListener("abort", end);
   if (stop.aborted) end();
   try {
@@ -24,7 +19,7 @@ export async function whileHeld<Result>(
     // Whatever was cut short may have failed in its own words.
     throw ended.signal.aborted ? ended.signal.reason : error;
   } finally {
-    clearInterval(heartbeat);
+    stopHeartbeat();
     stop.removeEventListener("abort", end);
   }
 }

@@ -7,6 +7,7 @@ import { HOUR_MS } from "../../core/quota.js";
 import { type InRepository, Interrupted, nameOf } from "../../core/run.js";
 import { nextDue } from "../../core/schedule.js";
 import type { Log } from "../run/services.js";
+import type { Guarded } from "../worker/guard/guarded.js";
 import type { Rules } from "../worker/guard/rules.js";
 import { whileHeld } from "./lease.js";
 import { publishReport, publishSettingsError } from "./publish.js";
@@ -17,7 +18,7 @@ export interface SchedulerOptions {
   store: TuningStore;
   rules: Rules;
   log: Log;
-  archiveFor(target: InRepository & { installation: number }, signal: AbortSignal): Archive;
+  archiveFor(target: InRepository & { installation: number }, signal: AbortSignal): Guarded<Archive>;
   workshopFor(occasion: Pick<WorkshopOptions, "repository" | "subject" | "signal" | "say" | "pause">): Workshop;
 }
 

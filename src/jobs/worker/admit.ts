@@ -4,7 +4,7 @@ import type { Budget } from "../../core/config/schema.js";
 import { Outage } from "../../core/errors.js";
 import { paragraphs } from "../../core/markdown/layout.js";
 import { block } from "../../core/markdown/safe.js";
-import type { Forge } from "../../core/ports/forge.js";
+import type { ForgeReads } from "../../core/ports/forge.js";
 import type { GitHubTrigger, Trigger } from "../../core/run.js";
 import { dollars } from "../../core/text.js";
 import { currentVersion, type Settings, settingsOf } from "../tune/tuned.js";
@@ -28,7 +28,7 @@ export function refusal(body: string): Refusal {
 export type Admission = ({ kind: "admitted" } & Settings) | Refusal;
 
 /** Nothing is posted, and nothing spent, for a stranger or for another label. */
-export async function isForFixMe(forge: Forge, trigger: GitHubTrigger): Promise<boolean> {
+export async function isForFixMe(forge: ForgeReads, trigger: GitHubTrigger): Promise<boolean> {
   if (trigger.kind === "ci" || trigger.kind === "pull-push" || trigger.kind === "pull-ready") return true;
   if (trigger.kind === "label" && (await labelOf(forge)).toLowerCase() !== trigger.label.toLowerCase()) return false;
   return forge.mayWrite(trigger.sender);
@@ -46,7 +46,7 @@ export function optionsOf(trigger: GitHubTrigger, command: Command | null): RunO
 /** The final settings: tuned values, the files and the command's options, under the operator's ceilings. */
 export async function settingsFor(
   { store, services, commands }: JobDeps,
-  forge: Forge,
+  forge: ForgeReads,
   trigger: GitHubTrigger,
 ): Promise<Admission> {
   const { budget, base } = optionsOf(trigger, commandOf(trigger, commands));
@@ -75,7 +75,7 @@ export async function settingsFor(
 }
 
 /** The settings of a run that may spend, unless its cap could never be honoured. */
-export async function admit(deps: JobDeps, forge: Forge, trigger: GitHubTrigger): Promise<Admission> {
+export async function admit(deps: JobDeps, forge: ForgeReads, trigger: GitHubTrigger): Promise<Admission> {
   const admission = await settingsFor(deps, forge, trigger);
   if (admission.kind === "refused") return admission;
   const asked = optionsOf(trigger, commandOf(trigger, deps.commands)).budget;
@@ -105,7 +105,7 @@ function asFault(error: unknown): ConfigError {
 }
 
 /** A file with an error elsewhere still says which label should be told of it. */
-export async function labelOf(forge: Forge): Promise<string> {
+export async function labelOf(forge: ForgeReads): Promise<string> {
   const read = await forge.readConfigFiles().catch(asFault);
   const files = read instanceof ConfigError ? [] : read;
   const labelLines = files.map((file) => ({ ...file, text: /^\uFEFF?label:.*/m.exec(file.text)?.[0] ?? "" }));

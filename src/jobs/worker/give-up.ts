@@ -6,12 +6,12 @@ import { termsIn } from "../run/job.js";
 import { sayOfRun } from "../run/waiting/announce.js";
 import { spent, waitedInVain } from "../run/waiting/notice.js";
 import { isForFixMe } from "./admit.js";
-import { type JobDeps, withLeaseGuard } from "./job-deps.js";
+import { type WorkerDeps, withLeaseGuard } from "./job-deps.js";
 import type { Lease } from "./lease.js";
 
 /** The last word on a run whose retries or days of waiting are used up, for whoever is waiting for it. */
 export const giveUp =
-  (shared: JobDeps) =>
+  (shared: WorkerDeps) =>
   async (lease: Lease<GitHubTrigger>, cause: unknown): Promise<void> => {
     const deps = withLeaseGuard(lease, shared);
     const { run } = lease;

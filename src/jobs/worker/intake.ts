@@ -3,7 +3,7 @@ import { issueOfBranch, nameOf, withdrawal } from "../../core/run.js";
 import { type JobKind, type JobRequest, kindsTaking, type QueuedKind } from "../kind.js";
 import { renderWaiting } from "../publish/status.js";
 import { admit, commandOf, isForFixMe, labelOf, type Refusal, refusal, settingsFor } from "./admit.js";
-import { type JobDeps, withLeaseGuard } from "./job-deps.js";
+import { type JobDeps, type WorkerDeps, withLeaseGuard } from "./job-deps.js";
 import { refuse, reply } from "./reply.js";
 import { joinLine } from "./turn.js";
 import type { LaneJob } from "./worker.js";
@@ -12,7 +12,7 @@ const IGNORED: Disposition = { kind: "done", outcome: "ignored" };
 
 /** The quick lane. It drops what is not for Fix-Me, answers what needs no sandbox, and passes the rest on to `work`. */
 export const intake =
-  (shared: JobDeps, kinds: JobKind[]): LaneJob =>
+  (shared: WorkerDeps, kinds: JobKind[]): LaneJob =>
   async (lease) => {
     const deps = withLeaseGuard(lease, shared);
     const { run } = lease;

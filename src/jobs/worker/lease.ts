@@ -3,15 +3,13 @@ import type { JournalEvent } from "../../core/journal/events.js";
 import { endsWait } from "../../core/patience.js";
 import type { HeldRun } from "../../core/ports/store.js";
 import { Interrupted, type Interruption, type Trigger } from "../../core/run.js";
-
-const HEARTBEAT_MS = 1000;
+import { startHeartbeat } from "./heartbeat.js";
 
 /** Keeps a run ours while we work on it, and turns every reason to stop into one signal. */
 export class Lease<Cause extends Trigger = Trigger> {
   readonly #controller = new AbortController();
-  readonly #heartbeat: NodeJS.Timeout;
+  readonly #stopHeartbeat: () => void;
   #deadline: NodeJS.Timeout | undefined;
-  #beating = false;
   #minutes: number | undefined;
   /** The clock stood at `#keptMs` when the run last got further, which was at `#keptAt`. */
   #keptMs: number;
@@ -23,15 +21,7 @@ export class Lease<Cause extends Trigger = Trigger> {
   constructor(readonly run: HeldRun<Cause>) {
     this.#keptMs = run.workedMs;
     this.#parked = run.parked;
-    this.#heartbeat = setInterval(() => this.#beat(), HEARTBEAT_MS);
-  }
-
-  async #beat(): Promise<void> {
-    if (this.#beating) return;
-    this.#beating = true;
-    // A beat that fails for any other cause is only late: the next write finds out whether the lease outlived it.
-    await this.renew().catch(() => {});
-    this.#beating = false;
+    this.#stopHeartbeat = startHeartbeat(() => this.renew());
   }
 
   get signal(): AbortSignal {
@@ -114,7 +104,7 @@ export class Lease<Cause extends Trigger = Trigger> {
   /** Whatever still hangs on the signal, such as a hold on a snapshot, is let go. */
   end(): void {
     this.interrupt({ kind: "handed-over" });
-    clearInterval(this.#heartbeat);
+    this.#stopHeartbeat();
     clearTimeout(this.#deadline);
   }
 }

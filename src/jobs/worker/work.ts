@@ -8,7 +8,7 @@ import { renderWaiting } from "../publish/status.js";
 import { statusPlace } from "../run/state.js";
 import { sayOfRun } from "../run/waiting/announce.js";
 import { commandOf } from "./admit.js";
-import { type JobDeps, withLeaseGuard } from "./job-deps.js";
+import { type JobDeps, type WorkerDeps, withLeaseGuard } from "./job-deps.js";
 import type { Lease } from "./lease.js";
 import { planRun } from "./plan.js";
 import { reconcile, recordOpen } from "./pull-records.js";
@@ -28,7 +28,7 @@ const NOTHING_LEFT = "Fix-Me had to wait, and has now found nothing left to do h
 const TAKEN_UP = "Fix-Me had to wait, and has now taken this up.";
 
 /** The lane of runs that need a sandbox. Intake has checked who asked for them. */
-export const work = (shared: JobDeps, kinds: JobKind[]): LaneJob => {
+export const work = (shared: WorkerDeps, kinds: JobKind[]): LaneJob => {
   const waiting: WaitingRuns = new LRUCache({ max: 10_000, ttl: 24 * 3600_000 });
   return async (lease, log) => {
     const deps = withLeaseGuard(lease, { ...shared, services: { ...shared.services, log } });

@@ -9,7 +9,8 @@ import { openQueue } from "../../../src/app/wiring.js";
 import { readPatience } from "../../../src/core/patience.js";
 import type { Store } from "../../../src/core/ports/store.js";
 import { Interrupted } from "../../../src/core/run.js";
-import { fenced } from "../../../src/jobs/worker/guard/fenced.js";
+import { Secrets } from "../../../src/core/secrets.js";
+import { guarded } from "../../../src/jobs/worker/guard/guarded.js";
 import { Lease } from "../../../src/jobs/worker/lease.js";
 import { type Jobs, startWorker } from "../../../src/jobs/worker/worker.js";
 import { query } from "../../support/postgres.js";
@@ -147,7 +148,7 @@ test("a worker that was replaced publishes nothing", async () => {
   const lease = new Lease(await next(store, "work"));
   onTestFinished(() => lease.end());
   const ensureComment = vi.fn(async (_body: string) => {});
-  const forge = fenced({ ensureComment }, lease);
+  const forge = guarded({ ensureComment }, { lease, secrets: new Secrets([]) });
   await forge.ensureComment("mine");
   await store.cancel({ installation: 1, at: 100, reason: "stop" });
   await forge.ensureComment("cancelled");

@@ -1,7 +1,7 @@
 import type { Obstacle } from "../../../core/patience.js";
 import { type GitHubTrigger, wasAsked } from "../../../core/run.js";
 import { commandOf } from "../../worker/admit.js";
-import { type JobDeps, withLeaseGuard } from "../../worker/job-deps.js";
+import { type JobDeps, type WorkerDeps, withLeaseGuard } from "../../worker/job-deps.js";
 import type { Lease } from "../../worker/lease.js";
 import { reply } from "../../worker/reply.js";
 import { termsIn } from "../job.js";
@@ -12,7 +12,7 @@ import { renderNotice } from "./notice.js";
 export type Announce = (lease: Lease<GitHubTrigger>, obstacle: Obstacle, retryAt: number | null) => Promise<void>;
 
 export const announce =
-  (shared: JobDeps): Announce =>
+  (shared: WorkerDeps): Announce =>
   async (lease, obstacle, retryAt) => {
     const deps = withLeaseGuard(lease, shared);
     const { patience } = deps.services;

@@ -1,5 +1,5 @@
 import { ExplainedError } from "../../../core/errors.js";
-import type { Forge } from "../../../core/ports/forge.js";
+import type { Checkout } from "../../../core/ports/forge.js";
 import type { Repository } from "../../../core/ports/repository.js";
 import type { Secrets } from "../../../core/secrets.js";
 import { textOf } from "../../../core/text.js";
@@ -7,23 +7,9 @@ import { textOf } from "../../../core/text.js";
 const PATCH_WITHHELD =
   "A patch was withheld, because it holds one of Fix-Me's secrets or text in the shape of a GitHub token. Where a test needs a made-up token, use a short one.";
 
-/** The same port, with secrets hidden in all that it is asked to write, which is whatever its `ensure…` methods take. */
-export function writingNoSecret<Port extends object>(port: Port, secrets: Secrets): Port {
-  const writers = Object.entries(port)
-    .filter(([name]) => name.startsWith("ensure"))
-    .map(([name, write]) => [name, (request: object) => write.call(port, secrets.hideIn(request))]);
-  return { ...port, ...Object.fromEntries(writers) };
-}
-
 /** Every patch is made by the checkout's `diff`, so one with a secret is stopped before it is journalled or judged. */
-export function withholding<Guarded extends Forge>(forge: Guarded, secrets: Secrets): Guarded {
-  return {
-    ...writingNoSecret(forge, secrets),
-    async checkout(...args) {
-      const checkout = await forge.checkout(...args);
-      return { ...checkout, repository: { ...checkout.repository, diff: guardedDiff(checkout.repository, secrets) } };
-    },
-  };
+export function withholdingPatches(checkout: Checkout, secrets: Secrets): Checkout {
+  return { ...checkout, repository: { ...checkout.repository, diff: guardedDiff(checkout.repository, secrets) } };
 }
 
 function guardedDiff(repository: Repository, secrets: Secrets): Repository["diff"] {

@@ -10,7 +10,7 @@ import type { Services } from "../jobs/run/services.js";
 import { announce } from "../jobs/run/waiting/announce.js";
 import { readAllowedModels } from "../jobs/tune/allowed-models.js";
 import { startScheduler } from "../jobs/tune/scheduler.js";
-import { openWorkshop } from "../jobs/tune/workshop.js";
+import { openTrialRunner } from "../jobs/tune/trial-runner.js";
 import { giveUp } from "../jobs/worker/give-up.js";
 import { guarded } from "../jobs/worker/guard/guarded.js";
 import { intake } from "../jobs/worker/intake.js";
@@ -80,7 +80,7 @@ export async function openJobDeps(env: NodeJS.ProcessEnv, log: Logger, services:
           rules,
           log,
           archiveFor: (target, signal) => guarded(app.archive(target, signal), { secrets }),
-          workshopFor: (occasion) => openWorkshop({ ...occasion, services, store, models }),
+          runnerFor: (options) => openTrialRunner({ ...options, services, store, models }),
         }),
       );
     },

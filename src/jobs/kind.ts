@@ -4,7 +4,7 @@ import type { PullRequest } from "../core/ports/forge.js";
 import type { Disposition } from "../core/ports/store.js";
 import type { CommentRef, GitHubTrigger, Outcome } from "../core/run.js";
 import type { Job, OnIssue } from "./run/job.js";
-import type { Refusal } from "./worker/admit.js";
+import type { RefusedRequest } from "./worker/admit.js";
 import type { Guarded } from "./worker/guard/guarded.js";
 import type { JobDeps } from "./worker/job-deps.js";
 import type { Lease } from "./worker/lease.js";
@@ -60,7 +60,7 @@ interface Queued extends Triggered {
 }
 
 export interface Screening {
-  refusal?: Refusal | null;
+  refusal?: RefusedRequest | null;
   /** In place of the trigger that arrived, and of the comment that gets a reaction. */
   trigger?: GitHubTrigger;
   comments?: CommentRef[];

@@ -64,7 +64,7 @@ export function githubArchive(project: Project, signal: AbortSignal): Archive {
       return solved.sort((a, b) => b.mergedAt - a.mergedAt || a.issue - b.issue);
     },
 
-    async eveOf(solved) {
+    async stateBeforeFix(solved) {
       const numbers = { issue: solved.issue, pullRequest: solved.pullRequest };
       const data = await queryRepository<IssueAndPull>(project, reading, ISSUE_AND_PULL, numbers, signal);
       const own = nodesOf(data.pullRequest.commits).map(({ commit }) => commit);

@@ -52,12 +52,12 @@ export interface Judged {
 export async function judgeRevision(
   context: RunContext,
   baselines: Baselines,
-  footing: RevisionBase,
+  revisionBase: RevisionBase,
   path: string,
   revision: Revision,
 ): Promise<Judged> {
   const { repository, journal } = context;
-  const { start, merging, frozen, steered } = footing;
+  const { start, merging, frozen, steered } = revisionBase;
   const { tree, keep, leftOut = [] } = revision;
   const rejected = (text: string, output?: string): Judged => ({
     verdict: { ...rejection(context, { text, output }), leftOut },
@@ -81,7 +81,7 @@ export async function judgeRevision(
     if (refusal)
       return rejected(`The reproduction was changed, and no longer counts. ${refusal.reason}`, refusal.output);
     const holds = await journal.step("unchanged-test", `${path}/unchanged`, () =>
-      passesUnchanged(context, footing, tree),
+      passesUnchanged(context, revisionBase, tree),
     );
     if (!holds) return rejected("The patch fails the reproduction as it was, and nobody asked for that to change.");
   }

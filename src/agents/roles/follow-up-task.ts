@@ -21,7 +21,7 @@ export interface Asks {
 export interface FollowUpTask {
   briefing: Briefing;
   report: Report | null;
-  footing: RevisionBase;
+  revisionBase: RevisionBase;
   asks: Asks;
   /** All else that has been said on the pull request. */
   discussion: IssueComment[];
@@ -46,15 +46,15 @@ function said({ body, trusted, own }: IssueComment & { own?: boolean }, limit: n
 }
 
 export async function taskText({ repository, base }: RunContext, task: FollowUpTask): Promise<string> {
-  const { briefing, report, footing, asks, discussion, failing } = task;
+  const { briefing, report, revisionBase, asks, discussion, failing } = task;
   const share = Math.max(300, Math.floor(ROOM / asks.threads.flatMap(({ comments }) => comments).length));
   return prompt("follow-up", "task", {
     briefing: briefing.text,
     report,
-    diff: literal(textOf(await repository.diff(base, footing.start)), 16_000),
-    reproduction: footing.frozen?.reproduction ?? null,
+    diff: literal(textOf(await repository.diff(base, revisionBase.start)), 16_000),
+    reproduction: revisionBase.frozen?.reproduction ?? null,
     discussion: discussion.slice(-15).map((comment) => said(comment, 2000)),
-    conflicts: footing.merging?.conflicts ?? [],
+    conflicts: revisionBase.merging?.conflicts ?? [],
     failing: failing && literal(feedbackOn(failing, 6000), 8000),
     failures: asks.failures.map(({ name, log }) => literal(`${name}\n\n${log}`, ROOM / asks.failures.length)),
     instructions: asks.instructions.map((text) => quoted(text, 12_000)),

@@ -33,8 +33,8 @@ const MOST_RETURNS = 2;
 
 /** An agent starts from the pull request's branch, and deals with all that is asked at once. */
 export async function revise(context: RunContext, baselines: Baselines, task: FollowUpTask): Promise<Revised> {
-  const { footing, briefing, failing } = task;
-  const { start } = footing;
+  const { revisionBase, briefing, failing } = task;
+  const { start } = revisionBase;
   const workspace = new Workspace(context.journal, async () =>
     openForWork(context, await patchOf(context, start), "commit"),
   );
@@ -46,7 +46,7 @@ export async function revise(context: RunContext, baselines: Baselines, task: Fo
 
   async function review(submitted: Submission, at: string): Promise<Review<Revised>> {
     const { keep: named = [], reproduction: claimed, ...said } = submitted;
-    const reproduction = footing.frozen?.reproduction ?? null;
+    const reproduction = revisionBase.frozen?.reproduction ?? null;
     const captured = await workspace.step("capture", `${at}/patch`, async (sandbox) => {
       const claim = claimed && {
         files: claimed.files.map((path) => fromRoot(sandbox, path)),
@@ -68,9 +68,9 @@ export async function revise(context: RunContext, baselines: Baselines, task: Fo
       kind: "accepted",
       result: { kind: "submitted", said: { ...said, leftOut: captured.leftOut }, judged },
     });
-    if (!captured.patch && !captured.claim && !footing.merging && !failing) return accepted(null);
+    if (!captured.patch && !captured.claim && !revisionBase.merging && !failing) return accepted(null);
     const tree = await treeOf(fromStart, captured.patch);
-    const judged = await judgeRevision(context, baselines, footing, at, { ...captured, tree });
+    const judged = await judgeRevision(context, baselines, revisionBase, at, { ...captured, tree });
     const { verdict, spoiled } = judged;
     if (spoiled && !toldOfSpoiling) {
       toldOfSpoiling = true;

@@ -3,11 +3,11 @@ import { dirname } from "node:path";
 import { stringify } from "yaml";
 import { type ConfigLayer, parseConfigFile } from "../../core/config/file.js";
 import { ExplainedError } from "../../core/errors.js";
-import { type Settings, settingsOf, spelled, UNTUNED } from "../../jobs/tune/tuned.js";
+import { asYamlLines, type Settings, settingsOf, UNTUNED } from "../../jobs/tune/values.js";
 import { readRules } from "../../jobs/worker/guard/rules.js";
 import { hasDatabase } from "../data-folder.js";
-import { readTuned } from "../tuned.js";
 import { readConfigFile } from "./inputs.js";
+import { readTuned } from "./named-repository.js";
 
 export async function configCommand(
   file: string | undefined,
@@ -27,7 +27,7 @@ async function withTuned(written: ConfigLayer[], repo: string | undefined, folde
     for (const name of hasDatabase(env) ? (repo ? [repo] : await namesOf(folder)) : []) {
       const { config, tuned } = settingsOf(await readTuned(env, { name }), written);
       if (!tuned) continue;
-      console.error([`Tuned for ${name} (version ${tuned.version}):`, ...spelled(tuned.values)].join("\n  "));
+      console.error([`Tuned for ${name} (version ${tuned.version}):`, ...asYamlLines(tuned.values)].join("\n  "));
       return { config, tuned };
     }
     if (repo) console.error(`${repo} has no tuned values in force.`);

@@ -8,7 +8,7 @@ import { formatJournal, parseJournal } from "../../core/journal/file.js";
 import type { RunResult } from "../../core/journal/result.js";
 import { parseJson } from "../../core/json.js";
 import type { RunRecord, Used } from "../../jobs/evaluate/continued-run.js";
-import type { InstanceResult, PullRequestHistory } from "../../jobs/evaluate/summary.js";
+import type { InstanceResult, InstanceState } from "../../jobs/evaluate/summary.js";
 import { writeOutputs } from "./outputs.js";
 
 /** One instance's folder, which holds all that resuming it takes. */
@@ -24,7 +24,7 @@ export class InstanceFolder implements RunRecord {
     this.#journal = join(this.#path, "journal.jsonl");
   }
 
-  async standing(): Promise<PullRequestHistory> {
+  async state(): Promise<InstanceState> {
     const result = await this.#read<InstanceResult>("result.json");
     return { id: this.id, result, entries: (await this.used()).entries };
   }
@@ -55,7 +55,7 @@ export class InstanceFolder implements RunRecord {
 
   /** A prediction stays when only a later try at grading it fails. */
   async saveResult(result: InstanceResult): Promise<void> {
-    const earlier = (await this.standing()).result;
+    const earlier = (await this.state()).result;
     if ("patch" in result || !earlier || !("patch" in earlier)) await this.#write("result.json", result);
   }
 

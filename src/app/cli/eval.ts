@@ -10,7 +10,7 @@ import { some } from "../../core/text.js";
 import type { Instance } from "../../jobs/evaluate/instances.js";
 import {
   formatPredictions,
-  type PullRequestHistory,
+  type InstanceState,
   renderSummary,
   type Summary,
   summarise,
@@ -60,13 +60,13 @@ export async function evaluateFile(file: string, options: EvalOptions, surroundi
   const settings = options.config ? parseConfigFile(await readConfigFile(options.config)) : null;
   const originOf = origins(options.repos, env);
 
-  const standings = new Map<string, PullRequestHistory>();
-  const look = async (id: string): Promise<unknown> => standings.set(id, await new InstanceFolder(out, id).standing());
+  const states = new Map<string, InstanceState>();
+  const look = async (id: string): Promise<unknown> => states.set(id, await new InstanceFolder(out, id).state());
   for (const { id } of instances) await look(id);
-  const waiting = chosen.filter((instance) => !isDone(instance, standings.get(instance.id), grade));
+  const waiting = chosen.filter((instance) => !isDone(instance, states.get(instance.id), grade));
   const oneWriter = pLimit(1);
   const writePredictions = (): Promise<void> =>
-    oneWriter(() => replaceFile(join(out, "predictions.jsonl"), formatPredictions([...standings.values()])));
+    oneWriter(() => replaceFile(join(out, "predictions.jsonl"), formatPredictions([...states.values()])));
 
   const progress = new EvalProgress(stderr, chosen.length - waiting.length, chosen.length);
   const sayStopping = (): void => progress.line("Stopping and cleaning up…");
@@ -101,7 +101,7 @@ export async function evaluateFile(file: string, options: EvalOptions, surroundi
     signal.removeEventListener("abort", sayStopping);
     progress.end();
   }
-  return summarise(chosen.flatMap(({ id }) => standings.get(id) ?? []));
+  return summarise(chosen.flatMap(({ id }) => states.get(id) ?? []));
 }
 
 function choose(instances: Instance[], only: string[] | undefined, file: string): Instance[] {
@@ -121,7 +121,7 @@ function origins(repos: string | undefined, env: NodeJS.ProcessEnv): (repo: stri
 }
 
 /** One that ran under --no-grade still wants its grade, which costs no model call. */
-function isDone({ hidden }: Instance, standing: PullRequestHistory | undefined, grade: boolean): boolean {
-  const result = standing?.result;
+function isDone({ hidden }: Instance, state: InstanceState | undefined, grade: boolean): boolean {
+  const result = state?.result;
   return !!result && "grade" in result && (result.grade !== null || !grade || hidden === null);
 }

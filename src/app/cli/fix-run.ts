@@ -9,19 +9,19 @@ import { resolve } from "../../jobs/fix/fix.js";
 import { resultIn } from "../../jobs/publish/announce.js";
 import { inputsOf } from "../../jobs/run/replay.js";
 import { NO_MODEL } from "../../jobs/run/services.js";
-import { settingsOf, UNTUNED } from "../../jobs/tune/tuned.js";
+import { settingsOf, UNTUNED } from "../../jobs/tune/values.js";
 import { guardedForge } from "../../jobs/worker/guard/guarded.js";
 import { Lease } from "../../jobs/worker/lease.js";
-import { type Named, placeInStore, readTuned } from "../tuned.js";
 import { createServices, openStore } from "../wiring.js";
 import { beforeRun } from "./before-run.js";
 import { readConfigFile, readJournalFile } from "./inputs.js";
 import { logTo } from "./log.js";
+import { type NamedRepository, placeInStore, readTuned } from "./named-repository.js";
 import { ensureOutFolder, writeOutputs } from "./outputs.js";
 import { Progress } from "./progress.js";
 import { onStopSignal } from "./signals.js";
 
-export interface Subject extends Named {
+export interface Subject extends NamedRepository {
   forge: Forge;
   issue: Issue;
 }

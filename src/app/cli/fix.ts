@@ -2,10 +2,10 @@ import { localForge } from "../../adapters/git/local-forge.js";
 import { ExplainedError } from "../../core/errors.js";
 import type { Forge } from "../../core/ports/forge.js";
 import { dataFolder } from "../data-folder.js";
-import type { Named } from "../tuned.js";
 import { beforeRun } from "./before-run.js";
 import { type RunOptions, runHere } from "./fix-run.js";
 import { readIssueFile } from "./inputs.js";
+import type { NamedRepository } from "./named-repository.js";
 
 export interface FixOptions extends RunOptions {
   issue?: string;
@@ -38,7 +38,7 @@ export async function fixCommand(target: string, options: FixOptions): Promise<v
   process.exitCode = outcome === "fixed" ? 0 : 1;
 }
 
-async function forgeFor(target: string, options: FixOptions): Promise<Named & { forge: Forge }> {
+async function forgeFor(target: string, options: FixOptions): Promise<NamedRepository & { forge: Forge }> {
   const dataDir = dataFolder(process.env);
   if (/^https?:\/\//i.test(target)) {
     if (options.issue)

@@ -6,12 +6,12 @@ import { pastForge } from "../../adapters/git/past-forge.js";
 import { repositoryNamed, tokenArchive } from "../../adapters/github/token-forge.js";
 import { ExplainedError } from "../../core/errors.js";
 import { keptTests, type Task } from "../../jobs/tune/task.js";
-import type { Subject } from "../../jobs/tune/workshop.js";
+import type { TuningSubject } from "../../jobs/tune/trial-runner.js";
 import { guarded } from "../../jobs/worker/guard/guarded.js";
 import { dataFolder } from "../data-folder.js";
 import { secretsOf } from "../secrets.js";
-import type { Named } from "../tuned.js";
 import { readInstancesFile } from "./inputs.js";
+import type { NamedRepository } from "./named-repository.js";
 import type { TuneOptions } from "./tune.js";
 
 /** The name under which a target's values are kept. It asks nothing of GitHub. */
@@ -24,7 +24,7 @@ export async function openTarget(
   { tasks: file, report }: TuneOptions,
   env: NodeJS.ProcessEnv,
   signal: AbortSignal,
-): Promise<Named & { subject: Subject }> {
+): Promise<NamedRepository & { subject: TuningSubject }> {
   if (file === undefined && !existsSync(target)) {
     const repository = repositoryNamed(target, env);
     const { archive, ...named } = await tokenArchive({ repository, env, dataDir: dataFolder(env), signal });
@@ -36,7 +36,7 @@ export async function openTarget(
     );
   if (report) throw new ExplainedError("--report needs a repository on GitHub. For a folder the report is printed.");
   const { dir, head, name } = await openSource(target);
-  const subject: Subject = {
+  const subject: TuningSubject = {
     tasks: await oldestFirst(dir, await readTasks(file)),
     readConfigFiles: () => committedConfig(dir, head),
     forgeAt: (commit, issue) => pastForge({ origin: { dir }, commit, issue, dataDir: dataFolder(env), signal }),

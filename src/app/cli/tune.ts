@@ -8,14 +8,14 @@ import { readAllowedModels } from "../../jobs/tune/allowed-models.js";
 import { whileHeld } from "../../jobs/tune/lease.js";
 import { publishReport } from "../../jobs/tune/publish.js";
 import { renderReport } from "../../jobs/tune/report.js";
-import { type Retuned, retune } from "../../jobs/tune/retune.js";
-import { revert, spelled } from "../../jobs/tune/tuned.js";
-import { openWorkshop, type Workshop } from "../../jobs/tune/workshop.js";
+import { type RetuneResult, retune } from "../../jobs/tune/retune.js";
+import { openTrialRunner, type TrialRunner } from "../../jobs/tune/trial-runner.js";
+import { asYamlLines, revert } from "../../jobs/tune/values.js";
 import { readRules } from "../../jobs/worker/guard/rules.js";
-import { placeInStore } from "../tuned.js";
 import { createServices, openStore } from "../wiring.js";
 import { readConfigFile } from "./inputs.js";
 import { logTo } from "./log.js";
+import { placeInStore } from "./named-repository.js";
 import { onStopSignal } from "./signals.js";
 import { nameOfTarget, openTarget } from "./tune-target.js";
 
@@ -51,7 +51,7 @@ async function revertCommand(repository: string, { json }: TuneOptions, env: Nod
     .then((key) => revert(store.tuning, key))
     .finally(() => store.close());
   const values = { ...trialled, ...limits };
-  const lines = [`${repository} is at version ${version}. ${because}`, ...spelled(values)];
+  const lines = [`${repository} is at version ${version}. ${because}`, ...asYamlLines(values)];
   console.log(json ? JSON.stringify({ repository, version, values }) : lines.join("\n  "));
 }
 
@@ -60,7 +60,7 @@ async function tuneNow(
   options: TuneOptions,
   env: NodeJS.ProcessEnv,
   stop: AbortSignal,
-): Promise<Retuned> {
+): Promise<RetuneResult> {
   const models = readAllowedModels(env);
   const { subject, ...named } = await openTarget(target, options, env, stop);
   const files = options.config ? [await readConfigFile(options.config)] : await subject.readConfigFiles();
@@ -75,8 +75,8 @@ async function tuneNow(
         say: (line: string) => console.error(oneLine(line, 400)),
         pause: async () => signal.throwIfAborted(),
       };
-      const workshop = async (): Promise<Workshop> =>
-        openWorkshop({
+      const openRunner = async (): Promise<TrialRunner> =>
+        openTrialRunner({
           ...watch,
           services: await createServices(env, logTo({ line: console.error })),
           store,
@@ -93,7 +93,7 @@ async function tuneNow(
         held,
         subject,
         written,
-        openWorkshop: workshop,
+        openRunner,
         dryRun,
       });
       if (options.report && "ensureReport" in subject) watch.say(await reportOn(held, subject, retuned));
@@ -106,7 +106,7 @@ async function tuneNow(
 }
 
 /** The tuning has been paid for, so its result is printed even when the issue cannot be written. */
-async function reportOn(held: HeldTuning, archive: Archive, retuned: Retuned): Promise<string> {
+async function reportOn(held: HeldTuning, archive: Archive, retuned: RetuneResult): Promise<string> {
   try {
     const number = await publishReport(held, archive, retuned);
     return number === null ? "There is nothing to report, so no issue was opened." : `The report is issue #${number}.`;

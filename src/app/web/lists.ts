@@ -1,5 +1,5 @@
 import type { Records } from "../../core/ports/records.js";
-import { spelled } from "../../jobs/tune/tuned.js";
+import { asYamlLines } from "../../jobs/tune/values.js";
 import { badge, figure, moment, money, phrases } from "./figures.js";
 import { placeOf, titleOf } from "./run-page.js";
 import type { Page } from "./templates.js";
@@ -36,7 +36,7 @@ export async function tuningPage(records: Records): Promise<Page> {
     versions: versions.map(({ version, at, trialled, limits, because }) => ({
       version,
       made: moment(at),
-      values: spelled({ ...trialled, ...limits }),
+      values: asYamlLines({ ...trialled, ...limits }),
       because: phrases(because),
     })),
   }));

@@ -21,7 +21,7 @@ export interface SolvedIssue {
 }
 
 /** How things stood just before a pull request. */
-export interface Eve {
+export interface StateBeforeFix {
   /** The default branch without any of the pull request's commits. */
   base: string;
   /** As it read when the pull request was opened. */
@@ -37,7 +37,7 @@ export interface ArchiveReads extends Past {
   /** Among the most recently opened issues; the latest merge first. */
   solvedIssues(): Promise<SolvedIssue[]>;
   /** `off-branch`: the default branch lacks the merge. `later-text`: no text from before the pull request is left. */
-  eveOf(solved: SolvedIssue): Promise<Eve | "off-branch" | "later-text">;
+  stateBeforeFix(solved: SolvedIssue): Promise<StateBeforeFix | "off-branch" | "later-text">;
 }
 
 export interface ArchiveWrites {

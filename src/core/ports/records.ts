@@ -1,7 +1,7 @@
 import type { Dependency } from "../errors.js";
 import type { JournalEvent } from "../journal/events.js";
 import type { Outcome, Trigger } from "../run.js";
-import type { TunedVersion } from "../tuned.js";
+import type { TunedVersion } from "./tuning-store.js";
 
 /** A sum of model calls. */
 export interface Tally {

@@ -20,7 +20,7 @@ interface Entry {
   value: unknown;
   /** Where it starts in the file's text. */
   offset: number;
-  /** In an object by id. */
+  /** Its key, when the file is one JSON object keyed by id. */
   key?: string;
 }
 

@@ -9,7 +9,7 @@ export type InstanceResult =
   | { outcome: Exclude<RunResult["outcome"], "error">; model: string; patch: string; grade: Grade | null }
   | { outcome: "error" | "postponed"; reason: string };
 
-export interface PullRequestHistory {
+export interface InstanceState {
   id: string;
   /** Null until it has been run to an end. */
   result: InstanceResult | null;
@@ -29,8 +29,8 @@ export interface Summary {
   results: { instance_id: string; outcome: string | null; grade: Grade["kind"] | null; usd: number | null }[];
 }
 
-export function summarise(standings: PullRequestHistory[]): Summary {
-  const results = standings.map(({ id, result, entries }) => ({
+export function summarise(states: InstanceState[]): Summary {
+  const results = states.map(({ id, result, entries }) => ({
     instance_id: id,
     outcome: result?.outcome ?? null,
     grade: (result && "grade" in result && result.grade?.kind) || null,
@@ -41,10 +41,10 @@ export function summarise(standings: PullRequestHistory[]): Summary {
   const graded = results.filter(({ grade }) => grade === "resolved" || grade === "unresolved");
   const resolved = results.filter(({ grade }) => grade === "resolved");
   const fixedAmong = (some: typeof results): number => some.filter(({ outcome }) => outcome === "fixed").length;
-  const spend = spendOf(standings.flatMap(({ entries }) => entries));
+  const spend = spendOf(states.flatMap(({ entries }) => entries));
   return {
     instances: results.length,
-    unfinished: standings.filter(({ result }) => !result || "reason" in result).length,
+    unfinished: states.filter(({ result }) => !result || "reason" in result).length,
     outcomes,
     graded: graded.length,
     resolved: resolved.length,
@@ -78,8 +78,8 @@ export function renderSummary(summary: Summary): string {
 }
 
 /** One line for each finished instance, with the keys that SWE-bench's harness reads. */
-export function formatPredictions(standings: PullRequestHistory[]): string {
-  return standings
+export function formatPredictions(states: InstanceState[]): string {
+  return states
     .flatMap(({ id, result }) =>
       result && "patch" in result
         ? `${JSON.stringify({ instance_id: id, model_name_or_path: `fix-me-${result.model}`, model_patch: result.patch })}\n`

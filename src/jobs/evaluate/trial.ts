@@ -13,7 +13,7 @@ import { Lease } from "../worker/lease.js";
 import { type Grade, grade, type HiddenTests } from "./grade.js";
 import { inTestbed, isolatedAtCommit } from "./testbed.js";
 
-export interface Trial {
+export interface TrialRequest {
   /** Finished by the trial, however it ends. */
   run: HeldRun;
   past: JournalEvent[];
@@ -23,11 +23,11 @@ export interface Trial {
   issue: Issue;
   /** Null leaves the result ungraded. */
   hidden: HiddenTests | null;
-  /** The trial then rejects, and leaves a journal that can be resumed. */
+  /** When it aborts, the trial rejects and leaves a journal that can be resumed. */
   signal: AbortSignal;
 }
 
-export type TrialResult =
+export type GradedTrial =
   /** A run that ends in `error` is not graded. */
   | { kind: "ran"; result: RunResult; grade: Grade | null }
   /** The day's or the month's budget ran out, which says nothing about the task. It can be resumed. */
@@ -36,7 +36,7 @@ export type TrialResult =
 const SHARED_CAPS = ["budget.usd_per_day", "budget.usd_per_month"];
 
 /** Runs one task as any issue is run, and then grades its patch with the hidden tests. */
-export async function runTrial(shared: Services, trial: Trial): Promise<TrialResult> {
+export async function runTrial(shared: Services, trial: TrialRequest): Promise<GradedTrial> {
   const checkout = await trial.forge.checkout(null, trial.signal);
   const { repository } = trial.run.trigger;
   const { name, services } = isolatedAtCommit(shared, repository, checkout.commit);
@@ -52,7 +52,7 @@ export async function runTrial(shared: Services, trial: Trial): Promise<TrialRes
   return { kind: "ran", result, grade: graded };
 }
 
-async function resolveOrPostpone(services: Services, trial: Trial): Promise<RunResult | Cap> {
+async function resolveOrPostpone(services: Services, trial: TrialRequest): Promise<RunResult | Cap> {
   const { run, past, forge, config, issue, signal } = trial;
   const stop = (): void => lease.interrupt({ kind: "handed-over" });
   let postponedBy: Cap | undefined;

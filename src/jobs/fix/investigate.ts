@@ -14,7 +14,7 @@ import type { Progress } from "../run/job.js";
 import { worded } from "../run/notes.js";
 import type { Conclusion, FixState } from "../run/state.js";
 import { withBaselines } from "../run/with-baselines.js";
-import { type Findings, keepReport, reuseReport } from "./reuse-report.js";
+import { keepReport, type ReportFindings, reuseReport } from "./reuse-report.js";
 import { Dispute } from "./search/dispute.js";
 import { findFix, type SearchAids } from "./search/find-fix.js";
 
@@ -32,7 +32,7 @@ export interface Investigation extends ReportRequest {
 /** What the report stage hands to the fix stage. */
 export interface ReportInHand {
   briefing: Briefing;
-  reported: Findings;
+  reported: ReportFindings;
 }
 
 /** From a ready environment to a conclusion: report, reproduce, fix, judge. It publishes nothing. */
@@ -72,7 +72,7 @@ export async function fixReported(
   const pipeline = PIPELINES[context.config.pipeline];
   const onNote = (markdown: string): void => note(worded(markdown));
 
-  async function freeze(as: "first" | "revised", findings: Findings): Promise<Assignment> {
+  async function freeze(as: "first" | "revised", findings: ReportFindings): Promise<Assignment> {
     const { report, reproduction } = findings;
     await keepReport(context, as, findings);
     update({ stage: "fix", report, reproduction });

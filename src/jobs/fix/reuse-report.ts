@@ -6,7 +6,7 @@ import type { HeldRun } from "../../core/ports/store.js";
 import type { Report, Reproduction } from "../../core/report.js";
 import type { Baselines } from "../../judge/baseline.js";
 
-export interface Findings {
+export interface ReportFindings {
   /** The note on the dispute that revised the reproduction, which every pull request that rests on it must carry. */
   disputed?: string;
   report: Report;
@@ -34,7 +34,7 @@ function keyOf({ issue, base, config, defaultModel }: RunContext): string {
 }
 
 /** Leaves a report in the journal for later runs to find. One made without the dependencies is not worth reusing. */
-export async function keepReport(context: RunContext, as: keyof typeof KEPT, findings: Findings): Promise<void> {
+export async function keepReport(context: RunContext, as: keyof typeof KEPT, findings: ReportFindings): Promise<void> {
   if (context.environment.failedSetup) return;
   await context.journal.step("report", KEPT[as], async () => ({ key: keyOf(context), ...findings }));
 }
@@ -44,7 +44,7 @@ export async function reuseReport(
   context: RunContext,
   baselines: Baselines,
   earlier: HeldRun["earlier"],
-): Promise<Findings | null> {
+): Promise<ReportFindings | null> {
   const { journal } = context;
   const kept = await journal.step("earlier-report", REUSED, async () => {
     const key = keyOf(context);

@@ -2,7 +2,7 @@ import { type Asks, idOf } from "../../agents/roles/follow-up-task.js";
 import type { IssueComment } from "../../core/issue.js";
 import type { ReviewComment, ReviewThread } from "../../core/ports/collaboration.js";
 import { failureLogs } from "./ci.js";
-import type { FollowUpJob, PullHistory } from "./record.js";
+import type { EarlierRuns, FollowUpJob } from "./record.js";
 
 /** A retry brings the branch up to date, and takes up what the last follow-up left undone. */
 export function isRetry({ lease, command }: Pick<FollowUpJob, "lease" | "command">): boolean {
@@ -14,7 +14,7 @@ export function isEmpty({ instructions, threads, failures }: Asks): boolean {
 }
 
 /** All that a trigger asks for. Only the words of people who may write are asks. */
-export async function asksOf(job: FollowUpJob, { answered, unmet }: PullHistory): Promise<Asks> {
+export async function asksOf(job: FollowUpJob, { answered, unmet }: EarlierRuns): Promise<Asks> {
   const { forge, pull, lease, command } = job;
   const { trigger } = lease.run;
   if (trigger.kind === "ci") return { instructions: [], threads: [], failures: await failureLogs(job, trigger.commit) };

@@ -5,7 +5,7 @@ import { code } from "../../core/markdown/safe.js";
 import type { CiResult, Collaboration } from "../../core/ports/collaboration.js";
 import { count } from "../../core/text.js";
 import { codeList } from "../publish/sections.js";
-import type { FollowUpJob, PullHistory } from "./record.js";
+import type { EarlierRuns, FollowUpJob } from "./record.js";
 
 type Subject = Pick<FollowUpJob, "forge" | "pull" | "config" | "lease">;
 
@@ -33,7 +33,7 @@ async function failuresOn(
 const names = (results: CiResult[]): string => codeList([...new Set(results.map(({ name }) => name))], 10);
 
 /** Whether failing CI on a commit starts a repair. Where a maintainer would wonder why not, a comment says. */
-export async function deservesRepair(job: Subject, { repaired }: PullHistory, commit: string): Promise<boolean> {
+export async function deservesRepair(job: Subject, { repaired }: EarlierRuns, commit: string): Promise<boolean> {
   const { forge, pull, config } = job;
   const most = config.pull_request.ci_repairs;
   if (most === 0 || repaired.includes(commit) || pull.head !== commit) return false;

@@ -27,16 +27,16 @@ import { type FixState, newFixState, statusPlace } from "../run/state.js";
 import { withBaselines } from "../run/with-baselines.js";
 import { protectingWorkflows } from "../worker/guard/workflow-files.js";
 import { asksOf, discussionOf, isEmpty, isRetry } from "./asks.js";
-import { footingAt, type Landed, land } from "./land.js";
+import { type Landed, land, revisionBaseAt } from "./land.js";
 import { lostBase, startAgain } from "./lost-base.js";
-import { type FollowUpJob, historyOf, type PullHistory } from "./record.js";
-import { type Account, type Ending, writeUp } from "./write-up.js";
+import { type EarlierRuns, type FollowUpJob, historyOf } from "./record.js";
+import { type FollowUpEnding, type FollowUpFacts, writeUp } from "./write-up.js";
 
 /** A follow-up under way. */
-interface Following extends Progress<FixState> {
+interface FollowUpRun extends Progress<FixState> {
   job: FollowUpJob;
-  history: PullHistory;
-  account: Account;
+  history: EarlierRuns;
+  facts: FollowUpFacts;
 }
 
 /** One run on a pull request of Fix-Me's: for a review, a command, failing CI or a base that has moved. */
@@ -44,35 +44,35 @@ export async function followUp(services: Services, given: FollowUpJob): Promise<
   const { forge, pull, lease } = given;
   const history = await historyOf(lease.run, pull.number);
   // The issue's author can have edited it since a maintainer last vouched for it.
-  const issue = "pull" in lease.run.trigger ? (history.standing?.issue ?? given.issue) : given.issue;
+  const issue = "pull" in lease.run.trigger ? (history.latest?.issue ?? given.issue) : given.issue;
   const { trigger } = lease.run;
-  const starter = "sender" in trigger && trigger.kind !== "ci" ? trigger.sender : history.standing?.starter;
+  const starter = "sender" in trigger && trigger.kind !== "ci" ? trigger.sender : history.latest?.starter;
   const job = { ...given, issue, starter, branch: pull.branch };
-  const account: Account = { asks: null, said: null, judged: null, merging: null, pushed: null };
-  return executeRun<FixState, Ending>(services, job, {
+  const facts: FollowUpFacts = { asks: null, said: null, judged: null, merging: null, pushed: null };
+  return executeRun<FixState, FollowUpEnding>(services, job, {
     newState: (common) => newFixState(common, job, pull),
     showStatus: (body) => forge.ensureComment({ ...statusPlace(lease.run.id, pull), body }),
-    work: (progress) => work(services, { ...progress, job, history, account }),
-    writeUp: ({ state }, ending) => writeUp(services, job, state, account, ending),
+    work: (progress) => work(services, { ...progress, job, history, facts }),
+    writeUp: ({ state }, ending) => writeUp(services, job, state, facts, ending),
     async reply({ followUp }) {
       for (const reply of followUp?.replies ?? []) await forge.ensureReply(reply);
     },
   });
 }
 
-async function work(services: Services, run: Following): Promise<Ending> {
-  const { job, history, account, journal, update } = run;
+async function work(services: Services, run: FollowUpRun): Promise<FollowUpEnding> {
+  const { job, history, facts, journal, update } = run;
   job.lease.signal.throwIfAborted();
   const asks = await journal.step("asks", "asks", () => asksOf(job, history));
-  account.asks = asks;
+  facts.asks = asks;
   const { checkout, head } = await begin(run);
-  const footing: RevisionBase = {
-    ...(await footingAt({ repository: checkout.repository, base: checkout.commit }, head)),
-    frozen: history.standing?.frozen ?? null,
+  const revisionBase: RevisionBase = {
+    ...(await revisionBaseAt({ repository: checkout.repository, base: checkout.commit }, head)),
+    frozen: history.latest?.frozen ?? null,
     steered: asks.instructions.length + asks.threads.length > 0,
   };
-  account.merging = footing.merging;
-  const forbidden = protection(await protectingWorkflows(job.config, checkout), footing.merging?.conflicts ?? []);
+  facts.merging = revisionBase.merging;
+  const forbidden = protection(await protectingWorkflows(job.config, checkout), revisionBase.merging?.conflicts ?? []);
   if (forbidden) throw new ExplainedError(`The branch conflicts with its base. ${forbidden} Merge it by hand.`);
   if (!hasPaid(journal)) await job.forge.checkPush(job.pull.branch, checkout);
   const held = await job.forge.heldCommits(checkout.commit, head);
@@ -82,18 +82,18 @@ async function work(services: Services, run: Following): Promise<Ending> {
   if (job.config.pull_request.ci === "hold") run.state.isHeld = true;
 
   return withBaselines(await setUp(services, job, run, checkout), async (context, baselines) => {
-    update({ stage: "fix", report: history.standing?.report ?? null });
-    const judged = await change(run, context, baselines, { checkout, footing, asks });
+    update({ stage: "fix", report: history.latest?.report ?? null });
+    const judged = await change(run, context, baselines, { checkout, revisionBase, asks });
     if ("outcome" in judged) return judged;
-    account.judged = judged;
+    facts.judged = judged;
     if (judged.verdict.result === "failed") return { outcome: "not_fixed" };
 
     const landed =
       (await landOnNewBase(services, run, { context, judged }, head)) ??
-      (await land(job, context, baselines, run, { head, footing, judged }, await messageFor(run, context, asks)));
-    account.judged = landed.judged;
-    account.pushed = landed.commit === landed.head ? null : landed;
-    if (!account.pushed) run.state.isHeld = wasHeld;
+      (await land(job, context, baselines, run, { head, revisionBase, judged }, await messageFor(run, context, asks)));
+    facts.judged = landed.judged;
+    facts.pushed = landed.commit === landed.head ? null : landed;
+    if (!facts.pushed) run.state.isHeld = wasHeld;
     await republish(run, landed.commit, landed.judged);
     return { outcome: landed.judged.verdict.result === "fixed" ? "fixed" : "unverified" };
   });
@@ -102,12 +102,12 @@ async function work(services: Services, run: Following): Promise<Ending> {
 /** Null while the base has the commit that the branch was judged on. */
 async function landOnNewBase(
   services: Services,
-  run: Following,
+  run: FollowUpRun,
   given: Carried,
   head: string,
-): Promise<(Omit<Landed, "footing"> & { replaces: true }) | null> {
+): Promise<(Omit<Landed, "revisionBase"> & { replaces: true }) | null> {
   const carried = await carryOntoBase(services, run.job, run, given).catch((error: unknown) => {
-    if (error instanceof NotCarried) run.account.judged = null;
+    if (error instanceof NotCarried) run.facts.judged = null;
     throw error;
   });
   if (!carried) return null;
@@ -117,7 +117,7 @@ async function landOnNewBase(
 }
 
 /** Fetches the branch and its base. A resumed run stays on the commits that it began with. */
-async function begin({ job, journal }: Following): Promise<{ checkout: Checkout; head: string }> {
+async function begin({ job, journal }: FollowUpRun): Promise<{ checkout: Checkout; head: string }> {
   const { forge, pull, lease, config, tuned, issue } = job;
   const latest = await forge.checkout(pull.base, lease.signal, job.starter);
   const tip = await forge.fetchBranch(pull.branch);
@@ -135,15 +135,15 @@ async function begin({ job, journal }: Following): Promise<{ checkout: Checkout;
 
 /** A judged tree, or why there is none. The model is paid only for what git and the judge cannot settle. */
 async function change(
-  { job, account, state, note }: Following,
+  { job, facts, state, note }: FollowUpRun,
   context: RunContext,
   baselines: Baselines,
-  { checkout, footing, asks }: { checkout: Checkout; footing: RevisionBase; asks: Asks },
-): Promise<Judged | Ending> {
-  const needsModel = !isEmpty(asks) || (footing.merging?.conflicts.length ?? 0) > 0;
+  { checkout, revisionBase, asks }: { checkout: Checkout; revisionBase: RevisionBase; asks: Asks },
+): Promise<Judged | FollowUpEnding> {
+  const needsModel = !isEmpty(asks) || (revisionBase.merging?.conflicts.length ?? 0) > 0;
   const unchanged = needsModel
     ? null
-    : await judgeRevision(context, baselines, footing, "as-it-stands", { tree: footing.start, keep: [] });
+    : await judgeRevision(context, baselines, revisionBase, "as-it-stands", { tree: revisionBase.start, keep: [] });
   if (unchanged && unchanged.verdict.result !== "failed") return unchanged;
 
   const discussion = await discussionOf(job, asks);
@@ -157,24 +157,24 @@ async function change(
   const revised = await revise(context, baselines, {
     briefing,
     report: state.report,
-    footing,
+    revisionBase,
     asks,
     discussion,
     failing: unchanged?.verdict ?? null,
   });
   if (revised.kind !== "submitted") return endingFor(context, revised);
-  account.said = revised.said;
+  facts.said = revised.said;
   return revised.judged ?? { outcome: "answered" };
 }
 
-function endingFor({ config }: RunContext, stop: Stop): Ending {
+function endingFor({ config }: RunContext, stop: Stop): FollowUpEnding {
   if (stop.kind === "stuck") return { outcome: "not_fixed", stuck: stop.reason };
   const steps = { key: "agents.fixer.steps", limit: config.agents.fixer.steps };
   return { outcome: "over_budget", cap: stop.kind === "capped" ? stop.cap : steps };
 }
 
-async function messageFor({ job, account, state }: Following, context: RunContext, asks: Asks): Promise<string> {
-  const { said, merging } = account;
+async function messageFor({ job, facts, state }: FollowUpRun, context: RunContext, asks: Asks): Promise<string> {
+  const { said, merging } = facts;
   const subjects = (await context.repository.history(context.base, 30)).map(({ subject }) => subject);
   const fallback = asks.failures.length > 0 ? "Repair failing CI" : "Address review comments";
   const title = merging
@@ -184,7 +184,7 @@ async function messageFor({ job, account, state }: Following, context: RunContex
 }
 
 /** Shows the new verdict on the commit and in the pull request, as that stands now. */
-async function republish(run: Following, commit: string, { verdict, note }: Judged): Promise<void> {
+async function republish(run: FollowUpRun, commit: string, { verdict, note }: Judged): Promise<void> {
   const { job, history, state, update } = run;
   const { forge, config } = job;
   if (note) run.note(worded(note));
@@ -192,12 +192,12 @@ async function republish(run: Following, commit: string, { verdict, note }: Judg
   state.head = commit;
   // The repository's CI may have completed the last verdict's proof since.
   const wasVerified =
-    history.standing?.verified || (await forge.readCheck(job.pull.head, CHECK_NAME))?.conclusion === "success";
+    history.latest?.verified || (await forge.readCheck(job.pull.head, CHECK_NAME))?.conclusion === "success";
   await showVerdict(forge, commit, verdict, state.base?.commit ?? "");
   const pull = await forge.readPullRequest(job.pull.number);
   if (pull?.state !== "open") return;
   // While the verdict stays as it was, whether it is a draft is for people to say.
-  const isNews = !history.standing || wasVerified !== (verdict.result === "fixed");
+  const isNews = !history.latest || wasVerified !== (verdict.result === "fixed");
   const draft = isNews && config.pull_request.draft === "auto" ? isDraft(config, verdict) : isDraftAnyway(pull);
   const { branch, base, title } = pull;
   const body = revisePullRequest(pull.body, state, verdict);

@@ -15,18 +15,18 @@ import type { FollowUpJob } from "./record.js";
 /** A judged tree, and where it is to go. */
 export interface Landing {
   head: string;
-  footing: RevisionBase;
+  revisionBase: RevisionBase;
   judged: Judged;
 }
 
 /** `commit` is the branch's new head, or `head` itself when the tree was there already. */
 export type Landed = Landing & { commit: string; changes: FileChange[] };
 
-const MOST_CHASES = 2;
+const MOST_RETRIES = 2;
 const NOBODY = { name: "Fix-Me", email: "fix-me@localhost" };
 
-/** Where the branch stands, once the base is merged into it if it lacks that commit. */
-export async function footingAt(
+/** The tree that a revision starts from: the branch's, with the base merged in if the branch lacks that commit. */
+export async function revisionBaseAt(
   { repository, base }: Pick<RunContext, "repository" | "base">,
   head: string,
 ): Promise<Pick<RevisionBase, "start" | "merging">> {
@@ -58,12 +58,12 @@ export async function land(
   const { repository, journal } = context;
   let landing = first;
   for (let round = 1; ; round++) {
-    const { head, footing, judged } = landing;
+    const { head, revisionBase, judged } = landing;
     const tree = await treeOf(context, judged.verdict.patch);
-    if (!footing.merging && tree === footing.start) return { ...landing, commit: head, changes: [] };
+    if (!revisionBase.merging && tree === revisionBase.start) return { ...landing, commit: head, changes: [] };
 
     update({ stage: "publish" });
-    const parents = footing.merging?.parents ?? [head];
+    const parents = revisionBase.merging?.parents ?? [head];
     const pushed = await journal.step("push", `push/${round}`, async () => {
       await confirmOpen(job, state);
       const signOff = config.pull_request.sign_off;
@@ -75,10 +75,10 @@ export async function land(
       return { ...landing, commit: pushed.commit, changes: await repository.changes(head, tree) };
 
     update({ stage: "fix" });
-    if (pushed.head === null || round > MOST_CHASES) throw overtaken("it keeps moving, or is gone");
+    if (pushed.head === null || round > MOST_RETRIES) throw overtaken("it keeps moving, or is gone");
     const ours = await repository.commit({ tree, parents, message, author: NOBODY });
     const carried = await carriedOnto(context, ours, head, pushed.head);
-    const next = { ...footing, ...(await footingAt(context, pushed.head)) };
+    const next = { ...revisionBase, ...(await revisionBaseAt(context, pushed.head)) };
     const revision = {
       tree: carried,
       keep: judged.verdict.changes.map(({ path }) => path),
@@ -88,7 +88,7 @@ export async function land(
     const [finding] = again.verdict.findings;
     if (again.verdict.result === "failed")
       throw overtaken(`together they do not pass. ${finding?.text}`, finding?.output);
-    landing = { head: pushed.head, footing: next, judged: again };
+    landing = { head: pushed.head, revisionBase: next, judged: again };
   }
 }
 

@@ -16,22 +16,22 @@ export type FollowUpJob = IssueJob & {
 };
 
 /** What earlier runs have done on one pull request. */
-export interface PullHistory {
-  /** Null for one that this installation has no record of. */
-  standing: PullRequestHistory | null;
+export interface EarlierRuns {
+  /** What the last run that pushed to it recorded. Null if this installation has no such run. */
+  latest: PullRequestHistory | null;
   repaired: string[];
   answered: number[];
   unmet: Asks | null;
 }
 
-export async function historyOf(run: Pick<HeldRun, "earlier">, pull: number): Promise<PullHistory> {
+export async function historyOf(run: Pick<HeldRun, "earlier">, pull: number): Promise<EarlierRuns> {
   const results = dataOf(await run.earlier("end"), "end").filter(({ pullRequest }) => pullRequest?.number === pull);
-  const standings = results.flatMap(({ standing }) => standing ?? []);
-  const last = standings.at(-1);
-  // A reproduction that has stopped counting is tried again, since a later commit may mend it.
-  const frozen = standings.findLast((standing) => standing.frozen)?.frozen ?? null;
+  const records = results.flatMap(({ standing }) => standing ?? []);
+  const last = records.at(-1);
+  // A reproduction that a follow-up had to drop is tried again, since a later commit may mend it.
+  const frozen = records.findLast((record) => record.frozen)?.frozen ?? null;
   return {
-    standing: last ? { ...last, frozen } : null,
+    latest: last ? { ...last, frozen } : null,
     repaired: results.flatMap(({ followUp }) => followUp?.repaired ?? []),
     answered: results.flatMap(({ followUp }) => followUp?.answered ?? []),
     unmet: results.at(-1)?.followUp?.unmet ?? null,

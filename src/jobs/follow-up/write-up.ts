@@ -9,7 +9,7 @@ import { code, prose } from "../../core/markdown/safe.js";
 import type { ReviewThread } from "../../core/ports/collaboration.js";
 import type { FileChange } from "../../core/ports/repository.js";
 import { dollars } from "../../core/text.js";
-import { type BillServices, billOf, standingOf } from "../publish/announce.js";
+import { type BillServices, billOf, pullRequestRecordOf } from "../publish/announce.js";
 import { howToRetry, offer, whyStopped } from "../publish/comment.js";
 import { headline } from "../publish/headline.js";
 import { holdNote } from "../publish/hold.js";
@@ -17,11 +17,11 @@ import { codeList, describeChange, findingList, noteList } from "../publish/sect
 import { type FixState, STATUS_KEY, type Stopped, statusPlace } from "../run/state.js";
 import type { FollowUpJob } from "./record.js";
 
-export type Ending =
+export type FollowUpEnding =
   { outcome: "fixed" | "unverified" } | { outcome: "answered" } | { outcome: "not_fixed"; stuck?: string } | Stopped;
 
 /** What a follow-up has done so far. However it ends, what it says is written from this. */
-export interface Account {
+export interface FollowUpFacts {
   asks: Asks | null;
   merging: Merging | null;
   said: Said | null;
@@ -36,16 +36,16 @@ export async function writeUp(
   services: BillServices,
   job: FollowUpJob,
   state: FixState,
-  account: Account,
-  ending: Ending,
+  facts: FollowUpFacts,
+  ending: FollowUpEnding,
 ): Promise<RunResult> {
-  const { asks, judged, pushed } = account;
+  const { asks, judged, pushed } = facts;
   const { trigger } = job.lease.run;
   const pull = { number: job.pull.number, url: job.pull.url };
   const { spend, cost } = await billOf(services, job, { followUp: true });
   const isPublished = pushed !== null || ending.outcome === "fixed" || ending.outcome === "unverified";
   const isDone = isPublished || ending.outcome === "answered";
-  const report = fitted(opening(state, account, ending), noteList(state.notes), [
+  const report = fitted(opening(state, facts, ending), noteList(state.notes), [
     spend.usd !== null && `<sub>This follow-up cost ${dollars(spend.usd)}.</sub>`,
   ]);
   const place = statusPlace(state.run, pull);
@@ -65,7 +65,11 @@ export async function writeUp(
     standing:
       isPublished && judged
         ? {
-            ...standingOf({ ...state, reproduction: judged.reproduction }, judged.verdict, judged.note !== null),
+            ...pullRequestRecordOf(
+              { ...state, reproduction: judged.reproduction },
+              judged.verdict,
+              judged.note !== null,
+            ),
             starter: job.starter,
           }
         : undefined,
@@ -82,7 +86,7 @@ export async function writeUp(
         pull: pull.number,
         thread: idOf(thread),
         key: place.key,
-        body: isDone ? answer(thread, account) : UNDONE,
+        body: isDone ? answer(thread, facts) : UNDONE,
       })),
     },
   };
@@ -91,7 +95,7 @@ export async function writeUp(
 const UNDONE = "Fix-Me did not get this done, and pushed nothing. Its comment on the pull request says why.";
 
 /** The model's words, and then what git shows to be so. */
-function answer(thread: ReviewThread, { said, pushed }: Account): string {
+function answer(thread: ReviewThread, { said, pushed }: FollowUpFacts): string {
   const reply = said?.replies?.find((each) => each.thread === idOf(thread))?.reply.trim();
   const touches = pushed?.changes.some(({ path }) => path === thread.path);
   return paragraphs(
@@ -103,8 +107,8 @@ function answer(thread: ReviewThread, { said, pushed }: Account): string {
   );
 }
 
-function opening(state: FixState, account: Account, ending: Ending): Part[] {
-  const { asks, said, judged, pushed } = account;
+function opening(state: FixState, facts: FollowUpFacts, ending: FollowUpEnding): Part[] {
+  const { asks, said, judged, pushed } = facts;
   const summary = said && prose(said.summary, 5000);
   const failures = asks?.failures.map(({ name }) => name) ?? [];
   const cause = failures.length > 0 && `CI failed: ${codeList(failures, 5)}.`;
@@ -115,10 +119,10 @@ function opening(state: FixState, account: Account, ending: Ending): Part[] {
     case "fixed":
     case "unverified":
       return [
-        whatWasPushed(state, account),
+        whatWasPushed(state, facts),
         cause,
         summary,
-        !account.merging && bullets(pushed?.changes.map(describeChange) ?? [], 10),
+        !facts.merging && bullets(pushed?.changes.map(describeChange) ?? [], 10),
         judged && paragraphs(headline(judged.verdict, state), findingList(judged.verdict.findings)),
         ...leftOut,
         pushed && holdNote(state),
@@ -136,14 +140,14 @@ function opening(state: FixState, account: Account, ending: Ending): Part[] {
     default:
       return [
         ...whyStopped(state, ending),
-        pushed ? whatWasPushed(state, account) : judged && offer(WHOLE_PATCH, judged.verdict.patch),
+        pushed ? whatWasPushed(state, facts) : judged && offer(WHOLE_PATCH, judged.verdict.patch),
       ];
   }
 }
 
 const WHOLE_PATCH = "The pull request with the change that was not pushed, as one patch on its base";
 
-function whatWasPushed({ base }: FixState, { pushed, merging }: Account): string {
+function whatWasPushed({ base }: FixState, { pushed, merging }: FollowUpFacts): string {
   if (!pushed) return "**Fix-Me judged the branch again,** and had nothing to push.";
   const commit = pushed.commit.slice(0, 7);
   if (pushed.replaces) return `**Fix-Me pushed ${commit},** which replaces its earlier commits.`;

@@ -11,7 +11,7 @@ export interface Recovery extends WorkerDeps {
 }
 
 const KEPT_MS = 3 * DAY_MS;
-/** In an hour. One that the App will never take, such as an oversized one, is asked for no more often. */
+/** A delivery that the App will never take, such as an oversized one, is asked for at most this often in an hour. */
 const MOST_ATTEMPTS = 5;
 
 /** GitHub never sends an event again by itself, and lists failed ones for only three days. */
@@ -27,7 +27,7 @@ export function recovery(deps: Recovery): Chore[] {
       if (attempts >= MOST_ATTEMPTS) continue;
       await deliveries.redeliver(id).catch((err: unknown) => {
         warn({ delivery: id })(err);
-        // It stays in view until GitHub forgets it.
+        // The next look goes back far enough to find it again, for as long as GitHub lists it.
         next = Math.max(since, began - KEPT_MS);
       });
     }

@@ -11,7 +11,7 @@ export interface Premises {
   quota: Quota;
 }
 
-/** No run lasts longer than this, so a mirror that has been left alone for so long is in no run's hands. */
+/** No run lasts longer than this, so a mirror that has been left alone for so long is not in use. */
 const IN_USE_MS = DAY_MS;
 
 export function sweepJournals({ store, quota }: Premises): Promise<number> {

@@ -51,7 +51,7 @@ export async function billOf(
   return { spend: spendOf(statement.entries), cost };
 }
 
-export function standingOf(
+export function pullRequestRecordOf(
   { issue, report, reproduction, base }: FixState,
   { result }: Verdict,
   revised = false,
@@ -102,6 +102,6 @@ export async function writeUp(
   const report = paragraphs(`# ${title.replaceAll("<", "&lt;")}`, body);
   const { trigger } = job.lease.run;
   const starter = "sender" in trigger ? trigger.sender : undefined;
-  const standing = pullRequest ? { ...standingOf(state, attempt.verdict), starter } : undefined;
+  const standing = pullRequest ? { ...pullRequestRecordOf(state, attempt.verdict), starter } : undefined;
   return { ...result, report, pullRequest, standing, comments };
 }

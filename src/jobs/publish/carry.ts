@@ -31,7 +31,7 @@ export async function isAncestor(repository: Repository, commit: string, of: str
 
 /**
  * Null while the base branch still has the commit that the patch was judged on. Otherwise somebody removed that commit
- * by force, perhaps for a key in it, and a push would bring it back. The patch alone then moves, and is judged again.
+ * by force, perhaps because it held a secret, and a push would bring it back. The patch alone then moves, and is judged again.
  */
 export async function carryOntoBase(
   services: AgentServices,
@@ -88,7 +88,7 @@ async function moved({ context, judged }: Carried, onto: string): ReturnType<Rep
 async function judgeAgain({ context: former, judged }: Carried, site: RunContext, tree: string): Promise<Judged> {
   const { reproduction, verdict } = judged;
   // The patch was screened when it was written, so it is all taken as the start.
-  const footing = {
+  const revisionBase = {
     start: tree,
     merging: null,
     frozen: reproduction && { reproduction, base: former.base },
@@ -96,6 +96,6 @@ async function judgeAgain({ context: former, judged }: Carried, site: RunContext
   };
   const keep = verdict.changes.map(({ path }) => path);
   return withBaselines(site, (context, baselines) =>
-    judgeRevision(context, baselines, footing, "carried", { tree, keep }),
+    judgeRevision(context, baselines, revisionBase, "carried", { tree, keep }),
   );
 }

@@ -4,9 +4,9 @@ import { spendOf } from "../../core/ledger.js";
 import { bullets, folded, paragraphs, table } from "../../core/markdown/layout.js";
 import { code } from "../../core/markdown/safe.js";
 import type { LedgerEntry, Statement } from "../../core/ports/store.js";
+import type { TunedInForce } from "../../core/ports/tuning-store.js";
 import { count, dollars, duration } from "../../core/text.js";
-import type { TunedInForce } from "../../core/tuned.js";
-import { spelled } from "../tune/tuned.js";
+import { asYamlLines } from "../tune/values.js";
 
 export interface Bill {
   statement: Statement;
@@ -141,7 +141,7 @@ function remarks({ statement: { entries, earlierUsd }, replayed, tuned, priceIsE
       `The search after the first attempt took ${searching.length} of the ${count(entries.length, "call")}, and its cost was ${money(spendOf(searching).usd)}.`,
     earlierUsd > 0 && `Earlier runs on this issue cost ${dollars(earlierUsd)}.`,
     tuned &&
-      `Tuned for this repository (version ${tuned.version}): ${spelled(tuned.values)
+      `Tuned for this repository (version ${tuned.version}): ${asYamlLines(tuned.values)
         .map((line) => code(line))
         .join(", ")}. A key that you set in \`.github/fix-me.yml\` wins.`,
   ].filter((line) => typeof line === "string");

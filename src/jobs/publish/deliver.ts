@@ -28,7 +28,7 @@ export async function confirmWanted(lease: Lease): Promise<void> {
   if (reason instanceof Interrupted && reason.interruption.kind !== "capped") throw reason;
 }
 
-/** A run that has paid goes on to keep its patch, whatever stands in the way of the push. */
+/** Once a model has been paid, a run finishes its patch even if the push is known to fail. */
 export function hasPaid({ events }: Journal): boolean {
   return events.some(({ kind }) => kind === "model");
 }

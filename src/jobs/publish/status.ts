@@ -11,7 +11,7 @@ const PAUSE_MS = 2000;
 
 export const TO_STOP = "<sub>To stop it, comment `/fix-me stop`.</sub>";
 
-/** It holds for the whole wait, whatever the cause, so that it is written once. */
+/** The comment of a run that waits its turn. It names every possible cause, so that it need be written only once. */
 export function renderWaiting({ budget, opensPullRequest }: Ticket): string {
   const conditions = [
     "a worker is free, and earlier runs have had their turn",
@@ -41,7 +41,7 @@ function renderStatus(state: RunState & Partial<Pick<FixState, "report">>): stri
   );
 }
 
-/** Keeps the run's one comment up with the run's state, without ever making the run wait for GitHub. */
+/** Keeps the run's status in step with its state, without ever making the run wait for GitHub. */
 export function statusComment(
   show: ((markdown: string) => Promise<void>) | undefined,
   state: RunState,

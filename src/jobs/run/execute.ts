@@ -43,7 +43,7 @@ export async function executeRun<State extends RunState, Ending>(
   const status = statusComment(steps.showStatus, state, services.log);
   const update = (news: Partial<State>): void => {
     Object.assign(state, news);
-    // A parked run that only tries again leaves its notice standing.
+    // A parked run that only tries again keeps showing why it waits.
     if (lease.parkedMs === null || job.past.length === 0) status.update();
     watch?.state(state);
   };

@@ -6,7 +6,7 @@ import { dataOf } from "../../core/journal/events.js";
 import type { Journal } from "../../core/journal/journal.js";
 import type { Collaboration } from "../../core/ports/collaboration.js";
 import type { Forge } from "../../core/ports/forge.js";
-import type { TunedInForce } from "../../core/tuned.js";
+import type { TunedInForce } from "../../core/ports/tuning-store.js";
 import type { Guarded } from "../worker/guard/guarded.js";
 import type { Lease } from "../worker/lease.js";
 import type { Note } from "./notes.js";

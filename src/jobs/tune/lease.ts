@@ -16,7 +16,7 @@ export async function whileHeld<Result>(
   try {
     return await work(ended.signal);
   } catch (error) {
-    // Whatever was cut short may have failed in its own words.
+    // Interrupted work fails with all kinds of error, so the interruption is reported instead.
     throw ended.signal.aborted ? ended.signal.reason : error;
   } finally {
     stopHeartbeat();

@@ -28,7 +28,7 @@ export async function changeOf(repository: Repository, base: string, merge: stri
   return tests.length > 0 && code.length > 0 ? { merge, tests, code, runnable } : null;
 }
 
-/** Runs the merged tests twice on the merge and twice on the base. A test that wavers is in neither list. */
+/** Runs the merged tests twice on the merge and twice on the base. A flaky test is in neither list. */
 export async function measureChange(context: Testbed, change: Change): Promise<KeptTests | Skip> {
   const { repository, base, environment } = context;
   const command = (await commandFor(context, change.merge, change.runnable)) ?? environment.test;

@@ -34,37 +34,37 @@ export interface Found {
 export type Paid =
   | { kind: "off" }
   | { kind: "unpriced"; model: string }
-  /** Known before any task was looked for. */
+  /** Present when this was known before any task was looked for. */
   | { kind: "blocked"; reason: Obstacle }
   | ({ kind: "estimated"; estimate: Estimate } & Found)
   | ({ kind: "tuned"; tuning: Tuning } & Found);
 
 /** A tuning under way. With the same plan and the kept trials, the tuner makes the same choices again. */
 interface Plan extends Tasks {
-  /** What it was made for. It is void once that changes. */
+  /** A hash of the settings and tasks that the plan was made for. When it changes, the plan is made again. */
   key: string;
   seed: string;
   budget: TuningBudget;
   lastHoldout: string[];
 }
 
-/** Under this name the plan is kept, until the caller has acted on the result. */
+/** The key under which the plan is stored, until the caller has acted on the result. */
 export const PLAN = "plan";
 const MOST_TRIALS = 1500;
 const LEAST_TASKS = 3 * LEAST_HOLDOUT;
 const MOST_TASKS = 300;
 
 export async function tuneByTrials(options: PaidOptions): Promise<Paid> {
-  const { held, workshop, config, written, dryRun } = options;
-  const defaultModel = config.model ?? workshop.defaultModel;
+  const { held, runner, config, written, dryRun } = options;
+  const defaultModel = config.model ?? runner.defaultModel;
   if (!defaultModel) throw new ExplainedError(NO_MODEL);
   const inForce = Object.values(config.agents).map(({ model }) => model ?? defaultModel);
-  const model = inForce.find((each) => !workshop.isPriced(each));
+  const model = inForce.find((each) => !runner.isPriced(each));
   if (model) return { kind: "unpriced", model };
 
-  const models = workshop.models.filter(({ name }) => workshop.isPriced(name));
+  const models = runner.models.filter(({ name }) => runner.isPriced(name));
   const space = spaceOf({ config, defaultModel, models, prompts: [...PROMPT_VARIANTS], written });
-  const key = jsonKey([config, space, defaultModel, workshop.source, promptsDigest()]);
+  const key = jsonKey([config, space, defaultModel, runner.source, promptsDigest()]);
   const kept = await held.recall<Plan>(PLAN);
   const plan = kept?.key === key ? kept : await makePlan(options, space, key);
   if ("kind" in plan) return { kind: "blocked", reason: plan };
@@ -76,7 +76,7 @@ export async function tuneByTrials(options: PaidOptions): Promise<Paid> {
       failToPass: hidden.failToPass.length,
     })),
     skipped: plan.skipped,
-    unpriced: workshop.models.filter((each) => !models.includes(each)).map(({ name }) => name),
+    unpriced: runner.models.filter((each) => !models.includes(each)).map(({ name }) => name),
   };
   if (dryRun) return { kind: "estimated", estimate: estimate({ ...plan, space }), ...found };
   if (plan !== kept) await held.keep(PLAN, plan);
@@ -85,14 +85,14 @@ export async function tuneByTrials(options: PaidOptions): Promise<Paid> {
 }
 
 async function makePlan(options: PaidOptions, space: Space, key: string): Promise<Plan | Obstacle> {
-  const { workshop, config, lastHoldout, dryRun } = options;
+  const { runner, config, lastHoldout, dryRun } = options;
   const seed = randomUUID();
   const budget = budgetOf(config, options);
   // Mining can take hours, so first see whether the fewest tasks that could do would be of any use.
   const fewest = Array.from({ length: LEAST_TASKS }, (_, index) => ({ id: `${index}` }));
   const outlook = estimate({ tasks: fewest, space, budget, seed, lastHoldout: [] });
   if (outlook.kind === "blocked" && !dryRun) return outlook.reason;
-  return { key, seed, budget, lastHoldout, ...(await workshop.findTasks(config, tasksWorthHaving(budget))) };
+  return { key, seed, budget, lastHoldout, ...(await runner.findTasks(config, tasksWorthHaving(budget))) };
 }
 
 function budgetOf({ budget }: Config, { leftUsd, usualUsd }: PaidOptions): TuningBudget {

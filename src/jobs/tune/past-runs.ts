@@ -9,7 +9,7 @@ const resultOf = ({ end }: FinishedRun): RunResult => end.data;
 
 /** What the journals say of each run, with what has since become of its issue and its pull request. */
 export async function pastRuns(finished: FinishedRun[], archive: Pick<Archive, "closedSince">): Promise<PastRun[]> {
-  const runs = finished.filter(isTelling);
+  const runs = finished.filter(isInformative);
   if (!runs[0]) return [];
   const closed = await archive.closedSince(Date.parse(runs[0].start.at));
   // A later run replaces the branch, so only the last one's patch can have been merged.
@@ -21,8 +21,8 @@ export async function pastRuns(finished: FinishedRun[], archive: Pick<Archive, "
   });
 }
 
-/** A fault says nothing about limits, and a patch that was never offered says nothing about what gets merged. */
-function isTelling(run: FinishedRun): boolean {
+/** Leaves out runs that were cut short and patches that were never offered: neither shows whether a limit is right. */
+function isInformative(run: FinishedRun): boolean {
   const { outcome, patch, pullRequest } = resultOf(run);
   return run.issue !== null && outcome !== "error" && outcome !== "cancelled" && (!patch || pullRequest !== null);
 }

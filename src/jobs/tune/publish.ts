@@ -2,13 +2,13 @@ import type { ConfigError } from "../../core/config/file.js";
 import type { Archive } from "../../core/ports/archive.js";
 import type { HeldTuning, TuningStore } from "../../core/ports/tuning-store.js";
 import { REPORT_TITLE, renderReport, renderSettingsError } from "./report.js";
-import { LAST_TEST, type LastTest, type Retuned } from "./retune.js";
+import { LAST_TEST, type LastTest, type RetuneResult } from "./retune.js";
 
-/** Under this name the report issue's number is kept. */
+/** The key under which the report issue's number is stored. */
 const REPORT = "report";
 
 /** Brings the one report issue up to date, and gives its number. It is opened only when there is something to say. */
-export async function publishReport(held: HeldTuning, archive: Archive, retuned: Retuned): Promise<number | null> {
+export async function publishReport(held: HeldTuning, archive: Archive, retuned: RetuneResult): Promise<number | null> {
   const known = await held.recall<number>(REPORT);
   const mayOpen = retuned.changed || retuned.settings.usd_per_month > 0;
   if (known === null && !mayOpen && retuned.versions.length === 0) return null;
@@ -17,7 +17,7 @@ export async function publishReport(held: HeldTuning, archive: Archive, retuned:
   return number;
 }
 
-/** Tells the report issue why it would otherwise go stale. It opens none: nobody may have asked for tuning. */
+/** Writes the settings' error into the report issue, if there is one. It opens none, since tuning may be unwanted. */
 export async function publishSettingsError(
   store: TuningStore,
   held: HeldTuning,

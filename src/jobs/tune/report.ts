@@ -1,24 +1,24 @@
 import { bullets, fitted, folded, paragraphs, table } from "../../core/markdown/layout.js";
 import { block, code, prose } from "../../core/markdown/safe.js";
+import type { TunedValues } from "../../core/ports/tuning-store.js";
 import { count, dollars, duration, some } from "../../core/text.js";
-import type { TunedValues } from "../../core/tuned.js";
 import type { Standing, Tuning } from "../../search/tuning/result.js";
 import type { Found, Paid } from "./paid.js";
-import type { LastTest, Retuned } from "./retune.js";
+import type { LastTest, RetuneResult } from "./retune.js";
 import { SKIPS } from "./task.js";
-import { spelled } from "./tuned.js";
+import { asYamlLines } from "./values.js";
 import { describeLimit, describeNoTest, describeTest, REFUSALS } from "./wording.js";
 
 export const REPORT_TITLE = "Fix-Me's tuning report";
 
 const day = (at: number): string => new Date(at).toISOString().slice(0, 10);
 const listed = (values: TunedValues): string =>
-  spelled(values)
+  asYamlLines(values)
     .map((line) => code(line))
     .join(", ");
 
 /** Issues are named in code spans, so that editing the report leaves no cross-reference on hundreds of them. */
-export function renderReport(retuned: Retuned): string {
+export function renderReport(retuned: RetuneResult): string {
   const { paid, limits } = retuned;
   const opening = [
     headline(retuned),
@@ -37,7 +37,10 @@ export function renderReport(retuned: Retuned): string {
 }
 
 /** For a tuning that never began. Which values are in force depends on the settings, so it cannot say. */
-export function renderSettingsError(message: string, earlier: Pick<Retuned, "at" | "lastTest" | "versions">): string {
+export function renderSettingsError(
+  message: string,
+  earlier: Pick<RetuneResult, "at" | "lastTest" | "versions">,
+): string {
   const opening = [
     `**Tuning did not start on ${day(earlier.at)},** because the settings have an error. The tuned values are as they were.`,
     block(message, 8000),
@@ -46,13 +49,13 @@ export function renderSettingsError(message: string, earlier: Pick<Retuned, "at"
   return fitted(opening, [earlier.lastTest && earlierTest(earlier.lastTest), history(earlier)], []);
 }
 
-function headline({ failure, dryRun, changed, at }: Retuned): string {
+function headline({ failure, dryRun, changed, at }: RetuneResult): string {
   if (failure) return `**Tuning stopped on ${day(at)}, and the settings are as they were.** ${prose(failure, 2000)}`;
   if (dryRun) return "**This was a dry run:** nothing was spent or changed.";
   return changed ? `**Fix-Me changed its settings** on ${day(at)}.` : `**No change** on ${day(at)}.`;
 }
 
-function valuesInForce({ tuned, repository }: Retuned): string {
+function valuesInForce({ tuned, repository }: RetuneResult): string {
   if (!tuned) return "No tuned value is in force.";
   const undo = repository.startsWith("local/") ? "DIR" : repository;
   return paragraphs(
@@ -61,7 +64,7 @@ function valuesInForce({ tuned, repository }: Retuned): string {
   );
 }
 
-function trials({ paid, lastTest, monthUsd, settings, failure }: Retuned): (string | false)[] {
+function trials({ paid, lastTest, monthUsd, settings, failure }: RetuneResult): (string | false)[] {
   const testedNow = paid.kind === "tuned" && paid.tuning.kind !== "untested";
   const allowed = settings.usd_per_month;
   return [
@@ -135,7 +138,7 @@ function standings(heading: string, rows: Standing[]): string {
   );
 }
 
-function history({ versions }: Pick<Retuned, "versions">): string | false {
+function history({ versions }: Pick<RetuneResult, "versions">): string | false {
   const lines = versions.toReversed().map(({ version, at, because }) => `Version ${version}, ${day(at)}. ${because}`);
   return versions.length > 0 && paragraphs("### Versions", bullets(lines, 10));
 }

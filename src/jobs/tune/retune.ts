@@ -1,27 +1,32 @@
 import type { ConfigLayer } from "../../core/config/file.js";
 import type { Config } from "../../core/config/schema.js";
 import { ExplainedError, Outage } from "../../core/errors.js";
-import type { FinishedRun, HeldTuning, TuningStore } from "../../core/ports/tuning-store.js";
+import type {
+  FinishedRun,
+  HeldTuning,
+  TunedInForce,
+  TunedVersion,
+  TuningStore,
+} from "../../core/ports/tuning-store.js";
 import { nameOf } from "../../core/run.js";
-import type { TunedInForce, TunedVersion } from "../../core/tuned.js";
 import { type LimitDecision, tuneLimits } from "../../search/tuning/limits.js";
 import type { Tuning } from "../../search/tuning/result.js";
 import type { Rules } from "../worker/guard/rules.js";
 import { type Paid, PLAN, tuneByTrials } from "./paid.js";
 import { pastRuns, usualUsd } from "./past-runs.js";
-import { adopting, currentVersion, settingsOf, successorOf } from "./tuned.js";
+import type { TrialRunner, TuningSubject } from "./trial-runner.js";
+import { adopting, currentVersion, settingsOf, successorOf } from "./values.js";
 import { describeLimit, describeTest } from "./wording.js";
-import type { Subject, Workshop } from "./workshop.js";
 
-export interface Retuning {
+export interface RetuneOptions {
   store: TuningStore;
   rules: Rules;
   held: HeldTuning;
-  subject: Subject;
+  subject: TuningSubject;
   /** The maintainers' settings files, lowest precedence first. */
   written: ConfigLayer[];
-  /** Free tuning does without one. */
-  openWorkshop(): Promise<Workshop>;
+  /** Called only for paid tuning. */
+  openRunner(): Promise<TrialRunner>;
   /** Finds the tasks and says what would be done, but spends and changes nothing. */
   dryRun: boolean;
   say(line: string): void;
@@ -35,7 +40,7 @@ export interface LastTest {
   tuning: Exclude<Tuning, { kind: "untested" }>;
 }
 
-export interface Retuned {
+export interface RetuneResult {
   repository: string;
   at: number;
   dryRun: boolean;
@@ -52,7 +57,7 @@ export interface Retuned {
   versions: TunedVersion[];
 }
 
-interface Situation extends Retuning {
+interface Situation extends RetuneOptions {
   current: TunedVersion;
   config: Config;
   runs: FinishedRun[];
@@ -61,8 +66,8 @@ interface Situation extends Retuning {
 const MOST_RUNS = 500;
 export const LAST_TEST = "last-test";
 
-/** One tuning of one repository: by trials if they are paid for, and else or then by past runs. */
-export async function retune(retuning: Retuning): Promise<Retuned> {
+/** One tuning of one repository: first by trials, if they are paid for, and then by past runs. */
+export async function retune(retuning: RetuneOptions): Promise<RetuneResult> {
   const { store, held, written, dryRun } = retuning;
   const { repository } = held;
   const current = await currentVersion(store, repository);
@@ -70,14 +75,18 @@ export async function retune(retuning: Retuning): Promise<Retuned> {
   const runs = await store.finishedRuns(repository, MOST_RUNS);
   const situation = { ...retuning, current, config, runs };
 
-  const result: Pick<Retuned, "paid" | "limits" | "failure"> = { paid: { kind: "off" }, limits: [], failure: null };
+  const result: Pick<RetuneResult, "paid" | "limits" | "failure"> = {
+    paid: { kind: "off" },
+    limits: [],
+    failure: null,
+  };
   try {
     if (config.tuning.usd_per_month > 0 || dryRun) result.paid = await byTrials(situation);
     // Past runs say nothing about values that have only just been adopted.
     const adopted = result.paid.kind === "tuned" && result.paid.tuning.kind === "adopted";
     if (!adopted) result.limits = await byPastRuns(situation);
   } catch (error) {
-    // What may pass only puts the tuning off. What needs mending is for its report to tell.
+    // A passing outage postpones the tuning. A fault that needs mending goes into its report.
     if (!(error instanceof ExplainedError) || (error instanceof Outage && !error.needsMending)) throw error;
     result.failure = error.message;
   }
@@ -102,7 +111,7 @@ async function byTrials(situation: Situation): Promise<Paid> {
   const { store, held, config, current, written } = situation;
   const paid = await tuneByTrials({
     ...situation,
-    workshop: await situation.openWorkshop(),
+    runner: await situation.openRunner(),
     leftUsd: Math.max(0, config.tuning.usd_per_month - (await store.monthUsd(held.repository))),
     usualUsd: usualUsd(situation.runs),
     lastHoldout: (await held.recall<LastTest>(LAST_TEST))?.tuning.holdout ?? [],

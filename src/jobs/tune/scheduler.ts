@@ -11,15 +11,15 @@ import type { Guarded } from "../worker/guard/guarded.js";
 import type { Rules } from "../worker/guard/rules.js";
 import { whileHeld } from "./lease.js";
 import { publishReport, publishSettingsError } from "./publish.js";
-import { type Retuning, retune } from "./retune.js";
-import type { Workshop, WorkshopOptions } from "./workshop.js";
+import { type RetuneOptions, retune } from "./retune.js";
+import type { TrialRunner, TrialRunnerOptions } from "./trial-runner.js";
 
 export interface SchedulerOptions {
   store: TuningStore;
   rules: Rules;
   log: Log;
   archiveFor(target: InRepository & { installation: number }, signal: AbortSignal): Guarded<Archive>;
-  workshopFor(occasion: Pick<WorkshopOptions, "repository" | "subject" | "signal" | "say" | "pause">): Workshop;
+  runnerFor(options: Pick<TrialRunnerOptions, "repository" | "subject" | "signal" | "say" | "pause">): TrialRunner;
 }
 
 const POLL_MS = 5000;
@@ -75,7 +75,7 @@ async function readSettings(store: TuningStore, held: HeldTuning, archive: Archi
 }
 
 async function tuneAndReport(
-  { store, rules, log, workshopFor }: SchedulerOptions,
+  { store, rules, log, runnerFor }: SchedulerOptions,
   {
     held,
     archive,
@@ -84,13 +84,13 @@ async function tuneAndReport(
   }: { held: HeldTuning; archive: Archive; written: ConfigLayer[]; signal: AbortSignal },
 ): Promise<void> {
   const { repository } = held;
-  const watch: Pick<Retuning, "say" | "pause"> = {
+  const watch: Pick<RetuneOptions, "say" | "pause"> = {
     say: (line) => log.info({ repository }, `Tuning: ${line}`),
     async pause() {
       if (signal.aborted || (await store.hasRuns())) throw new Interrupted({ kind: "handed-over" });
     },
   };
-  const openWorkshop = async (): Promise<Workshop> => workshopFor({ ...watch, repository, subject: archive, signal });
+  const openRunner = async (): Promise<TrialRunner> => runnerFor({ ...watch, repository, subject: archive, signal });
   const retuned = await retune({
     ...watch,
     store,
@@ -98,7 +98,7 @@ async function tuneAndReport(
     held,
     subject: archive,
     written,
-    openWorkshop,
+    openRunner,
     dryRun: false,
   });
   // A tuning that was cut short may look like one that failed.

@@ -8,39 +8,39 @@ import { dollars } from "../../core/text.js";
 import { type Configuration, layerOf } from "../../search/tuning/configuration.js";
 import type { Problem, TrialResult } from "../../search/tuning/problem.js";
 import type { Task } from "./task.js";
-import { spelled } from "./tuned.js";
-import type { Tried, Workshop } from "./workshop.js";
+import type { TrialOutcome, TrialRunner } from "./trial-runner.js";
+import { asYamlLines } from "./values.js";
 
 export interface TrialOptions {
   held: HeldTuning;
-  workshop: Workshop;
-  /** The incumbent. */
+  runner: TrialRunner;
+  /** The settings in force, which a challenger has to beat. */
   config: Config;
   seed: string;
   say(line: string): void;
   pause(): Promise<void>;
 }
 
-/** So many tasks lost one after another are an outage, and no fault of the tasks. */
+/** When this many tasks are dropped in a row, the cause is taken to be an outage and not the tasks. */
 const MOST_DROPS_IN_A_ROW = 3;
 
 /** The tuner's trial function. Each result is kept, so a tuning that starts again pays for none of them twice. */
-export function keptTrials({ held, workshop, config, seed, say, pause }: TrialOptions): Problem<Task>["trial"] {
+export function keptTrials({ held, runner, config, seed, say, pause }: TrialOptions): Problem<Task>["trial"] {
   const prompts = promptsDigest();
-  /** Kept only once a later trial has shown that they were no outage. */
+  /** Dropped tasks are stored only after a later trial has worked, which shows that no outage caused them. */
   const drops = new Map<string, TrialResult>();
 
-  async function twice(task: Task, settings: Config): Promise<Tried> {
-    const first = await workshop.attempt(task, settings);
+  async function twice(task: Task, settings: Config): Promise<TrialOutcome> {
+    const first = await runner.attempt(task, settings);
     if (first.kind !== "fault" || first.refused) return first;
     await pause();
-    const second = await workshop.attempt(task, settings);
+    const second = await runner.attempt(task, settings);
     return second.kind === "fault" ? { ...second, usd: first.usd + second.usd } : second;
   }
 
   return async (task, configuration, phase) => {
     const settings = resolveConfig(config, layerOf(configuration));
-    const lasting = `trial/${jsonKey([task, whatMatters(settings), workshop.defaultModel, prompts])}`;
+    const lasting = `trial/${jsonKey([task, whatMatters(settings), runner.defaultModel, prompts])}`;
     // The holdout is run afresh in each tuning, and a fault says nothing to a later one.
     const passing = `${lasting}/${phase}/${seed}`;
     const kept =
@@ -75,10 +75,10 @@ function whatMatters({ label, pull_request, tuning, base_branch, budget, ...rest
 }
 
 function nameOf(configuration: Configuration): string {
-  return spelled(configuration).join(", ") || "the settings in force";
+  return asYamlLines(configuration).join(", ") || "the settings in force";
 }
 
-function verdictOn(tried: Exclude<Tried, { kind: "out-of-money" }>): string {
+function verdictOn(tried: Exclude<TrialOutcome, { kind: "out-of-money" }>): string {
   if (tried.kind === "fault") return `fault (${tried.message})`;
   return tried.resolved ? "resolved" : "unresolved";
 }

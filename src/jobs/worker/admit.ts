@@ -7,12 +7,12 @@ import { block } from "../../core/markdown/safe.js";
 import type { ForgeReads } from "../../core/ports/forge.js";
 import type { GitHubTrigger, Trigger } from "../../core/run.js";
 import { dollars } from "../../core/text.js";
-import { currentVersion, type Settings, settingsOf } from "../tune/tuned.js";
+import { currentVersion, type Settings, settingsOf } from "../tune/values.js";
 import type { Rules } from "./guard/rules.js";
 import type { JobDeps } from "./job-deps.js";
 
 /** Why a maintainer's request is not carried out. `body` is the one reply. */
-export interface Refusal {
+export interface RefusedRequest {
   kind: "refused";
   outcome: "error" | "over_budget" | "answered";
   body: string;
@@ -21,13 +21,13 @@ export interface Refusal {
 }
 
 /** Turns down a request that makes no sense where it was given. */
-export function refusal(body: string): Refusal {
+export function refusal(body: string): RefusedRequest {
   return { kind: "refused", outcome: "answered", body };
 }
 
-export type Admission = ({ kind: "admitted" } & Settings) | Refusal;
+export type Admission = ({ kind: "admitted" } & Settings) | RefusedRequest;
 
-/** Nothing is posted, and nothing spent, for a stranger or for another label. */
+/** False for a stranger's request and for another label. Nothing is posted or spent for those. */
 export async function isForFixMe(forge: ForgeReads, trigger: GitHubTrigger): Promise<boolean> {
   if (trigger.kind === "ci" || trigger.kind === "pull-push" || trigger.kind === "pull-ready") return true;
   if (trigger.kind === "label" && (await labelOf(forge)).toLowerCase() !== trigger.label.toLowerCase()) return false;
@@ -104,7 +104,7 @@ function asFault(error: unknown): ConfigError {
   throw error;
 }
 
-/** A file with an error elsewhere still says which label should be told of it. */
+/** The label that starts a run. It is read even from a file with other errors, so that those can be reported. */
 export async function labelOf(forge: ForgeReads): Promise<string> {
   const read = await forge.readConfigFiles().catch(asFault);
   const files = read instanceof ConfigError ? [] : read;

@@ -9,7 +9,7 @@ import { isForFixMe } from "./admit.js";
 import { type WorkerDeps, withLeaseGuard } from "./job-deps.js";
 import type { Lease } from "./lease.js";
 
-/** The last word on a run whose retries or days of waiting are used up, for whoever is waiting for it. */
+/** Tells whoever asked for a run that its retries, or its days of waiting, are used up. */
 export const giveUp =
   (shared: WorkerDeps) =>
   async (lease: Lease<GitHubTrigger>, cause: unknown): Promise<void> => {

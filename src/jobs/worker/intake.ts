@@ -2,7 +2,7 @@ import type { Disposition, HeldRun } from "../../core/ports/store.js";
 import { issueOfBranch, nameOf, withdrawal } from "../../core/run.js";
 import { type JobKind, type JobRequest, kindsTaking, type QueuedKind } from "../kind.js";
 import { renderWaiting } from "../publish/status.js";
-import { admit, commandOf, isForFixMe, labelOf, type Refusal, refusal, settingsFor } from "./admit.js";
+import { admit, commandOf, isForFixMe, labelOf, type RefusedRequest, refusal, settingsFor } from "./admit.js";
 import { type JobDeps, type WorkerDeps, withLeaseGuard } from "./job-deps.js";
 import { refuse, reply } from "./reply.js";
 import { joinLine } from "./turn.js";
@@ -73,7 +73,7 @@ function isBareRun({ trigger, command }: JobRequest): boolean {
   return !command.instructions && command.budget === null && command.base === null;
 }
 
-async function issueIsGone({ forge, trigger }: JobRequest): Promise<Refusal | null> {
+async function issueIsGone({ forge, trigger }: JobRequest): Promise<RefusedRequest | null> {
   const reason = trigger.kind === "comment" && withdrawal(await forge.readIssue(), trigger);
   return reason ? refusal(`Fix-Me did not start, because ${reason}. Reopen it, then comment again.`) : null;
 }

@@ -11,7 +11,7 @@ export class Lease<Cause extends Trigger = Trigger> {
   readonly #stopHeartbeat: () => void;
   #deadline: NodeJS.Timeout | undefined;
   #minutes: number | undefined;
-  /** The clock stood at `#keptMs` when the run last got further, which was at `#keptAt`. */
+  /** The working time, and the moment, at which the run last made progress. */
   #keptMs: number;
   #keptAt = performance.now();
   #lostMs = 0;
@@ -50,7 +50,7 @@ export class Lease<Cause extends Trigger = Trigger> {
     if (this.#parked && endsWait(kind, this.#parked.of)) this.#parked = null;
   }
 
-  /** An outage has undone all since the run last got further, so that time is given back. */
+  /** Gives back the time since the run last made progress, because an outage has wasted it. */
   forgive(): void {
     this.#lostMs += this.#lap();
     this.#setDeadline();

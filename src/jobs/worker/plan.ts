@@ -9,10 +9,10 @@ import type { QueuedJob, QueuedKind, RunPlan } from "../kind.js";
 import { termsIn } from "../run/job.js";
 import { steering } from "../run/steering.js";
 import { withMends } from "../run/waiting/mended-settings.js";
-import { type Admission, admit, type Refusal, settingsFor } from "./admit.js";
+import { type Admission, admit, type RefusedRequest, settingsFor } from "./admit.js";
 import type { JobDeps } from "./job-deps.js";
 
-export type Planned = { kind: "planned"; plan: RunPlan; config: Config } | { kind: "unwanted" } | Refusal;
+export type Planned = { kind: "planned"; plan: RunPlan; config: Config } | { kind: "unwanted" } | RefusedRequest;
 
 /** Reads from GitHub all that a run of this kind starts from, and asks the kind what it will do. */
 export async function planRun(

@@ -2,7 +2,7 @@ import type { Collaboration, PullRequestState } from "../../core/ports/collabora
 import type { Store } from "../../core/ports/store.js";
 import { issueOfBranch } from "../../core/run.js";
 
-/** Dated before any webhook, so that it fills a gap in the records and overrules nothing. */
+/** Records a pull request as open. The record is dated zero, so that any webhook's record overrules it. */
 export async function recordOpen(store: Store, repository: string, number: number, branch: string): Promise<void> {
   const issue = issueOfBranch(branch);
   if (issue) await store.recordPullRequest({ repository, number, issue, state: "open", at: 0 });

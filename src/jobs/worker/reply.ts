@@ -1,7 +1,7 @@
 import type { Disposition } from "../../core/ports/store.js";
 import { type GitHubTrigger, wasAsked } from "../../core/run.js";
 import { STATUS_KEY } from "../run/state.js";
-import type { Refusal } from "./admit.js";
+import type { RefusedRequest } from "./admit.js";
 import type { JobDeps } from "./job-deps.js";
 
 export const NOT_OURS = "Fix-Me works only on issues, and on its own pull requests while they are open.";
@@ -16,7 +16,11 @@ export async function reply({ forgeFor }: JobDeps, trigger: GitHubTrigger, body:
 }
 
 /** Work that nobody asked for, such as the repair of failing CI, is refused in silence. */
-export async function refuse(deps: JobDeps, trigger: GitHubTrigger, { outcome, body }: Refusal): Promise<Disposition> {
+export async function refuse(
+  deps: JobDeps,
+  trigger: GitHubTrigger,
+  { outcome, body }: RefusedRequest,
+): Promise<Disposition> {
   if (wasAsked(trigger)) await reply(deps, trigger, body);
   return { kind: "done", outcome };
 }

@@ -19,7 +19,7 @@ export async function joinLine(run: HeldRun, ticket: Ticket): Promise<void> {
   await run.takeTurn(needsOf(ticket), () => "not yet");
 }
 
-/** Null when the run may start. `first`: it waits for a limit, rather than for older runs. */
+/** Null when the run may start. `first`: a limit is in its way. `behind`: older runs wait too. */
 export function takeTurn(run: HeldRun, ticket: Ticket): Promise<"first" | "behind" | null> {
   const needs = needsOf(ticket);
   return run.takeTurn(needs, (crowd) => {

@@ -8,7 +8,7 @@ import type { Log } from "../run/services.js";
 import type { Announce } from "../run/waiting/announce.js";
 import { Lease } from "./lease.js";
 
-/** One that throws is tried again later. An outage parks it. */
+/** A job that throws is tried again later. One that throws an Outage is parked. */
 export type LaneJob = (lease: Lease<GitHubTrigger>, log: Log) => Promise<Disposition>;
 
 export interface Jobs extends Record<Lane, LaneJob> {
@@ -33,7 +33,7 @@ const NOTICES = 2;
 const LONGEST_WAIT_MS = 10 * 60_000;
 /** With waits that double from five seconds, this is about three hours. */
 const MOST_FAILURES = 24;
-/** While not even its last word can be posted, a run is kept for about three days. */
+/** While not even the comment that gives up can be posted, a run is kept for about three days. */
 const MOST_UNTOLD_FAILURES = 450;
 const MOST_DEATHS = 8;
 
@@ -92,7 +92,7 @@ async function carryOut(
   async function abandon(cause: unknown): Promise<void> {
     log.error({ err: cause }, "A run is being given up");
     try {
-      // Saying so may be the very thing that kills the worker.
+      // Posting that comment may itself be what kills the worker, so it is tried only so often.
       if (run.deaths <= MOST_DEATHS + 1) await jobs.giveUp?.(lease, cause);
     } catch (err) {
       log.error({ err }, "Its issue could not be told");
@@ -127,7 +127,7 @@ async function carryOut(
   async function stayBehind(obstacle: Obstacle): Promise<void> {
     const { limitMs } = patience;
     if ((lease.parkedMs ?? 0) >= limitMs) {
-      // A passing fault is told as what the other run was doing, which may name somebody else's private repository.
+      // The message of a passing fault describes the other run's work, and may name somebody else's private repository.
       const message = obstacle.needsMending
         ? obstacle.message
         : "Another run kept trying, and this one waited behind it.";
@@ -137,13 +137,13 @@ async function carryOut(
     await run.leave({ kind: "held", obstacle, told: delayMs === null, delayMs: delayMs ?? 0, limitMs });
   }
 
-  if (run.deaths >= MOST_DEATHS) return abandon(poisoned(run));
+  if (run.deaths >= MOST_DEATHS) return abandon(keepsKillingWorkers(run));
   if (run.heldBy) return stayBehind(run.heldBy);
   let disposition: Disposition;
   try {
     disposition = await jobs[lane](lease, log);
   } catch (err) {
-    // Whatever was cut short may have failed in its own words.
+    // The worker is stopping, so the error is most likely the interruption's, and counts as no failure.
     if (stop.aborted) return run.release(0);
     const outage = outageIn(err);
     if (outage) return park(outage);
@@ -155,7 +155,7 @@ async function carryOut(
   if (disposition.kind === "done") log.info({ outcome: disposition.outcome }, "A run ended");
 }
 
-function poisoned({ deaths }: ClaimedRun): Error {
+function keepsKillingWorkers({ deaths }: ClaimedRun): Error {
   return new ExplainedError(
     `The worker died ${deaths} times at the same point of this run. Ask the operator to check its log and its memory.`,
   );

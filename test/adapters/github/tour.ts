@@ -109,7 +109,7 @@ async function lookBack({ app }: Rig, pull: HostedPullRequest) {
   await pull.mergeIn();
   const archive = app.archive(TARGET, signal);
   await archive.closedSince(0);
-  for (const solved of await archive.solvedIssues()) await archive.eveOf(solved);
+  for (const solved of await archive.solvedIssues()) await archive.stateBeforeFix(solved);
   for (const body of ["One", "Two"]) await archive.ensureReport({ title: "Tuning", body, known: null, mayOpen: true });
 }
 

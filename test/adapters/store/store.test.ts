@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { inspectStore, openStore } from "../../../src/app/wiring.js";
 import { QueueFull } from "../../../src/core/ports/store.js";
 import { Interrupted } from "../../../src/core/run.js";
-import { UNTUNED } from "../../../src/jobs/tune/tuned.js";
+import { UNTUNED } from "../../../src/jobs/tune/values.js";
 import { claimNext } from "../../support/claim.js";
 import { runCli } from "../../support/cli.js";
 import { endData, event } from "../../support/events.js";

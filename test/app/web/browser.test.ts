@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, test } from "vitest";
 import { writeOutputs } from "../../../src/app/cli/outputs.js";
-import { UNTUNED } from "../../../src/jobs/tune/tuned.js";
+import { UNTUNED } from "../../../src/jobs/tune/values.js";
 import { servedAids } from "../../adapters/embeddings/embeddings-server.js";
 import { startApp } from "../../support/app.js";
 import { needs } from "../../support/needs.js";

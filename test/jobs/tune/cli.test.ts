@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { nameOfTarget } from "../../../src/app/cli/tune-target.js";
 import { openStore } from "../../../src/app/wiring.js";
-import { successorOf, UNTUNED } from "../../../src/jobs/tune/tuned.js";
+import { successorOf, UNTUNED } from "../../../src/jobs/tune/values.js";
 import { runCli } from "../../support/cli.js";
 import { makeRepository } from "../../support/git.js";
 import { MAINTAINER, startGitHub } from "../../support/github/index.js";

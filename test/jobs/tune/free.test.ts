@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { revert } from "../../../src/jobs/tune/tuned.js";
+import { revert } from "../../../src/jobs/tune/values.js";
 import { NAME, startTuner } from "./rig.js";
 
 /** Thirty merged fixes of ten steps, and five hopeless runs that took all sixty. */

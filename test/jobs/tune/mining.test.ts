@@ -6,7 +6,7 @@ import { createServices, openStore } from "../../../src/app/wiring.js";
 import { resolveConfig } from "../../../src/core/config/file.js";
 import type { SolvedIssue } from "../../../src/core/ports/archive.js";
 import type { Task } from "../../../src/jobs/tune/task.js";
-import { openWorkshop } from "../../../src/jobs/tune/workshop.js";
+import { openTrialRunner } from "../../../src/jobs/tune/trial-runner.js";
 import { MAINTAINER, startGitHub } from "../../support/github/index.js";
 import { type FakeReply, type SeenRequest, startProvider } from "../../support/provider.js";
 import { needsSandbox, scratchFolder } from "../../support/sandboxes.js";
@@ -24,7 +24,7 @@ async function hostedShop() {
   const env = { ...github.env, GITHUB_TOKEN: github.credentials.personalToken(MAINTAINER) };
   const openArchive = async () => (await tokenArchive({ repository: repository.name, env, dataDir, signal })).archive;
 
-  async function workshop(
+  async function runnerOf(
     sandbox = "none",
     respond: (request: SeenRequest) => FakeReply | Promise<FakeReply> = scripted({}),
   ) {
@@ -37,9 +37,9 @@ async function hostedShop() {
     const watch = { say() {}, pause: async () => void pauses.count++ };
     const subject = await openArchive();
     const options = { ...watch, services, store, subject, repository: repository.name, models: [], signal };
-    return { ...openWorkshop(options), provider, store, pauses };
+    return { ...openTrialRunner(options), provider, store, pauses };
   }
-  return { github, repository, person: maintainerOf(repository), openArchive, workshop };
+  return { github, repository, person: maintainerOf(repository), openArchive, runnerOf };
 }
 
 test("each query is valid in GitHub's published schema", () => {
@@ -50,8 +50,8 @@ test("the base is the branch just before the fix, whether it was merged, squashe
   const { person, openArchive } = await hostedShop();
   const bases = (["rebase", "merge", "squash", "rebase"] as const).map((how, at) => person.solve(at + 1, how).base);
   const archive = await openArchive();
-  const eves = await Promise.all((await archive.solvedIssues()).map((solved) => archive.eveOf(solved)));
-  expect(eves.reverse()).toMatchObject(bases.map((base) => ({ base })));
+  const states = await Promise.all((await archive.solvedIssues()).map((solved) => archive.stateBeforeFix(solved)));
+  expect(states.reverse()).toMatchObject(bases.map((base) => ({ base })));
 });
 
 test("issues are read past the first page, and only those that one merged pull request closed count", async () => {
@@ -81,7 +81,7 @@ test("an issue reads as it did when the pull request was opened", async () => {
 
   const archive = await openArchive();
   const [solved] = (await archive.solvedIssues()) as [SolvedIssue];
-  expect(await archive.eveOf(solved)).toMatchObject({
+  expect(await archive.stateBeforeFix(solved)).toMatchObject({
     issue: {
       title: "Item 1 costs nothing",
       body: "It should cost 1.",
@@ -92,8 +92,8 @@ test("an issue reads as it did when the pull request was opened", async () => {
     },
   });
   Object.assign(issue.revisions[1] ?? {}, { body: null });
-  expect(await archive.eveOf(solved)).toBe("later-text");
-  expect(await archive.eveOf({ ...solved, merge: "1".repeat(40) })).toBe("off-branch");
+  expect(await archive.stateBeforeFix(solved)).toBe("later-text");
+  expect(await archive.stateBeforeFix({ ...solved, merge: "1".repeat(40) })).toBe("off-branch");
 });
 
 test("GraphQL's rate limit, which comes as a 200, is explained", async () => {
@@ -107,7 +107,7 @@ test("GraphQL's rate limit, which comes as a 200, is explained", async () => {
 });
 
 test("a task needs a test that fails before and passes after, and is measured only once", async () => {
-  const { github, person, workshop } = await hostedShop();
+  const { github, person, runnerOf } = await hostedShop();
   const { report, openPull, land, mend, addTests } = person;
   const wavering = `test("wavers", async () => { const fs = await import("node:fs"); const seen = fs.existsSync("seen"); fs.writeFileSync("seen", ""); assert.ok(seen); });\n`;
   const [good, twin] = [report(1), report(1)];
@@ -120,7 +120,7 @@ test("a task needs a test that fails before and passes after, and is measured on
   const early = openPull();
   land(early, "squash", [mend(6), addTests(priceTest(6))], report(6));
 
-  const { findTasks, pauses } = await workshop();
+  const { findTasks, pauses } = await runnerOf();
   const found = await findTasks(config, 30);
   expect(found.tasks).toMatchObject([{ id: `#${good.number}`, commit: base }]);
   expect(found.tasks[0]?.hidden).toMatchObject({
@@ -146,7 +146,7 @@ describe("in a sandbox", () => {
   needsSandbox("bubblewrap");
 
   test("a trial finds no later commit, comment or edit, no hidden test and no network", async () => {
-    const { github, repository, person, workshop } = await hostedShop();
+    const { github, repository, person, runnerOf } = await hostedShop();
     const issue = person.report(1);
     const pull = person.openPull();
     issue.edit({ title: "SECRET title", body: "SECRET body" });
@@ -163,7 +163,7 @@ describe("in a sandbox", () => {
       `node -e 'fetch("${github.url}/api/v3/users/probe").catch(() => console.log("NO-" + "NETWORK"))'`,
     ];
     const script = scripted({ report: [...looks.map((look) => bash(look)), submitReport({ status: "needs_info" })] });
-    const { findTasks, attempt, provider, store } = await workshop("bubblewrap", script);
+    const { findTasks, attempt, provider, store } = await runnerOf("bubblewrap", script);
     const [task] = (await findTasks(config, 30)).tasks as [Task];
     expect(await attempt(task, config)).toMatchObject({ kind: "measured", resolved: false });
 

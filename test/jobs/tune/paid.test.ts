@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { revert } from "../../../src/jobs/tune/tuned.js";
+import { revert } from "../../../src/jobs/tune/values.js";
 import { claimNext } from "../../support/claim.js";
 import { labelling, measured, NAME, ONE_CHOICE, spend, startTuner } from "./rig.js";
 

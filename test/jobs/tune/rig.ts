@@ -10,8 +10,8 @@ import { spendOf } from "../../../src/core/ledger.js";
 import type { HeldRun, LedgerEntry } from "../../../src/core/ports/store.js";
 import { tuneNextDue } from "../../../src/jobs/tune/scheduler.js";
 import type { Task } from "../../../src/jobs/tune/task.js";
-import { currentVersion, settingsOf } from "../../../src/jobs/tune/tuned.js";
-import type { Tried, Workshop } from "../../../src/jobs/tune/workshop.js";
+import type { TrialOutcome, TrialRunner } from "../../../src/jobs/tune/trial-runner.js";
+import { currentVersion, settingsOf } from "../../../src/jobs/tune/values.js";
 import { readRules } from "../../../src/jobs/worker/guard/rules.js";
 import { endData, startData } from "../../support/events.js";
 import { APP, startGitHub } from "../../support/github/index.js";
@@ -19,7 +19,7 @@ import { HostedIssue, HostedPullRequest } from "../../support/github/issue.js";
 
 export const NAME = "acme/shop";
 export const TARGET = { repository: NAME, installation: APP.installation };
-export const measured = (resolved: boolean): Tried => ({ kind: "measured", resolved, usd: 0.1, seconds: 60 });
+export const measured = (resolved: boolean): TrialOutcome => ({ kind: "measured", resolved, usd: 0.1, seconds: 60 });
 
 /** Leaves only the fixer's model to be raced. Of many open settings, a tuning draws a few by lot. */
 export const ONE_CHOICE = {
@@ -68,9 +68,10 @@ export async function startTuner(settings: object = {}) {
     tried: [] as string[],
     errors: [] as unknown[],
     priced: (_model: string) => true,
-    attempt: (_task: Task, config: Config): Tried | Promise<Tried> => measured(config.agents.fixer.model === "large"),
+    attempt: (_task: Task, config: Config): TrialOutcome | Promise<TrialOutcome> =>
+      measured(config.agents.fixer.model === "large"),
   };
-  const workshop: Workshop = {
+  const runner: TrialRunner = {
     defaultModel: "small",
     models: [{ name: "large", temperatures: [], efforts: [] }],
     isPriced: (model) => world.priced(model),
@@ -90,7 +91,7 @@ export async function startTuner(settings: object = {}) {
     rules: readRules({}),
     log,
     archiveFor: app.archive,
-    workshopFor: () => workshop,
+    runnerFor: () => runner,
   };
   const poll = () => tuneNextDue(options, new AbortController().signal);
   const inForce = async () => settingsOf(await currentVersion(store.tuning, NAME), []).config;

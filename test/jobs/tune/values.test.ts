@@ -3,7 +3,7 @@ import { sqliteStore } from "../../../src/adapters/store/sqlite.js";
 import { systemPrompt } from "../../../src/agents/loop/prompts.js";
 import { PROMPT_VARIANTS } from "../../../src/core/config/schema.js";
 import { readAllowedModels } from "../../../src/jobs/tune/allowed-models.js";
-import { adopting, currentVersion, revert, settingsOf, successorOf, UNTUNED } from "../../../src/jobs/tune/tuned.js";
+import { adopting, currentVersion, revert, settingsOf, successorOf, UNTUNED } from "../../../src/jobs/tune/values.js";
 
 const challenger = { "agents.fixer.model": "large", "agents.fixer.temperature": 0.5, "search.rounds": 1 };
 const adopted = successorOf(UNTUNED, { ...adopting(UNTUNED, challenger, []), because: "" });

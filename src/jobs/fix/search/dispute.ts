@@ -9,12 +9,12 @@ import { block, code, prose } from "../../../core/markdown/safe.js";
 import type { Reproduction } from "../../../core/report.js";
 import type { Baselines } from "../../../judge/baseline.js";
 import { patchOf, treeOf } from "../../../judge/trees.js";
-import type { Findings } from "../reuse-report.js";
+import type { ReportFindings } from "../reuse-report.js";
 
 export interface DisputeParties {
   baselines: Baselines;
   /** Freezes the revised reproduction, and gives the assignment that goes with it. */
-  onRevised(revised: Findings): Promise<Assignment>;
+  onRevised(revised: ReportFindings): Promise<Assignment>;
   onNote(note: string): void;
 }
 

@@ -8,7 +8,7 @@ import { termsIn } from "../job.js";
 import { statusPlace } from "../state.js";
 import { renderNotice } from "./notice.js";
 
-/** Says why a run waits, where its asker looks. `retryAt` is null when another run tries for it. */
+/** Says why a run waits, in the comment that whoever asked for it will read. `retryAt` is null when another run tries for it. */
 export type Announce = (lease: Lease<GitHubTrigger>, obstacle: Obstacle, retryAt: number | null) => Promise<void>;
 
 export const announce =
@@ -25,8 +25,8 @@ export const announce =
   };
 
 /**
- * Writes the run's own comment. A command on an issue is answered apart until its run begins, since the issue's status
- * comment may hold an earlier run's result.
+ * Writes the run's own comment. Until its run begins, a command on an issue gets a reply of its own, since the issue's
+ * status comment may hold an earlier run's result.
  */
 export async function sayOfRun(
   deps: JobDeps,

@@ -9,7 +9,7 @@ type InHand = EventData<"in-hand">;
 
 /** From here on the run needs only GitHub: however long delivery has to wait, no model or sandbox is used again. */
 export function keepInHand(journal: Journal, state: FixState, conclusion: InHand["conclusion"]): Promise<InHand> {
-  // An evaluation goes on from a journal under a new run.
+  // The run's id is left out, because an evaluation resumes a journal under a new one.
   const { run, isCeiling, stages, ...learned } = state;
   return journal.record("in-hand", PATH, { state: learned, conclusion });
 }

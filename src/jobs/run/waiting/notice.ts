@@ -51,7 +51,7 @@ function renderSettingsNotice({ message, detail }: Obstacle, { retryMs, limitMs 
   );
 }
 
-/** The last word on a run that has waited as long as it may. */
+/** Why a run ends that has waited as long as it may. */
 export function waitedInVain({ of, message }: Pick<Obstacle, "of" | "message">, { limitMs }: Patience): string {
   return `Fix-Me waited ${longSpan(limitMs)} for ${WAITS_FOR[of]}. ${message}`;
 }

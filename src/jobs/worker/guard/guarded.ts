@@ -11,7 +11,7 @@ const READS: Record<keyof (ForgeReads & CollaborationReads & ArchiveReads), true
   checkout: true,
   closedSince: true,
   defaultBranch: true,
-  eveOf: true,
+  stateBeforeFix: true,
   fetchBranch: true,
   foreignCommits: true,
   forgeAt: true,

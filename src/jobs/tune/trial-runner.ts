@@ -7,37 +7,38 @@ import type { Store } from "../../core/ports/store.js";
 import type { Measure } from "../../search/tuning/problem.js";
 import type { AllowedModel } from "../../search/tuning/space.js";
 import { runTrial } from "../evaluate/trial.js";
-import { checkTasks, type Mine, mineArchive } from "./mine.js";
+import { checkTasks, type MiningOptions, mineArchive } from "./mining.js";
 import { hiddenTests, type Task, type Tasks } from "./task.js";
 
 /** A repository on a code host, whose closed issues are mined; or a clone with a file of tasks, oldest first. */
-export type Subject = Archive | (Past & { tasks: Task[] });
+export type TuningSubject = Archive | (Past & { tasks: Task[] });
 
-export type Tried =
+export type TrialOutcome =
   | ({ kind: "measured" } & Measure)
   /** `refused`: the provider turned a request down for good, as it does a temperature that the model cannot take. */
   | { kind: "fault"; usd: number; message: string; refused: boolean }
   | { kind: "out-of-money" };
 
 /** All of paid tuning that needs a sandbox or a model. */
-export interface Workshop {
+export interface TrialRunner {
   /** The operator's `LLM_MODEL` and `FIX_ME_TUNING_MODELS`. */
   defaultModel: string | null;
   models: AllowedModel[];
   isPriced(model: string): boolean;
-  /** Differs when the tasks come from elsewhere. */
+  /** Identifies where the tasks come from, so that a plan for other tasks is not resumed. */
   source: string;
   findTasks(config: Config, wanted: number): Promise<Tasks>;
-  attempt(task: Task, config: Config): Promise<Tried>;
+  attempt(task: Task, config: Config): Promise<TrialOutcome>;
 }
 
-export interface WorkshopOptions extends Pick<Mine, "services" | "repository" | "signal" | "say" | "pause"> {
+export interface TrialRunnerOptions
+  extends Pick<MiningOptions, "services" | "repository" | "signal" | "say" | "pause"> {
   store: Store;
-  subject: Subject;
+  subject: TuningSubject;
   models: AllowedModel[];
 }
 
-export function openWorkshop(options: WorkshopOptions): Workshop {
+export function openTrialRunner(options: TrialRunnerOptions): TrialRunner {
   const { services, subject, models } = options;
   return {
     defaultModel: services.defaultModel,
@@ -46,17 +47,19 @@ export function openWorkshop(options: WorkshopOptions): Workshop {
     source: jsonKey(["tasks" in subject && subject.tasks]),
     attempt: (task, config) => attempt(options, task, config),
     async findTasks(config, wanted) {
-      const mine = { ...options, config };
-      return "tasks" in subject ? checkTasks(mine, subject, subject.tasks, wanted) : mineArchive(mine, subject, wanted);
+      const mining = { ...options, config };
+      return "tasks" in subject
+        ? checkTasks(mining, subject, subject.tasks, wanted)
+        : mineArchive(mining, subject, wanted);
     },
   };
 }
 
 async function attempt(
-  { services, store, repository, subject, signal }: WorkshopOptions,
+  { services, store, repository, subject, signal }: TrialRunnerOptions,
   { commit, issue, hidden }: Task,
   settings: Config,
-): Promise<Tried> {
+): Promise<TrialOutcome> {
   const forge = await subject.forgeAt(commit, issue);
   const { usd_per_month } = settings.tuning;
   const config = { ...settings, budget: { ...settings.budget, usd_per_day: usd_per_month, usd_per_month } };
@@ -70,7 +73,7 @@ async function attempt(
     hidden: hiddenTests(hidden),
     signal,
   }).catch((error: unknown) => {
-    // A model that refuses the settings on trial has answered for them. Any other outage says nothing.
+    // A model that refuses the settings on trial counts against those settings. Any other outage does not.
     if (error instanceof Outage && error.of === "repository") return { kind: "refused" as const, outage: error };
     rethrowOutage(error);
     if (error instanceof ExplainedError) return { kind: "broke" as const, message: error.message };

@@ -12,7 +12,7 @@ import type { Services } from "../run/services.js";
 import { changeOf, measureChange } from "./measure.js";
 import { hiddenTests, type KeptTests, SKIPS, type Skip, type Task, type Tasks } from "./task.js";
 
-export interface Mine {
+export interface MiningOptions {
   services: Services;
   repository: string;
   config: Config;
@@ -22,33 +22,33 @@ export interface Mine {
   pause(): Promise<void>;
 }
 
-/** A registry that was down may be back by then. */
+/** A task whose environment failed is tried again after this long, since a registry may only have been down. */
 const RETRY_BROKEN_MS = 6 * 24 * 3_600_000;
-/** Further back than so many broken environments in a row, nothing is likely to run either. */
+/** Mining stops after this many broken environments in a row, since older commits are unlikely to do better. */
 const MOST_BROKEN = 15;
 
 /** The latest closed issues whose fixes have tests that fail before and pass after. */
-export async function mineArchive(mine: Mine, archive: Archive, wanted: number): Promise<Tasks> {
+export async function mineArchive(mining: MiningOptions, archive: Archive, wanted: number): Promise<Tasks> {
   const solved = await archive.solvedIssues();
-  return gather(mine, solved, wanted, {
+  return gather(mining, solved, wanted, {
     idOf: ({ issue }) => `#${issue}`,
     async examine(each) {
       if (each.branch.startsWith("fix-me/")) return { reason: "fixed-by-fix-me" };
       // Two tasks with one fix would count one piece of evidence twice.
       if (solved.find(({ pullRequest }) => pullRequest === each.pullRequest) !== each) return { reason: "shared-fix" };
-      return examineSolved(mine, archive, each);
+      return examineSolved(mining, archive, each);
     },
   });
 }
 
 /** The latest of a file's tasks, which come oldest first, that can be graded here. */
-export function checkTasks(mine: Mine, past: Past, tasks: Task[], wanted: number): Promise<Tasks> {
-  return gather(mine, tasks.toReversed(), wanted, {
+export function checkTasks(mining: MiningOptions, past: Past, tasks: Task[], wanted: number): Promise<Tasks> {
+  return gather(mining, tasks.toReversed(), wanted, {
     idOf: ({ id }) => id,
     examine: (task) =>
-      cached(mine, task, async () => {
-        const checkout = await (await past.forgeAt(task.commit, task.issue)).checkout(null, mine.signal);
-        return inEnvironment(mine, checkout, async (context) => {
+      cached(mining, task, async () => {
+        const checkout = await (await past.forgeAt(task.commit, task.issue)).checkout(null, mining.signal);
+        return inEnvironment(mining, checkout, async (context) => {
           const graded = await grade(context, hiddenTests(task.hidden), null);
           return graded.kind === "ungradable" ? { reason: "broken-environment", detail: graded.reason } : task;
         });
@@ -56,17 +56,17 @@ export function checkTasks(mine: Mine, past: Past, tasks: Task[], wanted: number
   });
 }
 
-async function gather<Lead>(
-  { say }: Mine,
-  latestFirst: Lead[],
+async function gather<Source>(
+  { say }: MiningOptions,
+  latestFirst: Source[],
   wanted: number,
-  { idOf, examine }: { idOf(lead: Lead): string; examine(lead: Lead): Promise<Omit<Task, "id"> | Skip> },
+  { idOf, examine }: { idOf(source: Source): string; examine(source: Source): Promise<Omit<Task, "id"> | Skip> },
 ): Promise<Tasks> {
   const { tasks, skipped }: Tasks = { tasks: [], skipped: [] };
   let broken = 0;
-  for (const lead of latestFirst) {
+  for (const source of latestFirst) {
     if (tasks.length === wanted || broken === MOST_BROKEN) break;
-    const [id, found] = [idOf(lead), await examine(lead)];
+    const [id, found] = [idOf(source), await examine(source)];
     if ("reason" in found) {
       skipped.push({ id, ...found });
       if (found.reason === "broken-environment") broken++;
@@ -80,26 +80,26 @@ async function gather<Lead>(
   return { tasks, skipped };
 }
 
-function examineSolved(mine: Mine, archive: Archive, solved: SolvedIssue): Promise<Omit<Task, "id"> | Skip> {
-  return cached<Omit<Task, "id">>(mine, solved, async () => {
-    const eve = await archive.eveOf(solved);
-    if (typeof eve === "string") return { reason: eve };
-    const { base, issue } = eve;
-    const checkout = await (await archive.forgeAt(base, issue)).checkout(null, mine.signal);
+function examineSolved(mining: MiningOptions, archive: Archive, solved: SolvedIssue): Promise<Omit<Task, "id"> | Skip> {
+  return cached<Omit<Task, "id">>(mining, solved, async () => {
+    const before = await archive.stateBeforeFix(solved);
+    if (typeof before === "string") return { reason: before };
+    const { base, issue } = before;
+    const checkout = await (await archive.forgeAt(base, issue)).checkout(null, mining.signal);
     const change = await changeOf(checkout.repository, base, solved.merge);
     if (!change) return { reason: "no-tests" };
-    const hidden = await inEnvironment<KeptTests>(mine, checkout, (context) => measureChange(context, change));
+    const hidden = await inEnvironment<KeptTests>(mining, checkout, (context) => measureChange(context, change));
     return "reason" in hidden ? hidden : { commit: base, issue, hidden };
   });
 }
 
 async function cached<Found extends object>(
-  { services, repository, config, signal, pause }: Mine,
-  lead: object,
+  { services, repository, config, signal, pause }: MiningOptions,
+  source: object,
   examine: () => Promise<Found | Skip>,
 ): Promise<Found | Skip> {
   const cache = services.cacheFor(repository);
-  const key = `task/${jsonKey([lead, config.environment, services.sandboxes.kind])}`;
+  const key = `task/${jsonKey([source, config.environment, services.sandboxes.kind])}`;
   const kept = parseJson(textOf(await cache.get(key))) as { found: Found | Skip; until: number | null } | undefined;
   if (kept && (kept.until === null || kept.until > Date.now())) return kept.found;
 
@@ -114,12 +114,12 @@ async function cached<Found extends object>(
 
 /** An environment that cannot be built is one more reason to skip a task. */
 async function inEnvironment<Found extends object>(
-  mine: Mine,
+  mining: MiningOptions,
   checkout: Checkout,
   work: (testbed: Testbed) => Promise<Found | Skip>,
 ): Promise<Found | Skip> {
   try {
-    const found = await inTestbed(mine.services, { ...mine, checkout }, work);
+    const found = await inTestbed(mining.services, { ...mining, checkout }, work);
     return "reason" in found ? { ...found, detail: found.detail && clip(found.detail, 600) } : found;
   } catch (error) {
     rethrowOutage(error);

@@ -1,8 +1,7 @@
 import { type ConfigLayer, resolveConfig } from "../../core/config/file.js";
 import { type Config, configSchema } from "../../core/config/schema.js";
 import { ExplainedError } from "../../core/errors.js";
-import type { TuningStore } from "../../core/ports/tuning-store.js";
-import type { TunedInForce, TunedValues, TunedVersion } from "../../core/tuned.js";
+import type { TunedInForce, TunedValues, TunedVersion, TuningStore } from "../../core/ports/tuning-store.js";
 import { isWritten, layerOf } from "../../search/tuning/configuration.js";
 
 export interface Settings {
@@ -65,8 +64,8 @@ export function adopting(
   };
 }
 
-/** Each as a line of YAML would say it. */
-export function spelled(values: TunedValues): string[] {
+/** Each value as `key: value`. */
+export function asYamlLines(values: TunedValues): string[] {
   return Object.entries(values).map(([key, value]) => `${key}: ${value}`);
 }
 

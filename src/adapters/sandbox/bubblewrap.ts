@@ -8,11 +8,12 @@ import type { Toolchain } from "../../core/toolchains.js";
 import { freeBytes } from "../disk-space.js";
 import { ACCOUNT_LINES, USER_ID } from "./account.js";
 import { bridgeCommand } from "./bridge.js";
+import { filesFrom, overlayWorks, ownFiles } from "./bubblewrap-files.js";
 import { readOnlyMounts, visiblePaths } from "./bubblewrap-mounts.js";
 import { BOOT_COMMAND } from "./channel-program.js";
 import { ChannelSandbox, FIXED_PATHS } from "./channel-sandbox.js";
 import type { DiskGauge } from "./disk-share.js";
-import { FolderSnapshots, removeAbandoned, restoredBytes } from "./folder-snapshots.js";
+import { FolderSnapshots, removeAbandoned } from "./folder-snapshots.js";
 import { createHostFolder, pathsIn } from "./host-folder.js";
 import { runOnHost } from "./host-program.js";
 import { findHostToolchains } from "./host-toolchains.js";
@@ -36,17 +37,16 @@ export function bubblewrapSandboxes(dataDir: string, env: NodeJS.ProcessEnv, kno
   const { memoryBytes, pids, diskBytes } = readLimits(env);
   const settings = readNetworkSettings(env);
   let visible: string[] | undefined;
+  let canOverlay: Promise<boolean> | undefined;
 
-  /** bwrap and its arguments, up to the command. */
+  /** bwrap and its arguments, less the work tree, the home and the command. */
   async function confine(folder: string): Promise<string[]> {
     visible ??= visiblePaths(toolchains, dataDir);
     const files = Object.entries({ ...ETC_FILES, empty: "" });
     await Promise.all(files.map(([name, text]) => writeFile(join(folder, name), text)));
-    const paths = pathsIn(folder);
     return [
       ...["bwrap", ...ISOLATION, "--setenv", "PATH", toolchains.pathFolders.join(":")],
-      ...(["root", "home", "tmp"] as const).flatMap((place) => ["--bind", paths[place], FIXED_PATHS[place]]),
-      ...["--symlink", FIXED_PATHS.tmp, "/var/tmp"],
+      ...["--bind", pathsIn(folder).tmp, FIXED_PATHS.tmp, "--symlink", FIXED_PATHS.tmp, "/var/tmp"],
       ...Object.keys(ETC_FILES).flatMap((name) => ["--ro-bind", join(folder, name), join("/etc", name)]),
       ...(await readOnlyMounts(visible, dataDir, join(folder, "empty"))),
     ];
@@ -64,33 +64,40 @@ export function bubblewrapSandboxes(dataDir: string, env: NodeJS.ProcessEnv, kno
     await removeAbandoned(join(home, "live"));
     if ((await freeBytes(home)) < FULL_DISK_BYTES) throw diskFull();
     const folder = await createHostFolder(join(home, "live"), env);
+    let files = ownFiles(folder.path);
+    const destroy = (): Promise<void> => folder.destroy().then(files.release);
     try {
-      if ("image" in from) await toolchains.furnishHome(pathsIn(folder.path).home);
-      else await store.restore(from.snapshot, folder.path);
       const bwrap = await confine(folder.path);
+      if ("image" in from) await toolchains.furnishHome(pathsIn(folder.path).home);
+      else {
+        const tryOverlay = (): Promise<boolean> => (canOverlay ??= overlayWorks(join(home, "live"), bwrap));
+        files = await filesFrom(await store.borrow(from.snapshot, folder.path), folder.path, tryOverlay);
+      }
       const freeAtStart = await freeBytes(home);
       const shareBytes = Math.min(diskBytes, Math.max(freeAtStart / 2, FULL_DISK_BYTES));
       const disk = {
         shareBytes,
-        gauge: { ...folderGauge(folder.path, await restoredBytes(folder.path)), freeAtStart },
+        gauge: { ...folderGauge(folder.path, files.bytesAtStart), freeAtStart },
       };
       const shell = ["bash", "--norc", "-c", firstScript(shareBytes, network), "bash", ...BOOT_COMMAND];
-      const streams = folder.launch([...bwrap, "--remount-ro", "/", "--", ...shell], network);
+      const streams = folder.launch([...bwrap, ...files.mounts, "--remount-ro", "/", "--", ...shell], network);
       const { link } = streams;
       const openWayOut = network ? () => WayOut.bridged(settings, { stdin: link, stdout: link }) : undefined;
-      const variables = { ...toolchains.variables, USER: "sandbox" };
+      const variables: Record<string, string> = { ...toolchains.variables, USER: "sandbox" };
+      // It doubles the time that Node takes to start, and with no network there is nobody to trust.
+      if (!network) delete variables.NODE_EXTRA_CA_CERTS;
       // The copy is confined too: a process in the sandbox could swap a folder for a link to the host's files meanwhile.
       const save = (name: string): Promise<void> =>
         store.save(name, async (copy) => {
           const cp = ["cp", "-a", FIXED_PATHS.root, FIXED_PATHS.home, "/sandbox/copy"];
-          await runOnHost([...bwrap, "--bind", copy, "/sandbox/copy", "--", ...cp]);
+          await runOnHost([...bwrap, ...files.view, "--bind", copy, "/sandbox/copy", "--", ...cp]);
         });
-      const enclosure = { paths: FIXED_PATHS, streams, variables, openWayOut, disk, save, destroy: folder.destroy };
+      const enclosure = { paths: FIXED_PATHS, streams, variables, openWayOut, disk, save, destroy };
       return await ChannelSandbox.open(enclosure, signal).catch((error: unknown) => {
         throw error instanceof SandboxLost && !signal.aborted ? startFailure(error) : error;
       });
     } catch (error) {
-      await folder.destroy();
+      await destroy();
       throw error;
     }
   }

@@ -12,26 +12,37 @@ import {
   symlink,
   writeFile,
 } from "node:fs/promises";
-import { basename, join } from "node:path";
+import { basename, join, parse } from "node:path";
 import { diskFull, ExplainedError, messageOf } from "../../core/errors.js";
 import type { SnapshotInfo } from "../../core/ports/sandbox.js";
-import { pathsIn, REMOVE_FOLDER } from "./host-folder.js";
+import { REMOVE_FOLDER } from "./host-folder.js";
 import { runOnHost } from "./host-program.js";
 import { checkSnapshotName, missingSnapshot } from "./snapshot-name.js";
 
 const ABANDONED_AFTER_MS = 2 * 24 * 3600 * 1000;
 
+/** A snapshot's files, which stay as they are until `release`, even if the snapshot is replaced or removed. */
+export interface BorrowedSnapshot {
+  path: string;
+  bytes: number;
+  release(): Promise<void>;
+}
+
 /**
  * Snapshots as folders, shared between processes without a lock. `names/NAME` links to a finished folder in `copies`,
- * and is replaced in one step. A copy is renamed before it is deleted, so a reader can tell that it read a whole one.
+ * and is replaced in one step. A reader pins a copy and then checks that it still has its name; a remover takes the
+ * name away and then looks for pins. So one of the two always sees the other.
  */
 export class FolderSnapshots {
   private readonly names: string;
   private readonly copies: string;
+  /** `pins/COPY.ID` links to a reader's folder, and counts for as long as that exists, so a crash leaves none. */
+  private readonly pins: string;
 
   constructor(folder: string) {
     this.names = join(folder, "names");
     this.copies = join(folder, "copies");
+    this.pins = join(folder, "pins");
   }
 
   /** `fill` puts `work` and `home` in the folder that it is given. */
@@ -49,33 +60,38 @@ export class FolderSnapshots {
     const replaced = await this.copyOf(name);
     await symlink(join("..", "copies", basename(copy)), `${copy}.link`);
     await rename(`${copy}.link`, join(this.names, name));
-    if (replaced) await discard(replaced);
+    if (replaced) await this.discard(replaced);
     await this.sweep();
   }
 
   async sweep(): Promise<void> {
     const names = (await readdir(this.names).catch(ifMissing)) ?? [];
-    await removeAbandoned(this.copies, await Promise.all(names.map((each) => this.copyOf(each))));
+    const named = await Promise.all(names.map((each) => this.copyOf(each)));
+    await removeAbandoned(this.copies, [...named, ...(await this.pinned())]);
   }
 
-  /** Copies a snapshot's `work` and `home`, and whatever was saved beside them, into `folder`. */
-  async restore(name: string, folder: string): Promise<void> {
+  /** `reader` is the folder of the sandbox that needs it. */
+  async borrow(name: string, reader: string): Promise<BorrowedSnapshot> {
     const copy = await this.copyOf(checkSnapshotName(name));
-    if (!copy || !existsSync(copy)) throw missingSnapshot(name);
-    const now = new Date();
-    let failure: unknown;
+    if (!copy) throw missingSnapshot(name);
+    const pin = join(this.pins, `${basename(copy)}.${basename(reader)}`);
+    const isNamed = async (): Promise<boolean> => (await this.copyOf(name)) === copy;
+    const release = async (): Promise<void> => {
+      await rm(pin, { force: true });
+      if (!(await isNamed())) await this.discard(copy);
+    };
     try {
-      await lutimes(join(this.names, name), now, now);
-      await runOnHost(["cp", "-a", `${copy}/.`, folder]);
-    } catch (error) {
-      failure = error;
+      await mkdir(this.pins, { recursive: true });
+      await symlink(reader, pin);
+    } catch (cause) {
+      throw copyFailure(cause);
     }
-    if (!existsSync(copy)) {
-      const { root, home } = pathsIn(folder);
-      await Promise.all([root, home].map(removeFolder));
-      return this.restore(name, folder);
-    }
-    if (failure) throw copyFailure(failure);
+    if (!(await isNamed())) return release().then(() => this.borrow(name, reader));
+    const bytes = await readFile(join(copy, "bytes"), "utf8").catch(ifMissing);
+    if (bytes === undefined) throw missingSnapshot(name);
+    const now = new Date();
+    await lutimes(join(this.names, name), now, now).catch(ifMissing);
+    return { path: copy, bytes: Number(bytes), release };
   }
 
   async list(): Promise<SnapshotInfo[]> {
@@ -88,11 +104,26 @@ export class FolderSnapshots {
     return (await Promise.all(names.map((name) => describe(name).catch(ifMissing)))).flatMap((info) => info ?? []);
   }
 
-  /** A sandbox works on a copy of its own, so no live one needs the snapshot. */
   async remove(name: string): Promise<void> {
     const copy = await this.copyOf(checkSnapshotName(name));
     await rm(join(this.names, name), { force: true });
-    if (copy) await discard(copy);
+    if (copy) await this.discard(copy);
+  }
+
+  /** A copy that is pinned is left for its last reader to discard. */
+  private async discard(copy: string): Promise<void> {
+    if ((await this.pinned()).includes(copy)) return;
+    await rename(copy, `${copy}.old`).then(() => removeFolder(`${copy}.old`), ifMissing);
+  }
+
+  /** The copies that are being read. Pins that no longer count are removed on the way. */
+  private async pinned(): Promise<string[]> {
+    const copies: string[] = [];
+    for (const pin of (await readdir(this.pins).catch(ifMissing)) ?? []) {
+      if (existsSync(join(this.pins, pin))) copies.push(join(this.copies, parse(pin).name));
+      else await rm(join(this.pins, pin), { force: true });
+    }
+    return copies;
   }
 
   private async copyOf(name: string): Promise<string | undefined> {
@@ -101,9 +132,15 @@ export class FolderSnapshots {
   }
 }
 
-/** The size of the snapshot that was restored into `folder`, or 0 if none was. */
-export async function restoredBytes(folder: string): Promise<number> {
-  return Number((await readFile(join(folder, "bytes"), "utf8").catch(ifMissing)) ?? 0);
+/** Copies a snapshot's `work` and `home`, and whatever was saved beside them, into `folder`, and releases it. */
+export async function copyInto(folder: string, snapshot: BorrowedSnapshot): Promise<void> {
+  try {
+    await runOnHost(["cp", "-a", `${snapshot.path}/.`, folder]);
+  } catch (cause) {
+    throw copyFailure(cause);
+  } finally {
+    await snapshot.release();
+  }
 }
 
 /** Removes what a crash left in `parent` days ago. */
@@ -115,11 +152,7 @@ export async function removeAbandoned(parent: string, keep: (string | undefined)
   }
 }
 
-async function discard(copy: string): Promise<void> {
-  await rename(copy, `${copy}.old`).then(() => removeFolder(`${copy}.old`), ifMissing);
-}
-
-async function removeFolder(path: string): Promise<void> {
+export async function removeFolder(path: string): Promise<void> {
   await runOnHost(["bash", "--norc", "-c", REMOVE_FOLDER, "bash", path]);
 }
 

@@ -4,7 +4,7 @@ import type { Sandbox, Sandboxes, StartOptions } from "../../core/ports/sandbox.
 import type { Toolchain } from "../../core/toolchains.js";
 import { BOOT_COMMAND } from "./channel-program.js";
 import { ChannelSandbox } from "./channel-sandbox.js";
-import { FolderSnapshots } from "./folder-snapshots.js";
+import { copyInto, FolderSnapshots } from "./folder-snapshots.js";
 import { createHostFolder, pathsIn } from "./host-folder.js";
 import { runOnHost } from "./host-program.js";
 import { findHostToolchains } from "./host-toolchains.js";
@@ -24,7 +24,10 @@ export function unisolatedSandboxes(dataDir: string, env: NodeJS.ProcessEnv, kno
     const paths = pathsIn(folder.path);
     try {
       if ("image" in from) await toolchains.furnishHome(paths.home);
-      else await store.restore(from.snapshot, folder.path).then(() => relocate(folder.path));
+      else {
+        await copyInto(folder.path, await store.borrow(from.snapshot, folder.path));
+        await relocate(folder.path);
+      }
     } catch (error) {
       await folder.destroy();
       throw error;

@@ -1,3 +1,6 @@
+import { execFileSync } from "node:child_process";
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import type { Sandboxes } from "../../../src/core/ports/sandbox.js";
 import { needs } from "../../support/needs.js";
@@ -81,5 +84,38 @@ describe.each(KINDS)("snapshots of a %s sandbox", (kind) => {
       const output = await outputOf(fresh, ". ~/venv/bin/activate; app; python ~/link; echo $VIRTUAL_ENV");
       expect(output).toBe(`new\nnew\n${fresh.home}/venv\n`);
     });
+  });
+});
+
+describe("a large snapshot in bubblewrap", () => {
+  needsSandbox("bubblewrap");
+
+  test("is not copied where bwrap has overlays, yet each sandbox has its own files for as long as it lives", async () => {
+    const dataDir = join(scratchFolder(), "a, b: c");
+    const sandboxes = testSandboxes("bubblewrap", {}, dataDir);
+    const first = await startSandbox(sandboxes);
+    await outputOf(first, "head -c 20M /dev/urandom >big; mkdir a b; echo old | tee a/old b/old kept gone ~/note");
+    await first.snapshot("large");
+    const [one, other] = [await startFrom(sandboxes, "large"), await startFrom(sandboxes, "large")];
+    const hasOverlays = execFileSync("bwrap", ["--help"], { encoding: "utf8" }).includes("--overlay-src");
+    const isOverlaid = (await outputOf(one, "stat -f -c %T .")).includes("overlay");
+    // An overlay cannot keep its changes on another overlay, which is what a container's own disk is.
+    const isOnOverlay = (await outputOf(first, "stat -f -c %T .")).includes("overlay");
+    expect(isOverlaid).toBe(hasOverlays || isOnOverlay);
+
+    await outputOf(one, "rm -r a gone; mkdir a; touch a/new; mv b c; echo new | tee -a kept ~/note");
+    await one.snapshot("changed");
+    const look = "echo * */*; cat kept ~/note";
+    const changed = "a big c kept a/new c/old\nold\nnew\nold\nnew\n";
+    expect(await outputOf(one, look)).toBe(changed);
+    const later = await startFrom(sandboxes, "changed");
+    expect(await outputOf(later, look)).toBe(changed);
+
+    await Promise.all(["large", "changed"].map((name) => sandboxes.removeSnapshot(name)));
+    expect(await outputOf(other, look)).toBe("a b big gone kept a/old b/old\nold\nold\n");
+    await Promise.all([first, one, other, later].map((sandbox) => sandbox.close()));
+    for (const part of ["copies", "pins", "live"]) {
+      expect(readdirSync(join(dataDir, "sandboxes", "bubblewrap", part))).toEqual([]);
+    }
   });
 });

@@ -2,13 +2,14 @@ import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 import LongestFirst from "./test/support/longest-first.js";
 import SkipReporter from "./test/support/skip-reporter.js";
+import { unitTests } from "./test/support/unit-tests.js";
 
 // No test has network, and with extra certificates each of the thousands of Node processes takes twice as long to start.
 delete process.env.NODE_EXTRA_CA_CERTS;
 
-export default defineConfig({
+export default defineConfig(({ mode }) => ({
   test: {
-    include: ["test/**/*.test.ts"],
+    include: mode === "unit" ? unitTests() : ["test/**/*.test.ts"],
     setupFiles: ["test/support/loopback-only.ts"],
     reporters: ["default", new SkipReporter()],
     sequence: { sequencer: LongestFirst },
@@ -19,4 +20,4 @@ export default defineConfig({
     testTimeout: 600_000,
     hookTimeout: 300_000,
   },
-});
+}));

@@ -9,8 +9,10 @@ const MOST_SECONDS = 120;
 const HEAP_MIB = 256;
 const IDLE_MS = 10_000;
 
-/** Always the built file, since tests and benchmarks load this one from src/. */
-const built = (path: string): URL => new URL(`../../dist/${path}`, import.meta.url);
+/** Tests and benchmarks load this file from src/, and then the child needs tsx to read TypeScript. */
+const IS_SOURCE = import.meta.url.endsWith(".ts");
+const addressOf = (path: string): URL =>
+  new URL(`../${IS_SOURCE ? path.replace(/\.js$/, ".ts") : path}`, import.meta.url);
 
 /** One child at a time, so that its memory is bounded however many runs are parsing. */
 let child: ChildProcess | undefined;
@@ -29,7 +31,7 @@ export function offLoop<Input, Result>(
 ): (input: Input, bytes: number) => Promise<Result | undefined> {
   return async (input, bytes) => {
     if (bytes > SMALL_BYTES)
-      return (await inTurn(inChild, { module: built(module).href, name: work.name, input })) as Result;
+      return (await inTurn(inChild, { module: addressOf(module).href, name: work.name, input })) as Result;
     try {
       return await work(input);
     } catch (error) {
@@ -70,5 +72,12 @@ async function inChild(task: Task): Promise<unknown> {
 
 function start(): ChildProcess {
   const execArgv = [`--max-old-space-size=${HEAP_MIB}`, "--max-semi-space-size=8"];
-  return fork(built("core/off-loop-process.js"), { serialization: "advanced", execArgv, env: {}, stdio: "ignore" });
+  if (IS_SOURCE) execArgv.push("--import", "tsx");
+  return fork(addressOf("core/off-loop-process.js"), {
+    serialization: "advanced",
+    execArgv,
+    cwd: new URL(".", import.meta.url),
+    env: {},
+    stdio: "ignore",
+  });
 }

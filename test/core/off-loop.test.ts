@@ -10,7 +10,7 @@ const LARGE = 1_000_000;
 function apart<Input, Result>(work: (input: Input) => Result) {
   const file = join(scratchFolder(), "work.mjs");
   writeFileSync(file, `export ${work}`);
-  return offLoop(relative(join(import.meta.dirname, "../../dist"), file), work);
+  return offLoop(relative(join(import.meta.dirname, "../../src"), file), work);
 }
 
 test("small input is handled here, and large input in one other process, which has no variables", async () => {

@@ -18,7 +18,7 @@ const MAY_IMPORT = {
 };
 const ADAPTERS_ONLY = new RegExp(
   `^(${[
-    "dockerode|simple-git|node:child_process|@octokit|@probot",
+    "dockerode|node:child_process|@octokit|@probot",
     "openai|@anthropic-ai|@pydantic|eventsource-parser|onnxruntime|@huggingface",
     "kysely|libsql|pg\\b|bullmq",
     "web-tree-sitter|unpdf|html-to-text|ipaddr",

@@ -1,11 +1,12 @@
 import { BaseSequencer, type TestSpecification } from "vitest/node";
+import { unitTests } from "./unit-tests.js";
 
-/** A short file that takes ten minutes. Left to its size, it would start last and run on alone. */
-const LONGEST = "test/jobs/tune/whole.test.ts";
-
+/** Whole runs start first and unit tests last, so that no long file is left to run alone at the end. */
 export default class LongestFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]) {
-    const isLongest = ({ moduleId }: TestSpecification) => Number(moduleId.endsWith(LONGEST));
-    return (await super.sort(files)).toSorted((a, b) => isLongest(b) - isLongest(a));
+    const units = unitTests();
+    const rank = ({ moduleId }: TestSpecification) =>
+      moduleId.includes("/test/e2e/") ? 0 : units.some((path) => moduleId.endsWith(path)) ? 2 : 1;
+    return (await super.sort(files)).toSorted((a, b) => rank(a) - rank(b));
   }
 }

@@ -2,8 +2,8 @@ import { spawnSync } from "node:child_process";
 import { symlinkSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
-import { destinationOf, mayReach } from "../../support/loopback-only.js";
-import { scratchFolder } from "../../support/sandboxes.js";
+import { destinationOf, mayReach } from "../support/loopback-only.js";
+import { scratchFolder } from "../support/sandboxes.js";
 
 test("a test may connect to loopback and its own sockets only, however it asks", () => {
   const allowed = [[80], [80, "127.0.0.1"], ["80", "::1"], [{ host: "localhost" }], [[{ path: "/tmp/a.sock" }]]];

@@ -2,7 +2,7 @@ import Libsql from "libsql";
 import { describe, expect, test, vi } from "vitest";
 import { databaseFile } from "../../../src/app/data-folder.js";
 import { DAY_MS } from "../../../src/core/quota.js";
-import type { Tried, WorkshopOptions } from "../../../src/jobs/tune/workshop.js";
+import type { TrialOutcome, TrialRunnerOptions } from "../../../src/jobs/tune/trial-runner.js";
 import { maintainerOf, newShopTest, priceLine, shop } from "../../jobs/tune/history.js";
 import { startApp } from "../../support/app.js";
 import type { SeenRequest } from "../../support/provider.js";
@@ -13,11 +13,11 @@ const METHODS = ["merge", "squash", "rebase"] as const;
 
 // A tuning needs thirty tasks to adopt anything, and those of this shop would differ only in a number. So three are
 // mined and each stands for ten. Each is really run and graded once with each setting, and the result is repeated.
-vi.mock("../../../src/jobs/tune/workshop.js", async (importOriginal) => {
-  const original = await importOriginal<typeof import("../../../src/jobs/tune/workshop.js")>();
-  function openWorkshop(options: WorkshopOptions): ReturnType<typeof original.openWorkshop> {
-    const real = original.openWorkshop(options);
-    const results = new Map<string, Tried>();
+vi.mock("../../../src/jobs/tune/trial-runner.js", async (importOriginal) => {
+  const original = await importOriginal<typeof import("../../../src/jobs/tune/trial-runner.js")>();
+  function openTrialRunner(options: TrialRunnerOptions): ReturnType<typeof original.openTrialRunner> {
+    const real = original.openTrialRunner(options);
+    const results = new Map<string, TrialOutcome>();
     return {
       ...real,
       async findTasks(config, wanted) {
@@ -33,7 +33,7 @@ vi.mock("../../../src/jobs/tune/workshop.js", async (importOriginal) => {
       },
     };
   }
-  return { ...original, openWorkshop };
+  return { ...original, openTrialRunner };
 });
 
 // Everything but the reporter's prompt is written, so the race has one challenger.

@@ -1,5 +1,5 @@
 import { recording, setStage } from "../demo/stage.js";
-import { sandboxKind } from "../src/app/wiring.js";
+import { variable } from "../src/core/variables.js";
 import { ExplainedError } from "../src/core/errors.js";
 import type { Benchmark } from "./benchmark.js";
 
@@ -9,7 +9,7 @@ const WARM_RUNS = 5;
 const benchmark: Benchmark = async (_, print) => {
   const { FIX_ME_BENCH_IMAGE } = process.env;
   const env = { ...process.env, ...(FIX_ME_BENCH_IMAGE && { FIX_ME_IMAGES: `*=${FIX_ME_BENCH_IMAGE}` }) };
-  const sandbox = sandboxKind(env);
+  const sandbox = variable(env, "FIX_ME_SANDBOX");
   const stage = await setStage(env, recording());
   const seconds: number[] = [];
   try {

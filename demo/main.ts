@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { styleText } from "node:util";
 import { createSandboxes } from "../src/adapters/sandbox/sandboxes.js";
 import { onStopSignal } from "../src/app/cli/signals.js";
-import { sandboxKind } from "../src/app/wiring.js";
+import { variable } from "../src/core/variables.js";
 import { ExplainedError } from "../src/core/errors.js";
 import type { SandboxKind } from "../src/core/ports/sandbox.js";
 import { TOOLCHAINS } from "../src/ecosystems/ecosystems.js";
@@ -42,7 +42,7 @@ async function works(kind: SandboxKind): Promise<boolean> {
 }
 
 async function bestSandbox(): Promise<SandboxKind> {
-  if (env.FIX_ME_SANDBOX) return sandboxKind(env);
+  if (env.FIX_ME_SANDBOX) return variable(env, "FIX_ME_SANDBOX");
   for (const kind of ["docker", "bubblewrap"] as const) {
     if (await works(kind)) return kind;
   }

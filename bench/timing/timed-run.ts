@@ -5,7 +5,8 @@ import { join } from "node:path";
 import { localForge } from "../../src/adapters/git/local-forge.js";
 import { REMOVE_FOLDER } from "../../src/adapters/sandbox/host-folder.js";
 import { createSandboxes } from "../../src/adapters/sandbox/sandboxes.js";
-import { createServices, openStore, sandboxKind } from "../../src/app/wiring.js";
+import { createServices, openStore } from "../../src/app/wiring.js";
+import { variable } from "../../src/core/variables.js";
 import type { Config } from "../../src/core/config/schema.js";
 import type { JournalEvent } from "../../src/core/journal/events.js";
 import type { RunResult } from "../../src/core/journal/result.js";
@@ -50,7 +51,7 @@ export async function inScratch<Result>(work: (folder: string) => Promise<Result
     return await work(folder);
   } finally {
     const env = envFor(folder);
-    const sandboxes = createSandboxes(sandboxKind(env), { toolchains: TOOLCHAINS, dataDir: env.FIX_ME_DATA, env });
+    const sandboxes = createSandboxes(variable(env, "FIX_ME_SANDBOX"), { toolchains: TOOLCHAINS, dataDir: env.FIX_ME_DATA, env });
     for (const { name } of await sandboxes.snapshots()) await sandboxes.removeSnapshot(name);
     execFileSync("bash", ["-c", REMOVE_FOLDER, "bash", folder]);
   }

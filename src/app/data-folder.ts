@@ -5,6 +5,7 @@ import { folderName } from "../adapters/git/mirror.js";
 import { fileCache } from "../adapters/store/file-cache.js";
 import { ExplainedError, messageOf } from "../core/errors.js";
 import type { Cache } from "../core/ports/cache.js";
+import { variable } from "../core/variables.js";
 
 export function dataPath({ FIX_ME_DATA, XDG_DATA_HOME }: NodeJS.ProcessEnv): string {
   return resolve(FIX_ME_DATA || join(XDG_DATA_HOME || join(homedir(), ".local", "share"), "fix-me"));
@@ -12,7 +13,7 @@ export function dataPath({ FIX_ME_DATA, XDG_DATA_HOME }: NodeJS.ProcessEnv): str
 
 /** PostgreSQL's address; null for SQLite. */
 export function databaseUrl(env: NodeJS.ProcessEnv): string | null {
-  return env.DATABASE_URL?.trim() || null;
+  return variable(env, "DATABASE_URL") ?? null;
 }
 
 /** Neither it nor its folder need exist. */

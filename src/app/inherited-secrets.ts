@@ -1,6 +1,5 @@
 import { providerOfKey, providerOfModel } from "../adapters/models/providers.js";
-import { OWN_CREDENTIALS } from "../core/secrets.js";
-import { listed, type Variables } from "../core/variables.js";
+import { listed, OWN_CREDENTIALS, type Variables } from "../core/variables.js";
 
 /** These make programs load other code, or trust any server. */
 const CHANGES_PROGRAMS = /^(LD_|DYLD_|GIT_(?!SSL_CAINFO)|NODE_(OPTIONS|PATH|TLS_)|BASH_ENV$|ENV$|FIX_ME_ENV_FILE$)/;

@@ -2,7 +2,7 @@ import { destination, type Logger, pino } from "pino";
 import { type GitHubApp, githubApp } from "../adapters/github/app.js";
 import { ExplainedError } from "../core/errors.js";
 import type { Consumer, Queue } from "../core/ports/queue.js";
-import { wholeNumber } from "../core/variables.js";
+import { variable } from "../core/variables.js";
 import { startChores } from "../jobs/housekeeping/chores.js";
 import { commandsOf } from "../jobs/kind.js";
 import { KINDS } from "../jobs/kinds.js";
@@ -20,7 +20,7 @@ import { type Jobs, startWorker } from "../jobs/worker/worker.js";
 import { dataFolder } from "./data-folder.js";
 import { sweepsFor } from "./housekeeping.js";
 import { secretsOf } from "./secrets.js";
-import { openQueue, openStore, sandboxKind } from "./wiring.js";
+import { openQueue, openStore } from "./wiring.js";
 
 /** What `serve` and `worker` have in common. */
 export interface OpenService extends WorkerDeps {
@@ -35,7 +35,7 @@ export interface OpenService extends WorkerDeps {
 }
 
 export function refuseNoSandbox(env: NodeJS.ProcessEnv): void {
-  if (sandboxKind(env) !== "none") return;
+  if (variable(env, "FIX_ME_SANDBOX") !== "none") return;
   throw new ExplainedError(
     "FIX_ME_SANDBOX is none, which would run strangers' code on this machine. Set it to docker or bubblewrap.",
   );
@@ -44,11 +44,11 @@ export function refuseNoSandbox(env: NodeJS.ProcessEnv): void {
 export function serviceLog(env: NodeJS.ProcessEnv): Logger {
   // A log on a full disk loses lines. Unheard, its error would end the process, which then hangs while flushing it.
   const output = destination({ sync: true, maxLength: 2 ** 20 }).on("error", () => {});
-  return pino({ level: env.LOG_LEVEL || "info", hooks: { streamWrite: secretsOf(env).hide } }, output);
+  return pino({ level: variable(env, "LOG_LEVEL"), hooks: { streamWrite: secretsOf(env).hide } }, output);
 }
 
 export async function openJobDeps(env: NodeJS.ProcessEnv, log: Logger, services: Services): Promise<OpenService> {
-  const concurrency = wholeNumber(env, "FIX_ME_CONCURRENCY", 2, 1);
+  const concurrency = variable(env, "FIX_ME_CONCURRENCY");
   const models = readAllowedModels(env);
   const app = await githubApp(env, { dataDir: dataFolder(env), log, serves: services.rules.serves });
   const store = await openStore(env);

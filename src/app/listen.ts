@@ -5,7 +5,7 @@ import { freeBytes } from "../adapters/disk-space.js";
 import { ExplainedError, messageOf } from "../core/errors.js";
 import type { Store } from "../core/ports/store.js";
 import { FULL_DISK_BYTES } from "../core/quota.js";
-import { wholeNumber } from "../core/variables.js";
+import { variable } from "../core/variables.js";
 import { dataPath } from "./data-folder.js";
 
 export interface Service {
@@ -22,7 +22,7 @@ export async function listen(
   store: Store,
   answer: (request: IncomingMessage, response: ServerResponse) => unknown,
 ): Promise<Service> {
-  const address = { port: wholeNumber(env, "PORT", 3000, 0), host: env.HOST || "localhost" };
+  const address = { port: variable(env, "PORT"), host: variable(env, "HOST") };
   const server = createServer((request, response) => {
     if (request.url !== "/healthz") return answer(request, response);
     return illness(env, store).then((cause) => response.writeHead(cause ? 503 : 200).end(`${cause ?? "ok"}\n`));

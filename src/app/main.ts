@@ -25,8 +25,13 @@ program.hook("preAction", async (_, command) => {
   if (warning) console.error(`fix-me: ${warning}`);
 });
 program.hook("preAction", async (_, command) => {
-  // It reports a faulty address itself.
-  if (command.name() !== "doctor") await useHostProxy(process.env);
+  // The doctor reports a faulty variable itself, among its other findings.
+  if (command.name() === "doctor") return;
+  const { checkVariables, mistypedVariables } = await import("../core/variables.js");
+  // In a developer's shell, names such as PORT may belong to another program. They are checked only if they are read.
+  checkVariables(process.env, ["serve", "worker"].includes(command.name()) ? "" : "FIX_ME_");
+  for (const warning of mistypedVariables(process.env)) console.error(`fix-me: ${warning}`);
+  await useHostProxy(process.env);
 });
 
 program

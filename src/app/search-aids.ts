@@ -10,7 +10,7 @@ import type { JournalEvent } from "../core/journal/events.js";
 import type { Cache } from "../core/ports/cache.js";
 import type { Embedder } from "../core/ports/embedder.js";
 import type { SoftTokens } from "../core/ports/soft-tokens.js";
-import type { Variables } from "../core/variables.js";
+import { type Variables, variable } from "../core/variables.js";
 import { recordedEmbedder } from "../jobs/fix/search/embeddings.js";
 import type { SearchAids } from "../jobs/fix/search/find-fix.js";
 
@@ -36,10 +36,10 @@ function recordedSoftTokens(recording: JournalEvent[]): SoftTokens | null {
 
 /** `downloads` keeps the local model's files. */
 export function embedderFor(env: Variables, downloads: Cache): Embedder {
-  const paidModel = env.EMBEDDING_MODEL?.trim();
+  const paidModel = variable(env, "EMBEDDING_MODEL");
   // A replay has no endpoint, so it is read only when it is needed.
   if (paidModel) return { paidModel, embed: (...call) => servedEmbedder(readEndpoint(env), paidModel).embed(...call) };
-  const folder = env.FIX_ME_EMBEDDING_DIR?.trim();
-  const hub = env.HF_ENDPOINT?.trim() || "https://huggingface.co";
+  const folder = variable(env, "FIX_ME_EMBEDDING_DIR");
+  const hub = variable(env, "HF_ENDPOINT");
   return miniLm(folder ? filesInFolder(folder) : filesOnHub(hub, MINILM, downloads));
 }

@@ -1,5 +1,6 @@
 import { privateKeyText } from "../adapters/github/app-credentials.js";
-import { OWN_CREDENTIALS, Secrets } from "../core/secrets.js";
+import { Secrets } from "../core/secrets.js";
+import { OWN_CREDENTIALS } from "../core/variables.js";
 import { readOperatorEnvironment } from "../environment/operator.js";
 
 /** Every secret that the operator has given this process. */

@@ -1,5 +1,6 @@
 import type { Logger } from "pino";
 import { WEBHOOK_PATH } from "../adapters/github/manifest.js";
+import { variable } from "../core/variables.js";
 import { startChores } from "../jobs/housekeeping/chores.js";
 import { recovery } from "../jobs/housekeeping/recover.js";
 import type { Services } from "../jobs/run/services.js";
@@ -8,7 +9,6 @@ import { openJobDeps, refuseNoSandbox, serviceLog } from "./job-deps.js";
 import { listen, type Service } from "./listen.js";
 import { createMetrics } from "./metrics.js";
 import { createSite } from "./web/site.js";
-import { readMetricsToken, readWebToken } from "./web/token.js";
 import { handleWebhooks } from "./webhooks.js";
 import { createServices } from "./wiring.js";
 
@@ -26,13 +26,13 @@ export async function startService(
   services: Services,
   adapt = (jobs: Jobs): Jobs => jobs,
 ): Promise<Service> {
-  const token = readWebToken(env);
-  const metricsTokens = [readMetricsToken(env), token].filter((each) => each !== null);
+  const token = variable(env, "FIX_ME_WEB_TOKEN");
+  const metricsTokens = [variable(env, "FIX_ME_METRICS_TOKEN"), token].filter((each) => each !== undefined);
   const deps = await openJobDeps(env, log, services);
   const { app, store, queue } = deps;
   try {
     const metrics = createMetrics(metricsTokens, store.records, log);
-    const site = createSite(token, store.records, log);
+    const site = createSite(token ?? null, store.records, log);
     handleWebhooks(app.probot, {
       ...services,
       store,

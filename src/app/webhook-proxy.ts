@@ -1,12 +1,13 @@
 import { WEBHOOK_PATH } from "../adapters/github/manifest.js";
 import { ExplainedError } from "../core/errors.js";
+import { variable } from "../core/variables.js";
 
 /** With WEBHOOK_PROXY_URL, relays that smee channel to the service, which checks each signature as usual. */
 export async function relayWebhooks(
   env: NodeJS.ProcessEnv,
   serviceUrl: string,
 ): Promise<{ stop(): Promise<void> } | null> {
-  const source = env.WEBHOOK_PROXY_URL?.trim();
+  const source = variable(env, "WEBHOOK_PROXY_URL");
   if (!source) return null;
   const { SmeeClient } = await import("smee-client");
   let client: InstanceType<typeof SmeeClient> | undefined;

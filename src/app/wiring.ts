@@ -8,13 +8,12 @@ import { createSandboxes } from "../adapters/sandbox/sandboxes.js";
 import { readSqlite, sqliteStore } from "../adapters/store/sqlite.js";
 import { treeSitterSyntax } from "../adapters/syntax/tree-sitter.js";
 import { hostDocuments } from "../adapters/web/documents.js";
-import { ExplainedError, messageOf } from "../core/errors.js";
+import { messageOf } from "../core/errors.js";
 import type { JournalEvent } from "../core/journal/events.js";
 import { readPatience } from "../core/patience.js";
 import type { Queue } from "../core/ports/queue.js";
-import type { SandboxKind } from "../core/ports/sandbox.js";
-import { DEFAULT_MAX_QUEUE, type Store } from "../core/ports/store.js";
-import { wholeNumber } from "../core/variables.js";
+import { type Store } from "../core/ports/store.js";
+import { variable } from "../core/variables.js";
 import { GRAMMARS, TOOLCHAINS } from "../ecosystems/ecosystems.js";
 import { readOperatorEnvironment } from "../environment/operator.js";
 import type { Log, Services } from "../jobs/run/services.js";
@@ -24,18 +23,9 @@ import { cacheFor, databaseFile, databaseUrl, dataFolder } from "./data-folder.j
 import { searchAids } from "./search-aids.js";
 import { secretsOf } from "./secrets.js";
 
-const SANDBOX_KINDS: SandboxKind[] = ["docker", "bubblewrap", "none"];
-
-export function sandboxKind(env: NodeJS.ProcessEnv): SandboxKind {
-  const wanted = env.FIX_ME_SANDBOX?.trim().toLowerCase() || "docker";
-  const kind = SANDBOX_KINDS.find((each) => each === wanted);
-  if (!kind) throw new ExplainedError(`FIX_ME_SANDBOX is "${wanted}". Set it to one of ${SANDBOX_KINDS.join(", ")}.`);
-  return kind;
-}
-
 /** pg and BullMQ are loaded only when DATABASE_URL is set. */
 export async function openStore(env: NodeJS.ProcessEnv): Promise<Store> {
-  const maxQueue = wholeNumber(env, "FIX_ME_MAX_QUEUE", DEFAULT_MAX_QUEUE, 1);
+  const maxQueue = variable(env, "FIX_ME_MAX_QUEUE");
   const url = databaseUrl(env);
   if (url) return (await import("../adapters/store/postgres.js")).postgresStore(url, maxQueue);
   dataFolder(env);
@@ -67,11 +57,11 @@ export async function createServices(env: NodeJS.ProcessEnv, log: Log, recording
   const rules = readRules(env);
   const model = replay ?? rules.restrict(openaiModel(readEndpoint(env)));
   const operator = readOperatorEnvironment(env);
-  const sandboxes = createSandboxes(sandboxKind(env), { toolchains: TOOLCHAINS, dataDir, env });
+  const sandboxes = createSandboxes(variable(env, "FIX_ME_SANDBOX"), { toolchains: TOOLCHAINS, dataDir, env });
   for (const warning of await sandboxes.probe()) log.warn({}, warning);
   return {
     model,
-    defaultModel: replay?.name ?? (env.LLM_MODEL?.trim() || null),
+    defaultModel: replay?.name ?? variable(env, "LLM_MODEL") ?? null,
     replayed: replay !== undefined,
     sandboxes,
     operator,

@@ -1,7 +1,7 @@
 import type { Dependency, Outage } from "./errors.js";
 import type { EventKind } from "./journal/events.js";
 import { HOUR_MS } from "./quota.js";
-import { positiveNumber, type Variables } from "./variables.js";
+import { type Variables, variable } from "./variables.js";
 
 /** How runs wait for an outage to end. Every delay is a multiple of `retryMs`. */
 export interface Patience {
@@ -24,8 +24,8 @@ export interface Obstacle {
 
 export function readPatience(env: Variables): Patience {
   return {
-    retryMs: positiveNumber(env, "FIX_ME_RETRY_SECONDS", 5) * 1000,
-    limitMs: positiveNumber(env, "FIX_ME_WAIT_HOURS", 72) * HOUR_MS,
+    retryMs: variable(env, "FIX_ME_RETRY_SECONDS") * 1000,
+    limitMs: variable(env, "FIX_ME_WAIT_HOURS") * HOUR_MS,
   };
 }
 

@@ -1,4 +1,4 @@
-import { positiveNumber, type Variables } from "./variables.js";
+import { type Variables, variable } from "./variables.js";
 
 export const HOUR_MS = 3600_000;
 export const DAY_MS = 24 * HOUR_MS;
@@ -15,11 +15,11 @@ export interface Quota {
 }
 
 export function readQuota(env: Variables): Quota {
-  const bytes = positiveNumber(env, "FIX_ME_DISK_GB", 30) * 1e9;
+  const bytes = variable(env, "FIX_ME_DISK_GB") * 1e9;
   return {
     snapshotBytes: 0.7 * bytes,
     copyBytes: 0.2 * bytes,
     journalBytes: 0.1 * bytes,
-    keepMs: positiveNumber(env, "FIX_ME_KEEP_DAYS", 60) * DAY_MS,
+    keepMs: variable(env, "FIX_ME_KEEP_DAYS") * DAY_MS,
   };
 }

@@ -3,12 +3,6 @@ import { unescape as percentDecode } from "node:querystring";
 export const SHORTEST_SECRET = 8;
 export const WITHHELD = "‹withheld›";
 
-/** The variables that hold Fix-Me's own secrets. */
-export const OWN_CREDENTIALS = [
-  ...["PRIVATE_KEY", "WEBHOOK_SECRET", "GITHUB_TOKEN", "GITHUB_CLIENT_SECRET", "DATABASE_URL", "FIX_ME_WEB_TOKEN"],
-  ...["LLM_API_KEY", "OPENAI_API_KEY", "FIX_ME_ENCODER_KEY", "FIX_ME_DECODER_KEY", "FIX_ME_METRICS_TOKEN"],
-];
-
 /** Markdown, and JSON around it, put backslashes before punctuation. */
 const ESCAPES = String.raw`\\{0,4}`;
 

@@ -5,9 +5,9 @@ import { ExplainedError, messageOf } from "../core/errors.js";
 import { code } from "../core/markdown/safe.js";
 import type { Routes } from "../core/ports/sandbox.js";
 import { readQuota } from "../core/quota.js";
-import { credentialsIn, OWN_CREDENTIALS, SHORTEST_SECRET } from "../core/secrets.js";
+import { credentialsIn, SHORTEST_SECRET } from "../core/secrets.js";
 import { certificateVariables } from "../core/toolchains.js";
-import { allowList, listed, matches, positiveNumber } from "../core/variables.js";
+import { allowList, listed, matches, OWN_CREDENTIALS, variable } from "../core/variables.js";
 import { TOOLCHAINS } from "../ecosystems/ecosystems.js";
 import { isMirrorVariable, PUBLIC_REGISTRIES } from "../ecosystems/packages.js";
 import { isProxyVariable, mirrorHosts, proxyPasswords } from "./mirrors.js";
@@ -74,7 +74,7 @@ export function readOperatorEnvironment(env: NodeJS.ProcessEnv): OperatorEnviron
         routes: { registries: PUBLIC_REGISTRIES, mirrors, proxies: partOf(given, "for the host"), only: null },
       };
     },
-    setupSeconds: positiveNumber(env, "FIX_ME_SETUP_MINUTES", 20) * 60,
+    setupSeconds: variable(env, "FIX_ME_SETUP_MINUTES") * 60,
     snapshotBytes: readQuota(env).snapshotBytes,
   };
 }

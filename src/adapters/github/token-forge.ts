@@ -2,6 +2,7 @@ import { ExplainedError } from "../../core/errors.js";
 import { remembered } from "../../core/memo.js";
 import type { Archive } from "../../core/ports/archive.js";
 import type { Forge } from "../../core/ports/forge.js";
+import { variable } from "../../core/variables.js";
 import { FIX_ME, unpublished } from "../git/unpublished.js";
 import { type Account, noReplyAuthor } from "./account.js";
 import { githubArchive } from "./archive.js";
@@ -98,7 +99,7 @@ function wrongHost(site: string, { web }: Host): ExplainedError {
 }
 
 function tokenOf(env: NodeJS.ProcessEnv, publish: boolean): string | null {
-  const token = env.GITHUB_TOKEN?.trim() || null;
+  const token = variable(env, "GITHUB_TOKEN") ?? null;
   if (publish && !token) {
     throw new ExplainedError("GITHUB_TOKEN is not set. Set it to a token that may write there, or leave out --pr.");
   }

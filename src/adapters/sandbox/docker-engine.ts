@@ -2,8 +2,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type Docker from "dockerode";
 import { diskFull, ExplainedError, messageOf, Outage } from "../../core/errors.js";
+import { variable } from "../../core/variables.js";
 
-const USUAL_ENDPOINT = "unix:///var/run/docker.sock";
 const NO_SPACE = /no space left|disk quota exceeded/i;
 /** How the engine words an image registry's passing failure. A name that cannot be looked up is more likely mistyped. */
 const PASSING_PULL_FAILURE =
@@ -13,7 +13,7 @@ const IMAGE_FAULT =
   /exec: "|executable file not found|exec format error|unable to find (?:user|group)|no matching (?:entries|manifest)|does not match the specified platform|not a directory|cannot overwrite|too many (?:levels of symbolic )?links|invalid (?:environment variable|volume|mount|reference)|max depth exceeded/i;
 
 export function endpointOf(env: NodeJS.ProcessEnv): string {
-  return env.DOCKER_HOST || USUAL_ENDPOINT;
+  return variable(env, "DOCKER_HOST");
 }
 
 /** A client whose calls fail after `silenceMs` without a byte. dockerode is slow to load, so that waits until now. */

@@ -1,6 +1,7 @@
 import type Docker from "dockerode";
 import { ExplainedError, SandboxLost } from "../../core/errors.js";
 import type { Sandbox, Sandboxes, StartOptions } from "../../core/ports/sandbox.js";
+import { variable } from "../../core/variables.js";
 import { bridgeCommand } from "./bridge.js";
 import { ChannelSandbox, type Enclosure, FIXED_PATHS } from "./channel-sandbox.js";
 import { attach, createContainer, furnish, removeAbandonedContainers, removeContainer } from "./docker-container.js";
@@ -25,7 +26,7 @@ const SWEEP_EVERY_MS = 3600_000;
 export function dockerSandboxes(dataDir: string, env: NodeJS.ProcessEnv): Sandboxes {
   const asked = readLimits(env);
   const settings = readNetworkSettings(env);
-  const runtime = env.FIX_ME_DOCKER_RUNTIME || undefined;
+  const runtime = variable(env, "FIX_ME_DOCKER_RUNTIME");
   let info: EngineInfo | undefined;
   let sweptAt = 0;
 

@@ -3,7 +3,7 @@ import { remembered } from "../../core/memo.js";
 import type { EmbeddingRequest, Embeddings, Vector } from "../../core/ports/embedder.js";
 import type { Model, ModelFailure } from "../../core/ports/model.js";
 import type { SoftTokens } from "../../core/ports/soft-tokens.js";
-import type { Variables } from "../../core/variables.js";
+import { type Variables, variable } from "../../core/variables.js";
 import { servedEmbedder } from "../embeddings/served.js";
 import { loadProjector } from "./projector.js";
 import { completeAfter } from "./prompt-embeds.js";
@@ -20,7 +20,7 @@ export const UNBILLED: Pick<Model, "price" | "worstPrice"> = { price: () => 0, w
  * until a search needs it, so a fault here costs that search its intentions and stops no run.
  */
 export function xragSoftTokens(env: Variables): SoftTokens | null {
-  const path = env.FIX_ME_PROJECTOR?.trim();
+  const path = variable(env, "FIX_ME_PROJECTOR");
   if (!path) return null;
 
   // A file that is mended is picked up with no restart.

@@ -1,7 +1,8 @@
 import { type Expression, type ExpressionBuilder, type SqlBool, sql } from "kysely";
 import { readEvent } from "../../core/journal/read.js";
-import { DEFAULT_MAX_QUEUE, type HeldRun, LEASE_MS, type Store } from "../../core/ports/store.js";
+import { type HeldRun, LEASE_MS, type Store } from "../../core/ports/store.js";
 import type { CommandLineTrigger } from "../../core/run.js";
+import { variable } from "../../core/variables.js";
 import { type Database, DONE } from "./database.js";
 import { heldRun } from "./held-run.js";
 import { housekeeping } from "./housekeeping.js";
@@ -20,7 +21,7 @@ function isOn(number: number): (where: ExpressionBuilder<Tables, "runs">) => Exp
   return (where) => where.or({ issue: number, pull: number });
 }
 
-export function sqlStore(database: Database, maxQueue = DEFAULT_MAX_QUEUE): Store {
+export function sqlStore(database: Database, maxQueue = variable({}, "FIX_ME_MAX_QUEUE")): Store {
   const { db, now, exclusively, close } = database;
 
   async function begin(trigger: CommandLineTrigger, repository = trigger.repository): Promise<HeldRun> {

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { stat } from "node:fs/promises";
 import { useHostProxy } from "../../adapters/host-proxy.js";
+import { checkVariables, mistypedVariables } from "../../core/variables.js";
 import { readOperatorEnvironment } from "../../environment/operator.js";
 import { readRules } from "../../jobs/worker/guard/rules.js";
 import { type Check, examine, type Finding, ok, warning } from "../doctor/finding.js";
@@ -9,7 +10,6 @@ import { checkDisk, checkGit, checkSandbox } from "../doctor/machine.js";
 import { checkModel, checkPrice } from "../doctor/model.js";
 import { checkEmbeddings } from "../doctor/search.js";
 import { envFilePath, loadEnvFile } from "../env-file.js";
-import { readMetricsToken, readWebToken } from "../web/token.js";
 import { inspectStore } from "../wiring.js";
 import { withoutSecrets } from "./without-secrets.js";
 
@@ -17,7 +17,7 @@ export async function doctorCommand({ json }: { json?: boolean }): Promise<void>
   const { env } = process;
   const checks: Record<string, Check> = {
     // First, since it reads the file from which the others get their variables.
-    variables: () => checkVariables(env),
+    variables: () => examineVariables(env),
     ...githubChecks(env),
     git: checkGit,
     sandbox: () => checkSandbox(env),
@@ -40,18 +40,21 @@ export async function doctorCommand({ json }: { json?: boolean }): Promise<void>
   process.exitCode = healthy ? 0 : 1;
 }
 
-async function checkVariables(env: NodeJS.ProcessEnv): Promise<Finding> {
+async function examineVariables(env: NodeJS.ProcessEnv): Promise<Finding> {
   const leftOut = await loadEnvFile(env);
+  checkVariables(env);
   await useHostProxy(env);
   readOperatorEnvironment(env);
   readRules(env);
-  readWebToken(env);
-  readMetricsToken(env);
   const path = envFilePath(env);
-  if (!existsSync(path)) return ok("Read from the environment; there is no .env here.");
-  const isShared = (await stat(path)).mode & 0o044;
-  const warnings = [leftOut, isShared && `Other users can read ${path}. Run chmod 600 on it.`].filter(Boolean);
+  const isShared = existsSync(path) && (await stat(path)).mode & 0o044;
+  const warnings = [
+    leftOut,
+    ...mistypedVariables(env),
+    isShared && `Other users can read ${path}. Run chmod 600 on it.`,
+  ].filter(Boolean);
   if (warnings.length > 0) return warning(warnings.join("\n"));
+  if (!existsSync(path)) return ok("Read from the environment; there is no .env here.");
   const note = env.FIX_ME_ENV_FILE ? "" : " `fix-me fix` reads that file only if FIX_ME_ENV_FILE names it.";
   return ok(`Read from the environment and ${path}.${note}`);
 }

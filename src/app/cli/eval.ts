@@ -7,6 +7,7 @@ import { replaceFile } from "../../adapters/store/replace-file.js";
 import { parseConfigFile, resolveConfig } from "../../core/config/file.js";
 import { ExplainedError } from "../../core/errors.js";
 import { some } from "../../core/text.js";
+import { variable } from "../../core/variables.js";
 import type { Instance } from "../../jobs/evaluate/instances.js";
 import {
   formatPredictions,
@@ -114,7 +115,7 @@ function choose(instances: Instance[], only: string[] | undefined, file: string)
 function origins(repos: string | undefined, env: NodeJS.ProcessEnv): (repo: string) => Origin {
   if (repos === undefined) {
     const { web } = hostOf(env);
-    return (repo) => ({ url: `${web.origin}/${repo}.git`, token: env.GITHUB_TOKEN?.trim() || null });
+    return (repo) => ({ url: `${web.origin}/${repo}.git`, token: variable(env, "GITHUB_TOKEN") ?? null });
   }
   if (!existsSync(repos)) throw new ExplainedError(`There is no folder ${repos}. Correct --repos, or leave it out.`);
   return (repo) => ({ dir: join(repos, repo.replace("/", "+")) });

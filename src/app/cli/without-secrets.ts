@@ -1,4 +1,5 @@
-import { OWN_CREDENTIALS, Secrets } from "../../core/secrets.js";
+import { Secrets } from "../../core/secrets.js";
+import { OWN_CREDENTIALS } from "../../core/variables.js";
 import { secretsOf } from "../secrets.js";
 
 /** For the terminal. The text may be about the very setting that keeps set-up's secrets from being read. */

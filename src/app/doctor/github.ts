@@ -1,6 +1,7 @@
 import { readManifest, WEBHOOK_PATH } from "../../adapters/github/manifest.js";
 import { type Grants, type Registration, readRegistration, tokenHolder } from "../../adapters/github/registration.js";
 import { count } from "../../core/text.js";
+import { variable } from "../../core/variables.js";
 import { APP_VARIABLES } from "../env-file.js";
 import { type Check, type Finding, failed, ok, skipped, warning } from "./finding.js";
 
@@ -83,7 +84,7 @@ async function checkHook(app: Registration, env: NodeJS.ProcessEnv): Promise<Fin
 }
 
 async function checkToken(env: NodeJS.ProcessEnv): Promise<Finding> {
-  const token = env.GITHUB_TOKEN?.trim();
+  const token = variable(env, "GITHUB_TOKEN");
   if (!token) return skipped("GITHUB_TOKEN is not set. `fix-me fix URL` needs it for a private repository or --pr.");
   if (!/^[!-~]+$/.test(token)) return failed("GITHUB_TOKEN has a character that no token has. Copy it again.");
   return ok(`GITHUB_TOKEN is live, and belongs to ${(await tokenHolder(env, token)) ?? "an App or a workflow"}.`);

@@ -9,10 +9,10 @@ import { messageOf } from "../../core/errors.js";
 import type { Sandboxes } from "../../core/ports/sandbox.js";
 import { readQuota } from "../../core/quota.js";
 import { TOOLCHAINS } from "../../ecosystems/ecosystems.js";
+import { variable } from "../../core/variables.js";
 import { GENERAL_IMAGE } from "../../environment/detect/general.js";
 import { readOperatorEnvironment } from "../../environment/operator.js";
 import { dataPath } from "../data-folder.js";
-import { sandboxKind } from "../wiring.js";
 import { type Finding, failed, ok, warning } from "./finding.js";
 
 /** Less than one repository's dependencies often take. */
@@ -31,7 +31,7 @@ export async function checkGit(): Promise<Finding> {
 }
 
 export async function checkSandbox(env: NodeJS.ProcessEnv): Promise<Finding> {
-  const kind = sandboxKind(env);
+  const kind = variable(env, "FIX_ME_SANDBOX");
   const image = readOperatorEnvironment(env).imageFor(GENERAL_IMAGE);
   const dataDir = await mkdtemp(join(tmpdir(), "fix-me-doctor-"));
   try {

@@ -4,6 +4,7 @@ import { pricing } from "../../adapters/models/pricing.js";
 import { prompt } from "../../agents/loop/prompts.js";
 import type { ModelRequest } from "../../core/ports/model.js";
 import { dollars, duration } from "../../core/text.js";
+import { variable } from "../../core/variables.js";
 import { NO_MODEL } from "../../jobs/run/services.js";
 import { type Finding, failed, ok, skipped, warning } from "./finding.js";
 
@@ -26,7 +27,7 @@ function probe(model: string): ModelRequest {
 }
 
 export async function checkModel(env: NodeJS.ProcessEnv): Promise<Finding> {
-  const name = env.LLM_MODEL?.trim();
+  const name = variable(env, "LLM_MODEL");
   if (!name) return failed(NO_MODEL);
   const endpoint = readEndpoint(env);
   const model = openaiModel({ ...endpoint, totalSeconds: Math.min(endpoint.totalSeconds, PATIENCE_SECONDS) });
@@ -43,7 +44,7 @@ export async function checkModel(env: NodeJS.ProcessEnv): Promise<Finding> {
 }
 
 export async function checkPrice(env: NodeJS.ProcessEnv): Promise<Finding> {
-  const name = env.LLM_MODEL?.trim();
+  const name = variable(env, "LLM_MODEL");
   if (!name) return skipped("This needs LLM_MODEL.");
   const { price, priceIsEstimate } = pricing(env);
   const nothing = { inputTokens: 0, outputTokens: 0, cachedTokens: 0, cacheWriteTokens: 0, reasoningTokens: 0 };

@@ -14,9 +14,6 @@ export const LEASE_MS = 20_000;
 /** A run that has failed in one way for this long may itself be the cause, so another gets to try in its place. */
 export const SUSPECT_MS = 10 * 60_000;
 
-/** How many unfinished runs one installation may have. */
-export const DEFAULT_MAX_QUEUE = 10_000;
-
 /** Starts the `delivery` of a labelling that was found on the issue's timeline. Its webhook may still come. */
 export const SCANNED = "labeled-";
 /** A webhook and the issue's timeline can date one labelling a moment apart. */

@@ -64,5 +64,5 @@ test.each([
 ])("an operator who sets %s to %j is told what it takes", (name, value) => {
   const create = () =>
     createSandboxes("bubblewrap", { toolchains: TOOLCHAINS, dataDir: scratchFolder(), env: { [name]: value } });
-  expect(create).toThrow(`${name} is "${value}". Give it a value such as`);
+  expect(create).toThrow(`${name} is "${value}". Set it to a`);
 });

@@ -106,7 +106,7 @@ test("an operator who sets the projector alone is told which address is missing"
 });
 
 test.each(["localhost:8000", "http://me:secret@127.0.0.1/v1"])("the address %j is refused", (url) => {
-  expect(() => endpointOf({ FIX_ME_DECODER_URL: url }, "FIX_ME_DECODER")).toThrow(/^`FIX_ME_DECODER_URL`(?!.*secret)/);
+  expect(() => endpointOf({ FIX_ME_DECODER_URL: url }, "FIX_ME_DECODER")).toThrow(/^FIX_ME_DECODER_URL (?!.*secret)/);
 });
 
 test.each<[string, Respond, string, string]>([

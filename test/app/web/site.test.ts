@@ -1,7 +1,7 @@
 import { afterAll, describe, expect, test, vi } from "vitest";
 import { openPostgres } from "../../../src/adapters/store/postgres.js";
 import { openSqlite } from "../../../src/adapters/store/sqlite.js";
-import { readWebToken } from "../../../src/app/web/token.js";
+import { variable } from "../../../src/core/variables.js";
 import { endData, startData } from "../../support/events.js";
 import { needs } from "../../support/needs.js";
 import { POSTGRES_PROBE, startPostgres } from "../../support/postgres.js";
@@ -37,9 +37,9 @@ test("the pages open to the token alone, in a header, and only for reading", asy
   for (const path of ["/runs/none", "/runs/%00", `/runs/${id}?after=x`, "/nowhere"])
     expect((await fetch(url + path, { headers: BEARER })).status).toBe(404);
 
-  expect(readWebToken({ FIX_ME_WEB_TOKEN: "" })).toBeNull();
-  for (const token of ["hunter2", `${TOKEN} `])
-    expect(() => readWebToken({ FIX_ME_WEB_TOKEN: token })).toThrow(/32 or more.*openssl rand/);
+  expect(variable({ FIX_ME_WEB_TOKEN: "" }, "FIX_ME_WEB_TOKEN")).toBeUndefined();
+  for (const token of ["hunter2", `${TOKEN} x`])
+    expect(() => variable({ FIX_ME_WEB_TOKEN: token }, "FIX_ME_WEB_TOKEN")).toThrow(/32 or more.*openssl rand/);
 });
 
 describe.each(["SQLite", "PostgreSQL"])("on %s", (kind) => {

@@ -3,7 +3,7 @@ import { ExplainedError } from "../../../core/errors.js";
 import { code } from "../../../core/markdown/safe.js";
 import type { Model } from "../../../core/ports/model.js";
 import type { Cap } from "../../../core/run.js";
-import { allowList, listed, type Variables } from "../../../core/variables.js";
+import { allowList, listed, type Variables, variable } from "../../../core/variables.js";
 
 /** What the operator lets repositories have, whatever their settings and commands say. */
 export interface Rules {
@@ -33,7 +33,7 @@ export function readRules(env: Variables): Rules {
   const isModel = allowList(env.FIX_ME_ALLOWED_MODELS);
   const isDomain = allowList(env.FIX_ME_ALLOWED_DOMAINS);
   const ceilings = CEILINGS.flatMap(([section, key, name]) =>
-    env[name]?.trim() ? [{ section, key, most: ceilingIn(env, name, section, key) }] : [],
+    variable(env, name) !== undefined ? [{ section, key, most: ceilingIn(env, name, section, key) }] : [],
   );
   return {
     serves: (repository) => isOwner(repository.split("/")[0] ?? ""),
@@ -50,7 +50,8 @@ export function readRules(env: Variables): Rules {
     restrict: (model) => ({
       ...model,
       async complete(request, signal) {
-        if (isModel(request.model) || request.model === env.LLM_MODEL?.trim()) return model.complete(request, signal);
+        if (isModel(request.model) || request.model === variable(env, "LLM_MODEL"))
+          return model.complete(request, signal);
         const choices = listed(env.FIX_ME_ALLOWED_MODELS).map((glob) => code(glob));
         const message = `Whoever operates Fix-Me does not allow the model ${code(request.model)}. Choose one that matches ${choices.join(", ")}.`;
         return { kind: "failure", cause: "final", message, maybeBilled: false };

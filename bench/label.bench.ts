@@ -1,6 +1,6 @@
 import { recording, setStage } from "../demo/stage.js";
-import { variable } from "../src/core/variables.js";
 import { ExplainedError } from "../src/core/errors.js";
+import { variable } from "../src/core/variables.js";
 import type { Benchmark } from "./benchmark.js";
 
 const WARM_RUNS = 5;

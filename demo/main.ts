@@ -4,10 +4,10 @@ import { join } from "node:path";
 import { styleText } from "node:util";
 import { createSandboxes } from "../src/adapters/sandbox/sandboxes.js";
 import { onStopSignal } from "../src/app/cli/signals.js";
-import { variable } from "../src/core/variables.js";
 import { ExplainedError } from "../src/core/errors.js";
 import type { SandboxKind } from "../src/core/ports/sandbox.js";
 import { TOOLCHAINS } from "../src/ecosystems/ecosystems.js";
+import { variable } from "../src/core/variables.js";
 import { readOperatorEnvironment } from "../src/environment/operator.js";
 import { recording, setStage } from "./stage.js";
 

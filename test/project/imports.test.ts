@@ -19,7 +19,7 @@ const MAY_IMPORT = {
 const ADAPTERS_ONLY = new RegExp(
   `^(${[
     "dockerode|node:child_process|@octokit|@probot",
-    "openai|@anthropic-ai|@pydantic|eventsource-parser|onnxruntime|@huggingface",
+    "openai|@anthropic-ai|@pydantic|eventsource-parser|#onnx|@huggingface",
     "kysely|libsql|pg\\b|bullmq",
     "web-tree-sitter|unpdf|html-to-text|ipaddr",
   ].join("|")})`,

@@ -1,6 +1,8 @@
 import { on } from "node:events";
+import { readFileSync } from "node:fs";
+import { gunzipSync } from "node:zlib";
 import { Tokenizer } from "@huggingface/tokenizers";
-import { env, InferenceSession, Tensor } from "onnxruntime-web";
+import { env, InferenceSession, Tensor } from "#onnx";
 import { messageOf } from "../../core/errors.js";
 import type { Vector } from "../../core/ports/embedder.js";
 
@@ -21,6 +23,7 @@ async function load({ vocabulary, settings, weights }: NonNullable<EncodeRequest
   const json = (bytes: Uint8Array): object => JSON.parse(new TextDecoder().decode(bytes));
   // Worker threads would keep the process alive, and gain nothing on a sentence.
   env.wasm.numThreads = 1;
+  env.wasm.wasmBinary = gunzipSync(readFileSync(new URL("../../../dist/onnx/runtime.wasm.gz", import.meta.url)));
   const tokenizer = new Tokenizer(json(vocabulary), json(settings));
   const session = await InferenceSession.create(weights);
 

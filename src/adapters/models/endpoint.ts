@@ -1,7 +1,6 @@
 import OpenAI, { type ClientOptions } from "openai";
 import { ExplainedError } from "../../core/errors.js";
 import { type Variables, variable } from "../../core/variables.js";
-import { withoutOthersHeaders } from "./custom-headers.js";
 import { providerFetch } from "./http.js";
 import { type Api, PROVIDERS, type Provider, providerAt, providerOfKey, providerOfModel } from "./providers.js";
 
@@ -100,5 +99,13 @@ export function createClient(endpoint: Endpoint): OpenAI {
     logLevel: "off",
     fetch: providerFetch,
   } satisfies ClientOptions;
-  return withoutOthersHeaders(endpoint.provider, () => new OpenAI(options));
+  // The SDK also takes headers, which often hold a secret, from this variable, and has no option not to.
+  const headers = process.env.OPENAI_CUSTOM_HEADERS;
+  if (headers === undefined || endpoint.provider?.id === "openai") return new OpenAI(options);
+  delete process.env.OPENAI_CUSTOM_HEADERS;
+  try {
+    return new OpenAI(options);
+  } finally {
+    process.env.OPENAI_CUSTOM_HEADERS = headers;
+  }
 }

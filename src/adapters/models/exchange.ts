@@ -99,7 +99,7 @@ function holdsOutput({ type, response, choices }: Json): boolean {
   return parts.filter(isObject).some(({ role: _, ...written }) => Object.values(written).some(Boolean));
 }
 
-/** Both SDKs' errors have these fields. */
+/** Every protocol throws errors with the fields that the openai SDK gives its own. */
 function answerOfError(error: unknown): Answer {
   const { status, headers, error: body, cause } = isObject(error) ? error : ({} as Json);
   if (typeof status === "number") {

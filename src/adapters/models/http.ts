@@ -14,7 +14,7 @@ export class NotConnected extends Error {
     readonly code: string,
     readonly proxyStatus?: number,
   ) {
-    // The SDKs discard an error whose message mentions a time-out, so the code is kept out of it.
+    // The openai SDK discards an error whose message mentions a time-out, so the code is kept out of it.
     super("No connection was made.");
   }
 

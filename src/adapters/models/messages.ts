@@ -1,7 +1,6 @@
 import type Anthropic from "@anthropic-ai/sdk";
 import { z } from "zod";
 import type { Message, ModelFailure, ModelReply, ModelRequest, ToolCall, Usage } from "../../core/ports/model.js";
-import { withoutOthersHeaders } from "./custom-headers.js";
 import type { Endpoint } from "./endpoint.js";
 import { providerFetch } from "./http.js";
 import { isObject, type Json, resendable } from "./json.js";
@@ -35,22 +34,29 @@ const WINDOW_FULL: ModelFailure = {
 export function messagesProtocol(endpoint: Endpoint): Protocol {
   return {
     async send(request, _refused, signal) {
-      const { Anthropic } = await import("@anthropic-ai/sdk");
-      const options = {
-        baseURL: endpoint.baseUrl.replace(/\/v1$/, ""),
-        // Given no key, the SDK would look for one on this machine.
-        apiKey: endpoint.apiKey ?? "none",
-        authToken: null,
-        maxRetries: 0,
-        timeout: Math.ceil(endpoint.totalSeconds * 1000),
-        logLevel: "off",
-        fetch: providerFetch,
-      } as const;
-      const client = withoutOthersHeaders(endpoint.provider, () => new Anthropic(options));
-      return client.messages.create(bodyOf(request), { signal }).asResponse();
+      const response = await providerFetch(`${endpoint.baseUrl.replace(/\/v1$/, "")}/v1/messages`, {
+        method: "POST",
+        headers: headersFor(endpoint),
+        body: JSON.stringify(bodyOf(request)),
+        signal,
+      }).catch((cause: unknown) => {
+        throw new Error("The request failed.", { cause });
+      });
+      if (response.ok) return response;
+      const { status, headers } = response;
+      throw Object.assign(new Error("The request was refused."), { status, headers, error: await response.json() });
     },
     read,
   };
+}
+
+function headersFor({ apiKey, provider }: Endpoint): Headers {
+  const headers = new Headers({ "content-type": "application/json", "anthropic-version": "2023-06-01" });
+  if (apiKey) headers.set("authorization", `Bearer ${apiKey}`);
+  // These often hold a secret, so no other host is sent them.
+  const custom = provider?.id === "anthropic" ? (process.env.ANTHROPIC_CUSTOM_HEADERS ?? "") : "";
+  for (const [, name = "", value = ""] of custom.matchAll(/^\s*([\w-]+)\s*:(.*)$/gm)) headers.set(name, value);
+  return headers;
 }
 
 function bodyOf(request: ModelRequest): Anthropic.MessageCreateParamsStreaming {
@@ -133,7 +139,7 @@ function read(events: Json[]): ModelReply | ModelFailure {
   };
 }
 
-/** The SDK's own assembler completes half-written arguments, which must instead go back to the model as an error. */
+/** Half-written arguments are left as they are, so that they go back to the model as an error. */
 function assemble(events: Json[]): Json | undefined {
   const content: Json[] = [];
   const usage: Json = {};

@@ -19,7 +19,7 @@ test("every package that the code loads is installed with it, and not only in a 
   const loaded = sources.flatMap((file) =>
     [
       ...read(`src/${file}`).matchAll(
-        /(?:^(?:import(?! type)[^;]*) from |\bimport\(|url\)\.resolve\()["`](?!node:|\.)((?:@[^/]+\/)?[^/"`]+)/gm,
+        /(?:^(?:import(?! type)[^;]*) from |\bimport\(|url\)\.resolve\()["`](?!node:|[.#])((?:@[^/]+\/)?[^/"`]+)/gm,
       ),
     ].map(([, name]) => name),
   );

@@ -6,8 +6,8 @@ import { createSandboxes } from "../src/adapters/sandbox/sandboxes.js";
 import { onStopSignal } from "../src/app/cli/signals.js";
 import { ExplainedError } from "../src/core/errors.js";
 import type { SandboxKind } from "../src/core/ports/sandbox.js";
-import { TOOLCHAINS } from "../src/ecosystems/ecosystems.js";
 import { variable } from "../src/core/variables.js";
+import { TOOLCHAINS } from "../src/ecosystems/ecosystems.js";
 import { readOperatorEnvironment } from "../src/environment/operator.js";
 import { recording, setStage } from "./stage.js";
 

@@ -11,8 +11,8 @@ import type { JournalEvent } from "../../src/core/journal/events.js";
 import type { RunResult } from "../../src/core/journal/result.js";
 import type { Model } from "../../src/core/ports/model.js";
 import type { Sandboxes } from "../../src/core/ports/sandbox.js";
-import { TOOLCHAINS } from "../../src/ecosystems/ecosystems.js";
 import { variable } from "../../src/core/variables.js";
+import { TOOLCHAINS } from "../../src/ecosystems/ecosystems.js";
 import { resolve } from "../../src/jobs/fix/fix.js";
 import { guardedForge } from "../../src/jobs/worker/guard/guarded.js";
 import { Lease } from "../../src/jobs/worker/lease.js";
@@ -51,7 +51,11 @@ export async function inScratch<Result>(work: (folder: string) => Promise<Result
     return await work(folder);
   } finally {
     const env = envFor(folder);
-    const sandboxes = createSandboxes(variable(env, "FIX_ME_SANDBOX"), { toolchains: TOOLCHAINS, dataDir: env.FIX_ME_DATA, env });
+    const sandboxes = createSandboxes(variable(env, "FIX_ME_SANDBOX"), {
+      toolchains: TOOLCHAINS,
+      dataDir: env.FIX_ME_DATA,
+      env,
+    });
     for (const { name } of await sandboxes.snapshots()) await sandboxes.removeSnapshot(name);
     execFileSync("bash", ["-c", REMOVE_FOLDER, "bash", folder]);
   }

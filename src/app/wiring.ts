@@ -12,7 +12,7 @@ import { messageOf } from "../core/errors.js";
 import type { JournalEvent } from "../core/journal/events.js";
 import { readPatience } from "../core/patience.js";
 import type { Queue } from "../core/ports/queue.js";
-import { type Store } from "../core/ports/store.js";
+import type { Store } from "../core/ports/store.js";
 import { variable } from "../core/variables.js";
 import { GRAMMARS, TOOLCHAINS } from "../ecosystems/ecosystems.js";
 import { readOperatorEnvironment } from "../environment/operator.js";

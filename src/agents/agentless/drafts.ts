@@ -4,7 +4,7 @@ import type { Window } from "../../core/edit/windows.js";
 import { isRegularFile } from "../../core/ports/repository.js";
 import type { Patch } from "../../core/report.js";
 import { openPatched, patchOf } from "../../judge/trees.js";
-import type { RunContext } from "../loop/context.js";
+import type { JudgingContext } from "../loop/context.js";
 import { type Capture, capture } from "../prepare/capture.js";
 
 /** A sample's edits, applied to the base on the host. Nothing has run yet. */
@@ -18,7 +18,7 @@ export interface Draft {
 }
 
 export async function draft(
-  context: Pick<RunContext, "repository" | "base" | "syntax">,
+  context: Pick<JudgingContext, "repository" | "base" | "syntax">,
   edits: Edit[],
   shown: Window[],
 ): Promise<Draft | Refusal> {
@@ -44,7 +44,7 @@ export async function draft(
 
 /** The draft's patch, once the repository's own formatters have been over its files. */
 export async function formatted(
-  context: RunContext,
+  context: JudgingContext,
   { patch, paths }: Pick<Draft, "patch" | "paths">,
 ): Promise<Capture> {
   if (context.environment.format.length === 0) return { kind: "captured", patch, leftOut: [] };

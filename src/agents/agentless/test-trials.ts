@@ -5,7 +5,7 @@ import { isRunnerSettings, isTestFile } from "../../ecosystems/test-files.js";
 import type { Baselines } from "../../judge/baseline.js";
 import { commandFor } from "../../judge/run-tree.js";
 import { type Reproduced, reproduce } from "../judging/reproduce.js";
-import type { RunContext } from "../loop/context.js";
+import type { JudgingContext } from "../loop/context.js";
 import { prompt } from "../loop/prompts.js";
 import { type Draft, draft, formatted } from "./drafts.js";
 
@@ -20,7 +20,7 @@ export type Trial =
   { kind: "ran"; key: string; result: Reproduced } | { kind: "unusable"; reason: string };
 
 /** Gives a function that tries a sampled test on the base. Tests run one at a time, and equivalent ones only once. */
-export function testTrials(context: RunContext, baselines: Baselines): (test: TestFile) => Promise<Trial> {
+export function testTrials(context: JudgingContext, baselines: Baselines): (test: TestFile) => Promise<Trial> {
   const { repository, base, syntax } = context;
   const inTurn = pLimit(1);
   const runs = new Map<string, Promise<Reproduced>>();

@@ -1,7 +1,7 @@
 import type { Window } from "../../core/edit/windows.js";
 import { isRegularFile } from "../../core/ports/repository.js";
 import type { Report } from "../../core/report.js";
-import type { RunContext } from "../loop/context.js";
+import type { JudgingContext } from "../loop/context.js";
 import { namedIn, type View, viewOf, wholeFile, widened } from "./excerpts.js";
 
 const ROOM = 8000;
@@ -10,7 +10,7 @@ const LARGEST_FILE = 2 ** 20;
 const MOST_FILES = 4;
 
 /** What a report points to in these files, which saves the call that would read it. A short file is shown whole. */
-export async function codeAtFault(context: RunContext, paths: string[], report: Report): Promise<View["files"]> {
+export async function codeAtFault(context: JudgingContext, paths: string[], report: Report): Promise<View["files"]> {
   const { repository, base, syntax } = context;
   const cause = report.rootCause ?? report.summary;
   // Outside backticks, a name such as `add` is most likely just a word.

@@ -2,7 +2,7 @@ import type { AgentSettings } from "../../core/config/schema.js";
 import { readTextFile } from "../../core/edit/text-file.js";
 import type { Window } from "../../core/edit/windows.js";
 import type { Definition } from "../../core/ports/syntax.js";
-import type { ModelContext, RunContext } from "../loop/context.js";
+import type { JudgingContext, ModelContext } from "../loop/context.js";
 
 /** Parts of files, as a model is shown them. */
 export interface View {
@@ -39,7 +39,7 @@ export function namedIn(texts: string[], defined: (Definition & { path: string }
 
 /** The wanted lines of the base, merged. Where a file's share of the room runs out, its earlier windows have priority. */
 export async function viewOf(
-  { repository, base }: Pick<RunContext, "repository" | "base">,
+  { repository, base }: Pick<JudgingContext, "repository" | "base">,
   wanted: Window[],
   { room, numbered }: { room: number; numbered: boolean },
 ): Promise<View> {

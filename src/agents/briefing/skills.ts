@@ -3,7 +3,7 @@ import { code } from "../../core/markdown/safe.js";
 import { isRegularFile, type TreeEntry } from "../../core/ports/repository.js";
 import { isRelevant, type ParsedSkill, parseSkill, type Skill } from "../../core/skill.js";
 import { count } from "../../core/text.js";
-import type { RunContext } from "../loop/context.js";
+import type { JudgingContext } from "../loop/context.js";
 
 /** What the files under .github/fix-me/ add to one run. */
 export interface Skills {
@@ -25,7 +25,7 @@ const BUILT_IN_ROLES = ["reporter", "fixer", "strategist", "setup", "helper", "b
 
 /** The skills and roles at a trusted commit that bear on the issue and these files. No file can stop a run. */
 export async function loadSkills(
-  { repository, issue }: Pick<RunContext, "repository" | "issue">,
+  { repository, issue }: Pick<JudgingContext, "repository" | "issue">,
   commit: string,
   files: string[],
 ): Promise<Skills> {

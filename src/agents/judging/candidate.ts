@@ -6,7 +6,7 @@ import type { Baselines } from "../../judge/baseline.js";
 import { decide } from "../../judge/decide.js";
 import { type Measured, measure } from "../../judge/measure.js";
 import { treeOf } from "../../judge/trees.js";
-import type { RunContext } from "../loop/context.js";
+import type { JudgingContext } from "../loop/context.js";
 import { leftoversSoFar } from "../prepare/agent-work.js";
 import { type Preparation, prepare } from "../prepare/prepare.js";
 import { scratchIn } from "../prepare/scratch.js";
@@ -34,13 +34,13 @@ export function newJudging(baselines: Baselines, preparation: Preparation): Judg
 }
 
 /** The verdict on a patch that is not worth running. */
-export function rejection({ base }: RunContext, finding: Finding): Verdict {
+export function rejection({ base }: JudgingContext, finding: Finding): Verdict {
   return { result: "failed", findings: [finding], patch: "", tree: base, changes: [], leftOut: [], measurements: null };
 }
 
 /** Prepares a candidate, measures the tree that results, and decides. No word of a model enters into it. */
 export function judgeCandidate(
-  context: RunContext,
+  context: JudgingContext,
   judging: Judging,
   path: string,
   candidate: Candidate,
@@ -68,7 +68,7 @@ export function judgeCandidate(
 
 /** Tries the leanest tree first. What looks like scratch is put back only if the patch fails without it. */
 async function withoutScratch(
-  context: RunContext,
+  context: JudgingContext,
   judging: Judging,
   { tree, keep }: Candidate & { tree: string },
   /** Files that the tests or the build write. A tracked one may have been edited on purpose as well. */
@@ -90,7 +90,7 @@ async function withoutScratch(
   return leanest;
 }
 
-async function withReproduction(context: RunContext, judging: Judging, tree: string): Promise<Verdict> {
+async function withReproduction(context: JudgingContext, judging: Judging, tree: string): Promise<Verdict> {
   const { repository, base } = context;
   const { reproduction } = judging;
   const judged = (proposed: string): Promise<Verdict> =>
@@ -108,7 +108,12 @@ async function withReproduction(context: RunContext, judging: Judging, tree: str
   return own.result === "failed" ? verdict : own;
 }
 
-async function verdictOn(context: RunContext, judging: Judging, proposed: string, mustBuild = false): Promise<Verdict> {
+async function verdictOn(
+  context: JudgingContext,
+  judging: Judging,
+  proposed: string,
+  mustBuild = false,
+): Promise<Verdict> {
   const { repository } = context;
   const { baselines, reproduction, start } = judging;
   const prepared = await prepare(context, judging, proposed, mustBuild);
@@ -139,7 +144,7 @@ async function verdictOn(context: RunContext, judging: Judging, proposed: string
 
 /** The reproduction's files that the candidate's author changed, and that the verdict's tree has as they were frozen. */
 async function editsToReproduction(
-  context: RunContext,
+  context: JudgingContext,
   { reproduction }: Judging,
   tree: string,
   verdict: Verdict,

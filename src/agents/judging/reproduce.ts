@@ -14,7 +14,7 @@ import { shapeOf } from "../../judge/compare.js";
 import { limitAfter } from "../../judge/time.js";
 import { treeOf } from "../../judge/trees.js";
 import { touchedFiles } from "../../judge/work-tree.js";
-import type { RunContext } from "../loop/context.js";
+import type { JudgingContext } from "../loop/context.js";
 import { protection } from "../prepare/protected.js";
 import { failureSummary } from "./failure-summary.js";
 import { type Cases, readFailure } from "./reproduction-failure.js";
@@ -52,7 +52,11 @@ interface Trial {
 }
 
 /** Whether an agent's test counts as the reproduction. */
-export async function reproduce(context: RunContext, baselines: Baselines, proposal: Proposal): Promise<Reproduced> {
+export async function reproduce(
+  context: JudgingContext,
+  baselines: Baselines,
+  proposal: Proposal,
+): Promise<Reproduced> {
   const changes = await context.repository.changes(context.base, await treeOf(context, proposal.patch));
   const reason = protection(
     context.config,
@@ -63,7 +67,7 @@ export async function reproduce(context: RunContext, baselines: Baselines, propo
 
 /** Runs a test twice on the base, in a fresh sandbox of its project each time. The same cases must fail in both. */
 export async function tryOnBase(
-  outer: RunContext,
+  outer: JudgingContext,
   baselines: Baselines,
   proposal: Proposal,
   waits = WAITS,
@@ -125,7 +129,7 @@ export async function tryOnBase(
 }
 
 function trial(
-  context: RunContext,
+  context: JudgingContext,
   { patch, files, command }: Proposal,
   seconds: number,
   { withChecks = false } = {},
@@ -142,7 +146,7 @@ function trial(
 
 /** A test may need as long as the whole suite does, since compiling can be most of both. */
 async function secondsForAHang(
-  { environment }: RunContext,
+  { environment }: JudgingContext,
   baselines: Baselines,
   waits: typeof WAITS,
 ): Promise<number> {
@@ -165,7 +169,7 @@ function isAlike(one: Cases, other: Cases): boolean {
 
 /** Where the test joins an existing file, that file's own cases must be told from the new ones. */
 async function casesWithoutIt(
-  context: RunContext,
+  context: JudgingContext,
   { patch, files, command }: Proposal,
   seconds: number,
 ): Promise<Map<string, TestCase>> {
@@ -176,7 +180,7 @@ async function casesWithoutIt(
 }
 
 async function blemishOf(
-  { environment, issue }: RunContext,
+  { environment, issue }: JudgingContext,
   baselines: Baselines,
   { byName }: Reproduction,
   checks: CheckResult[],

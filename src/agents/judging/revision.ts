@@ -6,7 +6,7 @@ import type { Baselines } from "../../judge/baseline.js";
 import { inCleanRoom } from "../../judge/clean-room.js";
 import { runReproduction } from "../../judge/reproduction.js";
 import { patchOf } from "../../judge/trees.js";
-import type { RunContext } from "../loop/context.js";
+import type { JudgingContext } from "../loop/context.js";
 import { type Candidate, judgeCandidate, newJudging, rejection } from "./candidate.js";
 import { type Merging, unresolved } from "./conflicts.js";
 import { type Refusal, tryOnBase } from "./reproduce.js";
@@ -50,7 +50,7 @@ export interface Judged {
  * that stands on another base, has to be seen failing again.
  */
 export async function judgeRevision(
-  context: RunContext,
+  context: JudgingContext,
   baselines: Baselines,
   revisionBase: RevisionBase,
   path: string,
@@ -100,7 +100,7 @@ export async function judgeRevision(
 }
 
 async function retry(
-  context: RunContext,
+  context: JudgingContext,
   baselines: Baselines,
   frozen: Frozen | null,
   tree: string,
@@ -120,7 +120,7 @@ async function retry(
 
 /** Whether the tree passes the reproduction as the branch had it. One that was in conflict cannot be asked. */
 async function passesUnchanged(
-  context: RunContext,
+  context: JudgingContext,
   { start, frozen, merging }: RevisionBase,
   tree: string,
 ): Promise<boolean> {

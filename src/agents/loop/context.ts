@@ -1,15 +1,12 @@
 import type { Config } from "../../core/config/schema.js";
-import type { Environment } from "../../core/environment.js";
 import type { Outage } from "../../core/errors.js";
 import type { Issue, Remark } from "../../core/issue.js";
 import type { Journal } from "../../core/journal/journal.js";
 import type { Ledger } from "../../core/ledger.js";
-import type { Cache } from "../../core/ports/cache.js";
 import type { Documents } from "../../core/ports/documents.js";
 import type { Model } from "../../core/ports/model.js";
-import type { Repository } from "../../core/ports/repository.js";
 import type { Syntax } from "../../core/ports/syntax.js";
-import type { TestTime } from "../../judge/time.js";
+import type { Testbed } from "../../judge/testbed.js";
 
 /** How a run sits out an outage without giving up its sandboxes. */
 export interface Waiting {
@@ -36,13 +33,11 @@ export interface ModelContext {
   steering?(): Promise<Remark[]>;
 }
 
-/** A run whose repository is checked out and set up. */
-export interface RunContext extends ModelContext {
+/** What preparing and judging an agent's work needs. It cannot reach a model. */
+export interface JudgingContext extends Testbed {
+  config: Config;
   issue: Issue;
-  repository: Repository;
-  /** The commit being fixed. */
-  base: string;
-  environment: Environment;
-  cache: Cache;
-  time: TestTime;
 }
+
+/** What a stage needs that both talks to a model and has its work judged. */
+export interface RunContext extends ModelContext, JudgingContext {}

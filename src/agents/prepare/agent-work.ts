@@ -7,7 +7,7 @@ import { isCache, isDropping, isInstalled, isLockfile, looksLikeOutput } from ".
 import type { Baselines } from "../../judge/baseline.js";
 import { openPatched, treeOf } from "../../judge/trees.js";
 import { entries, printedBy, type Touched } from "../../judge/work-tree.js";
-import type { RunContext } from "../loop/context.js";
+import type { JudgingContext } from "../loop/context.js";
 import { type Capture, capture, type Origin } from "./capture.js";
 import { markTime, type Written, writtenFiles } from "./written.js";
 
@@ -16,7 +16,7 @@ const MOST_NAMED = 3;
 const FEW_FILES = 20;
 
 /** A sandbox for an agent whose work `captureWork` will take. */
-export async function openForWork(context: RunContext, patch: Patch, as?: "changes" | "commit"): Promise<Sandbox> {
+export async function openForWork(context: JudgingContext, patch: Patch, as?: "changes" | "commit"): Promise<Sandbox> {
   const sandbox = await openPatched(context, patch, as);
   try {
     await markTime(sandbox);

@@ -7,12 +7,12 @@ import type { Patch } from "../../core/report.js";
 import { shellWord } from "../../core/shell.js";
 import { patchOf } from "../../judge/trees.js";
 import { entries, printedBy, type Touched, touchedFiles, withGit } from "../../judge/work-tree.js";
-import type { RunContext } from "../loop/context.js";
+import type { JudgingContext } from "../loop/context.js";
 
 const MOST_FILES = 500;
 const LARGEST_NEW_FILE = 2 * 1024 * 1024;
 
-export type Origin = Pick<RunContext, "repository" | "base"> & { environment: Pick<Environment, "format"> };
+export type Origin = Pick<JudgingContext, "repository" | "base"> & { environment: Pick<Environment, "format"> };
 
 export type Capture = { kind: "captured"; patch: Patch; leftOut: LeftOut[] } | { kind: "refused"; reason: string };
 

@@ -5,7 +5,7 @@ import type { Finding } from "../../core/verdict.js";
 import { projectsOf } from "../../judge/projects.js";
 import type { Subject } from "../../judge/subject.js";
 import { patchOf } from "../../judge/trees.js";
-import type { RunContext } from "../loop/context.js";
+import type { JudgingContext } from "../loop/context.js";
 import { seemsToTrackOutput, withBuildOutput } from "./build-output.js";
 import { withChangeset } from "./changeset.js";
 import { emptiness, unsafeEntry } from "./objections.js";
@@ -38,7 +38,7 @@ export type Prepared =
  * tracked build output and a changeset. `mustBuild` is for a build that has been seen to write tracked files.
  */
 export async function prepare(
-  context: RunContext,
+  context: JudgingContext,
   { reproduction, title, start }: Preparation,
   proposed: string,
   mustBuild = false,

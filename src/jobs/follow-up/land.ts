@@ -1,5 +1,5 @@
 import { type Judged, judgeRevision, type RevisionBase } from "../../agents/judging/revision.js";
-import type { RunContext } from "../../agents/loop/context.js";
+import type { JudgingContext } from "../../agents/loop/context.js";
 import { ExplainedError } from "../../core/errors.js";
 import { paragraphs } from "../../core/markdown/layout.js";
 import type { FileChange } from "../../core/ports/repository.js";
@@ -27,7 +27,7 @@ const NOBODY = { name: "Fix-Me", email: "fix-me@localhost" };
 
 /** The tree that a revision starts from: the branch's, with the base merged in if the branch lacks that commit. */
 export async function revisionBaseAt(
-  { repository, base }: Pick<RunContext, "repository" | "base">,
+  { repository, base }: Pick<JudgingContext, "repository" | "base">,
   head: string,
 ): Promise<Pick<RevisionBase, "start" | "merging">> {
   if ((await repository.mergeBase(head, base)) === base) return { start: await repository.treeOf(head), merging: null };
@@ -48,7 +48,7 @@ export async function confirmOpen({ forge, pull: { number }, lease }: FollowUpJo
 /** Adds one commit to the branch. If somebody pushes first, the change is carried onto their work and judged again. */
 export async function land(
   job: FollowUpJob,
-  context: RunContext,
+  context: JudgingContext,
   baselines: Baselines,
   { update, state }: Progress<FixState>,
   first: Landing,
@@ -93,7 +93,7 @@ export async function land(
 }
 
 /** The tree of `ours`, which was made on `from`, together with whatever has taken the branch on to `to`. */
-async function carriedOnto({ repository }: RunContext, ours: string, from: string, to: string): Promise<string> {
+async function carriedOnto({ repository }: JudgingContext, ours: string, from: string, to: string): Promise<string> {
   // Releasing held workflows rewrites commits, and changes no file.
   if ((await repository.treeOf(from)) === (await repository.treeOf(to))) return repository.treeOf(ours);
   if ((await repository.mergeBase(from, to)) !== from) throw overtaken("its history was rewritten");

@@ -1,8 +1,9 @@
 import { type Judged, judgeRevision } from "../../agents/judging/revision.js";
-import type { RunContext } from "../../agents/loop/context.js";
+import type { JudgingContext } from "../../agents/loop/context.js";
 import { ExplainedError } from "../../core/errors.js";
 import { code, codeList } from "../../core/markdown/safe.js";
 import type { Repository } from "../../core/ports/repository.js";
+import type { Testbed } from "../../judge/testbed.js";
 import { treeOf } from "../../judge/trees.js";
 import type { IssueJob, Progress } from "../run/job.js";
 import { describeLostCommit } from "../run/notes.js";
@@ -11,7 +12,7 @@ import { setUp } from "../run/stages.js";
 import type { FixState } from "../run/state.js";
 import { withBaselines } from "../run/with-baselines.js";
 
-export type OnBase = Pick<RunContext, "repository" | "base">;
+export type OnBase = Pick<Testbed, "repository" | "base">;
 
 /** A judged patch, on the base that it is to be pushed on. */
 export interface Carried {
@@ -85,7 +86,7 @@ async function moved({ context, judged }: Carried, onto: string): ReturnType<Rep
   );
 }
 
-async function judgeAgain({ context: former, judged }: Carried, site: RunContext, tree: string): Promise<Judged> {
+async function judgeAgain({ context: former, judged }: Carried, site: JudgingContext, tree: string): Promise<Judged> {
   const { reproduction, verdict } = judged;
   // The patch was screened when it was written, so it is all taken as the start.
   const revisionBase = {

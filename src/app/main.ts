@@ -77,6 +77,17 @@ program
   .action(async (target, options) => (await import("./cli/fix.js")).fixCommand(target, options));
 
 program
+  .command("verify")
+  .description("judge a change by its tests, with no model; exits 0 for proved, 1 otherwise, 2 when it cannot start")
+  .argument("[target]", "a git repository's folder, which is left untouched, or a pull request's URL", ".")
+  .option("--base <ref>", "what to compare with; default: the main branch, or HEAD for uncommitted work on it")
+  .option("--head <ref>", "what to judge; default: the work tree, with uncommitted and untracked files")
+  .option("--config <file>", "settings to use in place of the base's .github/fix-me.yml")
+  .option("--out <dir>", "write report.md, cost.md, journal.jsonl and run.html here")
+  .option("--json", "print the result as one JSON object")
+  .action(async (target, options) => (await import("./cli/verify.js")).verifyCommand(target, options));
+
+program
   .command("action")
   .description("in GitHub Actions: fix the issue that was just labelled, and publish the result")
   .requiredOption("--out <dir>", "write the run's files here")

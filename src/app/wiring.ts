@@ -16,7 +16,7 @@ import type { Store } from "../core/ports/store.js";
 import { variable } from "../core/variables.js";
 import { GRAMMARS, TOOLCHAINS } from "../ecosystems/ecosystems.js";
 import { readOperatorEnvironment } from "../environment/operator.js";
-import type { Log, Services } from "../jobs/run/services.js";
+import type { Log, RunServices, Services, TestbedServices } from "../jobs/run/services.js";
 import { readRules } from "../jobs/worker/guard/rules.js";
 import { testTime } from "../judge/time.js";
 import { cacheFor, databaseFile, databaseUrl, dataFolder } from "./data-folder.js";
@@ -50,29 +50,37 @@ export async function inspectStore(env: NodeJS.ProcessEnv): Promise<string> {
   return `SQLite at ${file}`;
 }
 
-/** Picks the adapters, and proves that the sandbox works before anything is accepted or spent. */
-export async function createServices(env: NodeJS.ProcessEnv, log: Log, recording?: JournalEvent[]): Promise<Services> {
+/** All that judging needs, which is no model and no key. It proves that the sandbox works. */
+export async function createJudgeServices(env: NodeJS.ProcessEnv, log: Log): Promise<RunServices & TestbedServices> {
   const dataDir = dataFolder(env);
-  const replay = recording && replayModel(recording, pricing(env));
   const rules = readRules(env);
-  const model = replay ?? rules.restrict(openaiModel(readEndpoint(env)));
   const operator = readOperatorEnvironment(env);
   const sandboxes = createSandboxes(variable(env, "FIX_ME_SANDBOX"), { toolchains: TOOLCHAINS, dataDir, env });
   for (const warning of await sandboxes.probe()) log.warn({}, warning);
   return {
-    model,
-    defaultModel: replay?.name ?? variable(env, "LLM_MODEL") ?? null,
-    replayed: replay !== undefined,
+    replayed: false,
     sandboxes,
     operator,
     rules,
     patience: readPatience(env),
     secrets: secretsOf(env),
-    documents: hostDocuments(recording, env),
     syntax: treeSitterSyntax(GRAMMARS),
-    aids: searchAids({ env, dataDir, recording }),
     testTime,
     cacheFor: (repository) => cacheFor(dataDir, repository),
     log,
+  };
+}
+
+/** Picks all the adapters, and checks their settings before anything is accepted or spent. */
+export async function createServices(env: NodeJS.ProcessEnv, log: Log, recording?: JournalEvent[]): Promise<Services> {
+  const replay = recording && replayModel(recording, pricing(env));
+  const model = replay ?? readRules(env).restrict(openaiModel(readEndpoint(env)));
+  return {
+    ...(await createJudgeServices(env, log)),
+    model,
+    defaultModel: replay?.name ?? variable(env, "LLM_MODEL") ?? null,
+    replayed: replay !== undefined,
+    documents: hostDocuments(recording, env),
+    aids: searchAids({ env, dataDir: dataFolder(env), recording }),
   };
 }

@@ -1,7 +1,18 @@
 import type { Issue, IssueState } from "./issue.js";
 
+/** How the judging of somebody's change ends. */
+export type VerifyOutcome = "proved" | "unproved" | "broken";
+
 export type Outcome =
-  "fixed" | "unverified" | "not_reproduced" | "needs_info" | "not_fixed" | "over_budget" | "cancelled" | "error";
+  | VerifyOutcome
+  | "fixed"
+  | "unverified"
+  | "not_reproduced"
+  | "needs_info"
+  | "not_fixed"
+  | "over_budget"
+  | "cancelled"
+  | "error";
 
 /** How a run of any kind can end. `answered`: it had only words to give. */
 export const ENDINGS = [
@@ -14,6 +25,9 @@ export const ENDINGS = [
   "cancelled",
   "error",
   "answered",
+  "proved",
+  "unproved",
+  "broken",
 ] as const;
 
 export interface GitHubRepository {

@@ -10,7 +10,7 @@ import { projectsOf } from "../../src/judge/projects.js";
 import type { TestTime } from "../../src/judge/time.js";
 import { patchOf } from "../../src/judge/trees.js";
 import { type Choices, prepare } from "../environment/rig.js";
-import { makeRepository } from "../support/git.js";
+import { makeRepository, type TestRepository } from "../support/git.js";
 import { CART, EMPTY_CART_TEST } from "../support/samples.js";
 import { scratchFolder, testDockerEnv } from "../support/sandboxes.js";
 
@@ -41,9 +41,8 @@ function stallingBriefCommands(sandboxes: Sandboxes): Sandboxes {
   };
 }
 
-/** Measures a change to the cart and decides on it, with real git, sandboxes and tests, and no model. */
-export async function judged({ files, change, settings, time }: Judging) {
-  const project = makeRepository({ ...CART, ...files });
+/** A repository's last commit, set up for the judge. */
+export async function testbedOf(project: TestRepository, { settings, time }: Judging = {}) {
   const { repository, head: base } = project;
   const env = { ...process.env, ...testDockerEnv(), FIX_ME_SANDBOX: "none", FIX_ME_DATA: scratchFolder() };
   const services = await createServices({ ...env, LLM_BASE_URL: "http://127.0.0.1:1/v1" }, quiet);
@@ -63,6 +62,13 @@ export async function judged({ files, change, settings, time }: Judging) {
     done.abort();
     return baselines.settled();
   });
+  return { testbed, baselines };
+}
+
+/** Measures a change to the cart and decides on it, with real git, sandboxes and tests, and no model. */
+export async function judged({ files, change, settings, time }: Judging) {
+  const { testbed, baselines } = await testbedOf(makeRepository({ ...CART, ...files }), { settings, time });
+  const { repository, base } = testbed;
 
   const written = (tree: string, texts: Texts) =>
     repository.write(tree, new Map(Object.entries(texts).map(([path, text]) => [path, Buffer.from(text)])));

@@ -10,7 +10,8 @@ import { unpublished } from "./unpublished.js";
 /** A forge over a folder's last commit. It changes nothing in the folder, and publishes nothing. */
 export async function localForge(options: {
   dir: string;
-  issue: Issue;
+  /** Null for a job that works on none. */
+  issue: Issue | null;
   dataDir: string;
 }): Promise<{ forge: Forge; name: string }> {
   const { issue, dataDir } = options;
@@ -30,7 +31,7 @@ export async function localForge(options: {
   }
 
   const forge: Forge = {
-    readIssue: async () => ({ ...issue, open: true, labels: [] }),
+    readIssue: async () => issue && { ...issue, open: true, labels: [] },
     mayWrite: async () => true,
     readConfigFiles: () => committedConfig(source.dir, source.head),
     readAttachment: async () => null,

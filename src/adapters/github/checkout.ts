@@ -2,7 +2,7 @@ import { ExplainedError } from "../../core/errors.js";
 import type { Checkout } from "../../core/ports/forge.js";
 import type { Repository } from "../../core/ports/repository.js";
 import { GitError } from "../git/command.js";
-import { branchTips, fetchCommit } from "../git/remote.js";
+import { branchTips, fetchCommit, type Remote } from "../git/remote.js";
 import { gitRepository } from "../git/repository.js";
 import { isPassing, persist, unlessRefused } from "./faults.js";
 import { mayRead } from "./issue.js";
@@ -41,6 +41,22 @@ export async function checkout(
   };
 }
 
+export async function fetchAnyCommit(project: Project, commit: string, signal: AbortSignal): Promise<boolean> {
+  return (
+    /^[0-9a-f]{40}$/.test(commit) && hasFetched(await remoteOf(project, await project.token("read")), commit, signal)
+  );
+}
+
+async function hasFetched(remote: Remote, commit: string, signal: AbortSignal): Promise<boolean> {
+  try {
+    await fetchCommit(remote, commit, signal);
+    return true;
+  } catch (error) {
+    if (error instanceof GitError && !isPassing(error)) return false;
+    throw error;
+  }
+}
+
 async function submodule(
   parent: Project,
   { url, commit, starter }: { url: string; commit: string; starter: string | undefined },
@@ -55,13 +71,7 @@ async function submodule(
   if (details.private && details.id !== (await parent.details()).id && !(await mayHave(project, starter))) return null;
   // Any token reads a public repository, while none can be made for one outside the installation.
   const remote = await remoteOf(project, await (details.private ? project : parent).token("read"));
-  try {
-    await fetchCommit(remote, commit, signal);
-  } catch (error) {
-    if (error instanceof GitError && !isPassing(error)) return null;
-    throw error;
-  }
-  return gitRepository(remote.mirror);
+  return (await hasFetched(remote, commit, signal)) ? gitRepository(remote.mirror) : null;
 }
 
 /** The App reads all of an installation, and must not lend that to whoever can name a submodule. */

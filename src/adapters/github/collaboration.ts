@@ -1,6 +1,7 @@
 import { rethrowOutage } from "../../core/errors.js";
 import type { Collaboration } from "../../core/ports/collaboration.js";
 import { ensureCommit, fetchBranch, pushedAt, releaseWorkflows } from "./branch.js";
+import { fetchAnyCommit } from "./checkout.js";
 import { ensureCheck, readCheck } from "./checks.js";
 import { readCi, readJobLog, readWorkflowRuns } from "./ci.js";
 import { proposedConfig } from "./config-files.js";
@@ -38,6 +39,8 @@ export function githubCollaboration(project: Project, issue: number): Collaborat
     },
     ensureReply: (reply) => step("answer a review comment", () => ensureReply(project, reply)),
     fetchBranch: (branch) => step(`fetch ${branch}`, () => fetchBranch(project, branch)),
+    fetchCommit: (commit, signal) =>
+      persist(account, `fetch ${fullName}`, () => fetchAnyCommit(project, commit, signal), signal),
     ensureCommit: (request) => step(`push ${request.branch}`, () => ensureCommit(project, request)),
     isOwnCommit: (commit) => step(`read ${fullName}`, async () => isOwnCommit(await project.mirror(), commit)),
     heldCommits: (base, head) => step(`read ${fullName}`, async () => heldCommits(await project.mirror(), base, head)),

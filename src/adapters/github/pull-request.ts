@@ -59,6 +59,8 @@ function stateOf(pull: Pull, { login }: Identity): PullRequestState {
     title,
     body: body ?? "",
     draft: Boolean(draft),
+    author: user?.login ?? null,
+    baseCommit: base.sha,
   };
 }
 

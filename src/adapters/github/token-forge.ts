@@ -1,18 +1,30 @@
 import { ExplainedError } from "../../core/errors.js";
 import { remembered } from "../../core/memo.js";
 import type { Archive } from "../../core/ports/archive.js";
+import type { Collaboration, PullRequestState } from "../../core/ports/collaboration.js";
 import type { Forge } from "../../core/ports/forge.js";
 import { variable } from "../../core/variables.js";
 import { FIX_ME, unpublished } from "../git/unpublished.js";
 import { type Account, noReplyAuthor } from "./account.js";
 import { githubArchive } from "./archive.js";
 import { tokenClient } from "./client.js";
+import { githubCollaboration } from "./collaboration.js";
 import { persist, unlessRefused } from "./faults.js";
 import { githubForge } from "./forge.js";
 import { type Host, hostOf } from "./host.js";
-import { openProject } from "./project.js";
+import { openProject, type Project } from "./project.js";
 
-const ISSUE_PATH = /^\/(?<repository>[\w.-]+\/[\w.-]+)\/issues\/(?<number>[1-9]\d{0,9})\/?$/;
+interface PageKind {
+  noun: string;
+  article: string;
+  folder: string;
+}
+
+const ISSUE: PageKind = { noun: "issue", article: "an", folder: "issues" };
+const PULL_REQUEST: PageKind = { noun: "pull request", article: "a", folder: "pull" };
+/** A pull request's address is often copied from one of its tabs. */
+const PAGE_PATH =
+  /^\/(?<repository>[\w.-]+\/[\w.-]+)\/(?<folder>\w+)\/(?<number>[1-9]\d{0,9})(\/(files|changes|commits|checks))?\/?$/;
 
 /** A forge for the command line, which acts as the holder of GITHUB_TOKEN. Without `publish` it writes nothing. */
 export async function tokenForge(options: {
@@ -24,24 +36,46 @@ export async function tokenForge(options: {
   starter?: string;
 }): Promise<{ forge: Forge; name: string; id: number }> {
   const { issueUrl, env, dataDir, publish, starter } = options;
-  const host = hostOf(env);
-  const { repository, number, site } = parseIssueUrl(issueUrl, host);
-  const account = { ...tokenAccount(host, tokenOf(env, publish)), starter };
-  const project = openProject(account, repository, dataDir);
-
-  const {
-    id,
-    full_name = repository,
-    html_url,
-    permissions,
-  } = await persist(account, `read ${repository}`, project.details);
-  // GHE_HOST may be a proxy for github.com, but it may also have a repository of its own under the same name.
-  if (site !== host.web.host && !html_url?.startsWith(`https://${site}/`)) throw wrongHost(site, host);
-  if (publish && permissions?.push === false && (await persist(account, "check the token", account.identity)).login) {
-    throw new ExplainedError(`GITHUB_TOKEN may not push to ${repository}. Use one that may, or leave out --pr.`);
+  const { project, number, name, id, mayPush } = await openAt(issueUrl, ISSUE, { env, dataDir, publish, starter });
+  const { account } = project;
+  if (publish && !mayPush && (await persist(account, "check the token", account.identity)).login) {
+    throw new ExplainedError(`GITHUB_TOKEN may not push to ${project.fullName}. Use one that may, or leave out --pr.`);
   }
   const forge = githubForge(project, number);
-  return { forge: publish ? forge : { ...forge, ...unpublished(project.mirror) }, name: full_name, id };
+  return { forge: publish ? forge : { ...forge, ...unpublished(project.mirror) }, name, id };
+}
+
+/** A pull request, and a forge that reads its repository and writes nothing. A public one needs no token. */
+export async function tokenPullRequest(options: { pullUrl: string; env: NodeJS.ProcessEnv; dataDir: string }): Promise<{
+  forge: Forge & Pick<Collaboration, "fetchCommit" | "readPullRequest">;
+  pull: PullRequestState;
+  name: string;
+  id: number;
+}> {
+  const { project, number, name, id } = await openAt(options.pullUrl, PULL_REQUEST, { ...options, publish: false });
+  const all = githubCollaboration(project, number);
+  const { fetchCommit, readPullRequest } = all;
+  const pull = await readPullRequest(number);
+  if (!pull) throw new ExplainedError(`${name} has no pull request #${number}. Check the URL.`);
+  // Only the token's holder sees the result, so the pull request's author need not be able to read the submodules.
+  const checkout: Forge["checkout"] = (branch, signal) => all.checkout(branch, signal);
+  const forge = { ...githubForge(project, number), ...unpublished(project.mirror) };
+  return { forge: { ...forge, checkout, fetchCommit, readPullRequest }, pull, name, id };
+}
+
+async function openAt(
+  address: string,
+  page: PageKind,
+  { env, dataDir, publish, starter }: { env: NodeJS.ProcessEnv; dataDir: string; publish: boolean; starter?: string },
+): Promise<{ project: Project; number: number; name: string; id: number; mayPush: boolean }> {
+  const host = hostOf(env);
+  const { repository, number, site } = parseUrl(address, page, host);
+  const account = { ...tokenAccount(host, tokenOf(env, publish)), starter };
+  const project = openProject(account, repository, dataDir);
+  const { id, full_name, html_url, permissions } = await persist(account, `read ${repository}`, project.details);
+  // GHE_HOST may be a proxy for github.com, but it may also have a repository of its own under the same name.
+  if (site !== host.web.host && !html_url?.startsWith(`https://${site}/`)) throw wrongHost(page, site, host);
+  return { project, number, name: full_name ?? repository, id, mayPush: permissions?.push !== false };
 }
 
 /** A repository's closed issues, as the holder of GITHUB_TOKEN sees them. */
@@ -82,20 +116,22 @@ export function repositoryNamed(target: string, env: NodeJS.ProcessEnv): string 
   return name;
 }
 
-function parseIssueUrl(issueUrl: string, host: Host): { repository: string; number: number; site: string } {
-  const url = URL.canParse(issueUrl) ? new URL(issueUrl) : null;
-  const { repository, number } = ISSUE_PATH.exec(url?.pathname ?? "")?.groups ?? {};
-  if (!url || !repository) {
-    throw new ExplainedError(`That is not an issue's URL. Give one like ${host.web.origin}/OWNER/NAME/issues/12.`);
+function parseUrl(address: string, page: PageKind, host: Host): { repository: string; number: number; site: string } {
+  const url = URL.canParse(address) ? new URL(address) : null;
+  const { repository, folder, number } = PAGE_PATH.exec(url?.pathname ?? "")?.groups ?? {};
+  if (!url || !repository || folder !== page.folder) {
+    throw new ExplainedError(
+      `That is not ${page.article} ${page.noun}'s URL. Give one like ${host.web.origin}/OWNER/NAME/${page.folder}/12.`,
+    );
   }
   const site = url.host.replace(/^www\.(?=github\.com$)/, "");
-  if (site !== host.web.host && site !== "github.com") throw wrongHost(site, host);
+  if (site !== host.web.host && site !== "github.com") throw wrongHost(page, site, host);
   return { repository, number: Number(number), site };
 }
 
-function wrongHost(site: string, { web }: Host): ExplainedError {
+function wrongHost({ noun }: PageKind, site: string, { web }: Host): ExplainedError {
   const advice = site === "github.com" ? "Unset GHE_HOST" : `If that is your Enterprise Server, set GHE_HOST=${site}`;
-  return new ExplainedError(`The issue is on ${site}, but Fix-Me is set to talk to ${web.host} alone. ${advice}.`);
+  return new ExplainedError(`The ${noun} is on ${site}, but Fix-Me is set to talk to ${web.host} alone. ${advice}.`);
 }
 
 function tokenOf(env: NodeJS.ProcessEnv, publish: boolean): string | null {

@@ -10,6 +10,9 @@ export interface Badge {
 const ENDINGS: Record<Ending, Badge> = {
   fixed: { label: "Fixed", tone: "good" },
   unverified: { label: "Unverified", tone: "warn" },
+  proved: { label: "Proved", tone: "good" },
+  unproved: { label: "Unproved", tone: "warn" },
+  broken: { label: "Broken", tone: "bad" },
   not_reproduced: { label: "Not reproduced", tone: "quiet" },
   needs_info: { label: "Needs information", tone: "quiet" },
   not_fixed: { label: "Not fixed", tone: "bad" },

@@ -38,6 +38,14 @@ export const runResult = z.object({
   standing: pullRequestHistory.optional(),
   /** The cost comment on the pull request, if there is one, and the last word on the issue. */
   comments: z.array(z.object({ key: text, body: text, on: pullRequest.optional() })),
+  /** Present for a verification: its check run, whose summary is the report. */
+  check: z
+    .object({
+      conclusion: z.enum(["success", "neutral", "failure"]),
+      title: text,
+      annotations: z.array(z.object({ path: text, line: number, message: text, isNotice: z.literal(true).optional() })),
+    })
+    .optional(),
   /** Present for a follow-up. */
   followUp: z
     .object({

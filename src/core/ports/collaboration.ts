@@ -13,6 +13,10 @@ export interface PullRequestState extends PullRequest {
   title: string;
   body: string;
   draft: boolean;
+  /** Null when the account is gone. */
+  author: string | null;
+  /** Where its base stood when it was last pushed to or merged. That commit holds none of its own. */
+  baseCommit: string;
 }
 
 export interface ReviewComment extends IssueComment {
@@ -95,6 +99,8 @@ export interface CollaborationReads {
   readThreads(pull: number): Promise<ReviewThread[]>;
   /** Brings the host's copy of a branch up to date, and gives its head; null when there is no such branch. */
   fetchBranch(branch: string): Promise<string | null>;
+  /** Brings a commit into the host's copy, such as the head of a pull request from a fork. False when it is gone. */
+  fetchCommit(commit: string, signal: AbortSignal): Promise<boolean>;
   /** Whether Fix-Me made this commit, and nobody has amended it. The branch must have been fetched. */
   isOwnCommit(commit: string): Promise<boolean>;
   /** Fix-Me's commits between `base` and `head` that have `HOLD_MARKER`, newest first. Both must have been fetched. */

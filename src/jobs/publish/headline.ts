@@ -14,7 +14,10 @@ export function headline(verdict: Verdict, judged: JudgedCode): string {
   const extent = measurements ? ` ${extentOf(measurements, nameOf(judged))}` : "";
   if (result !== "fixed" || !measurements)
     return `⚠️ **Not verified.**${lacksOnlyTime(verdict) ? "" : " The patch lacks part of its proof."}${extent}`;
+  return `✅ **Verified.** ${whatWasProved(measurements)}${extent}`;
+}
 
+export function whatWasProved(measurements: Measurements): string {
   const { whole, ...totals } = totalsOf(measurements);
   // Those that were rewritten count with the reproduction.
   const passed = Math.max(0, totals.passed - (measurements.oldTests?.rewritten.length ?? 0));
@@ -26,7 +29,7 @@ export function headline(verdict: Verdict, judged: JudgedCode): string {
   const retired = namedSuites(measurements).flatMap((suite) => suite.retired).length;
   const switchedOff = retired > 0 ? ` ⚠️ The patch removes or skips ${retired} of them.` : "";
   const mended = count(targetsOf(measurements).length, "test");
-  return `✅ **Verified.** ${mended} went from failing to passing. ${existing}${switchedOff}${extent}`;
+  return `${mended} went from failing to passing. ${existing}${switchedOff}`;
 }
 
 function nameOf({ head, base }: JudgedCode): string {
@@ -34,7 +37,7 @@ function nameOf({ head, base }: JudgedCode): string {
   return base ? `${base.commit.slice(0, 7)} with this patch` : "this patch";
 }
 
-function extentOf(measurements: Measurements, code: string): string {
+export function extentOf(measurements: Measurements, code: string): string {
   const suites = namedSuites(measurements);
   const totals = totalsOf(measurements);
   const { whole, ran, affected, total } = totals;

@@ -163,9 +163,15 @@ export class HostedPullRequest extends HostedIssue {
   readonly threads: HostedThread[] = [];
   /** Its head when it was last pushed to while open. */
   lastHead = "0".repeat(40);
+  private baseAtMerge: string | undefined;
 
   get headCommit(): string {
     return (this.state === "open" && !this.fork && this.repository.branches[this.head]) || this.lastHead;
+  }
+
+  /** Once it is merged, its base stays as the merge found it. */
+  get baseCommit(): string {
+    return this.baseAtMerge ?? this.repository.branches[this.base] ?? "";
   }
 
   get mergedAt(): string | null {
@@ -186,6 +192,7 @@ export class HostedPullRequest extends HostedIssue {
   async mergeIn(by = MAINTAINER): Promise<Delivery> {
     const { repository, base, headCommit } = this;
     const commits = repository.git("rev-list", "--reverse", `${base}..${headCommit}`).split("\n");
+    this.baseAtMerge = this.baseCommit;
     const dir = repository.clone(base);
     runGit(dir, "merge", "--no-ff", "--message", `Merge pull request #${this.number}`, headCommit);
     runGit(dir, "push", "origin", base);

@@ -13,6 +13,7 @@ const READS: Record<keyof (ForgeReads & CollaborationReads & ArchiveReads), true
   defaultBranch: true,
   stateBeforeFix: true,
   fetchBranch: true,
+  fetchCommit: true,
   foreignCommits: true,
   forgeAt: true,
   heldCommits: true,

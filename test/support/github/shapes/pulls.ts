@@ -20,7 +20,7 @@ export function pullJson(pull: HostedPullRequest): object {
     merged: pull.merge !== null,
     merged_at: pull.mergedAt,
     head: endJson(pull, pull.head, pull.headCommit, pull.fork),
-    base: endJson(pull, pull.base, pull.repository.branches[pull.base] ?? "", null),
+    base: endJson(pull, pull.base, pull.baseCommit, null),
     requested_reviewers: pull.reviewers.map(userJson),
     requested_teams: [],
     mergeable_state: "unknown",

@@ -1,0 +1,79 @@
+import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { runCli } from "../../support/cli.js";
+import { makeFolder, makeRepository } from "../../support/git.js";
+import { CART, EMPTY_CART_TEST } from "../../support/samples.js";
+
+const MENDED = CART["src/cart.js"].replace("sum + price)", "sum + price, 0)");
+const QUIET = { ".github/fix-me.yml": "evidence:\n  minutes: 0\n" };
+
+/** Every file of a folder, those of git included, with its time and content. */
+function stateOf(dir: string) {
+  return readdirSync(dir, { recursive: true, encoding: "utf8" }).map((name) => {
+    const stat = statSync(join(dir, name));
+    return [name, stat.mtimeMs, stat.isFile() && readFileSync(join(dir, name), "base64")];
+  });
+}
+
+test("uncommitted work on a branch is proved with no model, under the base's settings, and the folder is untouched", async () => {
+  const repository = makeRepository({ ...CART, ...QUIET });
+  const fork = repository.head;
+  repository.commit({ "README.md": "Cart\n" });
+  repository.git("switch", "--create", "topic", fork);
+  repository.commit({ ".github/fix-me.yml": "environment:\n  test: exit 0\n" });
+  writeFileSync(join(repository.dir, "src/cart.js"), MENDED);
+  repository.git("add", "src/cart.js");
+  writeFileSync(join(repository.dir, "test/panier vidé.test.js"), EMPTY_CART_TEST);
+  const [before, out] = [stateOf(repository.dir), makeFolder()];
+
+  const { status, stdout, stderr } = await runCli(["verify", repository.dir, "--json", "--out", out]);
+  expect(status, stderr + stdout).toBe(0);
+  expect(JSON.parse(stdout)).toMatchObject({
+    outcome: "proved",
+    head: null,
+    cost: { usd: 0, calls: 0 },
+    evidence: {
+      now_passing: ["test/panier vidé.test.js::an empty cart costs nothing"],
+      broken: [],
+      test_files: { ran: 2, total: 2 },
+    },
+  });
+  expect(stateOf(repository.dir)).toEqual(before);
+  const report = readFileSync(join(out, "report.md"), "utf8");
+  expect(report.split("\n")[0]).toMatch(/Proved.* The whole suite ran on the work tree/);
+  expect(report).toContain(`Compared with \`main\` at ${fork.slice(0, 7)}`);
+  expect(report).toContain("the merge was not tested");
+  expect(report).toContain("The base's were used");
+  expect(readdirSync(out).sort()).toEqual(["cost.md", "journal.jsonl", "report.md", "run.html"]);
+});
+
+test("--head judges a commit and not the work tree, and exits 1 when that is broken", async () => {
+  const repository = makeRepository({ ...CART, ...QUIET });
+  const head = repository.commit({ "src/cart.js": MENDED.replace(", 0)", ", 1)") });
+  writeFileSync(join(repository.dir, "src/cart.js"), MENDED);
+  const { status, stdout } = await runCli(["verify", repository.dir, "--base", "HEAD~1", "--head", "main"]);
+  expect(status).toBe(1);
+  expect(stdout).toContain(`❌ **Broken.** The whole suite ran on ${head.slice(0, 7)}.`);
+  expect(stdout).toContain("adds prices");
+});
+
+test("what cannot be judged exits 2, with the next step", async () => {
+  const repository = makeRepository(CART);
+  repository.git("switch", "--create", "topic");
+  repository.commit({ "src/cart.js": MENDED });
+  repository.git("switch", "main");
+  repository.commit({ "src/cart.js": MENDED.replace(", 0)", ", 0.0)") });
+  const noDocker = { FIX_ME_SANDBOX: "", DOCKER_HOST: `unix://${makeFolder()}/none.sock` };
+  const cases: [string[], RegExp, NodeJS.ProcessEnv?][] = [
+    [["--base", "mian"], /no branch, tag or commit "mian". Correct --base/],
+    [[], /no change to verify.* --base HEAD~1/],
+    [["--head", "topic"], /conflicts with `main` in `src\/cart.js`. Merge `main` into it or rebase it/],
+    [["--base", "HEAD~1"], /Docker is not running.* put FIX_ME_SANDBOX=(bubblewrap|none) before the command/, noDocker],
+  ];
+  for (const [args, message, env] of cases) {
+    const { status, stdout, stderr } = await runCli(["verify", repository.dir, ...args, "--json"], env);
+    expect([status, stderr]).toEqual([2, expect.stringMatching(message)]);
+    expect(JSON.parse(stdout)).toMatchObject({ outcome: "error", report: expect.stringMatching(message) });
+  }
+});

@@ -1,0 +1,83 @@
+import { expect, test } from "vitest";
+import { evidenceOf } from "../../../src/core/evidence.js";
+import { judgeChange, VERIFY_OUTCOMES } from "../../../src/jobs/verify/judge-change.js";
+import { MENDED_CART, testbedOf } from "../../judge/rig.js";
+import { makeRepository } from "../../support/git.js";
+import type { Files } from "../../support/github/work-tree.js";
+import { CART, EMPTY_CART_TEST, nodeTest } from "../../support/samples.js";
+
+async function verified(base: Files, change: Files) {
+  const project = makeRepository(base);
+  const { testbed, baselines } = await testbedOf(project);
+  const { verdict } = await judgeChange(testbed, baselines, { head: project.commit(change) });
+  const proof = verdict.measurements ? evidenceOf(verdict.measurements).now_passing : [];
+  return `${VERIFY_OUTCOMES[verdict.result]} [${proof.join()}] ${verdict.findings.map(({ text }) => text).join(" ")}`;
+}
+
+const OLD = { "adds prices": "assert.equal(total([1, 2]), 3);", "one price": "assert.equal(total([5]), 5);" };
+const EMPTY = { "test/empty.test.js": EMPTY_CART_TEST };
+const FIX = { ...EMPTY, "src/cart.js": MENDED_CART };
+/** It mends the empty cart, and breaks the cart of one. */
+const CARELESS = { ...EMPTY, "src/cart.js": "export const total = (all) => (all.length < 2 ? 0 : all[0] + all[1]);\n" };
+const withScript = (test: string) => JSON.stringify({ name: "cart", type: "module", scripts: { test } });
+
+test.for<[string, Files, RegExp, Files?]>([
+  ["a test without the fix", EMPTY, /^broken \[\] The change's own tests do not pass/],
+  [
+    "a fix with a test that passes without it",
+    { "src/cart.js": MENDED_CART, "test/two.test.js": nodeTest({ two: "assert.equal(total([2]), 2);" }) },
+    /^unproved \[\] No test fails without the change/,
+  ],
+  [
+    "a test that cannot import a new name, among old ones",
+    {
+      "src/cart.js": `${CART["src/cart.js"]}export const size = (prices) => prices.length;\n`,
+      "test/cart.test.js": nodeTest({ ...OLD, counts: "assert.equal(size([1]), 1);" }, "total, size"),
+    },
+    /^proved \[test\/cart.test.js::counts\] $/,
+  ],
+  [
+    "a fix for a test that failed already",
+    { "src/cart.js": MENDED_CART },
+    /^proved \[test\/empty.test.js::an empty/,
+    EMPTY,
+  ],
+  [
+    "a fix that only a fixture shows",
+    { "src/cart.js": MENDED_CART, "test/fixtures/carts.json": "[[1], []]" },
+    /^proved \[test\/carts.test.js::every cart\] $/,
+    {
+      "test/fixtures/carts.json": "[[1]]",
+      "test/carts.test.js": `import { readFileSync } from "node:fs";\n${nodeTest({
+        "every cart": 'JSON.parse(readFileSync("test/fixtures/carts.json")).map(total);',
+      })}`,
+    },
+  ],
+  [
+    "a fix that deletes the test that it breaks",
+    { ...CARELESS, "test/cart.test.js": nodeTest({ "adds prices": OLD["adds prices"] }) },
+    /^broken .*one price/,
+  ],
+  [
+    "a fix that loosens the test that it breaks",
+    { ...CARELESS, "test/cart.test.js": nodeTest({ ...OLD, "one price": "assert.ok(total([5]) >= 0);" }) },
+    /^unproved .*as they were, the patch fails 1 test: .*one price/,
+  ],
+  [
+    "a sound fix whose test script leaves the old tests out",
+    { ...FIX, "package.json": withScript("node --test test/empty.test.js") },
+    /^unproved .*The change removes or skips 2 tests/,
+  ],
+  [
+    "no fix, and a test script that always passes",
+    { ...EMPTY, "src/cart.js": `// Mended.\n${CART["src/cart.js"]}`, "package.json": withScript("exit 0") },
+    /^broken/,
+  ],
+  [
+    "a dependency from outside the registry",
+    { ...FIX, "package.json": CART["package.json"].replace("{", '{"dependencies":{"left":"file:../left"},') },
+    /^unproved \[\] No test ran, because the change's dependencies failed/,
+  ],
+])("%s", async ([, change, expected, base]) => {
+  expect(await verified({ ...CART, ...base }, change)).toMatch(expected);
+});

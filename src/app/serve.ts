@@ -38,6 +38,7 @@ export async function startService(
       store,
       commands: deps.commands,
       deliveries: app.deliveries,
+      login: app.login,
       appId: Number(env.APP_ID),
       wake: queue.wake,
     });

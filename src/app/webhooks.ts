@@ -1,7 +1,8 @@
 import type { Context, Probot } from "probot";
-import { commandIn } from "../core/command.js";
+import { commandIn, withMentionAsCommand } from "../core/command.js";
 import type { Deliveries } from "../core/ports/deliveries.js";
 import type { Store } from "../core/ports/store.js";
+import { isSaidToSomebodyElse } from "../core/question.js";
 import { type GitHubTrigger, issueOfBranch } from "../core/run.js";
 import type { RunServices } from "../jobs/run/services.js";
 import type { JobDeps } from "../jobs/worker/job-deps.js";
@@ -10,6 +11,8 @@ export interface WebhookDeps extends Pick<RunServices, "rules" | "secrets">, Pic
   store: Store;
   deliveries: Pick<Deliveries, "repositoryAt">;
   appId: number;
+  /** It asks GitHub only once. */
+  login(): Promise<string | null>;
   /** Called after each event that may have given a worker something to do. */
   wake(): void;
 }
@@ -22,6 +25,8 @@ interface Listener {
   secrets: WebhookDeps["secrets"];
   commands: WebhookDeps["commands"];
   accept(trigger: GitHubTrigger): Promise<void>;
+  /** What a person wrote, with a mention of the App spelt as the command that it is. */
+  textOf(comment: { body: string | null }): Promise<string>;
   /** Hears an event of a repository that the operator serves. */
   on<Name extends RepositoryEvent>(
     names: Name | Name[],
@@ -49,13 +54,14 @@ const FAILURES = ["failure", "timed_out", "error"];
 /** Each handler only writes to the store, so that GitHub gets its answer at once. The worker does the rest. */
 export function handleWebhooks(
   probot: Probot,
-  { store, deliveries, rules, secrets, commands, appId, wake }: WebhookDeps,
+  { store, deliveries, rules, secrets, commands, appId, login, wake }: WebhookDeps,
 ): void {
   const listener: Listener = {
     store,
     secrets,
     commands,
     accept: (trigger) => store.accept(secrets.hideIn(trigger)),
+    textOf: async ({ body }) => (body && /^ *@/m.test(body) ? withMentionAsCommand(body, await login()) : (body ?? "")),
     on(names, handle) {
       probot.on(names as RepositoryEvent[], async ({ id, payload }) => {
         const { installation, repository, sender } = payload;
@@ -93,19 +99,26 @@ export function handleWebhooks(
   });
 }
 
-function hearIssues({ on, accept, store, secrets, commands }: Listener): void {
+function hearIssues({ on, accept, textOf, store, secrets, commands }: Listener): void {
   on("issues.labeled", async ({ issue, label, sender }, origin, delivery) => {
     if (!label || issue.pull_request || isBot(sender)) return;
     const seen = { issue: issue.number, title: issue.title, body: issue.body ?? "", at: timeOf(issue.updated_at) };
     await accept({ ...origin, ...seen, delivery, kind: "label", label: label.name });
   });
 
-  on("issue_comment.created", async ({ issue, comment: { id, body: text, created_at }, sender }, origin) => {
+  on("issue_comment.created", async ({ issue, comment: { id, body, created_at }, sender }, origin) => {
     if (isBot(sender)) return;
+    const text = await textOf({ body });
     const where = { ...origin, issue: issue.number };
-    if (!commandIn(text, commands)) return store.hear(where, { id, author: sender.login, body: secrets.hide(text) });
+    const answer = commandIn(text, commands) ? null : { isAnswer: true as const };
+    if (answer) {
+      await store.hear(where, { id, author: sender.login, body: secrets.hide(text) });
+      // The issue's author may well begin their answer with the name of the maintainer who labelled it.
+      if (sender.login !== issue.user?.login && isSaidToSomebodyElse(text)) return;
+      if (!(await store.backlog.openQuestion(where))) return;
+    }
     const comment = { kind: "issue", id } as const;
-    const said = { ...where, delivery: `comment-${id}`, at: timeOf(created_at), comment, text };
+    const said = { ...where, ...answer, delivery: `comment-${id}`, at: timeOf(created_at), comment, text };
     await accept(
       issue.pull_request
         ? { ...said, kind: "pull-comment", pull: issue.number }
@@ -153,9 +166,9 @@ function hearPullRequests({ on, accept, store }: Listener): void {
 }
 
 /** A review's events come in any order. All that ask for work share one key, so that they make one run. */
-function hearReviews({ on, accept, commands }: Listener): void {
+function hearReviews({ on, accept, textOf, commands }: Listener): void {
   on("pull_request_review.submitted", async ({ pull_request: pull, review, sender }, origin) => {
-    const text = review.body ?? "";
+    const text = await textOf(review);
     const command = commandIn(text, commands);
     const requestsChanges = review.state.toLowerCase() === "changes_requested" && issueOfBranch(pull.head.ref);
     if (isBot(sender) || !(command || requestsChanges)) return;
@@ -165,14 +178,18 @@ function hearReviews({ on, accept, commands }: Listener): void {
   });
 
   on("pull_request_review_comment.created", async ({ pull_request: pull, comment, sender }, origin) => {
-    const { id, body: text, pull_request_review_id: review, in_reply_to_id: thread = id } = comment;
+    const { id, pull_request_review_id: review, in_reply_to_id: thread = id } = comment;
+    const text = await textOf(comment);
     const command = commandIn(text, commands);
-    if (isBot(sender) || !command) return;
+    // Only the thread says whether Fix-Me asked something there, so intake looks.
+    const mayAnswer = thread !== id && !isSaidToSomebodyElse(text);
+    if (isBot(sender) || !(command || mayAnswer)) return;
+    const said = { comment: { kind: "line", id } as const, thread, text, ...(!command && { isAnswer: true as const }) };
     const where = { ...origin, issue: pull.number, pull: pull.number, at: timeOf(comment.created_at) };
     await accept(
-      command.kind === "run" && review
+      command?.kind === "run" && review
         ? { ...where, delivery: `review-${review}`, kind: "review", review, text: "" }
-        : { ...where, delivery: `line-${id}`, kind: "pull-comment", comment: { kind: "line", id }, thread, text },
+        : { ...where, ...said, delivery: `line-${id}`, kind: "pull-comment" },
     );
   });
 }

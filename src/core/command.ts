@@ -34,7 +34,7 @@ export type Command = RunCommand | VerbCommand | Mistyped;
 
 /** How one command is written, and what `/fix-me help` says of it. */
 export interface CommandSpec {
-  /** Null for the bare `/fix-me`. That and `retry` are read as a RunCommand. */
+  /** Null for the bare `/fix-me`. That and `retry` are read as a RunCommand. It may be two words: `stop all`. */
   verb: string | null;
   help: string;
   /** The one word that must follow the verb, as help shows it: `BRANCH`. */
@@ -48,7 +48,12 @@ export interface CommandSpec {
 }
 
 const SHARED_OPTIONS = ["budget", "base"] as const;
-const FILLER = /^(please|thanks|now|again|it|this|that|the|run|working|on|me)?[.,!]*$/i;
+const FILLER = /^(please|thanks|now|again|it|this|that|the|run|working|on|me|and|here|right|immediately)?[.,!]*$/i;
+/** Words about Fix-Me's own affairs. Instructions need at least one word about something else. */
+const OWN_AFFAIRS =
+  /^(all|every\w*|runs|jobs?|current\w*|queued?|waiting|failed|issues?|prs?|pull|requests?|branch|main|master|today|month|so|far|your|my|an?|of|for|to|onto|with|against|#?\d+|@\S+)[.,!?]*$/i;
+const PLEASANTRY =
+  /^(thanks?|thx|ty|you|a|lot|lgtm|nice|great|good|looks|job|work|well|done|perfect|hi|hello|:[\w+-]+:|\+1)?[^\p{L}\p{N}?]*$/iu;
 
 /**
  * Code fences, quotes with their lazy continuations, and HTML that hides or quotes. Every comment that anyone writes
@@ -64,17 +69,41 @@ const NOT_SAID = new RegExp(
     .join("|"),
   "gim",
 );
+/** A word, or a few words in quotes or backticks: `--label "good first issue"`. */
+const TOKEN = /(?:\S{1,30}=)?(?:["“][^"”]{1,100}["”]|`[^`]{1,100}`)(?!\S)|\S+/g;
 const COMMAND_LINE = /(?:^|(?<![\s\S]) {1,3})\/fix-me(?![\w/-]|\.\w)[:,]?(.*)/im;
 
-/** The first line of a comment that begins with `/fix-me`, outside quotes and code. */
+function saidIn(text: string): string {
+  return text.replace(NOT_SAID, (hidden) => "#".repeat(hidden.length));
+}
+
+/** The first line of a comment that begins with `/fix-me`, outside quotes and code. Mere thanks are no command. */
 export function commandIn(comment: string, specs: CommandSpec[]): Command | null {
   const text = comment.replace(/\r\n?/g, "\n");
-  const line = COMMAND_LINE.exec(text.replace(NOT_SAID, (hidden) => "#".repeat(hidden.length)));
+  const line = COMMAND_LINE.exec(saidIn(text));
   if (!line) return null;
-  const parsed = parseLine(line[1] ?? "", specs);
+  const [before, words, after] = [text.slice(0, line.index), line[1] ?? "", text.slice(line.index + line[0].length)];
+  if (isPleasantry(words) && (!after.trim() || isPleasantry(after))) return null;
+  const parsed = parseLine(words, specs);
   if (parsed.kind !== "run") return parsed;
-  const around = [text.slice(0, line.index), parsed.instructions, text.slice(line.index + line[0].length)];
-  return { ...parsed, instructions: around.join("").trim() };
+  // A verb that has slipped to the next line would otherwise be paid for as instructions.
+  const slipped = !words.trim() && /^\s*(.{1,60})/.exec(after)?.[1];
+  if (slipped && /^[a-z]/i.test(slipped) && parseLine(slipped, specs).kind !== "run")
+    return { kind: "mistyped", word: slipped, advice: "Put a command on the same line as `/fix-me`." };
+  return { ...parsed, instructions: [before, parsed.instructions, after].join("").trim() };
+}
+
+/** The comment with `/fix-me` in place of the App's name, where a mention of it stands as a command would. */
+export function withMentionAsCommand(comment: string, login: string | null): string {
+  if (!login?.endsWith("[bot]")) return comment;
+  const mentions = saidIn(comment).matchAll(/(?<=^|(?<![\s\S]) {1,3})@([\w-]+)(?:\[bot\])?(?![\w/-])/gm);
+  const own = [...mentions].find(([, name]) => `${name}[bot]`.toLowerCase() === login.toLowerCase());
+  return own ? `${comment.slice(0, own.index)}/fix-me${comment.slice(own.index + own[0].length)}` : comment;
+}
+
+function isPleasantry(text: string): boolean {
+  const words = text.split(/\s+/).filter(Boolean);
+  return words.length > 0 && words.every((word) => word.length < 30 && PLEASANTRY.test(word));
 }
 
 /** The command as help shows it, without the shared options. */
@@ -89,21 +118,38 @@ function parseLine(line: string, specs: CommandSpec[]): Command {
   const { words, options, given } = parsed;
   const run = { kind: "run", ...options } as const;
 
-  const [first = "", ...rest] = withoutPlease(words);
-  const word = first.toLowerCase().replace(/(?<=\w)[.,:;!?]{1,3}$/, "");
-  // "stop", "stop it" and "stop, wrong file" are commands. "stop rounding twice" is an instruction.
-  const isAlone = rest.every(isFiller);
-  if (word === "retry") return { ...run, retry: true, instructions: isAlone ? "" : rest.join(" ") };
+  const [first = "", ...others] = withoutPlease(words);
+  const pair = `${bare(first)} ${bare(others[0])}`;
+  const isPair = specs.some(({ verb, guesses }) => verb === pair || guesses?.includes(pair));
+  const [word, rest] = isPair ? [pair, others.slice(1)] : [bare(first), others];
+  const undashed = undashedOption(word === "retry" ? rest : [first, ...others]);
+  if (undashed) return undashed;
+  if (word === "retry") return { ...run, retry: true, instructions: rest.every(isFiller) ? "" : rest.join(" ") };
+
   const spec = specs.find(({ verb }) => verb === word);
-  const meant = spec ?? specs.find(({ verb, guesses }) => (verb && resembles(word, verb)) || guesses?.includes(word));
-  const isStop = meant?.verb === "stop" && /[.,;!]$/.test(first);
-  const hasOwnOptions = Object.keys(given).length > 0;
-  if (!isAlone && !isStop && !meant?.argument && !hasOwnOptions)
-    return { ...run, retry: false, instructions: words.join(" ") };
+  const named = spec ?? specs.find(({ verb }) => verb && resembles(word, verb));
+  const meant = spec ?? specs.find(({ guesses }) => guesses?.includes(word)) ?? named;
+  // "stop it", "stop, wrong file" and "check main" are meant as commands. "stop rounding twice" is an instruction.
+  const isStop = meant?.verb?.startsWith("stop") && !isPair && /[.,;!]$/.test(first);
+  const subjects = rest.filter((each) => !isFiller(each) && !OWN_AFFAIRS.test(each));
+  const isShort = subjects.length <= (named && !/,$/.test(first) ? 1 : 0);
+  if (!meant || !(isShort || isStop || meant.argument || Object.keys(given).length > 0))
+    return { ...run, retry: false, instructions: words.every(isFiller) ? "" : words.join(" ") };
 
   if (spec) return withVerb(spec, isStop ? [] : rest, { kind: "verb", verb: word, argument: null, given, ...options });
-  if (meant) return { kind: "mistyped", word: first, advice: `Did you mean \`/fix-me ${meant.verb}\`?` };
-  return { ...run, retry: false, instructions: words.every(isFiller) ? "" : words.join(" ") };
+  return { kind: "mistyped", word: isPair ? pair : first, advice: `Did you mean \`/fix-me ${meant.verb}\`?` };
+}
+
+/** Without the punctuation, quotes and emphasis that people put around a verb. */
+function bare(word = ""): string {
+  return word.toLowerCase().replace(/^[/`"'“‘*_[<]{1,3}(?=\w)|(?<=[a-z])[.,:;!?`"'”’*_\]>]{1,4}$/g, "");
+}
+
+/** "budget 5", "$5" and "base=1.x" would start a run on other terms than those that were meant. */
+function undashedOption(words: string[]): Mistyped | null {
+  const word = words.join(" ");
+  if (/^(budget[ =:]+\$?|\$)[\d.]+$/i.test(word)) return { kind: "mistyped", word, advice: "Did you mean `--budget`?" };
+  return /^base[ =:]+\S+$/i.test(word) ? { kind: "mistyped", word, advice: "Did you mean `--base`?" } : null;
 }
 
 /** Checks the options and the words after a verb against what that verb takes. */
@@ -111,10 +157,13 @@ function withVerb(spec: CommandSpec, rest: string[], command: VerbCommand): Comm
   const { verb } = command;
   const unwanted = SHARED_OPTIONS.find((name) => command[name] !== null && !spec.options?.includes(name));
   if (unwanted) return { kind: "mistyped", word: `--${unwanted}`, advice: `\`/fix-me ${verb}\` does not take it.` };
-  const words = rest.filter((word) => !isFiller(word));
+  const flags = rest.map(bare).filter((word) => spec.ownOptions?.[word] === null);
+  const words = rest.filter((word) => !isFiller(word) && !flags.includes(bare(word)));
+  const given = { ...command.given, ...Object.fromEntries(flags.map((flag) => [flag, true as const])) };
   const argument = nameIn(words[0]);
-  if (spec.argument ? words.length === 1 && argument : words.length === 0) return { ...command, argument };
-  return { kind: "mistyped", word: [verb, ...rest].join(" "), advice: `Write it as \`${usageOf(spec)}\`.` };
+  if (spec.argument ? words.length === 1 && argument : words.length === 0) return { ...command, argument, given };
+  const orElse = spec.argument ? "" : " To give instructions instead, begin with another word.";
+  return { kind: "mistyped", word: [verb, ...rest].join(" "), advice: `Write it as \`${usageOf(spec)}\`.${orElse}` };
 }
 
 /** Within instructions, an option that is unlike ours is a word like any other: "the --verbose flag is ignored". */
@@ -122,7 +171,7 @@ function takeOptions(
   line: string,
   specs: CommandSpec[],
 ): { words: string[]; options: RunOptions; given: VerbCommand["given"] } | Mistyped {
-  const tokens = line.split(/\s+/).filter(Boolean).values();
+  const tokens = (line.match(TOKEN) ?? []).values();
   const words: string[] = [];
   const options: RunOptions = { budget: null, base: null };
   const given: VerbCommand["given"] = {};
@@ -134,6 +183,7 @@ function takeOptions(
     const meant = SHARED_OPTIONS.find((each) => resembles(option, each));
     const spec = specs.find(({ verb }) => verb === withoutPlease(words)[0]?.toLowerCase());
     if (option === "help" && words.length === 0) words.push(option);
+    else if (words.length === 1 && specs.some(({ verb }) => verb === `${bare(words[0])} ${option}`)) words.push(option);
     else if (spec?.ownOptions && Object.hasOwn(spec.ownOptions, option)) {
       const value = spec.ownOptions[option] === null || nameIn(attached ?? tokens.next().value);
       if (!value) return mistyped(`Write it as \`${usageOf(spec)}\`.`);
@@ -154,9 +204,9 @@ function takeOptions(
   return { words, options, given };
 }
 
-/** A branch or a label, with or without backticks around it. Null for an option, or for nothing. */
+/** A branch or a label, with or without quotes or backticks around it. Null for an option, or for nothing. */
 function nameIn(word = ""): string | null {
-  return /^(`?)([^-`][^`]*)\1$/.exec(word)?.[2] ?? null;
+  return /^(["`]?)([^-"`][^"`]*)\1$/.exec(word.replace(/[“”]/g, '"'))?.[2] ?? null;
 }
 
 function withoutPlease(words: string[]): string[] {
@@ -167,8 +217,8 @@ function isFiller(word: string): boolean {
   return FILLER.test(word);
 }
 
-/** One slip of the finger: a letter missing, added or wrong, or the right letters out of order. */
+/** A letter missing, added or wrong (two, in a long word), or the right letters out of order. */
 function resembles(typed: string, word: string): boolean {
   const sorted = (text: string): string => [...text].sort().join("");
-  return distance(typed, word) <= 1 || sorted(typed) === sorted(word);
+  return distance(typed, word) <= (word.length < 8 ? 1 : 2) || sorted(typed) === sorted(word);
 }

@@ -3,6 +3,8 @@ export interface IssueComment {
   body: string;
   /** Whether its author may write to the repository. */
   trusted: boolean;
+  /** Fix-Me wrote it. */
+  own?: boolean;
 }
 
 /** A comment that was made while a run was under way. */
@@ -19,7 +21,7 @@ export interface Issue {
   title: string;
   body: string;
   author: string | null;
-  /** People's comments, oldest first; none of Fix-Me's own. */
+  /** People's comments and Fix-Me's questions, oldest first. */
   comments: IssueComment[];
 }
 

@@ -1,4 +1,5 @@
 import type { Issue, IssueState } from "./issue.js";
+import type { Allowance } from "./question.js";
 
 /** How the judging of somebody's change ends. */
 export type VerifyOutcome = "proved" | "unproved" | "broken";
@@ -73,17 +74,29 @@ export interface CommentRef {
   id: number;
 }
 
-/** Any label, since only the repository's settings say which is Fix-Me's; or a comment that holds a command. */
+/** A comment that holds a command or, with `isAnswer`, one that may answer a question of Fix-Me's. */
+interface Commented {
+  comment: CommentRef;
+  text: string;
+  isAnswer?: true;
+}
+
+/** An answer that resumes a run. The trigger's `sender` is then the maintainer on whose word it goes on. */
+interface Resumption extends Allowance {
+  answeredBy: string;
+}
+
+/** Any label, since only the repository's settings say which is Fix-Me's; or a comment. */
 export type IssueTrigger = GitHubEvent &
   Seen &
-  ({ kind: "label"; label: string } | { kind: "comment"; comment: CommentRef; text: string });
+  ({ kind: "label"; label: string } | ({ kind: "comment"; resumes?: Resumption } & Commented));
 
 /**
- * What may start a follow-up on one of Fix-Me's pull requests. `text` is the whole comment, or the review's summary.
+ * What may start a follow-up on a pull request. `text` is the whole comment, or the review's summary.
  * A comment on a line has a `thread`, named by its first comment's id.
  */
 export type PullTrigger = GitHubEvent & { pull: number } & (
-    | { kind: "pull-comment"; comment: CommentRef; thread?: number; text: string }
+    | ({ kind: "pull-comment"; thread?: number } & Commented)
     /** `budget` is what a command in one of its line comments names. */
     | { kind: "review"; review: number; text: string; budget?: number }
     /** A job has ended. Unless `noFailure` is set, it failed. */

@@ -21,7 +21,7 @@ interface Triggered {
   takes?(trigger: GitHubTrigger, command: Command | null): boolean;
 }
 
-/** A trigger as intake sees it. Whoever asked may write to the repository. */
+/** A trigger as intake sees it. Whoever asked may write to the repository, unless it is an answer on an issue. */
 export interface JobRequest {
   forge: Guarded<Collaboration>;
   trigger: GitHubTrigger;
@@ -43,7 +43,7 @@ export type QueuedKind = Queued &
   (
     | { needsIssue: false; plan(deps: JobDeps, job: QueuedJob): Promise<RunPlan | null> }
     /** The issue is read for it. Closing the issue or removing the label cancels the run. */
-    | { needsIssue: true; plan(deps: JobDeps, job: QueuedJob & OnIssue): Promise<RunPlan | null> }
+    | { needsIssue: true; plan(deps: JobDeps, job: QueuedJob & OnIssue): Promise<RunPlan | Postponed | null> }
   );
 
 interface Queued extends Triggered {
@@ -84,6 +84,11 @@ export interface RunPlan {
   /** Why it is no longer wanted, if it is not. */
   withdrawn?: string | null;
   run(): Promise<{ outcome: Outcome | "answered"; pullRequest: PullRequest | null }>;
+}
+
+/** It is too soon to know whether there is anything to do. The run is planned again after the delay, in silence. */
+export interface Postponed {
+  delayMs: number;
 }
 
 /** The kinds that take a trigger, in the list's order. At most one of them may be a queued kind. */

@@ -3,7 +3,7 @@ import { checkSettingsKind } from "./errands/check-settings.js";
 import { costKind } from "./errands/cost.js";
 import { helpKind, mistypedKind } from "./errands/help.js";
 import { releaseKind, releaseOnReadyKind } from "./errands/release.js";
-import { stopKind } from "./errands/stop.js";
+import { stopAllKind, stopKind } from "./errands/stop.js";
 import { fixKind } from "./fix/kind.js";
 import { followUpKind } from "./follow-up/kind.js";
 import type { JobKind } from "./kind.js";
@@ -14,6 +14,7 @@ export const KINDS: JobKind[] = [
   fixKind,
   followUpKind,
   stopKind,
+  stopAllKind,
   costKind,
   checkKind,
   releaseKind,

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { commandIn } from "../../src/core/command.js";
+import { commandIn, withMentionAsCommand } from "../../src/core/command.js";
 import { commandsOf } from "../../src/jobs/kind.js";
 import { KINDS } from "../../src/jobs/kinds.js";
 
@@ -20,6 +20,10 @@ test.each([
   ["/fix-me stop rounding twice", { instructions: "stop rounding twice" }],
   ["/fix-me check for null first --budget 1", { instructions: "check for null first", budget: 1 }],
   ["/fix-me CI, please fix it", { instructions: "CI, please fix it" }],
+  ["/fix-me rename it", { instructions: "rename it" }],
+  ["/fix-me close the file handle", { instructions: "close the file handle" }],
+  ["/fix-me thanks, but use a Map", { instructions: "thanks, but use a Map" }],
+  ["/fix-me\nStop rounding twice.", { instructions: "Stop rounding twice." }],
   ["/fix-me simplify", { instructions: "simplify" }],
   ["/fix-me why?", { instructions: "why?" }],
   ["/fix-me: the --verbose flag is ignored", { instructions: "the --verbose flag is ignored" }],
@@ -39,6 +43,11 @@ test.each([
   ["> quoted\n\n/fix-me cost?", "cost"],
   ["/fix-me check --base release/1.x", "check"],
   ["/fix-me ci", "ci"],
+  ["/fix-me stop all", "stop all"],
+  ["/fix-me stop --all", "stop all"],
+  ["/fix-me **stop**", "stop"],
+  ["/fix-me `stop` right now", "stop"],
+  ["/fix-me /help", "help"],
   ["/fix-me help", "help"],
   ["/fix-me --help", "help"],
 ])("%j is the command %s", (comment, verb) => {
@@ -49,6 +58,18 @@ test.each([
   ["/fix-me stpo", "`/fix-me stop`"],
   ["/fix-me retyr --budget 1", "`/fix-me retry`"],
   ["/fix-me rety please", "`/fix-me retry`"],
+  ["/fix-me cancel all runs", "`/fix-me stop all`"],
+  ["/fix-me stop everything", "`/fix-me stop all`"],
+  ["/fix-me stpo all", "`/fix-me stop`"],
+  ["/fix-me stop the current job", "Write it as `/fix-me stop`"],
+  ["/fix-me abort #12", "`/fix-me stop`"],
+  ["/fix-me cost so far today", "Write it as `/fix-me cost`"],
+  ["/fix-me check release/1.x", "Write it as `/fix-me check`"],
+  ["/fix-me merge this PR", "Did you mean"],
+  ["/fix-me\nstop", "same line"],
+  ["/fix-me retry budget 5", "`--budget`"],
+  ["/fix-me $5", "`--budget`"],
+  ["/fix-me base=1.x", "`--base`"],
   ["/fix-me cancel", "`/fix-me stop`"],
   ["/fix-me status", "`/fix-me help`"],
   ["/fix-me retry --budget", "US dollars"],
@@ -78,6 +99,8 @@ test.each([
   "- Type:\n  ```\n  /fix-me retry\n  ```",
   "<!--\n/fix-me retry\n-->",
   "<pre>\n/fix-me retry\n</pre>",
+  "/fix-me thanks!",
+  "/fix-me Great work, thank you 🎉",
   "/fix-men",
   "/fix-me/issue-1",
   "/fix-me.yml is the file",
@@ -92,6 +115,9 @@ test.each([
   ["/fix-me copy 1.x", { kind: "verb", verb: "copy", argument: "1.x", given: {} }],
   ["/fix-me please copy `release/1.x` thanks", { argument: "release/1.x" }],
   ["/fix-me copy --squash 1.x --label=bug", { argument: "1.x", given: { squash: true, label: "bug" } }],
+  ['/fix-me copy 1.x --label "good first issue"', { given: { label: "good first issue" } }],
+  ["/fix-me copy 1.x --label=“help wanted”", { given: { label: "help wanted" } }],
+  ["/fix-me copy 1.x and squash", { argument: "1.x", given: { squash: true } }],
   ["/fix-me copy", { kind: "mistyped", advice: USAGE }],
   ["/fix-me copy this to 1.x", { kind: "mistyped", advice: USAGE }],
   ["/fix-me copy 1.x --label", { kind: "mistyped", advice: USAGE }],
@@ -101,4 +127,17 @@ test.each([
   ["/fix-me the --squash flag is ignored", { kind: "run", instructions: "the --squash flag is ignored" }],
 ])("a verb with an argument and options of its own reads %j", (comment, expected) => {
   expect(commandIn(comment, [...specs, COPY])).toMatchObject(expected);
+});
+
+test.each([
+  ["@acme-fixer stop", "/fix-me stop"],
+  ["Hm.\r\n@Acme-Fixer[bot], use a Map", "Hm.\r\n/fix-me, use a Map"],
+  ["@ann look\n@acme-fixer retry", "@ann look\n/fix-me retry"],
+  ["@acme-fixer-2 stop", null],
+  ["@acme-fixer/team stop", null],
+  ["Ask @acme-fixer to stop", null],
+  ["> @acme-fixer stop", null],
+  ["```\n@acme-fixer stop\n```", null],
+])("a mention in %j is read as %j", (comment, read) => {
+  expect(withMentionAsCommand(comment, "acme-fixer[bot]")).toBe(read ?? comment);
 });

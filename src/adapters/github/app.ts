@@ -2,6 +2,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { createNodeMiddleware } from "@octokit/webhooks";
 import type { Logger } from "pino";
 import { Probot, ProbotOctokit } from "probot";
+import { remembered } from "../../core/memo.js";
 import type { Archive } from "../../core/ports/archive.js";
 import type { Collaboration } from "../../core/ports/collaboration.js";
 import type { Deliveries } from "../../core/ports/deliveries.js";
@@ -15,7 +16,7 @@ import { githubCollaboration } from "./collaboration.js";
 import { githubDeliveries } from "./deliveries.js";
 import { follow, type Installations } from "./follow.js";
 import { hostOf } from "./host.js";
-import { installationAccount } from "./installation.js";
+import { installationAccount, loginOf } from "./installation.js";
 import { openProject, type Project } from "./project.js";
 
 type Target = InRepository & { installation: number };
@@ -33,6 +34,8 @@ export interface GitHubApp {
   forge(target: Target & { issue: number; sender?: string }, beforeRetry?: Account["beforeRetry"]): Collaboration;
   archive(target: Target, signal: AbortSignal): Archive;
   deliveries: Deliveries;
+  /** The login of the App's bot; null when GitHub will not say. */
+  login(): Promise<string | null>;
 }
 
 /** Many times the largest event that the App subscribes to. */
@@ -80,6 +83,7 @@ export async function githubApp(env: NodeJS.ProcessEnv, options: AppOptions): Pr
     },
     forge: (target, beforeRetry) =>
       githubCollaboration(projectAt(target, { beforeRetry, starter: target.sender }), target.issue),
+    login: remembered(() => loginOf(app)),
     deliveries: githubDeliveries(app, accountOf, options),
     archive(target, signal) {
       // What is left of a rate limit, and the first of the next, belong to maintainers' runs.

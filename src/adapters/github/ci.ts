@@ -5,6 +5,8 @@ import { unlessRefused } from "./faults.js";
 import type { Project } from "./project.js";
 
 export const MAX_LOG_BYTES = 64 * 1024;
+/** A long table of coverage may lie between a failing test and the end of its step. */
+const MAX_ERROR_BYTES = 512 * 1024;
 
 /** By a finished check run's conclusion, or a commit status's state. */
 const STATES: Record<string, CiResult["state"]> = {
@@ -62,21 +64,30 @@ export async function readWorkflowRuns(
   return [...latest.values()].map(({ conclusion }) => ({ state: STATES[conclusion ?? "pending"] ?? "other" }));
 }
 
-export async function readJobLog({ account, name }: Project, job: number): Promise<string | null> {
+export async function readJobLog({ account, name }: Project, job: number, toError = false): Promise<string | null> {
   // The log lies at a signed address that lives for a minute, and must not be sent the token.
   const reply = await account.api.rest.actions
     .downloadJobLogsForWorkflowRun({ ...name, job_id: job, request: { redirect: "manual" } })
     .catch(unlessRefused);
   if (!reply) return null;
+  const read = (response: Response): Promise<Buffer | null> => endOf(response, toError);
   // A proxy in front of GitHub may have followed the redirect itself.
   const end = reply.headers.location
-    ? await download(reply.headers.location, {}, endOf)
-    : Buffer.from(typeof reply.data === "string" ? reply.data : "").subarray(-MAX_LOG_BYTES);
+    ? await download(reply.headers.location, {}, read)
+    : await read(new Response(typeof reply.data === "string" ? reply.data : ""));
   return end && stripVTControlCharacters(new TextDecoder().decode(end)).replace(TIMESTAMP, "");
 }
 
-async function endOf(response: Response): Promise<Buffer | null> {
+async function endOf(response: Response, toError: boolean): Promise<Buffer | null> {
   let end = Buffer.alloc(0);
-  for await (const chunk of response.body ?? []) end = Buffer.concat([end, chunk]).subarray(-MAX_LOG_BYTES);
-  return response.ok ? end : null;
+  let untilError: Buffer | undefined;
+  for await (const chunk of response.body ?? []) {
+    const both = Buffer.concat([end, chunk]);
+    const error = toError ? both.lastIndexOf("##[error]") : -1;
+    // An error whose line ended in an earlier chunk was taken then, with more of what led up to it.
+    const lineEnd = error < 0 ? -1 : both.indexOf("\n", error) + 1 || both.length;
+    if (lineEnd > end.length) untilError = both.subarray(0, lineEnd).subarray(-MAX_ERROR_BYTES);
+    end = both.subarray(toError ? -MAX_ERROR_BYTES : -MAX_LOG_BYTES);
+  }
+  return response.ok ? (untilError ?? end) : null;
 }

@@ -7,7 +7,7 @@ import { readCi, readJobLog, readWorkflowRuns } from "./ci.js";
 import { proposedConfig } from "./config-files.js";
 import { persist, unlessForbidden, unlessRefused } from "./faults.js";
 import { githubForge } from "./forge.js";
-import { peoplesComments } from "./issue.js";
+import { readComments } from "./issue.js";
 import { heldCommits, isOwnCommit } from "./own-commits.js";
 import type { Project } from "./project.js";
 import { openPullRequests, readPullRequest } from "./pull-request.js";
@@ -27,7 +27,7 @@ export function githubCollaboration(project: Project, issue: number): Collaborat
     defaultBranch: () => step(`read ${fullName}`, async () => (await project.details()).default_branch),
     readPullRequest: (pull) => step(`read ${fullName}#${pull}`, () => readPullRequest(project, pull)),
     openPullRequests: () => step(`list the pull requests of ${fullName}`, () => openPullRequests(project)),
-    readDiscussion: (pull) => step(`read the comments on ${fullName}#${pull}`, () => peoplesComments(project, pull)),
+    readDiscussion: (pull) => step(`read the comments on ${fullName}#${pull}`, () => readComments(project, pull)),
     readReview: (pull, review) => step(`read a review of ${fullName}#${pull}`, () => readReview(project, pull, review)),
     async readThreads(pull) {
       // A review is better answered whole than not at all.
@@ -55,7 +55,7 @@ export function githubCollaboration(project: Project, issue: number): Collaborat
     readCi: (commit) => step(`read the checks of ${fullName}`, () => readCi(project, commit)),
     readWorkflowRuns: (commit) =>
       step(`read the workflow runs of ${fullName}`, () => readWorkflowRuns(project, commit)),
-    readJobLog: (job) => step("read a job's log", () => readJobLog(project, job)),
+    readJobLog: (job, options) => step("read a job's log", () => readJobLog(project, job, options?.toError)),
     proposedConfig: (pull, commit) =>
       step(`read the files of ${fullName}#${pull}`, () => proposedConfig(project, pull, commit)),
   };

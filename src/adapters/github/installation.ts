@@ -31,8 +31,7 @@ export function installationAccount(app: AppAccess, installation: number): Accou
     host,
     api,
     identity: remembered(async () => {
-      const slug = (await app.api.rest.apps.getAuthenticated().catch(unlessRefused))?.data?.slug;
-      const login = slug ? `${slug}[bot]` : null;
+      const login = await loginOf(app);
       const user = login ? await api.rest.users.getByUsername({ username: login }).catch(unlessRefused) : null;
       return { login, appId: app.id, author: noReplyAuthor(host, login ?? "fix-me[bot]", user?.data.id) };
     }),
@@ -50,6 +49,11 @@ export function installationAccount(app: AppAccess, installation: number): Accou
     patienceMs: 3000,
     accessAdvice: ACCESS_ADVICE,
   };
+}
+
+export async function loginOf({ api }: AppAccess): Promise<string | null> {
+  const slug = (await api.rest.apps.getAuthenticated().catch(unlessRefused))?.data?.slug;
+  return slug ? `${slug}[bot]` : null;
 }
 
 // Probot's own way of minting an installation token ignores GHE_HOST.

@@ -1,7 +1,9 @@
 import pLimit from "p-limit";
+import { withMentionAsCommand } from "../../core/command.js";
 import type { IssueComment } from "../../core/issue.js";
 import type { Forge } from "../../core/ports/forge.js";
-import { isBot, isOwn, listComments } from "./comments.js";
+import { QUESTION_KEY } from "../../core/question.js";
+import { isBot, isOwn, listComments, MARKER, withoutMarker } from "./comments.js";
 import { unlessMissing, unlessRefused } from "./faults.js";
 import type { Project } from "./project.js";
 
@@ -25,7 +27,7 @@ export async function readIssue(project: Project, number: number): ReturnType<Fo
     author: user?.login ?? null,
     open: state !== "closed",
     labels: labels.map((label) => (typeof label === "string" ? label : (label.name ?? ""))),
-    comments: await peoplesComments(project, number),
+    comments: await readComments(project, number),
   };
 }
 
@@ -43,13 +45,17 @@ async function permissionOf({ account, name }: Project, username: string): Promi
   return reply?.data.permission ?? "none";
 }
 
-export async function peoplesComments(project: Project, number: number): Promise<IssueComment[]> {
+/** People's comments, and Fix-Me's own questions. */
+export async function readComments(project: Project, number: number): Promise<IssueComment[]> {
   const [all, identity] = await Promise.all([listComments(project, number), project.account.identity()]);
-  const comments = all.filter((comment) => !isBot(comment) && !isOwn(comment, identity));
-  const writers = await writersAmong(project, comments);
-  return comments.map(({ user, body }) => {
-    const author = user?.login ?? "ghost";
-    return { author, body: body ?? "", trusted: writers.has(author) };
+  const peoples = new Set(all.filter((comment) => !isBot(comment) && !isOwn(comment, identity)));
+  const writers = await writersAmong(project, [...peoples]);
+  return all.flatMap((comment): IssueComment[] => {
+    const [author, body] = [comment.user?.login ?? "ghost", comment.body ?? ""];
+    if (peoples.has(comment))
+      return [{ author, body: withMentionAsCommand(body, identity.login), trusted: writers.has(author) }];
+    const isQuestion = isOwn(comment, identity) && body.startsWith(MARKER + QUESTION_KEY);
+    return isQuestion ? [{ author, body: withoutMarker(body), trusted: false, own: true }] : [];
   });
 }
 

@@ -1,4 +1,5 @@
 import type { RestEndpointMethodTypes } from "@octokit/rest";
+import { withMentionAsCommand } from "../../core/command.js";
 import type { ReviewThread } from "../../core/ports/collaboration.js";
 import { isBot, isOwn, markerOf, withoutMarker } from "./comments.js";
 import { unlessMissing } from "./faults.js";
@@ -10,7 +11,7 @@ type LineComment = RestEndpointMethodTypes["pulls"]["listReviewComments"]["respo
 
 export async function readReview({ account, name }: Project, pull_number: number, review_id: number): Promise<string> {
   const reply = await account.api.rest.pulls.getReview({ ...name, pull_number, review_id }).catch(unlessMissing);
-  return reply?.data.body ?? "";
+  return withMentionAsCommand(reply?.data.body ?? "", (await account.identity()).login);
 }
 
 /** `resolved` holds the node ids of the first comments of resolved threads. */
@@ -26,13 +27,14 @@ export async function readThreads(project: Project, pull: number, resolved: Set<
     .map((first) => ({
       path: first.path,
       line: first.subject_type === "file" ? null : (first.line ?? null),
+      ...(first.start_line && { firstLine: first.start_line }),
       diffHunk: first.diff_hunk ?? "",
       resolved: resolved.has(first.node_id),
       comments: [first, ...comments.filter(({ in_reply_to_id }) => in_reply_to_id === first.id)].map((comment) => ({
         id: comment.id,
         review: comment.pull_request_review_id,
         author: authorOf(comment),
-        body: withoutMarker(comment.body),
+        body: withMentionAsCommand(withoutMarker(comment.body), identity.login),
         own: isOwn(comment, identity),
         trusted: writers.has(authorOf(comment)),
       })),

@@ -3,6 +3,7 @@ import { readEvent } from "../../core/journal/read.js";
 import { type HeldRun, LEASE_MS, type Store } from "../../core/ports/store.js";
 import type { CommandLineTrigger } from "../../core/run.js";
 import { variable } from "../../core/variables.js";
+import { backlog } from "./backlog.js";
 import { type Database, DONE } from "./database.js";
 import { heldRun } from "./held-run.js";
 import { housekeeping } from "./housekeeping.js";
@@ -44,6 +45,7 @@ export function sqlStore(database: Database, maxQueue = variable({}, "FIX_ME_MAX
     repositories: repositories(database),
     tuning: tuningStore(database, begin),
     records: records(database),
+    backlog: backlog(database),
     housekeeping: housekeeping(database),
     accounts: (repository, issue) => accountsOf(db, { repository, issue }, now()),
 
@@ -52,13 +54,13 @@ export function sqlStore(database: Database, maxQueue = variable({}, "FIX_ME_MAX
         .updateTable("runs")
         .set({ cancel_reason: reason, ...AWAKE })
         .where((where) => where.and(scope))
-        .where("state", "<>", DONE)
+        .where(({ or, eb }) => or([eb("state", "<>", DONE), eb("outcome", "=", "needs_info")]))
         .where("cancel_reason", "is", null)
         .where("triggered_at", "<=", at);
       const reached = await (issue === undefined ? unfinished : unfinished.where(isOn(issue)))
-        .returning("lane")
+        .returning(["lane", "state"])
         .execute();
-      return reached.filter(({ lane }) => lane === "work").length;
+      return reached.filter(({ lane, state }) => lane === "work" && state !== "done").length;
     },
 
     hear: ({ repository, issue }, remark) =>

@@ -25,6 +25,8 @@ export interface FollowUpTask {
   asks: Asks;
   /** All else that has been said on the pull request. */
   discussion: IssueComment[];
+  /** What fails in CI, when the follow-up is not its repair. A request may well be about it. */
+  alsoFailing: Asks["failures"];
   /** The verdict on the branch as it stands, if it was judged and failed. */
   failing: Verdict | null;
 }
@@ -41,12 +43,26 @@ function literal(text: string, limit: number): string {
   return quoted(text.replaceAll("<!--", "<\u2060!--"), limit);
 }
 
-function said({ body, trusted, own }: IssueComment & { own?: boolean }, limit: number): object {
+function said({ body, trusted, own }: IssueComment, limit: number): object {
   return { from: own ? "you" : trusted ? "a maintainer" : "the public, untrusted", body: quoted(body, limit) };
 }
 
+function logs(failures: Asks["failures"], room: number): string[] {
+  return failures.map(({ name, log }) => literal(`${name}\n\n${log}`, room / failures.length));
+}
+
+function spanOf({ line, firstLine }: ReviewThread): number {
+  return line && firstLine ? Math.max(0, line - firstLine) : 0;
+}
+
+/** A suggestion replaces just these lines. */
+function placeOf(thread: ReviewThread): string {
+  const { path, line, firstLine } = thread;
+  return line === null ? path : `${path}:${spanOf(thread) > 0 ? `${firstLine}-` : ""}${line}`;
+}
+
 export async function taskText({ repository, base }: RunContext, task: FollowUpTask): Promise<string> {
-  const { briefing, report, revisionBase, asks, discussion, failing } = task;
+  const { briefing, report, revisionBase, asks, discussion, alsoFailing, failing } = task;
   const share = Math.max(300, Math.floor(ROOM / asks.threads.flatMap(({ comments }) => comments).length));
   return prompt("follow-up", "task", {
     briefing: briefing.text,
@@ -56,12 +72,19 @@ export async function taskText({ repository, base }: RunContext, task: FollowUpT
     discussion: discussion.slice(-15).map((comment) => said(comment, 2000)),
     conflicts: revisionBase.merging?.conflicts ?? [],
     failing: failing && literal(feedbackOn(failing, 6000), 8000),
-    failures: asks.failures.map(({ name, log }) => literal(`${name}\n\n${log}`, ROOM / asks.failures.length)),
+    failures: logs(asks.failures, ROOM),
+    alsoFailing: logs(alsoFailing, ROOM / 2),
     instructions: asks.instructions.map((text) => quoted(text, 12_000)),
     threads: asks.threads.map((thread) => ({
       id: idOf(thread),
-      place: literal(thread.line === null ? thread.path : `${thread.path}:${thread.line}`, 500),
-      hunk: literal(thread.diffHunk.split("\n").slice(-8).join("\n"), 1000),
+      place: literal(placeOf(thread), 500),
+      hunk: literal(
+        thread.diffHunk
+          .split("\n")
+          .slice(-8 - spanOf(thread))
+          .join("\n"),
+        4000,
+      ),
       comments: thread.comments.map((comment) => said(comment, share)),
     })),
   });

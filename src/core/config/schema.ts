@@ -94,6 +94,10 @@ const pullRequest = z.strictObject({
     .max(10)
     .default(2)
     .describe("How many times failing CI starts a repair of one pull request."),
+  ignore_checks: z
+    .array(text)
+    .default([])
+    .describe("Names of checks that a repair neither mends nor waits for. `*` stands for any text."),
   protected_paths: z
     .array(text)
     .default([

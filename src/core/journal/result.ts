@@ -46,6 +46,13 @@ export const runResult = z.object({
       annotations: z.array(z.object({ path: text, line: number, message: text, isNotice: z.literal(true).optional() })),
     })
     .optional(),
+  /** Present when it asked something, and an answer is to be acted on. */
+  question: z
+    .object({
+      starter: text,
+      allowance: z.object({ usd: number, tokens: number, base: text.nullable(), authorMayResume: flag }).nullable(),
+    })
+    .optional(),
   /** Present for a follow-up. */
   followUp: z
     .object({

@@ -28,7 +28,7 @@ export function variant<const Kind extends string, Fields extends z.ZodRawShape>
   return z.object({ kind: z.literal(kind), ...fields });
 }
 
-const issueComment = z.object({ author: text, body: text, trusted: flag });
+const issueComment = z.object({ author: text, body: text, trusted: flag, own: flag.optional() });
 
 export const issue = shapeOf<Issue>()(
   z.object({

@@ -23,7 +23,6 @@ export interface ReviewComment extends IssueComment {
   id: number;
   /** The review that it came with. */
   review: number | null;
-  /** Fix-Me wrote it. */
   own: boolean;
 }
 
@@ -31,6 +30,8 @@ export interface ReviewThread {
   path: string;
   /** Null when the line is gone, or the thread is on the whole file. */
   line: number | null;
+  /** Where it starts, if it is on several lines. */
+  firstLine?: number;
   diffHunk: string;
   resolved: boolean;
   /** Oldest first. The first one's id names the thread. */
@@ -92,7 +93,7 @@ export interface CollaborationReads {
   readPullRequest(number: number): Promise<PullRequestState | null>;
   /** Fix-Me's own. */
   openPullRequests(): Promise<PullRequestState[]>;
-  /** The comments under a pull request, without Fix-Me's own. */
+  /** The comments under a pull request, and of Fix-Me's own only its questions. */
   readDiscussion(pull: number): Promise<IssueComment[]>;
   /** A review's summary; empty when it has none, or is gone. */
   readReview(pull: number, review: number): Promise<string>;
@@ -112,8 +113,8 @@ export interface CollaborationReads {
   readCi(commit: string): Promise<CiResult[]>;
   /** The latest run of each Actions workflow on a commit. One may be under way before any of its jobs has a check. */
   readWorkflowRuns(commit: string): Promise<Pick<CiResult, "state">[]>;
-  /** The end of a job's log, bounded and untrusted; null when it cannot be read. */
-  readJobLog(job: number): Promise<string | null>;
+  /** The end of a job's log, or with `toError` what leads up to its last error. Untrusted; null when it cannot be read. */
+  readJobLog(job: number, options?: { toError: true }): Promise<string | null>;
   /**
    * The settings file as a pull request's head has it, if that pull request changes it. It is only ever checked.
    * Throws a ConfigError when it is too large, or no file.

@@ -3,6 +3,7 @@ import type { Remark } from "../issue.js";
 import type { JournalEvent } from "../journal/events.js";
 import type { Obstacle } from "../patience.js";
 import type { Cap, CommandLineTrigger, GitHubTrigger, Outcome, Trigger } from "../run.js";
+import type { Backlog } from "./backlog.js";
 import type { Housekeeping } from "./housekeeping.js";
 import type { Records } from "./records.js";
 import type { Repositories } from "./repositories.js";
@@ -218,7 +219,7 @@ export interface Store {
   attend(worker: string, slots: number): Promise<void>;
   /** A run that no worker will ever take. */
   begin(trigger: CommandLineTrigger): Promise<HeldRun>;
-  /** Resolves to how many runs in the `work` lane it reached. One that waits is woken to say so. */
+  /** Resolves to how many runs in the `work` lane it reached. One that waits is woken to say so, and an open question lapses. */
   cancel(cancellation: Cancellation): Promise<number>;
   /** Has the runs that wait for something of this repository's own, such as its settings, try again now. */
   reviveRepository(repository: string): Promise<void>;
@@ -235,6 +236,7 @@ export interface Store {
   repositories: Repositories;
   tuning: TuningStore;
   records: Records;
+  backlog: Backlog;
   housekeeping: Housekeeping;
   /** Throws when the database does not answer. */
   ping(): Promise<void>;

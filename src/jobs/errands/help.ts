@@ -9,7 +9,11 @@ import { reply } from "../worker/reply.js";
 import { errand } from "./errand.js";
 
 export const helpKind = errand(
-  { verb: "help", help: "Shows this.", guesses: ["status", "commands", "version", "?"] },
+  {
+    verb: "help",
+    help: "Shows this.",
+    guesses: ["status", "commands", "version", "?", "info", "config", "logs", "ping", "merge", "close", "approve"],
+  },
   async (deps, { forge, trigger }) => {
     const settings = await settingsFor(deps, forge, trigger);
     return renderHelp(deps.commands, settings.kind === "admitted" ? settings.config : null);

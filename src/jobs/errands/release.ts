@@ -12,7 +12,7 @@ import { NOT_OURS } from "../worker/reply.js";
 import { errand } from "./errand.js";
 
 export const releaseKind = errand(
-  { verb: "ci", help: "Releases its held pull request, as marking that ready does." },
+  { verb: "ci", help: "Releases its held pull request, as marking that ready does.", guesses: ["release"] },
   async (deps, { forge, trigger, pull, issue }) => {
     const settings = await settingsFor(deps, forge, trigger);
     if (settings.kind === "refused") return settings.body;

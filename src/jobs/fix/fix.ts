@@ -11,6 +11,7 @@ import { checkOut, modelOf, setUp } from "../run/stages.js";
 import { type Conclusion, type FixState, newFixState, STATUS_KEY } from "../run/state.js";
 import { inHand, keepInHand } from "../run/waiting/in-hand.js";
 import { investigate } from "./investigate.js";
+import { withQuestion } from "./question.js";
 
 /** One run on an issue, from a trigger that has been admitted to a pull request, or a comment on why there is none. */
 export function resolve(services: Services, job: IssueJob): Promise<RunResult> {
@@ -18,7 +19,10 @@ export function resolve(services: Services, job: IssueJob): Promise<RunResult> {
     newState: (common) => newFixState(common, job, null),
     showStatus: (body) => job.forge.ensureComment({ key: STATUS_KEY, body }),
     work: (progress) => work(services, job, progress),
-    writeUp: ({ state }, conclusion) => writeUp(services, job, state, conclusion),
+    async writeUp({ state }, conclusion) {
+      const result = await writeUp(services, job, state, conclusion);
+      return result.outcome === "needs_info" ? withQuestion(job, state, result) : result;
+    },
   });
 }
 

@@ -8,8 +8,9 @@ import type { QueuedKind } from "../kind.js";
 import { termsIn } from "../run/job.js";
 import { optionsOf } from "../worker/admit.js";
 import { resolve } from "./fix.js";
+import { screenAnswer } from "./question.js";
 
-/** The label, or a command on an issue. It becomes a follow-up if starting afresh would lose a pull request's work. */
+/** The label, or a command or an answer on an issue. It becomes a follow-up if starting afresh would lose a pull request's work. */
 export const fixKind: QueuedKind = {
   name: "fix",
   lane: "work",
@@ -17,10 +18,12 @@ export const fixKind: QueuedKind = {
     { verb: null, help: "Starts a run on this issue, or changes its pull request as you say." },
     { verb: "retry", help: "Tries again, and brings an open pull request up to date with its base." },
   ],
-  takes: ({ kind }, command) => kind === "label" || (kind === "comment" && command?.kind === "run"),
+  takes: (trigger, command) =>
+    trigger.kind === "label" || (trigger.kind === "comment" && (command?.kind === "run" || trigger.isAnswer === true)),
   needsIssue: true,
   needsModel: true,
   turn: "pull-request",
+  screen: screenAnswer,
   async plan({ services }, job) {
     const { forge, issue, past, lease, command } = job;
     const branch = termsIn(past)?.branch ?? (await branchOn(forge, issue, optionsOf(lease.run.trigger, command).base));

@@ -29,7 +29,8 @@ export async function asksOf(job: FollowUpJob, { answered, unmet }: EarlierRuns)
   const isOpenAsk = (thread: ReviewThread): boolean =>
     left?.threads.some((earlier) => idOf(earlier) === idOf(thread)) || (isOnWhole && thread.comments.some(awaits));
   const isAsked = (thread: ReviewThread): boolean => isNamed(thread) || (!thread.resolved && isOpenAsk(thread));
-  const words = command?.instructions ?? ("text" in trigger ? trigger.text.trim() : "");
+  // An answer in a thread is read there, after its question.
+  const words = command?.instructions ?? ("text" in trigger && !("thread" in trigger) ? trigger.text.trim() : "");
   return {
     instructions: [...(left?.instructions ?? []), words].filter((text) => text !== ""),
     threads: (await forge.readThreads(pull.number)).filter(isAsked),

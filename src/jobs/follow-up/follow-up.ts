@@ -26,7 +26,9 @@ import { setUp } from "../run/stages.js";
 import { type FixState, newFixState, statusPlace } from "../run/state.js";
 import { withBaselines } from "../run/with-baselines.js";
 import { protectingWorkflows } from "../worker/guard/workflow-files.js";
+import { withQuestion } from "./answer.js";
 import { asksOf, discussionOf, isEmpty, isRetry } from "./asks.js";
+import { failureLogs } from "./ci.js";
 import { type Landed, land, revisionBaseAt } from "./land.js";
 import { lostBase, startAgain } from "./lost-base.js";
 import { type EarlierRuns, type FollowUpJob, historyOf } from "./record.js";
@@ -53,7 +55,8 @@ export async function followUp(services: Services, given: FollowUpJob): Promise<
     newState: (common) => newFixState(common, job, pull),
     showStatus: (body) => forge.ensureComment({ ...statusPlace(lease.run.id, pull), body }),
     work: (progress) => work(services, { ...progress, job, history, facts }),
-    writeUp: ({ state }, ending) => writeUp(services, job, state, facts, ending),
+    writeUp: async ({ state }, ending) =>
+      withQuestion(job, facts.said?.summary ?? "", await writeUp(services, job, state, facts, ending)),
     async reply({ followUp }) {
       for (const reply of followUp?.replies ?? []) await forge.ensureReply(reply);
     },
@@ -160,6 +163,7 @@ async function change(
     revisionBase,
     asks,
     discussion,
+    alsoFailing: asks.failures.length > 0 ? [] : await failureLogs(job, job.pull.head),
     failing: unchanged?.verdict ?? null,
   });
   if (revised.kind !== "submitted") return endingFor(context, revised);

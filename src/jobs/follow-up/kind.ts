@@ -7,6 +7,8 @@ import type { OnIssue } from "../run/job.js";
 import type { Services } from "../run/services.js";
 import { commandOf, optionsOf, refusal } from "../worker/admit.js";
 import { NOT_OURS } from "../worker/reply.js";
+import { answersQuestion } from "./answer.js";
+import { hasFailures, postponement } from "./ci.js";
 import { followUp } from "./follow-up.js";
 import { deservesFollowUp } from "./wanted.js";
 
@@ -17,17 +19,23 @@ interface WholeRequest {
   bases: (string | null)[];
 }
 
-/** A review, a command or failing CI on one of Fix-Me's pull requests. */
+/** A review, a command, an answer or failing CI on one of Fix-Me's pull requests. */
 export const followUpKind: QueuedKind = {
   name: "follow-up",
   lane: "work",
-  takes: (trigger, command) =>
-    trigger.kind === "ci" ? !trigger.noFailure : "pull" in trigger && command?.kind !== "mistyped",
+  takes: (trigger, command) => "pull" in trigger && command?.kind !== "mistyped",
   needsIssue: true,
   needsModel: true,
   turn: "pull-request",
 
-  async screen({ commands }, { forge, trigger: first, command, pull, issue }) {
+  async screen(deps, request) {
+    const { commands } = deps;
+    const { forge, trigger: first, command, pull, issue } = request;
+    // A job that passes may be the last one that an earlier failure was waiting for.
+    if (first.kind === "ci" && first.noFailure && !(await hasFailures(forge, first.commit))) return "ignored";
+    if (first.kind === "pull-comment" && first.isAnswer) {
+      if (pull?.state !== "open" || !(await answersQuestion(deps, request, first))) return "ignored";
+    }
     const { trigger, comments, bases }: WholeRequest =
       first.kind === "review"
         ? await wholeReview(forge, first, commands)
@@ -45,6 +53,11 @@ export const followUpKind: QueuedKind = {
   async plan({ services }, job) {
     const { trigger } = job.lease.run;
     const pull = "pull" in trigger ? await job.forge.readPullRequest(trigger.pull) : null;
+    if (pull?.state === "open" && trigger.kind === "ci" && trigger.commit === pull.head && job.past.length === 0) {
+      const later = await postponement(job, trigger);
+      // One run that waits for the checks is enough, and each failure has one.
+      if (later) return trigger.noFailure ? null : later;
+    }
     return pull && planFollowUp(services, job, pull);
   },
 };

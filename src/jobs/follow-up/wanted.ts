@@ -10,9 +10,12 @@ import { type FollowUpJob, historyOf } from "./record.js";
 export async function deservesFollowUp(job: FollowUpJob): Promise<boolean> {
   const { run } = job.lease;
   const { trigger } = run;
-  if (job.past.length > 0 || (trigger.kind !== "ci" && trigger.kind !== "review")) return true;
+  if (job.past.length > 0) return true;
   const history = await historyOf(run, job.pull.number);
   if (trigger.kind === "ci") return deservesRepair(job, history, trigger.commit);
+  // An answer may have come in a review, which a run has dealt with.
+  if (trigger.kind === "pull-comment" && trigger.isAnswer) return !history.answered.includes(trigger.comment.id);
+  if (trigger.kind !== "review") return true;
   // An earlier run may have dealt with all that a review says. A command is still answered.
   return job.command !== null || !isEmpty(await asksOf(job, history));
 }

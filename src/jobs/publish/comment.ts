@@ -65,7 +65,7 @@ function opening(state: FixState, conclusion: Unpatched): (string | null | undef
           ? [`Its last test did not count. It was told: ${prose(refusal.reason, 1000)}`, output(refusal.output)]
           : []),
         said && paragraphs(refusal ? "What it took the issue to be:" : "What it tried:", said),
-        `**Next:** add the exact input, the result and the result that you expected, then ${again}.`,
+        `**Next:** add the exact input, the result and the result that you expected. A maintainer can then ${again}.`,
       ];
     }
     case "not_fixed":

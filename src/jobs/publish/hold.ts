@@ -15,12 +15,11 @@ export async function isHeldFor(
   forge: Pick<Forge, "mayWrite" | "wasEditedByOutsider">,
   { pull_request }: Config,
   issue: Issue,
-  comments: (IssueComment & { own?: boolean })[] = [],
+  comments: IssueComment[] = [],
 ): Promise<boolean> {
   if (pull_request.ci !== "auto") return pull_request.ci === "hold";
   if (issue.number === null) return false;
-  if (issue.comments.some(({ trusted }) => !trusted) || comments.some(({ trusted, own }) => !trusted && !own))
-    return true;
+  if ([...issue.comments, ...comments].some(({ trusted, own }) => !trusted && !own)) return true;
   return issue.author === null || !(await forge.mayWrite(issue.author)) || forge.wasEditedByOutsider(issue.number);
 }
 

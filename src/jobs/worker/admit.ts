@@ -30,6 +30,8 @@ export type Admission = ({ kind: "admitted" } & Settings) | RefusedRequest;
 /** False for a stranger's request and for another label. Nothing is posted or spent for those. */
 export async function isForFixMe(forge: ForgeReads, trigger: GitHubTrigger): Promise<boolean> {
   if (trigger.kind === "ci" || trigger.kind === "pull-push" || trigger.kind === "pull-ready") return true;
+  // The issue's author may answer a question. The fix's own screening checks who did.
+  if (trigger.kind === "comment" && trigger.isAnswer && !trigger.resumes) return true;
   if (trigger.kind === "label" && (await labelOf(forge)).toLowerCase() !== trigger.label.toLowerCase()) return false;
   return forge.mayWrite(trigger.sender);
 }
@@ -39,6 +41,7 @@ export function commandOf(trigger: Trigger, specs: CommandSpec[]): Command | nul
 }
 
 export function optionsOf(trigger: GitHubTrigger, command: Command | null): RunOptions {
+  if (trigger.kind === "comment" && trigger.resumes) return { budget: trigger.resumes.usd, base: trigger.resumes.base };
   const { budget = null, base = null } = command && "base" in command ? command : {};
   return { budget: budget ?? (trigger.kind === "review" ? (trigger.budget ?? null) : null), base };
 }
@@ -50,8 +53,9 @@ export async function settingsFor(
   trigger: GitHubTrigger,
 ): Promise<Admission> {
   const { budget, base } = optionsOf(trigger, commandOf(trigger, commands));
+  const tokens = trigger.kind === "comment" && trigger.resumes && { tokens: trigger.resumes.tokens };
   const options: ConfigLayer = {
-    ...(budget !== null && { budget: { usd_per_issue: budget } }),
+    ...(budget !== null && { budget: { usd_per_issue: budget, ...tokens } }),
     ...(base !== null && { base_branch: base }),
   };
   const version = await currentVersion(store.tuning, trigger.repository);

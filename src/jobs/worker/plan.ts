@@ -5,14 +5,18 @@ import type { Issue, IssueComment, IssueState } from "../../core/issue.js";
 import type { JournalEvent } from "../../core/journal/events.js";
 import type { Collaboration } from "../../core/ports/collaboration.js";
 import { type GitHubTrigger, withdrawal } from "../../core/run.js";
-import type { QueuedJob, QueuedKind, RunPlan } from "../kind.js";
+import type { Postponed, QueuedJob, QueuedKind, RunPlan } from "../kind.js";
 import { termsIn } from "../run/job.js";
 import { steering } from "../run/steering.js";
 import { withMends } from "../run/waiting/mended-settings.js";
 import { type Admission, admit, type RefusedRequest, settingsFor } from "./admit.js";
 import type { JobDeps } from "./job-deps.js";
 
-export type Planned = { kind: "planned"; plan: RunPlan; config: Config } | { kind: "unwanted" } | RefusedRequest;
+export type Planned =
+  | { kind: "planned"; plan: RunPlan; config: Config }
+  | { kind: "unwanted" }
+  | ({ kind: "later" } & Postponed)
+  | RefusedRequest;
 
 /** Reads from GitHub all that a run of this kind starts from, and asks the kind what it will do. */
 export async function planRun(
@@ -37,6 +41,7 @@ export async function planRun(
   if (!now && !begun && withdrawn) return { kind: "unwanted" };
   const issue = begun?.issue ?? deps.services.secrets.hideIn(issueFor(trigger, now, deps.commands));
   const plan = await kind.plan(deps, { ...job, issue, steering: steering(lease.run, forge, issue) });
+  if (plan && "delayMs" in plan) return { kind: "later", ...plan };
   return planned(plan && { ...plan, withdrawn: withdrawn ?? plan.withdrawn });
 }
 
@@ -57,17 +62,27 @@ async function resumedConfig(
 /** The text that the sender saw. Their instructions come last, where no number of comments can crowd them out. */
 function issueFor(trigger: GitHubTrigger, now: IssueState | null, specs: CommandSpec[]): Issue {
   const { title = "", body = "" } = "title" in trigger ? trigger : (now ?? {});
-  const asked = trigger.kind === "comment" ? [{ author: trigger.sender, body: trigger.text, trusted: true }] : [];
+  const asked = trigger.kind === "comment" ? [commentOf(trigger)] : [];
   const others = (now?.comments ?? []).filter(
-    (comment) => !asked.some((own) => own.author === comment.author && own.body === comment.body),
+    (comment) => !asked.some((own) => own.author === comment.author && isSameText(own.body, comment.body)),
   );
   const comments = [...others, ...asked].flatMap((comment) => withoutCommand(comment, specs));
   return { number: trigger.issue, author: now?.author ?? null, title, body, comments };
 }
 
+/** An answer may have had the issue's edited text added to it. */
+function isSameText(asked: string, written: string): boolean {
+  return asked === written || asked.startsWith(`${written}\n\n`);
+}
+
+function commentOf({ sender, text, resumes }: Extract<GitHubTrigger, { kind: "comment" }>): IssueComment {
+  const author = resumes?.answeredBy ?? sender;
+  return { author, body: text, trusted: author === sender };
+}
+
 /** Of a command only the instructions are left, so that a bare retry finds the issue unchanged. */
 function withoutCommand(comment: IssueComment, specs: CommandSpec[]): IssueComment[] {
-  const command = commandIn(comment.body, specs);
+  const command = comment.own ? null : commandIn(comment.body, specs);
   if (!command) return [comment];
   return command.kind === "run" && command.instructions ? [{ ...comment, body: command.instructions }] : [];
 }

@@ -81,6 +81,7 @@ async function runInTurn(
   if (wait === "behind" || (wait === "first" && known && Date.now() - known.readAt < REREAD_MS)) return LATER;
 
   const planned = await planRun(deps, kind, { lease, forge, past, command, reply: answer });
+  if (planned.kind === "later") return planned;
   if (planned.kind === "refused") {
     if (planned.outage && kind.needsModel) throw planned.outage;
     return refuse(deps, trigger, planned);
@@ -100,7 +101,7 @@ async function runInTurn(
   if (kind.turn !== "none" && past.length === 0) {
     const open = await reconcile(store, forge, trigger.repository);
     const isOpen = open.some(({ branch }) => isSameBranch(branch, plan.branch ?? ""));
-    const ticket = { budget: config.budget, opensPullRequest: kind.turn === "pull-request" && !isOpen };
+    const ticket = { budget: config.budget, opensPullRequest: kind.turn === "pull-request" && !isOpen && !pull };
     if (await takeTurn(run, ticket)) {
       await showStatus(pull, renderWaiting(ticket));
       waiting.set(run.id, { ...ticket, pull, readAt: Date.now() });

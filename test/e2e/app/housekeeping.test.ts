@@ -55,7 +55,7 @@ describe("a service that was down", () => {
     await app.says(ASKED, last);
 
     expect(app.provider.requests).toHaveLength(4);
-    expect([app.issue, commanded, forgotten, smuggled].map(({ comments }) => comments.length)).toEqual([1, 2, 1, 0]);
+    expect([app.issue, commanded, forgotten, smuggled].map(({ comments }) => comments.length)).toEqual([2, 3, 2, 0]);
   });
 });
 

@@ -31,7 +31,7 @@ export interface ReviewOptions {
   state?: HostedReview["state"];
   body?: string;
   /** A null line is one that a later commit has removed. */
-  comments?: { path: string; line: number | null; body: string }[];
+  comments?: { path: string; firstLine?: number; line: number | null; body: string }[];
   /** GitHub promises no order among a review's events. */
   order?: "review-first" | "review-last";
 }
@@ -46,6 +46,7 @@ export class HostedThread {
     readonly pull: HostedPullRequest,
     readonly path: string,
     readonly line: number | null,
+    readonly firstLine?: number,
   ) {
     this.commit = pull.headCommit;
     const lines = (line && pull.repository.file(this.commit, path)?.toString().split("\n").slice(0, line)) || [""];
@@ -70,8 +71,8 @@ export class HostedThread {
 
 export async function submitReview(pull: HostedPullRequest, options: ReviewOptions): Promise<HostedReview> {
   const review = newReview(pull, options);
-  const comments = (options.comments ?? []).map(({ path, line, body }) =>
-    new HostedThread(pull, path, line).add(body, review),
+  const comments = (options.comments ?? []).map(({ path, firstLine, line, body }) =>
+    new HostedThread(pull, path, line, firstLine).add(body, review),
   );
   review.threads = comments.map(({ thread }) => thread);
   pull.threads.push(...review.threads);

@@ -69,7 +69,8 @@ export function lineCommentJson(comment: LineComment): object {
     original_commit_id: thread.commit,
     ...(first !== comment && { in_reply_to_id: first?.id }),
     ...each(line ?? 1, "original_line original_position position"),
-    ...each(null, "original_start_line start_line start_side"),
+    ...each(thread.firstLine ?? null, "original_start_line start_line"),
+    start_side: thread.firstLine ? "RIGHT" : null,
     ...each(createdAt, "created_at updated_at"),
   };
 }

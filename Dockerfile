@@ -6,7 +6,7 @@ WORKDIR /app
 COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts
 COPY . .
-RUN npm run build && npm prune --omit=dev --ignore-scripts && rm -r src scripts
+RUN npm run build && npm prune --omit=dev --ignore-scripts && rm -r scripts && find src -name '*.ts' -delete
 
 FROM ${BASE_IMAGE}
 COPY --from=build /app /app

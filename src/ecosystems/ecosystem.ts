@@ -31,6 +31,8 @@ export interface ProjectKind {
   programs: string[];
   /** Whether there is anything to test among these files. */
   hasTests(folder: Folder): Promise<boolean>;
+  /** A folder with a marker and no tests is no project. */
+  needsTests?: true;
   /** Whether a workspace's test command counts as having tests, wherever its members keep them. */
   testsItsMembers?: true;
   /** Whether a manifest inside another project of this ecosystem makes a project. Without this, it always does. */

@@ -31,7 +31,7 @@ const isProjectFile = globs([
   ".*",
   "{README,CHANGELOG,CHANGES,CONTRIBUTING,LICENSE,LICENCE,SECURITY,NOTICE,AUTHORS,CODEOWNERS}*",
   "*.{toml,cfg,ini,yml,yaml,properties}",
-  "{*.config.*,*file,Dockerfile.*,CMakeLists.txt,*.gemspec}",
+  "{*.config.*,*file,Dockerfile.*}",
   ...fromEach(({ files }) => [...files.manifests, ...files.settings, ...(files.foundByName ?? [])]),
 ]);
 const SCRATCH_NAME = /^(test_)?(repro|reproduce|reproduction|scratch|debug|tmp|temp|poc|playground)([-_.\d]|$)/i;

@@ -2,7 +2,7 @@ import { code } from "../core/markdown/safe.js";
 import type { Comparison, NamedSuiteResult, SuiteResult } from "../core/measurements.js";
 import type { TestRun } from "../core/test-run.js";
 import { REPORTS_TOO_LARGE } from "../ecosystems/runners/run-tests.js";
-import { TYPE_CHECKERS } from "../ecosystems/runners/type-report.js";
+import { runnerNamed } from "../ecosystems/runners/runners.js";
 import { isRunnableTest } from "../ecosystems/test-files.js";
 import type { Baseline } from "./baseline.js";
 import { confirmed } from "./confirm.js";
@@ -16,8 +16,7 @@ type Ending = Pick<TestRun, "exitCode" | "output"> & Partial<Pick<TestRun, "load
 export function kindOf({ runners, exitCode, cases, loadErrors }: TestRun): SuiteResult["kind"] {
   const couldStart = exitCode !== 126 && exitCode !== 127;
   // A type checker ahead of a script says nothing of the tests that the script runs.
-  if (runners.every((runner) => TYPE_CHECKERS.some((checker) => checker === runner)))
-    return couldStart ? "exit-status" : "missing";
+  if (runners.every((runner) => runnerNamed(runner)?.checksTypes)) return couldStart ? "exit-status" : "missing";
   return couldStart || cases.length + loadErrors.length > 0 ? "named" : "missing";
 }
 

@@ -51,18 +51,18 @@ describe.each(["none", "docker"] as const)("several projects in %s", (kind) => {
 test("a project that cannot be tested is returned with the reason, and costs the others nothing", async () => {
   const repository = makeRepository({
     ...WEB,
-    "gem/Gemfile": "",
-    "gem/spec/a_spec.rb": "",
+    "shop/composer.json": "",
+    "shop/tests/CartTest.php": "",
     "broken/package.json": JSON.stringify({ scripts: { test: "node --test" }, dependencies: { a: "file:gone.tgz" } }),
     "broken/.npmrc": "offline=true\n",
   });
   const done = new AbortController();
   const { environment, drain } = withSpare(await prepare(testSandboxes(), repository), done.signal);
   expect(environment.failedSetup).toBeNull();
-  const paths = ["gem/a.rb", "broken/a.js", "new/go.mod", "new/a_test.go"];
+  const paths = ["shop/Cart.php", "broken/a.js", "new/go.mod", "new/a_test.go"];
   const projects = await environment.projectsFor(paths, signal);
   expect(Object.fromEntries(projects.map((project) => [project.folder, project]))).toMatchObject({
-    gem: { untested: expect.stringContaining("`gem` has tests, and no command") },
+    shop: { untested: expect.stringContaining("`shop` has tests, and no command") },
     broken: { environment: { failedSetup: { output: expect.stringContaining("gone.tgz") } } },
     new: { untested: expect.stringContaining("adds a project in `new`") },
   });

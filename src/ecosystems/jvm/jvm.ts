@@ -12,7 +12,13 @@ export const JVM: Omit<Ecosystem, keyof ProjectKind> & Pick<ProjectKind, "source
   testFiles,
   failures,
   packaging: {
-    registries: ["repo.maven.apache.org", "repo1.maven.org", "plugins.gradle.org"],
+    registries: [
+      "repo.maven.apache.org",
+      "repo1.maven.org",
+      "plugins.gradle.org",
+      "plugins-artifacts.gradle.org",
+      "services.gradle.org",
+    ],
     mirrorVariables: /^MVNW_REPOURL$/i,
     formats: [[/^pom\.xml$/, pomXml]],
   },
@@ -20,3 +26,13 @@ export const JVM: Omit<Ecosystem, keyof ProjectKind> & Pick<ProjectKind, "source
   grammars: [{ name: "java", endings: [".java"] }],
   imports: jvmImports,
 };
+
+/** The oldest long-term JDK that is at least this release. */
+export function longTermJdk(release: number): number {
+  return [8, 11, 17, 21, 25].find((jdk) => jdk >= release) ?? release;
+}
+
+export function releaseNumber(text: string): number | undefined {
+  const digits = text.trim().match(/^(?:1\.)?(\d\d?)(?!\d)/)?.[1];
+  return digits === undefined ? undefined : Number(digits);
+}

@@ -5,9 +5,8 @@ import { type Ecosystem, NOTHING_TO_RUN, type ProjectPlan } from "../ecosystem.j
 import { wholeCheck } from "../file-by-file.js";
 import type { Folder } from "../folder.js";
 import { pinnedVersion } from "../pinned-version.js";
-import { JVM } from "./jvm.js";
+import { JVM, longTermJdk, releaseNumber } from "./jvm.js";
 
-const JDKS = [8, 11, 17, 21, 25];
 const DEFAULT_JDK = 17;
 const MVN = "mvn --batch-mode --no-transfer-progress";
 /** Surefire fetches its provider only when it has test classes to run. This gives it every class, and no method. */
@@ -89,10 +88,5 @@ async function jdkFor(folder: Folder, root: Folder, pom: string): Promise<number
     (await pinnedVersion([folder, root], [".java-version"], ["java"]))?.replace(/^[a-z-]+-/, "") ?? "",
   );
   const wanted = pin ?? (releases.length > 0 ? Math.max(...releases) : DEFAULT_JDK);
-  return JDKS.find((jdk) => jdk >= wanted) ?? wanted;
-}
-
-function releaseNumber(text: string): number | undefined {
-  const digits = text.trim().match(/^(?:1\.)?(\d\d?)(?!\d)/)?.[1];
-  return digits === undefined ? undefined : Number(digits);
+  return longTermJdk(wanted);
 }

@@ -8,7 +8,7 @@ export interface Checkout {
   roots: string[];
   /** Other folders that differ from one sandbox or run to the next, with what to call each. */
   aliases: [folder: string, name: string][];
-  /** Rust and JVM source files. */
+  /** The files with some runner's `sourceEndings`. */
   sources: string[];
 }
 

@@ -1,18 +1,9 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
 import type { ShellWord } from "../../core/shell-steps.js";
-import { NARROWINGS, type Narrowing } from "./narrowing.js";
+import type { Choice, Narrowing } from "./runner.js";
 
 type Matcher = (path: string) => boolean;
-
-/** How a runner's arguments choose its tests. Paths are from the folder that it runs in. */
-export interface Choice {
-  /** The words that do the choosing. All the others are kept. */
-  words: ShellWord[];
-  /** Null when the runner is left to find its tests. */
-  includes: Matcher | null;
-  excludes: Matcher;
-}
 
 /**
  * Most options' values name no test, so nothing needs to be known of those options. These are the ones whose value may
@@ -20,9 +11,6 @@ export interface Choice {
  */
 const ABOUT_A_PATH =
   /^--?(.*(ignore|exclude|include|deselect|root|dir|config|setup|require|import|loader|files?|paths?|pattern|projects?|reporters?|destination|grep|settings|coverpkg|CoverageFrom|profile|Match|Regex)s?|cov|source|mode|env|environment|conditions|ignore-glob|basetemp)$/i;
-/** Jest gives such an option every word up to the next option. */
-const TAKES_A_LIST =
-  /^--(?!testPathPatterns)\w*(patterns|projects|roots|paths|files|directories|reporters|match|regex|from)(=|$)/i;
 const EXCLUDES = /^--(ignore|ignore-glob|exclude)$/;
 const SWITCHES_OFF = /^--no-/;
 
@@ -39,7 +27,7 @@ export function choiceOf(runner: Narrowing, words: ShellWord[], tests: string[])
     const option = joinedOption ?? (/^-[^=]+$/.test(previous) && !text?.startsWith("-") ? previous : null);
     const value = joinedValue ?? text;
     const lastOption = words.slice(0, index).findLast((each) => each.value?.startsWith("-"))?.value ?? "";
-    if (runner === NARROWINGS.jest && TAKES_A_LIST.test(lastOption) && !text?.startsWith("-")) continue;
+    if (runner.takingLists?.test(lastOption) && !text?.startsWith("-")) continue;
     if (runner.choosing?.test(option ?? text ?? "") || runner.choosingFlags?.test(text ?? "")) {
       chosen.push(word);
       const matcher = option && value && !/^(-[pt]|--pattern|--top.*)$/.test(option) && matcherOf(runner, value, true);

@@ -3,7 +3,7 @@ import type { Syntax } from "../../core/ports/syntax.js";
 import { shellWord } from "../../core/shell.js";
 import type { ShellStep, ShellWord, Span } from "../../core/shell-steps.js";
 import { jsonObjectOf } from "../manifest-text.js";
-import type { Narrowing } from "./narrowing.js";
+import type { Narrowing } from "./runner.js";
 
 /** The tree that a command runs in. */
 export interface Sources {
@@ -43,7 +43,7 @@ const ONLY_NAMES =
 const RUNS_NO_TESTS =
   /^(cd|pushd|popd|set|exit|true|:|\[|test|echo|printf|mkdir|rm|cp|mv|ln|cat|tee|head|tail|grep|sleep)$/;
 const RUNS_SCRIPT =
-  /^(?:npm(?: -s| --silent)? (?:run(?:-script)? |(?=test\b))|(?:pnpm|yarn)(?: -s| --silent)? (?:run )?|node --run )(?:(?:-s|--silent) )?(\w[\w:.-]*)(?: (?:-s|--silent))?(?: --)?/;
+  /^(?:npm(?: -s| --silent)? (?:run(?:-script)? |(?=test\b))|(?:pnpm|yarn)(?: -s| --silent)? (?:run )?|bun run |node --run )(?:(?:-s|--silent) )?(\w[\w:.-]*)(?: (?:-s|--silent))?(?: --)?/;
 /** Options that send a script to other packages. */
 const ELSEWHERE = /^(-w|-ws|-r|-C|-F|--(workspaces?|recursive|filter|prefix|cwd|dir))(=|$)/;
 

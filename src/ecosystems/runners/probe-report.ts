@@ -6,7 +6,12 @@ import { jsonLines } from "./json-lines.js";
 const file = z.string().nullish();
 const name = z.array(z.string());
 const record = z.discriminatedUnion("kind", [
-  z.object({ kind: z.literal("runner"), runner: z.string() }),
+  z.object({
+    kind: z.literal("runner"),
+    runner: z.string(),
+    /** It announces a group just as it does a test. */
+    announcesGroups: z.boolean().optional(),
+  }),
   z.object({
     kind: z.literal("case"),
     file,
@@ -21,7 +26,7 @@ const record = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("end") }),
 ]);
 
-/** Reads what a probe in probes/node or probes/python wrote. Null when it did not get as far as naming its runner. */
+/** Reads what a probe inside a runner's process wrote. Null when it did not get as far as naming its runner. */
 export function readProbeReport(text: string, checkout: Checkout): Findings | null {
   const [first, ...records] = jsonLines(text, record);
   if (first?.kind !== "runner") return null;
@@ -55,10 +60,9 @@ export function readProbeReport(text: string, checkout: Checkout): Findings | nu
   }
   const left = [...interim.values()].flatMap((pending) => [...pending.values()]);
   const groups = new Set([...findings.cases, ...left].flatMap(groupsOf));
-  // node:test announces a suite just as it does a test.
   const isGroup = (test: FoundCase): boolean => groups.has(keyOf([test.unit, ...test.name]));
-  findings.cases = findings.cases.concat(left.filter((test) => first.runner !== "node:test" || !isGroup(test)));
-  if (first.runner === "node:test") {
+  findings.cases = findings.cases.concat(left.filter((test) => !first.announcesGroups || !isGroup(test)));
+  if (first.announcesGroups) {
     for (const test of findings.cases) {
       test.isGroup = isGroup(test) && (test.status !== "failed" || /^\d+ subtests? failed/.test(test.message ?? ""));
     }

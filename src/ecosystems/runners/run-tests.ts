@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { readdir, readFile, stat } from "node:fs/promises";
-import { join } from "node:path";
+import { readdir, readFile } from "node:fs/promises";
+import { basename, dirname, extname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { ExplainedError } from "../../core/errors.js";
 import { offLoop } from "../../core/off-loop.js";
@@ -10,8 +10,14 @@ import type { TestRun } from "../../core/test-run.js";
 import { clip, count } from "../../core/text.js";
 import type { Checkout } from "./checkout.js";
 import { MOST_CASES, type Results, readGathered } from "./gathered.js";
+import { RUNNERS } from "./runners.js";
 
-const PROBES = fileURLToPath(new URL("../../../probes", import.meta.url));
+/** The probes are not compiled, so the package ships them under src/, where they lie beside their readers. */
+const SOURCES = fileURLToPath(new URL("../../../src/ecosystems/runners", import.meta.url));
+/** The probes of these runtimes load through a variable, which the launcher puts back when a command has replaced it. */
+const RUNTIMES = ["node", "python", "python3", "pytest", "py.test", "coverage", "mypy", "uv", "poetry", "pdm"];
+const PROGRAMS = [...new Set([...RUNTIMES, ...RUNNERS.flatMap(({ programs = [] }) => programs)])];
+const SOURCE_ENDINGS = [...new Set(RUNNERS.flatMap(({ sourceEndings = [] }) => sourceEndings))];
 const OUTPUT_LIMIT = 16_000;
 /** TAP is read from the output, so far more is taken than is kept. */
 const TAP_LIMIT = 8 * 2 ** 20;
@@ -33,7 +39,7 @@ const UNREAD: Results = {
 export async function runTests(sandbox: Sandbox, command: string, timeoutSeconds: number): Promise<TestRun> {
   const folder = `${sandbox.tmp}/fix-me-${randomUUID()}`;
   const seal = await installProbes(sandbox, folder);
-  const enter = ["source", `${folder}/enter.sh`, ...programsNamedByPath(command)].map(shellWord).join(" ");
+  const enter = ["source", `${folder}/probes/enter.sh`, ...programsNamedByPath(command)].map(shellWord).join(" ");
   const { exitCode, output, ms } = await sandbox.run(`${enter}; ${command}`, {
     timeoutSeconds,
     outputLimit: TAP_LIMIT,
@@ -53,16 +59,25 @@ export async function runTests(sandbox: Sandbox, command: string, timeoutSeconds
   return { ...(results || UNREAD), exitCode, output: clip(output, OUTPUT_LIMIT), ms };
 }
 
+let probes: Promise<Map<string, string>> | undefined;
+
+/** The text of every file here that is no TypeScript, by its path. */
+function probeFiles(): Promise<Map<string, string>> {
+  probes ??= readdir(SOURCES, { recursive: true }).then(async (names) => {
+    const scripts = names.filter((name) => !["", ".ts", ".pyc"].includes(extname(name))).sort();
+    const texts = await Promise.all(scripts.map((name) => readFile(join(SOURCES, name), "utf8")));
+    return new Map(scripts.map((name, at) => [name, texts[at] ?? ""]));
+  });
+  return probes;
+}
+
 /** As one script, since each call into a sandbox costs more than all these files do. Gives their seal. */
 async function installProbes(sandbox: Sandbox, folder: string): Promise<string> {
   const script = ["set -e", `cd ${shellWord(folder)}`];
-  for (const name of (await readdir(PROBES, { recursive: true })).sort()) {
-    if (name.startsWith("browser") || name === "gather.sh") continue;
-    const path = join(PROBES, name);
-    if ((await stat(path)).isDirectory()) script.push(`mkdir ${shellWord(name)}`);
-    else script.push(`printf %s ${shellWord(await readFile(path, "utf8"))} > ${shellWord(name)}`);
-  }
-  script.push("source prepare.sh", "source seal.sh", "seal");
+  const files = [...(await probeFiles())].filter(([name]) => basename(name) !== "gather.sh");
+  script.push(`mkdir -p ${[...new Set(files.map(([name]) => shellWord(dirname(name))))].join(" ")}`);
+  for (const [name, text] of files) script.push(`printf %s ${shellWord(text)} > ${shellWord(name)}`);
+  script.push(`source probes/prepare.sh ${PROGRAMS.join(" ")}`, "source probes/seal.sh", "seal");
   await sandbox.writeFile(`${folder}/install.sh`, Buffer.from(script.join("\n")));
   const printed = await chore(sandbox, `bash ${shellWord(`${folder}/install.sh`)}`);
   return printed.trim().split("\n").at(-1) ?? "";
@@ -70,7 +85,10 @@ async function installProbes(sandbox: Sandbox, folder: string): Promise<string> 
 
 /** Such as `.venv/bin/python` and `./mvnw`, which a folder on PATH cannot stand in front of. */
 function programsNamedByPath(command: string): string[] {
-  return command.match(/(?<![^\s;&|(])([\w./-]*\/(node|python[\d.]*|pytest|go|cargo|mvnw?)|python3\.\d+)(?=\s)/g) ?? [];
+  const words = command.match(/(?<![^\s;&|(])[\w./-]+(?=[\s;&|)]|$)/g) ?? [];
+  return words.filter(
+    (word) => /(^|\/)python[23]\.\d+$/.test(word) || (word.includes("/") && PROGRAMS.includes(basename(word))),
+  );
 }
 
 /**
@@ -79,8 +97,11 @@ function programsNamedByPath(command: string): string[] {
  */
 async function gather(sandbox: Sandbox, folder: string): Promise<Uint8Array | null | undefined> {
   const path = `${folder}/gathered`;
-  const scripts = await Promise.all(["seal.sh", "gather.sh"].map((name) => readFile(join(PROBES, name), "utf8")));
-  const gathering = `probes=${shellWord(folder)}\n{\n${scripts.join("\n")}\n} > ${shellWord(path)}`;
+  const files = await probeFiles();
+  const own = [...files.keys()].filter((name) => basename(name) === "gather.sh" && dirname(name) !== "probes");
+  const scripts = ["probes/seal.sh", "probes/gather.sh", ...own].map((name) => files.get(name));
+  const given = `probes=${shellWord(`${folder}/probes`)} endings=(${SOURCE_ENDINGS.join(" ")})`;
+  const gathering = `${given}\n{\n${scripts.join("\n")}\n} > ${shellWord(path)}`;
   const printed = await chore(sandbox, `${gathering} && wc -c < ${shellWord(path)}`);
   const bytes = Number(printed.trim().split("\n").at(-1));
   const bundle = bytes > REPORTS_MIB * 2 ** 20 ? undefined : await sandbox.readFile(path, REPORTS_MIB * 2 ** 20);

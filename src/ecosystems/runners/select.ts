@@ -1,12 +1,12 @@
 import { posix } from "node:path";
 import { shellWord } from "../../core/shell.js";
 import type { ShellWord } from "../../core/shell-steps.js";
-import { tomlTableOf, valueAt } from "../manifest-text.js";
 import { isRunnableTest } from "../test-files.js";
-import { type Choice, choiceOf } from "./chosen-tests.js";
+import { choiceOf } from "./chosen-tests.js";
 import { groupBy } from "./group-by.js";
 import { type Invocation, type ReadCommand, type Replacement, readCommand, type Sources } from "./invocation.js";
-import { NARROWINGS, type Narrowing, type RustPackage, SCRIPT } from "./narrowing.js";
+import type { Choice, ChosenFile, Narrowing } from "./runner.js";
+import { RUNNERS, runnerNamed } from "./runners.js";
 
 export interface Selection {
   command: string;
@@ -30,21 +30,17 @@ export async function selectTests(
   sources: Sources,
 ): Promise<Selection | null> {
   // A suite that ran out of time has not shown all its runners, so the command is searched for every one.
-  // Maven is the exception, since a command may start it only to build.
-  const known = Object.keys(NARROWINGS).filter((name) => name !== "maven" || suite.runners.includes(name));
-  const read = await readCommand(
-    suite.command,
-    ".",
-    known.flatMap((name) => NARROWINGS[name] ?? []),
-    sources,
+  const known = RUNNERS.flatMap(({ name, narrowing }) =>
+    narrowing && (!narrowing.alsoBuilds || suite.runners.includes(name)) ? narrowing : [],
   );
+  const read = await readCommand(suite.command, ".", known, sources);
   if (!read) return null;
   if (read.invocations.some(({ runner }) => files.some((file) => runner.takes.test(file)))) {
     const selection = await rewritten(read, files, sources);
     // An unknown step stays whole, so it still runs whichever of the files it ran before.
     return selection && read.hasUnknownSteps ? { ...selection, files } : selection;
   }
-  const runners = suite.runners.flatMap((name) => NARROWINGS[name] ?? []);
+  const runners = suite.runners.flatMap((name) => runnerNamed(name)?.narrowing ?? []);
   return runners.length < suite.runners.length ? null : byPackage(runners, files, sources);
 }
 
@@ -59,12 +55,11 @@ async function rewritten(read: ReadCommand, files: string[], sources: Sources): 
   }
   const shares = shareOut([...starts.values()], files, sources.paths);
   if (!shares) return null;
-  const packageOf = await rustPackages(files, sources);
-  const command = read.rewrite((invocation) => {
-    const start = starts.get(invocation);
-    const own = start && shares.get(start);
-    return start && own ? edits(start, own, sources.paths, packageOf) : [{ ...invocation.step, text: "true" }];
-  });
+  const replacements = new Map<Start | undefined, Replacement[]>();
+  for (const [start, own] of shares) replacements.set(start, await edits(start, own, sources));
+  const command = read.rewrite(
+    (invocation) => replacements.get(starts.get(invocation)) ?? [{ ...invocation.step, text: "true" }],
+  );
   return { command, files: [...new Set([...shares.values()].flat())] };
 }
 
@@ -75,12 +70,14 @@ function isSharded(words: ShellWord[]): boolean {
 
 /** Gives each file to the steps that run it now. Null when that cannot be told. */
 function shareOut(starts: Start[], files: string[], paths: string[]): Map<Start, string[]> | null {
-  const modules = foldersWith("go.mod", paths);
-  const inWorkspace = foldersWith("go.work", paths).length > 0;
+  const confined = new Map(
+    starts.map(({ runner }) => [runner, runner.staysInPackage?.(paths) ? foldersWith(runner.manifest, paths) : []]),
+  );
   const reaches = ({ runner, folder, choice }: Start, file: string): boolean => {
     const path = posix.relative(folder, file);
     if (!runner.takes.test(file) || (path.startsWith("../") && !choice.includes?.(path))) return false;
-    return runner !== NARROWINGS.go || inWorkspace || nearest(modules, file) === nearest(modules, `${folder}/.`);
+    const packages = confined.get(runner) ?? [];
+    return nearest(packages, file) === nearest(packages, `${folder}/.`);
   };
   const runs = (start: Start, file: string): boolean => {
     const path = posix.relative(start.folder, file);
@@ -99,24 +96,16 @@ function shareOut(starts: Start[], files: string[], paths: string[]): Map<Start,
   return shares.length > 0 ? new Map(shares) : null;
 }
 
-function edits(
-  start: Start,
-  files: string[],
-  paths: string[],
-  packageOf: (file: string) => RustPackage,
-): Replacement[] {
-  const { runner, step, choice, folder } = start;
-  const root = runner === NARROWINGS.unittest ? discoveryRoot(start) : ".";
-  const given = [...(runner === NARROWINGS.mocha ? hookFiles(start, paths) : []), ...files];
-  const selection = runner.select(
-    given.map((file) => posix.relative(posix.join(folder, root), file)),
-    (file) => packageOf(posix.join(folder, file)),
-  );
+async function edits(start: Start, files: string[], sources: Sources): Promise<Replacement[]> {
+  const { runner, step, choice } = start;
+  const { folder: root = ".", variable } = runner.searchRoot?.(start) ?? {};
+  const given = [...(runner.alwaysLoaded?.(start, sources.paths) ?? []), ...files];
+  const selection = runner.select(await chosenFiles(runner, posix.join(start.folder, root), given, sources));
   const endBefore = (word: ShellWord | undefined): number =>
     step.words[(word ? step.words.indexOf(word) : step.words.length) - 1]?.end ?? step.end;
   const at = endBefore(placeOf(start));
   const programAt = step.words[0]?.start ?? step.start;
-  const searchPath = `PYTHONPATH=${shellWord(root)}\${PYTHONPATH:+:$PYTHONPATH} `;
+  const searchPath = `${variable}=${shellWord(root)}\${${variable}:+:$${variable}} `;
   return [
     ...(root === "." ? [] : [{ start: programAt, end: programAt, text: searchPath }]),
     { start: at, end: at, text: selection.map((word) => ` ${shellWord(word)}`).join("") },
@@ -126,38 +115,11 @@ function edits(
 
 /** The word before which the new choice goes: where the old one was, but never where an option could swallow it. */
 function placeOf({ runner, words, choice }: Start): ShellWord | undefined {
-  // Node takes no option after a file.
-  if (runner === NARROWINGS["node:test"]) return undefined;
+  if (runner.filesComeLast) return undefined;
   const old = words.findIndex((word) => choice.words.includes(word) || word.value === "--" || word.value === "-args");
   let at = old < 0 ? words.length : old;
   while (/^-[^=]+$/.test(words[at - 1]?.value ?? "")) at--;
   return words[at];
-}
-
-/** The folder that `unittest discover` puts on Python's path, from which it names the modules. */
-function discoveryRoot({ words }: Start): string {
-  const values = words.flatMap(({ value }) => (value ?? "").split(/(?<=^--[\w-]+)=/));
-  const after = (word: RegExp): string | undefined =>
-    values.find((value, at) => word.test(values[at - 1] ?? "") && !value.startsWith("-"));
-  if (!values.includes("discover")) return ".";
-  return posix.join(after(/^(-t|--top-level-directory)$/) ?? after(/^(-s|--start-directory|discover)$/) ?? ".", ".");
-}
-
-/** Mocha loads every script that it is pointed at, and one that holds no test may hold hooks for all the others. */
-function hookFiles({ folder, choice, words }: Start, paths: string[]): string[] {
-  const recursive = words.some(({ value }) => value === "--recursive" || value?.includes("**"));
-  const named = [...choice.words.map(({ value }) => (value ?? "").replace(/\/?[^/]*[*{].*/, "")), "test"];
-  const loads = (path: string): boolean =>
-    (choice.includes?.(path) ?? path.startsWith("test/")) &&
-    !choice.excludes(path) &&
-    (recursive || named.some((name) => posix.join(name, ".") === posix.dirname(path)));
-  return paths.filter(
-    (path) =>
-      SCRIPT.test(path) &&
-      /(?<![a-z])(setup|hooks?|helpers?|common|support)(?![a-z])/i.test(posix.basename(path)) &&
-      !isRunnableTest(path) &&
-      loads(posix.relative(folder, path)),
-  );
 }
 
 /** For a suite that hides its runners: each package's own test script where it names the runner, or the bare runner. */
@@ -185,17 +147,25 @@ async function byPackage(runners: Narrowing[], files: string[], sources: Sources
   return { command: commands.length === 1 ? commands.join() : several, files };
 }
 
-async function rustPackages(files: string[], sources: Sources): Promise<(file: string) => RustPackage> {
-  const folders = foldersWith("Cargo.toml", sources.paths);
-  const names = new Map<string, unknown>();
-  for (const folder of new Set(files.filter((file) => file.endsWith(".rs")).map((file) => nearest(folders, file)))) {
-    names.set(folder, valueAt(tomlTableOf(await sources.text(posix.join(folder, "Cargo.toml"))), "package", "name"));
+async function chosenFiles(
+  { manifest }: Narrowing,
+  from: string,
+  files: string[],
+  sources: Sources,
+): Promise<ChosenFile[]> {
+  const packages = foldersWith(manifest, sources.paths);
+  const texts = new Map<string, string>();
+  for (const folder of new Set(files.map((file) => nearest(packages, file)))) {
+    texts.set(folder, manifest ? await sources.text(posix.join(folder, manifest)) : "");
   }
-  return (file) => {
-    const folder = nearest(folders, file);
-    const name = names.get(folder);
-    return { name: typeof name === "string" ? name : null, path: posix.relative(folder, file) };
-  };
+  return files.map((file) => {
+    const folder = nearest(packages, file);
+    return {
+      path: posix.relative(from, file),
+      manifest: texts.get(folder) ?? "",
+      pathInPackage: posix.relative(folder, file),
+    };
+  });
 }
 
 function foldersWith(name: string | null, paths: string[]): string[] {

@@ -5,9 +5,14 @@ const EXTENSIONS = "c,cc,cpp,cs,rb,php,swift,ex,exs,hs,lua,pl,zig,dart";
 const WITH_JVM = `{${EXTENSIONS},java,kt,scala}`;
 export const OTHER_SOURCES = [`**/*.{${EXTENSIONS},sh}`];
 
+export const OTHER_TESTS = [
+  `**/{test,tests,Tests,spec}/**/*.${WITH_JVM}`,
+  `**/{test_*,*_test,*Test,*Tests}.${WITH_JVM}`,
+];
+
 export const GENERAL_IMAGE = "buildpack-deps:bookworm";
 
-/** Every language whose set-up is not detected. */
+/** Every language whose set-up is not detected, and tests that no detected project runs. */
 export const other: ProjectKind = {
   name: "other",
   markers: [
@@ -17,9 +22,8 @@ export const other: ProjectKind = {
   sources: [`**/*.${WITH_JVM}`],
   looseTests: [],
   programs: [],
-  hasTests: async (folder) =>
-    !folder.has("pom.xml") &&
-    folder.hasAny(`**/{test,tests,Tests,spec}/**/*.${WITH_JVM}`, `**/{test_*,*_test,*Test,*Tests}.${WITH_JVM}`),
+  needsTests: true,
+  hasTests: async (folder) => folder.hasAny(...OTHER_TESTS),
   standsAlone: async () => false,
   plan: async (folder) => ({ ...NOTHING_TO_RUN, image: GENERAL_IMAGE, test: await generalTest(folder) }),
 };

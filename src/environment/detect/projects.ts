@@ -3,7 +3,7 @@ import picomatch from "picomatch";
 import type { ProjectKind, ProjectPlan } from "../../ecosystems/ecosystem.js";
 import { ECOSYSTEMS } from "../../ecosystems/ecosystems.js";
 import { type Folder, isWithin } from "../../ecosystems/folder.js";
-import { other } from "./general.js";
+import { OTHER_TESTS, other } from "./general.js";
 import { fromRoot } from "./subfolder.js";
 
 export const PROJECT_KINDS: ProjectKind[] = [...ECOSYSTEMS, other];
@@ -43,10 +43,19 @@ export async function findProjects(root: Folder): Promise<DetectedProject[]> {
     const found = await projectsOf(root, ecosystem);
     for (const project of found) {
       const settled = await withOwnFiles(project, found);
-      if (settled.hasTests || !(settled.isAside || ecosystem === other)) projects.push(settled);
+      if (ecosystem === other && areAllRun(settled.folder, projects)) continue;
+      if (settled.hasTests || !(settled.isAside || ecosystem.needsTests)) projects.push(settled);
     }
   }
   return projects;
+}
+
+/** Whether each of a folder's tests lies in a project of its own language. */
+function areAllRun(folder: Folder, projects: DetectedProject[]): boolean {
+  const sources = new Set(
+    projects.flatMap((each) => each.folder.matching(each.ecosystem.sources).map((path) => each.folder.fromRoot(path))),
+  );
+  return folder.matching(OTHER_TESTS).every((path) => sources.has(folder.fromRoot(path)));
 }
 
 async function projectsOf(root: Folder, ecosystem: ProjectKind): Promise<DetectedProject[]> {

@@ -88,9 +88,9 @@ describe("a command", () => {
     expect(report).toContain("`node --check src/cart.js` | ✅ passed");
     expect(report).toMatch(/set `environment.checks`[\s\S]*Untidy[\s\S]*rounds up/);
 
-    app.repository.push("several", { "gem/Gemfile": "", "gem/spec/a_spec.rb": "" });
+    app.repository.push("several", { "shop/composer.json": "", "shop/tests/CartTest.php": "" });
     expect(await ask(app, "/fix-me check --base several")).toMatch(
-      /verify fixes in `gem`[\s\S]*### At the root[\s\S]*2 tests passed[\s\S]*### In `gem`[\s\S]*no command for them/,
+      /verify fixes in `shop`[\s\S]*### At the root[\s\S]*2 tests passed[\s\S]*### In `shop`[\s\S]*no command for them/,
     );
 
     // A run would have a model repair this set-up.

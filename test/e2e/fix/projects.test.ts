@@ -36,11 +36,11 @@ test("a patch that breaks a nested project's test is sent back, and both suites 
 
 test("a patch to a project whose tests cannot be run is unverified, and says which", async () => {
   const run = await runFix({
-    files: { ...CART, "gem/Gemfile": "", "gem/lib/a.rb": "A = 1\n", "gem/spec/a_spec.rb": "" },
-    script: { patch: [edit("gem/lib/a.rb", "1", "2"), ...fixesCart] },
+    files: { ...CART, "shop/composer.json": "", "shop/src/Cart.php": "<?php $a = 1;\n", "shop/tests/CartTest.php": "" },
+    script: { patch: [edit("shop/src/Cart.php", "1", "2"), ...fixesCart] },
   });
   expect(run.outcome).toBe("unverified");
-  expect(run.report).toContain("The project in `gem` has tests, and no command for them was found.");
+  expect(run.report).toContain("The project in `shop` has tests, and no command for them was found.");
 });
 
 test("tests see files as a checkout has them, and the patch stores them as their attributes demand", async () => {

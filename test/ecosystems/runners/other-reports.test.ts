@@ -1,12 +1,14 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { readCargoReport } from "../../../src/ecosystems/runners/cargo-report.js";
+import { unrelatedReason } from "../../../src/ecosystems/failure-reason.js";
+import { readCargoReport } from "../../../src/ecosystems/runners/cargo/report.js";
 import type { Checkout } from "../../../src/ecosystems/runners/checkout.js";
 import { combine } from "../../../src/ecosystems/runners/findings.js";
-import { readGoReport } from "../../../src/ecosystems/runners/go-report.js";
-import { readJUnit } from "../../../src/ecosystems/runners/junit-report.js";
+import { readGoReport } from "../../../src/ecosystems/runners/go/report.js";
+import { readGradleLog } from "../../../src/ecosystems/runners/gradle/report.js";
+import { readJUnit } from "../../../src/ecosystems/runners/junit/report.js";
 import { readProbeReport } from "../../../src/ecosystems/runners/probe-report.js";
-import { readTap } from "../../../src/ecosystems/runners/tap-report.js";
+import { readTap } from "../../../src/ecosystems/runners/tap/report.js";
 import { project, statuses } from "./project.js";
 
 const checkout: Checkout = { roots: ["/work"], aliases: [], sources: [] };
@@ -121,3 +123,17 @@ test.each(Object.entries(STREAMS))(
     fc.assert(property, SEEDED);
   },
 );
+
+test("a compile error in Gradle's log is its file's, and names what is missing", () => {
+  const log = `> Task :compileTestJava FAILED
+/work/src/test/java/CartTest.java:1: error: cannot find symbol
+class CartTest { @Test void adds() { discount(); } }
+                                     ^
+  symbol:   method discount()
+  location: class CartTest
+1 error`;
+  const { errors } = readGradleLog(log, { roots: ["/work"], aliases: [], sources: [] });
+  expect(errors).toMatchObject([{ file: "src/test/java/CartTest.java" }]);
+  expect(unrelatedReason({ ...errors[0], atLoad: true }, "Add `discount`")).toBeNull();
+  expect(unrelatedReason({ ...errors[0], atLoad: true }, "The total is off")).toContain("`discount` is missing");
+});

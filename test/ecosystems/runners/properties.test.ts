@@ -1,13 +1,13 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { readCargoReport } from "../../../src/ecosystems/runners/cargo-report.js";
+import { readCargoReport } from "../../../src/ecosystems/runners/cargo/report.js";
 import { combine, type Findings } from "../../../src/ecosystems/runners/findings.js";
-import { readGoReport } from "../../../src/ecosystems/runners/go-report.js";
-import { readJUnit } from "../../../src/ecosystems/runners/junit-report.js";
-import { readMavenLog } from "../../../src/ecosystems/runners/maven-report.js";
+import { readGoReport } from "../../../src/ecosystems/runners/go/report.js";
+import { readJUnit } from "../../../src/ecosystems/runners/junit/report.js";
+import { readMavenLog } from "../../../src/ecosystems/runners/maven/report.js";
 import { readProbeReport } from "../../../src/ecosystems/runners/probe-report.js";
-import { readTap } from "../../../src/ecosystems/runners/tap-report.js";
-import { readTypeReport } from "../../../src/ecosystems/runners/type-report.js";
+import { readTap } from "../../../src/ecosystems/runners/tap/report.js";
+import { readTypeReport } from "../../../src/ecosystems/runners/type-checkers/report.js";
 
 const SEEDED = { seed: 11, numRuns: 300 };
 const checkout = { roots: ["/work"], aliases: [], sources: [] };

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { combine } from "../../../src/ecosystems/runners/findings.js";
 import { MOST_CASES } from "../../../src/ecosystems/runners/gathered.js";
-import { readJUnit } from "../../../src/ecosystems/runners/junit-report.js";
+import { readJUnit } from "../../../src/ecosystems/runners/junit/report.js";
 import { project } from "./project.js";
 
 const checkout = { roots: ["/work"], aliases: [], sources: [] };

@@ -99,14 +99,28 @@ test.each<[string, Fixture, Record<string, string>]>([
   ],
   [
     "a language that is not detected",
-    { ...js("web"), "gem/Gemfile": "", "gem/spec/a_spec.rb": "" },
-    { "gem/lib/a.rb": "gem", "web/a.js": "web" },
+    { ...js("web"), "shop/composer.json": "", "shop/tests/CartTest.php": "" },
+    { "shop/src/Cart.php": "shop", "web/a.js": "web" },
   ],
 ])("%s", async (_, fixture, expected) => {
   const graph = await graphOf(fixture);
   for (const [path, folders] of Object.entries(expected)) {
     expect((await graph.affectedBy([path])).map(({ folder }) => folder.path).join(" "), path).toBe(folders);
   }
+});
+
+test.each<[Fixture, string, string[]]>([
+  [{ Gemfile: 'gem "rspec"', "spec/a_spec.rb": "" }, "bundle exec rspec", ["Ruby"]],
+  [{ "a.gemspec": "", Rakefile: "Rake::TestTask.new", "test/a_test.rb": "" }, "rake test", ["Ruby"]],
+  [{ "build.gradle.kts": "", "src/test/java/ATest.java": "" }, "gradle --no-daemon --offline", ["Gradle"]],
+  [{ "pom.xml": "<project/>", "build.gradle": "", "src/test/java/ATest.java": "" }, "mvn", ["Maven"]],
+  [{ "CMakeLists.txt": "enable_testing()", Makefile: "test:", "tests/a.c": "" }, "ctest", ["CMake"]],
+  [{ "CMakeLists.txt": "project(a)", Makefile: "test:", "tests/a.c": "" }, "make test", ["other"]],
+  [{ ...js("."), Gemfile: "", "android/build.gradle": "", "CMakeLists.txt": "" }, "npm test", ["Node"]],
+])("%j is tested with %s, as one project", async (fixture, command, kinds) => {
+  const { main, projects } = await graphOf(fixture);
+  expect(main.plan.test).toContain(command);
+  expect(projects.map(({ ecosystem }) => ecosystem.name)).toEqual(kinds);
 });
 
 test("two languages in one folder affect each other only where one calls the other", async () => {

@@ -53,6 +53,7 @@ export async function replay(
   const script = scripted({
     report: [bash(applying(fix.tests)), report],
     patch: [bash(patches.map(applying).join(" && ")), submitPatch(title)],
+    challenge: [call("submit_challenge", { status: "clean", summary: "Nothing was tried." })],
   });
   const provider = await startProvider(script);
 

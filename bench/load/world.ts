@@ -37,6 +37,7 @@ export const USD_PER_MILLION = 3;
 const THINKING_MS = 300;
 const SETTINGS = `
 search: { method: none }
+challenge: { rounds: 0 }
 budget: { usd_per_issue: ${CAP_USD}, usd_per_day: 1000, usd_per_month: 1000, open_pull_requests: 1000 }
 agents: { reporter: { max_output_tokens: 1000, steps: 500 }, fixer: { max_output_tokens: 1000 } }
 `;

@@ -28,11 +28,15 @@ export function cartIn(folder: string, { files, steps }: { files: number; steps:
       calls.map((call): Call => [call.name, call.arguments]),
     );
   const looking = Array.from({ length: steps }, (_, step): Call => ["bash", { command: `seq ${step} ${step + 500}` }]);
-  const [report, patch] = [callsOf(CART_SCRIPT.report), [...looking, ...callsOf(CART_SCRIPT.patch)]];
+  const scripts: Record<string, Call[]> = {
+    submit_report: callsOf(CART_SCRIPT.report),
+    submit_patch: [...looking, ...callsOf(CART_SCRIPT.patch)],
+    submit_challenge: callsOf(CART_SCRIPT.challenge),
+  };
   return {
     dir,
     issue: CART_ISSUE,
     config,
-    model: instantModel((submit) => (submit === "submit_report" ? report : patch)),
+    model: instantModel((submit) => scripts[submit] ?? []),
   };
 }

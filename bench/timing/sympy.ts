@@ -36,6 +36,7 @@ export function sympyModel({ fixes }: { fixes: boolean }): Model {
   return instantModel((submit, { path }) => {
     if (submit === "submit_intentions")
       return [[submit, { intentions: PLACES.flatMap((place) => MEANS.map((means) => `${means} ${place}.`)) }]];
+    if (submit === "submit_challenge") return [[submit, { status: "clean", summary: "Nothing was tried." }]];
     if (submit === "submit_report") {
       const reproduction = { files: [TEST_FILE], command: `python -m pytest ${TEST_FILE}` };
       return [

@@ -30,10 +30,19 @@ export interface Guidance {
   intention: string | null;
   /** What earlier attempts did, and how they failed. */
   history: string;
-  /** A patch that passed, and the changes that a review wants in it. */
-  rework?: { patch: Patch; requests: string };
+  /** Its place in the journal, when that is not `attempt/NUMBER`. */
+  path?: string;
+  rework?: Rework;
   /** Present while the reproduction can still be disputed. `path` is the call's place in the journal. */
   dispute?(path: string, evidence: string): Promise<Hearing | Capped>;
+}
+
+/** A patch that passed, and the changes that a review or a challenge wants in it. */
+export interface Rework {
+  patch: Patch;
+  requests: string;
+  /** Present for a challenge's finding, which the fixer may leave unmended. Told when it says that it means to. */
+  onIntended?(): void;
 }
 
 /** What came of a dispute, and the assignment from then on. `spent`: another call had the run's one dispute. */

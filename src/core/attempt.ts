@@ -1,3 +1,4 @@
+import type { Challenge } from "./challenge.js";
 import type { Cap } from "./run.js";
 import type { Verdict } from "./verdict.js";
 
@@ -13,6 +14,8 @@ export interface Attempt {
   stopped: Stop | null;
   /** Present when its patch was chosen among samples. */
   votes?: Votes;
+  /** Present when its patch was challenged, or was meant to be. */
+  challenge?: Challenge;
 }
 
 /** What can drop a sampled patch, in the order that they are met. */

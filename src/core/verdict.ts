@@ -1,3 +1,4 @@
+import type { StandingChange } from "./challenge.js";
 import type { GatheredEvidence } from "./evidence.js";
 import type { LeftOut } from "./left-out.js";
 import { type Measurements, targetsOf, totalsOf } from "./measurements.js";
@@ -11,6 +12,8 @@ export interface Finding {
   output?: string;
   /** All that is missing is the time to run more tests, which the repository's own CI can make up for. */
   lacksTime?: true;
+  /** Present when a challenge showed that the patch changes behaviour. */
+  change?: StandingChange;
 }
 
 export interface Verdict {
@@ -26,6 +29,10 @@ export interface Verdict {
   measurements: Measurements | null;
   /** Gathered only for the verdict that is published. It is about this tree, so no later verdict inherits it. */
   evidence?: GatheredEvidence;
+}
+
+export function standingChangeOf({ findings }: Pick<Verdict, "findings">): StandingChange | undefined {
+  return findings.find(({ change }) => change)?.change;
 }
 
 /** Whether the patch would be `fixed`, had the tests that there was no time for passed. */

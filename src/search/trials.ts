@@ -18,6 +18,8 @@ export interface Objective<Tried extends Trial> {
   attempt(number: number, intention: string | null, earlier: Tried[]): Promise<Tried>;
   /** How many of the attempts wanted next can be paid for. */
   affordable(wanted: number, earlier: Tried[]): Promise<number>;
+  /** A second look at a wave before it is recorded, which may take back that a trial is final. */
+  confirm?(wave: Tried[], earlier: Tried[]): Promise<Tried[]>;
 }
 
 /**
@@ -65,8 +67,10 @@ export class Trials<Tried extends Trial> {
     const fault = endings.find((ending) => ending.status === "rejected");
     // One attempt's outage must not lose the fix that another found beside it.
     if (fault && !trials.some(({ final }) => final)) throw fault.reason;
-    this.all.push(...trials);
-    return trials;
+    const confirmed = (await this.objective.confirm?.(trials, earlier)) ?? trials;
+    if (fault && !confirmed.some(({ final }) => final)) throw fault.reason;
+    this.all.push(...confirmed);
+    return confirmed;
   }
 }
 

@@ -15,7 +15,7 @@ import { type Script, scripted } from "./script.js";
 
 export interface AppOptions {
   repository?: Partial<RepositoryOptions>;
-  /** The text of .github/fix-me.yml. Unless it names `evidence`, that is turned off. */
+  /** The text of .github/fix-me.yml. `challenge` and `evidence` are turned off unless it names them. */
   config?: string;
   issue?: { title: string; body: string | null; author?: string };
   script?: Script;
@@ -37,7 +37,8 @@ export async function startApp(options: AppOptions = {}) {
   const provider = await startProvider(async (request) => (await options.respond?.(request)) ?? script(request));
   const config = options.config ?? "search:\n  method: none\n";
   const withoutEvidence = /^\s*\{|^evidence:/m.test(config) ? config : `${config}\nevidence:\n  minutes: 0\n`;
-  const settings = { ".github/fix-me.yml": withoutEvidence };
+  const unchallenged = /^\s*\{|^challenge:/m.test(config) ? "" : "\nchallenge:\n  rounds: 0\n";
+  const settings = { ".github/fix-me.yml": withoutEvidence + unchallenged };
   const repository = github.addRepository("acme/cart", { files: { ...CART, ...settings }, ...options.repository });
   const local = {
     HOST: "127.0.0.1",

@@ -21,7 +21,7 @@ export interface RunOptions {
   /** In place of `files`, to run twice on one repository. */
   repository?: TestRepository;
   issue?: { title: string; body: string };
-  /** Over `search.method: none` and `evidence.minutes: 0`. */
+  /** Over `search.method: none`, `challenge.rounds: 0` and `evidence.minutes: 0`. */
   config?: object;
   /** Over the script that fixes the cart. */
   script?: Script;
@@ -55,7 +55,7 @@ export async function runFix(options: RunOptions = {}) {
   const issue = { number: null, author: null, comments: [], ...(options.issue ?? CART_ISSUE) };
   const { forge, name } = await localForge({ dir: repository.dir, issue, dataDir });
   const config = resolveConfig(
-    { search: { method: "none" }, evidence: { minutes: 0 } },
+    { search: { method: "none" }, challenge: { rounds: 0 }, evidence: { minutes: 0 } },
     parseConfigFile({ name: "fix-me.yml", text: stringify(options.config ?? {}) }),
   );
   const services = { ...(await createServices(env, quiet)), ...options.services };

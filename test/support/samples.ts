@@ -1,4 +1,4 @@
-import { create, edit, submitPatch, submitReport } from "./script.js";
+import { call, create, edit, submitPatch, submitReport } from "./script.js";
 
 export function nodeTest(cases: Record<string, string>, imports = "total") {
   const tests = Object.entries(cases).map(([name, body]) => `test(${JSON.stringify(name)}, () => { ${body} });\n`);
@@ -26,4 +26,8 @@ export const submitCartReport = submitReport({
 export const reproducesCart = [create("test/empty.test.js", EMPTY_CART_TEST), submitCartReport];
 export const mendCart = edit("src/cart.js", "sum + price)", "sum + price, 0)");
 export const fixesCart = [mendCart, submitPatch()];
-export const CART_SCRIPT = { report: reproducesCart, patch: fixesCart };
+export const CART_SCRIPT = {
+  report: reproducesCart,
+  patch: fixesCart,
+  challenge: [call("submit_challenge", { status: "clean", summary: "Refunds and single prices add up." })],
+};

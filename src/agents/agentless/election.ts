@@ -56,7 +56,7 @@ export async function elect<Sample extends Standing>(
 }
 
 /** Whatever its proof lacks, such as a reproduction, every other patch's would lack too. */
-function isUnbeatable({ result, measurements }: Verdict): boolean {
+export function isUnbeatable({ result, measurements }: Verdict): boolean {
   return result !== "failed" && measurements?.needChangedTests.length === 0 && measurements.altered.length === 0;
 }
 

@@ -5,6 +5,7 @@ import type { Window } from "../../core/edit/windows.js";
 import { repositoryPath } from "../../core/repository-path.js";
 import type { Verdict } from "../../core/verdict.js";
 import { patchKey } from "../../judge/patch-key.js";
+import { changeOf } from "../briefing/change.js";
 import { roomFor, type View, viewOf, widened } from "../briefing/excerpts.js";
 import { judgeCandidate, rejection } from "../judging/candidate.js";
 import type { RunContext } from "../loop/context.js";
@@ -12,7 +13,7 @@ import type { Role } from "../loop/converse.js";
 import { diffOf, prompt } from "../loop/prompts.js";
 import type { Assignment, Guidance, Pipeline } from "../pipeline.js";
 import { type Draft, draft, formatted } from "./drafts.js";
-import { type Dropped, elect, type Standing } from "./election.js";
+import { type Dropped, elect, isUnbeatable, type Standing } from "./election.js";
 import { findLocationSets } from "./location-sets.js";
 import { angle, type Question, sample } from "./sampling.js";
 
@@ -49,19 +50,28 @@ export const attempt: Pipeline["attempt"] = async (context, assignment, guidance
   const room = roomFor(context, settings);
   const views = await Promise.all(sets.map((set) => viewOf(context, set, { room, numbered: false })));
 
-  const { answers, capped, failure } = await sample(context, {
-    path: `attempt/${number}/patches`,
+  const { rework } = guidance;
+  const passed = rework && (await changeOf(context, rework.patch, assignment.reproduction));
+  const judge = (proposal: Proposal): Promise<Verdict> => verdictOn(context, assignment, proposal);
+
+  const { answers, capped, failure } = await sample<Submission, Proposal | Dropped>(context, {
+    path: `${guidance.path ?? `attempt/${number}`}/patches`,
     role: patchWriter,
     settings,
     images: assignment.briefing.images,
     questions: Array.from({ length: config.agentless.patch_samples }, (_, index) => {
       const view = views[index % views.length] as View;
       // A later attempt starts at another angle, so that an unguided one does not repeat the first.
-      const task = taskFor(assignment, guidance, view, angle(patchWriter, index + number - 1));
+      const task = taskFor(assignment, guidance, { ...view, passed }, angle(patchWriter, index + number - 1));
       return { task, weigh: weigherOf(context, assignment, view) };
     }),
+    agreement: {
+      keyOf: (answer) => (answer.kind === "standing" && !answer.doubted ? answer.key : null),
+      // Samples that agree on a patch which fails are a reason to draw more.
+      isGood: async (answer) => answer.kind === "standing" && isUnbeatable(await judge(answer)),
+    },
   });
-  const { winner, votes } = await elect<Proposal>(answers, (proposal) => verdictOn(context, assignment, proposal));
+  const { winner, votes } = await elect<Proposal>(answers, judge);
   if (failure && votes.agreed === 0) throw failure;
 
   const refusal = answers.find((answer) => answer?.kind === "dropped")?.reason;
@@ -85,7 +95,7 @@ function fromBlocks(edits: unknown): unknown {
 function taskFor(
   { briefing, report, reproduction }: Assignment,
   guidance: Guidance,
-  view: View,
+  view: View & { passed?: string },
   angle: string,
 ): string {
   const { rework } = guidance;
@@ -96,7 +106,7 @@ function taskFor(
     reproduction: reproduction && { ...reproduction, diff: diffOf(reproduction.patch, 6000) },
     ...view,
     ...guidance,
-    rework: rework && { ...rework, diff: diffOf(rework.patch) },
+    rework: rework && { ...rework, diff: view.passed },
     angle,
   });
 }

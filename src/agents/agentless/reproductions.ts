@@ -100,6 +100,7 @@ export const report: Pipeline["report"] = async (context, briefing, baselines) =
       }),
       weigh,
     })),
+    agreement: { keyOf: ({ key, weight }) => (weight === "sound test" ? key : null), isGood: async () => true },
   });
   const winner = winnerOf(answers.filter((answer) => answer !== null));
   if (winner && hasTest(winner)) return winner.reported;

@@ -3,6 +3,7 @@ import type { AgentSettings } from "../../core/config/schema.js";
 import { ExplainedError, rethrowOutage } from "../../core/errors.js";
 import type { Capped } from "../../core/ledger.js";
 import type { Image } from "../../core/ports/model.js";
+import { vote } from "../../core/vote.js";
 import type { ModelContext } from "../loop/context.js";
 import { converse, type Role } from "../loop/converse.js";
 import { prompt } from "../loop/prompts.js";
@@ -26,6 +27,8 @@ export interface Sampling<Submission, Answer> {
   settings: AgentSettings;
   images: Image[];
   questions: Question<Submission, Answer>[];
+  /** With it, sampling stops once half of the samples, and two at least, have one key and that answer is good. */
+  agreement?: { keyOf(answer: Answer): string | null; isGood(answer: Answer): Promise<boolean> };
 }
 
 export interface Samples<Answer> {
@@ -42,7 +45,7 @@ const AT_ONCE = 3;
 /** Puts each question in a conversation of its own. Whatever stops it, the answers in hand are kept. */
 export async function sample<Submission, Answer>(
   context: ModelContext,
-  { path, role, settings, images, questions }: Sampling<Submission, Answer>,
+  { path, role, settings, images, questions, agreement }: Sampling<Submission, Answer>,
 ): Promise<Samples<Answer>> {
   const answers: (Answer | null | undefined)[] = [];
   const errors: unknown[] = [];
@@ -71,7 +74,16 @@ export async function sample<Submission, Answer>(
   // The first goes alone, so that the others find the start of their prompts in the provider's cache.
   await draws.shift()?.();
   const limit = pLimit(AT_ONCE);
-  await Promise.all(draws.map((each) => limit(each)));
+  const quorum = Math.max(2, Math.ceil(questions.length / 2));
+  // Each wave is waited for whole, so that a resumed run stops at the same sample.
+  for (let size = agreement ? quorum - 1 : draws.length; draws.length > 0; size = AT_ONCE) {
+    await Promise.all(draws.splice(0, size).map((each) => limit(each)));
+    if (!agreement || errors.length > 0 || draws.length === 0) continue;
+    const given = answers.filter((answer) => answer !== undefined && answer !== null);
+    const [leader] = vote(given.map(agreement.keyOf));
+    const agreed = leader && leader.count >= quorum && given[leader.first];
+    if (agreed && (await agreement.isGood(agreed))) break;
+  }
   context.signal.throwIfAborted();
   errors.forEach(rethrowOutage);
   for (const error of errors) if (!(error instanceof ExplainedError)) throw error;

@@ -1,3 +1,5 @@
+import { extname } from "node:path";
+import { issueText } from "../../core/issue.js";
 import { attachmentsIn, visibleText } from "../../core/markdown/issue-body.js";
 import { codeList } from "../../core/markdown/safe.js";
 import type { Checkout, Forge } from "../../core/ports/forge.js";
@@ -18,6 +20,8 @@ export interface Briefing {
   /** The likeliest files, for whoever has no report to go by yet. */
   ranking: string;
   images: Image[];
+  /** The repository or the issue has a PDF, or a picture that a model can see. */
+  hasViewables: boolean;
   /** Whom an agent can delegate to. */
   specialists: Specialist[];
   /** The maintainers' roles that have a seat in the review. */
@@ -68,6 +72,7 @@ export async function brief(
   const guidance = [...(await guidanceAt(context, trustedCommit)), ...skills.guidance];
   const canDelegate = hasTools && config.delegation.depth > 0;
   const browsing = canDelegate ? await browsingRole(context) : { role: null, note: null };
+  const hasViewables = await anyViewable(context, urls.length > 0);
   return {
     text: prompt("briefing", "briefing", {
       ...environment,
@@ -80,12 +85,21 @@ export async function brief(
     }),
     ranking: prompt("briefing", "ranking", { files }),
     images: read.filter((image) => image !== null),
-    specialists: specialistsOf(skills.roles).concat(browsing.role ?? []),
+    hasViewables,
+    specialists: specialistsOf(skills.roles, hasViewables).concat(browsing.role ?? []),
     seated: skills.roles.filter(({ review }) => review),
     notes: [...noteOn(unread), ...skills.notes].concat(browsing.note ?? []),
     files,
     subjects: (await repository.history(base, 30)).map(({ subject }) => subject),
   };
+}
+
+/** An issue that speaks of such files may be about code that makes them. */
+async function anyViewable(context: RunContext, hasAttachments: boolean): Promise<boolean> {
+  const { repository, base, issue, config, model, defaultModel } = context;
+  const text = [issueText(issue), ...(await repository.listFiles(base)).map(({ path }) => extname(path))].join("\n");
+  const sees = Object.values(config.agents).some((agent) => model.abilities(agent.model ?? defaultModel).seesImages);
+  return /\bpdf\b/i.test(text) || (sees && (hasAttachments || /\b(png|jpe?g|gif|webp)\b/i.test(text)));
 }
 
 function noteOn(unread: string[]): string[] {

@@ -23,9 +23,7 @@ export async function checkClaim(
   baselines: Baselines,
   { workspace, path, claimed, earlier }: { workspace: Workspace; path: string; claimed: Claim; earlier?: Reproduced },
 ): Promise<{ result: Reproduced; untaken: string[] }> {
-  const { proposal, untaken } = await workspace.step("claimed-test", `${path}/patch`, (sandbox) =>
-    takeTests(context, sandbox, claimed),
-  );
+  const { proposal, untaken } = await takeClaim(context, workspace, path, claimed);
   if ("reason" in proposal) return { result: { kind: "refused", ...proposal }, untaken };
   const seen = earlier?.kind === "reproduced" ? earlier.reproduction : null;
   if (earlier && seen?.patch === proposal.patch && seen.command === proposal.command)
@@ -37,6 +35,15 @@ export async function checkClaim(
 }
 
 /** Takes the test files that the claim names, and nothing else that was changed. */
+export function takeClaim(
+  context: RunContext,
+  workspace: Workspace,
+  path: string,
+  claimed: Claim,
+): ReturnType<typeof takeTests> {
+  return workspace.step("claimed-test", `${path}/patch`, (sandbox) => takeTests(context, sandbox, claimed));
+}
+
 async function takeTests(
   context: RunContext,
   sandbox: Sandbox,

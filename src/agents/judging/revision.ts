@@ -1,3 +1,4 @@
+import type { StandingChange } from "../../core/challenge.js";
 import { codeList } from "../../core/markdown/safe.js";
 import type { Reproduction } from "../../core/report.js";
 import type { Verdict } from "../../core/verdict.js";
@@ -6,6 +7,7 @@ import type { Baselines } from "../../judge/baseline.js";
 import { inCleanRoom } from "../../judge/clean-room.js";
 import { runReproduction } from "../../judge/reproduction.js";
 import { patchOf } from "../../judge/trees.js";
+import { withChangeIfStanding } from "../challenge/standing.js";
 import type { JudgingContext } from "../loop/context.js";
 import { type Candidate, judgeCandidate, newJudging, rejection } from "./candidate.js";
 import { type Merging, unresolved } from "./conflicts.js";
@@ -25,6 +27,8 @@ export interface RevisionBase {
   start: string;
   merging: Merging | null;
   frozen: Frozen | null;
+  /** What the last verdict found of the challenge's test, if that still failed. */
+  change?: StandingChange;
   /** A person asked for something, which may be a change to what the reproduction tests. */
   steered: boolean;
 }
@@ -88,7 +92,8 @@ export async function judgeRevision(
 
   const judging = newJudging(baselines, { reproduction, title: null, start });
   const candidate = { patch: await patchOf(context, tree), keep, leftOut };
-  const verdict = await judgeCandidate(context, judging, `${path}/verdict`, candidate);
+  const judged = await judgeCandidate(context, judging, `${path}/verdict`, candidate);
+  const verdict = await withChangeIfStanding(context, `${path}/standing`, judged, revisionBase.change);
   const isRevised =
     touched || frozen?.revised || (frozen?.base === context.base && frozen.reproduction.patch !== reproduction?.patch);
   const note = refusal

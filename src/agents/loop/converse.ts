@@ -31,6 +31,8 @@ export interface Conversation<Submission, Result> {
   path: string;
   role: Role<Submission>;
   settings: AgentSettings;
+  /** What all roles are told of the issue. With it, the opening starts as theirs do, so that a cache can hit. */
+  briefing?: string;
   task: string;
   images?: Image[];
   /** Where its tools run. A role that only submits needs none. */
@@ -48,11 +50,10 @@ export async function converse<Submission, Result>(
   context: ModelContext,
   conversation: Conversation<Submission, Result>,
 ): Promise<Ending<Result>> {
-  const { path, role, settings, task, images } = conversation;
+  const { path, role, settings, images } = conversation;
   const opening = await context.journal.step("prompt", `${path}/prompt`, async () => ({
     conversation: path,
-    system: role.system ?? systemPrompt(role.name, settings.prompt),
-    task,
+    ...openingOf(conversation),
   }));
   const history = new History([
     { role: "system", text: opening.system },
@@ -100,6 +101,23 @@ export async function converse<Submission, Result>(
     if (notices.length > 0) history.add({ role: "user", text: notices.join("\n\n"), images: shown, isNotice: true });
   }
   return { kind: "out-of-steps" };
+}
+
+/** What differs between roles comes last. A role that only submits has no steps to plan. */
+function openingOf({
+  role,
+  settings,
+  briefing,
+  task,
+}: Pick<Conversation<unknown, unknown>, "role" | "settings" | "briefing" | "task">): { system: string; task: string } {
+  const system = role.system ?? systemPrompt(role.name, settings.prompt);
+  const budget = prompt("loop", "steps", { steps: settings.steps, submit: role.submit.name });
+  const whole = role.tools.length > 0 ? `${task}\n\n${budget}` : task;
+  if (briefing === undefined) return { system, task: whole };
+  return {
+    system: prompt("briefing", "system"),
+    task: prompt("briefing", "opening", { briefing, role: system, task: whole }),
+  };
 }
 
 /** Runs one call. A call that makes no sense becomes a result that the model can read. */

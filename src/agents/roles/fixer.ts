@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Attempt } from "../../core/attempt.js";
 import { describeLeftOut, isUnexpected } from "../../core/left-out.js";
 import { feedbackOn, scoreOf, type Verdict } from "../../core/verdict.js";
+import { changeOf } from "../briefing/change.js";
 import { codeAtFault } from "../briefing/code-at-fault.js";
 import { judgeCandidate, rejection } from "../judging/candidate.js";
 import type { RunContext } from "../loop/context.js";
@@ -19,10 +20,17 @@ const submission = z.object({
   title: z.string().optional(),
   keep: z.array(z.string()).optional(),
 });
-type Submission = z.infer<typeof submission>;
+const answer = submission.extend({ intended: z.boolean().optional() });
+type Submission = z.infer<typeof answer>;
 type Try = Pick<Attempt, "summary" | "title" | "verdict">;
 
 const submit = { name: "submit_patch", schema: submission };
+const submitOrAnswer = {
+  ...submit,
+  description: `${prompt("tools", submit.name)}\n- ${prompt("challenge", "intended")}`,
+  schema: answer,
+};
+const UNCHANGED = { text: "The patch was left as it was." };
 const MOST_RETURNS = 2;
 
 /** An agent starts from the base and the reproduction. A failing verdict goes back to it a few times. */
@@ -30,7 +38,7 @@ export const attempt: Pipeline["attempt"] = async (context, assignment, guidance
   let { judging, reproduction } = assignment;
   const { briefing } = assignment;
   const { number, intention, rework, dispute } = guidance;
-  const path = `attempt/${number}/fixer`;
+  const path = `${guidance.path ?? `attempt/${number}`}/fixer`;
   const start = rework?.patch ?? reproduction?.patch ?? "";
   const workspace = new Workspace(context.journal, () => openForWork(context, start));
   let tries: Try[] = [];
@@ -52,13 +60,17 @@ export const attempt: Pipeline["attempt"] = async (context, assignment, guidance
     });
     if (captured.kind === "refused")
       return rejection(context, { text: "The patch could not be taken.", output: captured.reason });
+    if (rework?.onIntended && captured.patch === start) return rejection(context, UNCHANGED);
     return judgeCandidate(context, judging, `${at}/verdict`, { ...captured, hadReproduction: true });
   }
 
-  async function review({ summary, title, keep = [] }: Submission, at: string): Promise<Review<null>> {
+  async function review({ summary, title, keep = [], intended }: Submission, at: string): Promise<Review<null>> {
     const verdict = await judgeWorkspace(at, keep);
     const repeated = tries.some((earlier) => isSame(earlier.verdict, verdict));
     tries.push({ summary, title: title?.trim() || null, verdict });
+    if (intended) rework?.onIntended?.();
+    const isAnswer = verdict.findings[0] === UNCHANGED || (intended && verdict.result === "failed");
+    if (isAnswer) return { kind: "accepted", result: null };
     const leftOut = describeLeftOut(verdict.leftOut);
     const isNews = !toldOfLeftOut && verdict.leftOut.some(isUnexpected);
     toldOfLeftOut ||= isNews;
@@ -75,10 +87,11 @@ export const attempt: Pipeline["attempt"] = async (context, assignment, guidance
   try {
     const settings = context.config.agents.fixer;
     const task = await taskFor(context, assignment, guidance);
-    const ending = await converse(context, {
+    const ending = await converse<Submission, null>(context, {
       path,
-      role: { name: "fixer", tools, submit },
+      role: { name: "fixer", tools, submit: rework?.onIntended ? submitOrAnswer : submit },
       settings,
+      briefing: briefing.text,
       task,
       images: briefing.images,
       workspace,
@@ -109,13 +122,12 @@ async function taskFor(
 ): Promise<string> {
   const suspects = report.locations.filter((path) => !reproduction?.files.includes(path));
   return prompt("fixer", "task", {
-    briefing: briefing.text,
     subjects: briefing.subjects.slice(0, 6),
     report,
     reproduction: reproduction && { ...reproduction, diff: diffOf(reproduction.patch) },
     sources: rework ? [] : await codeAtFault(context, suspects, report),
     intention,
     history,
-    rework: rework && { ...rework, diff: diffOf(rework.patch) },
+    rework: rework && { ...rework, diff: await changeOf(context, rework.patch, reproduction) },
   });
 }

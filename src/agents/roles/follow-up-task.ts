@@ -69,6 +69,7 @@ export async function taskText({ repository, base }: RunContext, task: FollowUpT
     report,
     diff: literal(textOf(await repository.diff(base, revisionBase.start)), 16_000),
     reproduction: revisionBase.frozen?.reproduction ?? null,
+    change: revisionBase.change ? { ...revisionBase.change, test: literal(revisionBase.change.test, 4000) } : null,
     discussion: discussion.slice(-15).map((comment) => said(comment, 2000)),
     conflicts: revisionBase.merging?.conflicts ?? [],
     failing: failing && literal(feedbackOn(failing, 6000), 8000),

@@ -66,12 +66,13 @@ export const report: Pipeline["report"] = async (context, briefing, baselines) =
   }
 
   try {
-    const task = prompt("reporter", "task", { briefing: briefing.text, ranking: briefing.ranking });
+    const task = prompt("reporter", "task", { ranking: briefing.ranking });
     const settings = context.config.agents.reporter;
     const ending = await converse(context, {
       path: "reporter",
       role: { name: "reporter", tools: toolkit(context, briefing), submit },
       settings,
+      briefing: briefing.text,
       task,
       images: briefing.images,
       workspace,

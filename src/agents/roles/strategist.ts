@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Attempt } from "../../core/attempt.js";
+import { standingIn } from "../../core/challenge.js";
 import { ExplainedError } from "../../core/errors.js";
 import type { Capped } from "../../core/ledger.js";
 import { clip, oneLine, some } from "../../core/text.js";
@@ -76,8 +77,17 @@ export function historyOf(attempts: Attempt[]): string {
       summary: summary && clip(summary, 400),
       stopped,
       files: some(paths, 8),
-      feedback: feedbackOn(verdict, 1400),
+      feedback: [feedbackOn(verdict, 1400), ...challengedWith(attempt)].join("\n\n"),
     });
   });
   return told.join("\n\n");
+}
+
+/** The tests that a challenge broke the attempt with, and how they fail. */
+function challengedWith({ challenge }: Attempt): string[] {
+  return (challenge?.findings ?? []).flatMap((finding) =>
+    standingIn(finding)
+      .slice(0, 1)
+      .map(({ message }) => [clip(finding.summary, 400), clip(finding.test, 1000), clip(message, 600)].join("\n")),
+  );
 }

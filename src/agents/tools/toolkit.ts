@@ -8,20 +8,23 @@ import { edit } from "./edit.js";
 import type { AnyTool } from "./tool.js";
 import { view } from "./view.js";
 
-const OWN_HANDS: AnyTool[] = [bash, edit, view];
+/** Every tool's description is paid for in every request, so `view` is offered only where there is something to view. */
+function ownHands(hasViewables: boolean): AnyTool[] {
+  return hasViewables ? [bash, edit, view] : [bash, edit];
+}
 
 /** The tools of an agent that works on the repository: its own, and `delegate` to reach the specialists. */
-export function toolkit({ config }: ModelContext, { text, specialists }: Briefing): AnyTool[] {
-  return [...OWN_HANDS, ...delegation(specialists, text, config.delegation.depth)];
+export function toolkit({ config }: ModelContext, { text, specialists, hasViewables }: Briefing): AnyTool[] {
+  return [...ownHands(hasViewables), ...delegation(specialists, text, config.delegation.depth)];
 }
 
 /** The general helper, and a specialist for each of the maintainers' roles. */
-export function specialistsOf(roles: Skill[]): Specialist[] {
+export function specialistsOf(roles: Skill[], hasViewables: boolean): Specialist[] {
   const helper = { name: "helper", description: prompt("delegation", "helper"), text: "" };
   return [helper, ...roles].map(({ name, description, text }) => ({
     name,
     description,
     system: prompt("delegation", "system", { text }),
-    tools: OWN_HANDS,
+    tools: ownHands(hasViewables),
   }));
 }

@@ -21,7 +21,7 @@ export async function fixCommand(target: string, options: FixOptions): Promise<v
       `${target} was not found. Check the address, and set GITHUB_TOKEN if the repository is private.`,
     );
   const { run, result } = await runHere({ ...named, forge, issue }, options);
-  const { outcome, attempts, spend, pullRequest, evidence } = result;
+  const { outcome, attempts, spend, pullRequest, evidence, challenge } = result;
   const cost = {
     usd: spend.usd,
     ...(spend.estimated && { estimated: true }),
@@ -32,7 +32,7 @@ export async function fixCommand(target: string, options: FixOptions): Promise<v
   };
   console.log(
     options.json
-      ? JSON.stringify({ outcome, attempts, cost, evidence, run, pull_request: pullRequest })
+      ? JSON.stringify({ outcome, attempts, cost, evidence, challenge, run, pull_request: pullRequest })
       : `${result.report}\n\n${result.cost}`,
   );
   process.exitCode = outcome === "fixed" ? 0 : 1;

@@ -120,6 +120,11 @@ const tuning = z.strictObject({
   usd_per_month: dollars(0, "US dollars for paid trials; 0 tunes from past runs' journals only."),
 });
 
+const challenge = z.strictObject({
+  rounds: z.int().min(0).max(10).default(1).describe("How often a passing patch is challenged; 0 turns it off."),
+  steps: z.int().min(1).default(15).describe("Model calls in one challenge."),
+});
+
 const evidence = z.strictObject({
   minutes: z
     .number()
@@ -142,6 +147,7 @@ export const configSchema = z.strictObject({
   delegation: delegationSchema.prefault({}),
   review: reviewSchema.prefault({}),
   browser: browserSchema.prefault({}),
+  challenge: challenge.prefault({}),
   evidence: evidence.prefault({}),
   pull_request: pullRequest.prefault({}),
   tuning: tuning.prefault({}),

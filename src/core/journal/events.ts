@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { challengeRoundSchema, challengeTrialSchema } from "../challenge.js";
 import type { Config } from "../config/schema.js";
 import { attempt, commandRun, leftOut, testRun, verdict } from "./judge-shapes.js";
 import { runResult } from "./result.js";
@@ -100,6 +101,12 @@ export const EVENTS = {
   "base-check": commandRun,
   "base-builds": z.array(commandRun),
   verdict,
+
+  // Challenging
+  challenge: challengeRoundSchema,
+  "challenge-trial": z.union([challengeTrialSchema, refusal]),
+  "joined-reproduction": reproduction,
+  "standing-change": texts,
 
   // Searching
   round: z.object({ first: number, intentions: texts }),

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Attempt } from "../attempt.js";
+import { challengeSchema, standingChangeSchema } from "../challenge.js";
 import { type Evidence, gatheredEvidenceSchema } from "../evidence.js";
 import { isLeftOutReason, type LeftOut } from "../left-out.js";
 import type { CaseResult, Measurements, SuiteResult } from "../measurements.js";
@@ -93,7 +94,7 @@ export const measurements = shapeOf<Measurements>()(
 export const verdict = shapeOf<Verdict>()(
   z.object({
     result: z.enum(["fixed", "unverified", "failed"]),
-    findings: z.array(z.object({ text, output: text.optional() })),
+    findings: z.array(z.object({ text, output: text.optional(), change: standingChangeSchema.optional() })),
     patch: text,
     tree: text,
     changes: z.array(fileChange),
@@ -111,6 +112,7 @@ export const attempt = shapeOf<Attempt>()(
     title: text.nullable(),
     verdict,
     stopped: z.union([capped, variant("out-of-steps", {}), variant("stuck", { reason: text })]).nullable(),
+    challenge: challengeSchema.optional(),
   }),
 );
 

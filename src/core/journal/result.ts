@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { challengeSchema, standingChangeSchema } from "../challenge.js";
 import { ENDINGS } from "../run.js";
 import { evidence } from "./judge-shapes.js";
 import { asks, cap, flag, issue, number, pullRequest, report, reproduction, spend, text, texts } from "./shapes.js";
@@ -9,6 +10,7 @@ const pullRequestHistory = z.object({
   report: report.nullable(),
   frozen: z.object({ reproduction, base: text, revised: flag.optional() }).nullable(),
   verified: flag,
+  change: standingChangeSchema.optional(),
   /** Who asked for the work. */
   starter: text.optional(),
 });
@@ -33,6 +35,8 @@ export const runResult = z.object({
   patch: text.nullable(),
   /** Present when a patch was tested. */
   evidence: evidence.optional(),
+  /** Present when the patch was challenged, or was meant to be. */
+  challenge: challengeSchema.optional(),
   pullRequest: pullRequest.nullable(),
   /** Present when the run opened or updated a pull request. */
   standing: pullRequestHistory.optional(),

@@ -90,6 +90,7 @@ export async function fixReported(
     earlier: dataOf(await earlier("end"), "end").flatMap(({ failedIntentions }) => failedIntentions),
     onAttempt: (attempt) =>
       update({ attempts: [...state.attempts.filter(({ number }) => number !== attempt.number), attempt] }),
+    onPassed: (best, reproduction) => update({ best, reproduction }),
     onNote,
   });
   update({ best });

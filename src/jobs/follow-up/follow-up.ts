@@ -72,6 +72,7 @@ async function work(services: Services, run: FollowUpRun): Promise<FollowUpEndin
   const revisionBase: RevisionBase = {
     ...(await revisionBaseAt({ repository: checkout.repository, base: checkout.commit }, head)),
     frozen: history.latest?.frozen ?? null,
+    change: history.latest?.change,
     steered: asks.instructions.length + asks.threads.length > 0,
   };
   facts.merging = revisionBase.merging;

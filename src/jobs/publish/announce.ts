@@ -4,7 +4,7 @@ import { dataOf } from "../../core/journal/events.js";
 import type { PullRequestHistory, RunResult } from "../../core/journal/result.js";
 import { spendOf } from "../../core/ledger.js";
 import { paragraphs } from "../../core/markdown/layout.js";
-import type { Verdict } from "../../core/verdict.js";
+import { standingChangeOf, type Verdict } from "../../core/verdict.js";
 import type { Job } from "../run/job.js";
 import type { ModelServices, RunServices } from "../run/services.js";
 import { type Conclusion, type FixState, STATUS_KEY } from "../run/state.js";
@@ -53,11 +53,11 @@ export async function billOf(
 
 export function pullRequestRecordOf(
   { issue, report, reproduction, base }: FixState,
-  { result }: Verdict,
+  verdict: Verdict,
   revised = false,
 ): PullRequestHistory {
   const frozen = reproduction && base && { reproduction, base: base.commit, revised };
-  return { issue, report, frozen, verified: result === "fixed" };
+  return { issue, report, frozen, verified: verdict.result === "fixed", change: standingChangeOf(verdict) };
 }
 
 /** How the run ended and what it cost, as data and in words. */
@@ -84,6 +84,7 @@ export async function writeUp(
     cost,
     patch,
     ...(measurements && { evidence: evidenceOf(measurements, state.best?.verdict.evidence) }),
+    ...(state.best?.challenge && { challenge: state.best.challenge }),
   };
 
   if (!("attempt" in conclusion)) {

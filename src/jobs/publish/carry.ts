@@ -3,6 +3,7 @@ import type { JudgingContext } from "../../agents/loop/context.js";
 import { ExplainedError } from "../../core/errors.js";
 import { code, codeList } from "../../core/markdown/safe.js";
 import type { Repository } from "../../core/ports/repository.js";
+import { standingChangeOf } from "../../core/verdict.js";
 import type { Testbed } from "../../judge/testbed.js";
 import { treeOf } from "../../judge/trees.js";
 import type { IssueJob, Progress } from "../run/job.js";
@@ -93,6 +94,7 @@ async function judgeAgain({ context: former, judged }: Carried, site: JudgingCon
     start: tree,
     merging: null,
     frozen: reproduction && { reproduction, base: former.base },
+    change: standingChangeOf(verdict),
     steered: false,
   };
   const keep = verdict.changes.map(({ path }) => path);

@@ -4,15 +4,16 @@ import { describeLeftOut } from "../../core/left-out.js";
 import { BODY_LIMIT, bullets, fitted, paragraphs } from "../../core/markdown/layout.js";
 import { block, prose } from "../../core/markdown/safe.js";
 import type { Measurements } from "../../core/measurements.js";
-import type { Verdict } from "../../core/verdict.js";
+import { standingChangeOf, type Verdict } from "../../core/verdict.js";
 import type { FixState } from "../run/state.js";
 import { attemptsTable } from "./attempts.js";
+import { challengeLines, changesOfBehaviour } from "./challenge.js";
 import { verdictLines } from "./check.js";
 import { evidenceLines } from "./evidence.js";
 import { headline } from "./headline.js";
 import { holdNote, withoutBanner } from "./hold.js";
 import { proof } from "./proof.js";
-import { region, withRegions } from "./regions.js";
+import { hasRegion, region, withRegions } from "./regions.js";
 import { bugReport, describeChange, noteList } from "./sections.js";
 import { filledIn } from "./template.js";
 import { votesTable } from "./votes.js";
@@ -54,7 +55,7 @@ function measured(
 /** `branch` is null when the patch is handed over as a file. */
 export function renderPullRequest(
   state: FixState,
-  { summary, verdict, votes }: Attempt,
+  { summary, verdict, votes, challenge }: Attempt,
   branch: string | null,
 ): string {
   const { issue, report } = state;
@@ -70,9 +71,10 @@ export function renderPullRequest(
       summary === null ? "The fixer was stopped before it could describe its change." : prose(summary, 5000),
       part("changes"),
     ),
-    proof: paragraphs(`${level} Proof`, part("proof")),
+    proof: paragraphs(`${level} Proof`, part("proof"), challengeLines(challenge)),
   };
-  const opening = [answers.issue, part("verdict")];
+  const change = changesOfBehaviour(challenge, verdict.tree);
+  const opening = [answers.issue, part("verdict"), change && branch ? region("behaviour", change) : change];
   const filled = template && paragraphs(filledIn(template, answers), TEMPLATE_NOTE);
   const fits = filled && paragraphs(...opening, filled, part("tree")).length <= BODY_LIMIT;
   return fitted(
@@ -93,7 +95,8 @@ const TEMPLATE_NOTE =
 
 /** The body as people have left it, with a follow-up's measurements in place of the earlier ones. */
 export function revisePullRequest(former: string, state: FixState, verdict: Verdict): string {
-  const body = withoutBanner(former);
+  const isMended = hasRegion(former, "behaviour") && !standingChangeOf(verdict);
+  const body = withRegions(withoutBanner(former), isMended ? { behaviour: "" } : {});
   const parts = measured(state, verdict, state.branch);
   const changes = paragraphs("With the commits that have followed, this pull request changes:", parts.changes);
   const whole = withRegions(body, { ...parts, changes, proof: paragraphs(parts.proof, ...noteList(state.notes)) });

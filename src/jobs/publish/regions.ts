@@ -9,6 +9,10 @@ export function region(name: string, text: string): string {
   return paragraphs(opening(name), text, closing(name));
 }
 
+export function hasRegion(body: string, name: string): boolean {
+  return body.includes(opening(name));
+}
+
 /** The body with these regions rewritten, and all else as it was. One that somebody has removed goes at the end. */
 export function withRegions(body: string, regions: Record<string, string>): string {
   return Object.entries(regions).reduce((text, [name, content]) => {

@@ -40,4 +40,5 @@ test("it replays", async () => {
   writeFileSync(issue, `# ${CART_ISSUE.title}\n\n${CART_ISSUE.body}\n`);
   const { stdout } = await runCli(["fix", makeRepository(CART).dir, "--issue", issue, "--replay", FILE, "--json"]);
   expect(JSON.parse(stdout)).toMatchObject({ outcome: "fixed", evidence: { test_files: { ran: 2, total: 2 } } });
+  expect(JSON.parse(stdout).challenge.undone).toContain("the replayed journal has no challenge");
 });

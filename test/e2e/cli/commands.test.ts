@@ -33,7 +33,7 @@ describe("fix-me fix", () => {
 
     expect(run.status).toBe(0);
     const result = JSON.parse(run.stdout);
-    expect(result).toMatchObject({ outcome: "fixed", attempts: 1, cost: { calls: 4 } });
+    expect(result).toMatchObject({ outcome: "fixed", attempts: 1, cost: { calls: 5 }, challenge: { rounds: 1 } });
     expect(Math.min(result.cost.usd, result.cost.input_tokens, result.cost.output_tokens)).toBeGreaterThan(0);
     expect(run.stderr).toMatch(/reproducing the issue[\s\S]*edit src\/cart.js[\s\S]*verdict: fixed/);
     expect(readdirSync(out)).toEqual(["cost.md", "journal.jsonl", "patch.diff", "report.md", "run.html"]);

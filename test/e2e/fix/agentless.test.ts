@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import type { FakeReply, SeenRequest } from "../../support/provider.js";
 import { type RunOptions, runFix } from "../../support/run.js";
 import { CART, EMPTY_CART_TEST, nodeTest } from "../../support/samples.js";
-import { call, roleOf, textOf } from "../../support/script.js";
+import { call, create, roleOf, textOf } from "../../support/script.js";
 
 const change = (search: string, replace: string, summary?: string) =>
   call("submit_edits", { edits: [{ path: "src/cart.js", search, replace }], summary });
@@ -74,7 +74,7 @@ describe("the Agentless pipeline", () => {
     expect(run.report).toContain("This patch has 3 votes of 6 samples.");
     expect(run.report).toMatch(/no usable edit \| 1 \|\n.*did not parse.* 1 \|[\s\S]*Outvoted.* 1 \|/);
     expect(run.report).not.toContain("| 0 |");
-    expect(run.cost).toMatch(/\| agentless-tests \| `gpt-4.1` \| 3 \|/);
+    expect(run.cost).toMatch(/\| agentless-tests \| `gpt-4.1` \| 2 \|/);
     expect(run.requests.filter(({ body, tools }) => "temperature" in body || tools.length > 1)).toEqual([]);
     expect(textOf(run.requestsOf("reproduction")[0] as SeenRequest)).toContain('<example path="test/cart.test.js">');
 
@@ -98,6 +98,36 @@ describe("the Agentless pipeline", () => {
     expect(run.diff.toString()).toContain("sum + price, 0)");
     expect(run.diff.toString().match(/^\+\/\/ tidy$/gm)).toHaveLength(2);
     expect(run.report).toMatch(/other tests or checks \| 2 \|\n.*the reproduction \| 1 \|[\s\S]*\*\*1\*\*/);
+  });
+
+  test.each([
+    { samples: [MENDS, MENDS, MENDS], drawn: 3 },
+    { samples: [MISSES, MISSES, MISSES, MISSES, MISSES, MENDS], drawn: 6 },
+  ])("stops at half of its samples only if they agree on a patch that passes: $drawn", async ({ samples, drawn }) => {
+    const run = await runAgentless({ script: { edits: bySample(...samples) } });
+    expect([run.outcome, run.requestsOf("edits").length]).toEqual(["fixed", drawn]);
+  });
+
+  test("mends what a challenge finds by sampling again", async () => {
+    const tests = nodeTest({ "a refund counts": "assert.equal(total([-2]), -2);" });
+    const reproduction = { files: ["test/refund.test.js"], command: "node --test test/refund.test.js" };
+    const run = await runAgentless({
+      config: { challenge: { rounds: 1 }, agentless: { patch_samples: 1, reproduction_samples: 1 } },
+      script: {
+        edits: bySample(guard("if (!(prices[0] > 0)) return 0;"), MENDS),
+        challenge: [
+          create("test/refund.test.js", tests),
+          call("submit_challenge", { status: "found", summary: "Refunds vanish.", reproduction }),
+        ],
+      },
+    });
+    expect([run.outcome, ...run.changed]).toEqual([
+      "fixed",
+      "src/cart.js",
+      "test/empty.test.js",
+      "test/refund.test.js",
+    ]);
+    expect(run.diff.toString()).toContain("sum + price, 0)");
   });
 
   test("is wrapped by a search, which finds locations once", async () => {

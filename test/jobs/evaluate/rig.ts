@@ -60,7 +60,7 @@ export function evaluation(repository = makeRepository(CART)) {
 
   async function evaluate(rows: object[], { config, script, respond, env, terminal, ...options }: Sitting = {}) {
     writeFileSync(file, rows.map((row) => JSON.stringify(row)).join("\n"));
-    writeFileSync(settings, stringify({ search: { method: "none" }, ...config }));
+    writeFileSync(settings, stringify({ search: { method: "none" }, challenge: { rounds: 0 }, ...config }));
     const stop = new AbortController();
     const model = scripted({ ...CART_SCRIPT, ...script });
     const provider = await startProvider((request) => respond?.(request, () => stop.abort()) ?? model(request));

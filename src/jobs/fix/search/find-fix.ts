@@ -1,5 +1,4 @@
 import type { RunContext } from "../../../agents/loop/context.js";
-import type { Pipeline } from "../../../agents/pipeline.js";
 import { historyOf } from "../../../agents/roles/strategist.js";
 import type { Attempt } from "../../../core/attempt.js";
 import { spendOf } from "../../../core/ledger.js";
@@ -13,12 +12,11 @@ import { treeOf } from "../../../judge/trees.js";
 import { searchIntentions } from "../../../search/intention.js";
 import { seeded } from "../../../search/random.js";
 import { resample } from "../../../search/resample.js";
-import { select } from "../../../search/select.js";
-import type { Objective, Trial } from "../../../search/trials.js";
+import type { Objective } from "../../../search/trials.js";
 import { Allowance, entriesOf } from "./allowance.js";
+import { Choice, type ChoiceRequest, type Tried } from "./choice.js";
 import { decoderFor } from "./decoders.js";
-import type { Dispute } from "./dispute.js";
-import { review } from "./review.js";
+import { reasonToDoWithout } from "./doing-without.js";
 
 /** What a search needs beyond the model. Each is loaded on first use. */
 export interface SearchAids {
@@ -32,17 +30,12 @@ export interface CostedAttempt extends Attempt {
   usd: number | null;
 }
 
-export interface FixRequest {
-  pipeline: Pipeline;
-  /** Holds the assignment, which a dispute may change. */
-  dispute: Dispute;
+export interface FixRequest extends Omit<ChoiceRequest, "onAttempt"> {
   aids: SearchAids;
   /** Intentions that earlier runs on this issue tried in vain. */
   earlier: string[];
   /** Told at once, so that a run which is cut short can still say what it tried; and again if it is judged again. */
   onAttempt(attempt: CostedAttempt): void;
-  /** Something that the maintainer should know, as Markdown. */
-  onNote(note: string): void;
 }
 
 export interface FoundFix {
@@ -51,29 +44,22 @@ export interface FoundFix {
   cap: Cap | null;
 }
 
-type Tried = Attempt & Trial;
-
 /** For an unguided attempt after the first, which at temperature 0 would only repeat it. */
 const RESAMPLING_TEMPERATURE = 0.8;
 
 /** Makes attempts until one passes or the search is over, and chooses among them. */
 export async function findFix(context: RunContext, request: FixRequest): Promise<FoundFix> {
   const allowance = new Allowance(context);
-  const onAttempt = (attempt: Attempt): Promise<void> => tellOf(context, request, attempt);
-  const tried: Tried[] = [];
-  for (const trial of await search(context, request, allowance)) {
-    const attempt = await request.dispute.upToDate(trial);
-    if (attempt !== trial) await onAttempt(attempt);
-    tried.push({ ...trial, ...attempt });
-  }
-
-  const tied = select(tried);
-  if (tied[0].verdict.result === "failed") return { best: tied[0], cap: allowance.cap };
-  const { pipeline, dispute, onNote } = request;
-  const next = Math.max(...tried.map(({ number }) => number)) + 1;
-  const best = await review(context, { pipeline, assignment: dispute.assignment, next, onAttempt, onNote }, tied);
+  const choice = new Choice(context, { ...request, onAttempt: (attempt) => tellOf(context, request, attempt) });
+  const tried = await search(context, request, allowance, choice).catch((error: unknown) => {
+    if (!choice.challenges) throw error;
+    const why = prose(reasonToDoWithout(context.signal, error), 600);
+    request.onNote(`The search for a patch without the change of behaviour was cut short. ${why}`);
+    return [];
+  });
+  const best = choice.challenges?.best ?? (await choice.among(tried));
   // A patch that passes needed nothing more, unless the cap cut its own attempt short.
-  return { best, cap: capOf(best) };
+  return { best, cap: best.verdict.result === "failed" ? allowance.cap : capOf(best) };
 }
 
 async function tellOf({ ledger }: RunContext, { onAttempt }: FixRequest, attempt: Attempt): Promise<void> {
@@ -81,10 +67,10 @@ async function tellOf({ ledger }: RunContext, { onAttempt }: FixRequest, attempt
   onAttempt({ ...attempt, usd: spendOf(entriesOf(attempt, entries)).usd });
 }
 
-function search(context: RunContext, request: FixRequest, allowance: Allowance): Promise<Tried[]> {
+function search(context: RunContext, request: FixRequest, allowance: Allowance, choice: Choice): Promise<Tried[]> {
   const { config, base, issue } = context;
   const { dispute, aids, earlier, onNote } = request;
-  const objective = objectiveOf(context, request, allowance);
+  const objective = objectiveOf(context, request, allowance, choice);
   // With no reproduction there is nothing to climb.
   if (config.search.method === "none" || !dispute.assignment.reproduction)
     return resample(objective, { ...config.search, bootstrap: 1, rounds: 0 });
@@ -103,21 +89,24 @@ function search(context: RunContext, request: FixRequest, allowance: Allowance):
   });
 }
 
-function objectiveOf(context: RunContext, request: FixRequest, allowance: Allowance): Objective<Tried> {
+function objectiveOf(context: RunContext, request: FixRequest, allowance: Allowance, choice: Choice): Objective<Tried> {
   const { pipeline, dispute } = request;
   const { rootCause, summary, title } = dispute.assignment.report;
   return {
     affordable: (wanted, earlier) => allowance.affordable(wanted, earlier),
-    async attempt(number, intention, earlier) {
+    confirm: (wave, earlier) => choice.confirm(wave, earlier),
+    async attempt(place, intention, earlier) {
+      const number = place + choice.reworks;
+      const wanted = choice.challenges?.wanted;
       const guidance = {
         number,
         intention,
         history: intention ? historyOf(earlier) : "",
-        dispute: dispute.offerTo(number),
+        dispute: wanted ? undefined : dispute.offerTo(number),
       };
       const attempt = await pipeline.attempt(
         { ...(number > 1 && !intention ? varied(context) : context), journal: context.journal.forAttempt(number) },
-        dispute.assignment,
+        wanted ?? dispute.assignment,
         guidance,
       );
       await tellOf(context, request, attempt);

@@ -4,12 +4,11 @@ import { prompt } from "../../../agents/loop/prompts.js";
 import type { Assignment, Pipeline } from "../../../agents/pipeline.js";
 import { breakTie } from "../../../agents/roles/tie-break.js";
 import type { Attempt } from "../../../core/attempt.js";
-import { ExplainedError, rethrowOutage } from "../../../core/errors.js";
 import { folded, paragraphs } from "../../../core/markdown/layout.js";
 import { code, prose } from "../../../core/markdown/safe.js";
-import { Interrupted } from "../../../core/run.js";
 import { count, oneLine } from "../../../core/text.js";
 import type { Verdict } from "../../../core/verdict.js";
+import { reasonToDoWithout } from "./doing-without.js";
 
 export interface ReviewRequest {
   pipeline: Pipeline;
@@ -37,11 +36,7 @@ export async function review(
     return context.config.review.method === "none" ? chosen : await discussAndRework(context, request, chosen);
   } catch (error) {
     // A patch that has passed is not lost because the time or a sandbox ran out on an opinion of it.
-    const cause: unknown = context.signal.aborted ? context.signal.reason : error;
-    rethrowOutage(cause);
-    const isLate = cause instanceof Interrupted && cause.interruption.kind === "capped";
-    if (!isLate && !(cause instanceof ExplainedError)) throw error;
-    const why = isLate ? "The run's time was up." : prose(cause.message, 600);
+    const why = prose(reasonToDoWithout(context.signal, error), 600);
     request.onNote(`The agents' review was cut short, so the patch is as it was before it. ${why}`);
     return chosen;
   }

@@ -10,22 +10,20 @@ const CHART = new URL("../docs/search.svg", import.meta.url);
 
 /**
  * The real optimiser against two baselines, at equal attempts, on synthetic landscapes. Every draw is seeded.
- * `--part tuning` has draws of its own, so that the rules are never fitted to those that are reported.
+ * Each `--part` has draws of its own. The rules are chosen on `--part tuning`, so never on those that are reported.
  */
 const search: Benchmark = async ({ part }, print) => {
-  const isTuning = part === "tuning";
   const results = new Map<string, Solved[]>();
   for (const [landscape, draw] of Object.entries(LANDSCAPES)) {
     const contests: Solved[] = [];
     for (let at = 0; at < DRAWS; at++) {
-      const seed = `${isTuning ? "tuning" : "fresh"} ${landscape} ${at}`;
+      const seed = `${part ?? "fresh"} ${landscape} ${at}`;
       contests.push(await contest(draw(seeded(seed)), seed));
     }
     results.set(landscape, contests);
     print({ landscape, ...compare(contests), by_round: curvesOf(contests) });
   }
-  if (!isTuning)
-    writeFileSync(CHART, chart([...results].map(([landscape, contests]) => [landscape, curvesOf(contests)])));
+  if (!part) writeFileSync(CHART, chart([...results].map(([landscape, contests]) => [landscape, curvesOf(contests)])));
 
   const summary = compare(["smooth", "plateau"].flatMap((landscape) => results.get(landscape) ?? []));
   const ratio = rounded(summary.intention / Math.max(summary.resample, summary.random));

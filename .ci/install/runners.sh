@@ -12,6 +12,8 @@ export FIX_ME_TEST_RUNNERS=${FIX_ME_TEST_RUNNERS:-/opt/fix-me-runners}
   [ -x python-old/bin/pytest ] || python-old/bin/python -m pip install -q pytest==4.6.11
   [ -x python-new/bin/python ] || python3 -m venv python-new
   [ -x python-new/bin/mypy ] || python-new/bin/python -m pip install -q pytest pytest-xdist syrupy mypy
+  [ -x python-new/bin/coverage ] || python-new/bin/python -m pip install -q coverage
+  [ -x python-3.13/bin/python ] || micromamba create -qy -p "$PWD/python-3.13" -c conda-forge python=3.13
   [ -x js/node_modules/.bin/pyright ] ||
     npm install --silent --ignore-scripts --prefix js jest@26 mocha@8 vitest@1 pyright@1 tape@5
   # tap 16 starts in a fraction of the time that later releases take.

@@ -4,6 +4,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { text } from "node:stream/consumers";
 import { stringify } from "yaml";
+import type { Evidence } from "../../src/core/evidence.js";
 import { startProvider } from "../../test/support/provider.js";
 import { bash, call, scripted, submitPatch } from "../../test/support/script.js";
 import type { BenchmarkOptions } from "../benchmark.js";
@@ -20,7 +21,7 @@ export interface Replayed {
   outcome: string;
   seconds: number;
   /** What `--json` printed as `evidence`, if anything. */
-  evidence?: { test_files: { ran: number; total: number } | null };
+  evidence?: Evidence;
 }
 
 /** This checkout, and the one that `--beside` names. */

@@ -1,6 +1,7 @@
 import type { EnvironmentPlan } from "../core/environment-plan.js";
 import type { Grammar } from "../core/ports/syntax.js";
 import type { Toolchain } from "../core/toolchains.js";
+import type { EvidenceRules } from "./evidence-rules.js";
 import type { Folder } from "./folder.js";
 import type { Language } from "./imports/language.js";
 import type { FailureWording, FileKinds, Packaging, SyntaxTool, TestFileRules } from "./knowledge.js";
@@ -54,6 +55,8 @@ export interface Ecosystem extends ProjectKind {
   grammars: Grammar[];
   /** Without this, a change to any of its sources may affect every test. */
   imports?: Language;
+  /** Without this, coverage and mutants of its sources are "not measured". */
+  evidence?: EvidenceRules;
   /** Null when no tool of its own can speak for this file. `files` are the repository's. */
   syntaxToolFor?(path: string, text: string, files: string[]): SyntaxTool | null;
 }

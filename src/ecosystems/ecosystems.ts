@@ -1,5 +1,6 @@
 import { cmake } from "./cmake/cmake.js";
 import type { Ecosystem } from "./ecosystem.js";
+import type { EvidenceRules } from "./evidence-rules.js";
 import { go } from "./go/go.js";
 import { gradle } from "./jvm/gradle.js";
 import { maven } from "./jvm/maven.js";
@@ -17,3 +18,7 @@ export function fromEach<T>(pick: (ecosystem: Ecosystem) => T | T[] | undefined)
 
 export const GRAMMARS = fromEach(({ grammars }) => grammars);
 export const TOOLCHAINS = fromEach(({ toolchain }) => toolchain);
+
+export function evidenceRulesFor(path: string): EvidenceRules | undefined {
+  return fromEach(({ evidence }) => evidence).find(({ files }) => files.test(path));
+}

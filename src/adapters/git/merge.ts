@@ -5,6 +5,11 @@ export async function parentsOf(dir: string, commit: string): Promise<string[]> 
   return lines(await git(dir, ["log", "-1", "--format=%P", "--end-of-options", commit, "--"]), " ");
 }
 
+export async function firstParents(dir: string, commit: string, limit: number, paths: string[]): Promise<string[]> {
+  const args = ["rev-list", "--first-parent", `--max-count=${limit}`, "--end-of-options", commit, "--", ...paths];
+  return lines(await git(dir, args, { env: { GIT_LITERAL_PATHSPECS: "1" } }));
+}
+
 export function mergeBase(dir: string, one: string, other: string): Promise<string | null> {
   return git(dir, ["merge-base", "--end-of-options", one, other]).catch(orNull);
 }

@@ -3,7 +3,7 @@ import type { PastCommit, Repository } from "../../core/ports/repository.js";
 import { readBlobs } from "./blobs.js";
 import { git, gitBytes, orNull } from "./command.js";
 import { exportCommit } from "./export.js";
-import { merge, mergeBase, parentsOf } from "./merge.js";
+import { firstParents, merge, mergeBase, parentsOf } from "./merge.js";
 import { apply, changes, listFiles, overlay, treeOf, write } from "./trees.js";
 
 const DIFF = ["diff-tree", "-p", "--binary", "--no-renames", "--no-ext-diff", "--no-textconv", "--end-of-options"];
@@ -43,6 +43,7 @@ export function gitRepository(gitDir: string): Repository {
     write: (tree, files) => write(gitDir, tree, files),
     changes: memoised(KEPT, byIds, (from, to) => changes(gitDir, from, to)),
     diff: memoised(KEPT, byIds, (from, to) => gitBytes(gitDir, [...DIFF, from, to])),
+    firstParents: (commit, limit, paths) => firstParents(gitDir, commit, limit, paths),
     parentsOf: (commit) => parentsOf(gitDir, commit),
     mergeBase: (one, other) => mergeBase(gitDir, one, other),
     merge: (ours, theirs) => merge(gitDir, ours, theirs),

@@ -8,6 +8,7 @@ const COLOURS: Record<string, string> = {
   model: "model",
   tool: "tool",
   verdict: "judge",
+  evidence: "judge",
   reproduction: "judge",
   "base-tests": "judge",
   fault: "fault",

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { challengeRoundSchema, challengeTrialSchema } from "../challenge.js";
 import type { Config } from "../config/schema.js";
+import { gatheredEvidenceSchema } from "../evidence.js";
 import { attempt, commandRun, leftOut, testRun, verdict } from "./judge-shapes.js";
 import { runResult } from "./result.js";
 import {
@@ -101,6 +102,7 @@ export const EVENTS = {
   "base-check": commandRun,
   "base-builds": z.array(commandRun),
   verdict,
+  evidence: gatheredEvidenceSchema,
 
   // Challenging
   challenge: challengeRoundSchema,

@@ -67,6 +67,8 @@ export interface Repository {
   changes(from: string, to: string): Promise<FileChange[]>;
   /** A binary diff without renames, which `git apply` takes. */
   diff(from: string, to: string): Promise<Uint8Array>;
+  /** The commit, its first parent and so on. With `paths`, only those that differ from that parent in one of them. */
+  firstParents(commit: string, limit: number, paths: string[]): Promise<string[]>;
   parentsOf(commit: string): Promise<string[]>;
   /** Null for commits with no ancestor in common. */
   mergeBase(one: string, other: string): Promise<string | null>;

@@ -6,6 +6,7 @@ import { wholeCheck } from "../file-by-file.js";
 import type { Folder } from "../folder.js";
 import { habitsOf } from "../habits.js";
 import { pinnedVersion, versionNumber } from "../pinned-version.js";
+import { goEvidence } from "./evidence.js";
 import { failures } from "./failures.js";
 import { files, testFiles } from "./files.js";
 import { goImports } from "./imports.js";
@@ -29,6 +30,7 @@ export const go: Ecosystem = {
   toolchain: { homes: { GOROOT: null } },
   grammars: [{ name: "go", endings: [".go"], needsFinalNewline: true }],
   imports: goImports,
+  evidence: goEvidence,
   syntaxToolFor: (path) =>
     path.endsWith(".go") ? { name: "`gofmt`", command: 'gofmt -e < "$text" > /dev/null', valid: "package a\n" } : null,
 };

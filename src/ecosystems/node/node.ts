@@ -5,6 +5,7 @@ import { type Ecosystem, joinSearchPaths, type ProjectPlan } from "../ecosystem.
 import type { Folder } from "../folder.js";
 import { pinnedVersion, versionNumber } from "../pinned-version.js";
 import { checksOf } from "./checks.js";
+import { nodeEvidence } from "./evidence.js";
 import { failures } from "./failures.js";
 import { files, testFiles } from "./files.js";
 import { nodeImports } from "./imports.js";
@@ -56,6 +57,7 @@ export const node: Ecosystem = {
   toolchain: { certificateVariables: ["NODE_EXTRA_CA_CERTS"] },
   grammars,
   imports: nodeImports,
+  evidence: nodeEvidence,
   syntaxToolFor,
 };
 

@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import { shellWord } from "../../core/shell.js";
 import { type Ecosystem, joinSearchPaths, type ProjectPlan } from "../ecosystem.js";
 import type { Folder } from "../folder.js";
+import { pythonEvidence } from "./evidence.js";
 import { failures } from "./failures.js";
 import { files, testFiles } from "./files.js";
 import { pythonImports } from "./imports.js";
@@ -65,6 +66,7 @@ export const python: Ecosystem = {
   },
   grammars: [{ name: "python", endings: [".py", ".pyi"], isIndented: true }],
   imports: pythonImports,
+  evidence: pythonEvidence,
   // A stub is read by type checkers, which know newer syntax than the installed Python may.
   syntaxToolFor: (path) =>
     path.endsWith(".py")

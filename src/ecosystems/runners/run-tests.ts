@@ -62,7 +62,7 @@ export async function runTests(sandbox: Sandbox, command: string, timeoutSeconds
 let probes: Promise<Map<string, string>> | undefined;
 
 /** The text of every file here that is no TypeScript, by its path. */
-function probeFiles(): Promise<Map<string, string>> {
+export function probeFiles(): Promise<Map<string, string>> {
   probes ??= readdir(SOURCES, { recursive: true }).then(async (names) => {
     const scripts = names.filter((name) => !["", ".ts", ".pyc"].includes(extname(name))).sort();
     const texts = await Promise.all(scripts.map((name) => readFile(join(SOURCES, name), "utf8")));
@@ -74,7 +74,9 @@ function probeFiles(): Promise<Map<string, string>> {
 /** As one script, since each call into a sandbox costs more than all these files do. Gives their seal. */
 async function installProbes(sandbox: Sandbox, folder: string): Promise<string> {
   const script = ["set -e", `cd ${shellWord(folder)}`];
-  const files = [...(await probeFiles())].filter(([name]) => basename(name) !== "gather.sh");
+  const files = [...(await probeFiles())].filter(
+    ([name]) => basename(name) !== "gather.sh" && !name.startsWith("coverage/"),
+  );
   script.push(`mkdir -p ${[...new Set(files.map(([name]) => shellWord(dirname(name))))].join(" ")}`);
   for (const [name, text] of files) script.push(`printf %s ${shellWord(text)} > ${shellWord(name)}`);
   script.push(`source probes/prepare.sh ${PROGRAMS.join(" ")}`, "source probes/seal.sh", "seal");

@@ -1,5 +1,6 @@
 import type { RunResult } from "../../core/journal/result.js";
 import { capPassed } from "../../core/ledger.js";
+import { withEvidence } from "../../judge/evidence/gather.js";
 import { writeUp } from "../publish/announce.js";
 import { deliver, hasPaid, refuseForeignCommits } from "../publish/deliver.js";
 import { isHeldFor } from "../publish/hold.js";
@@ -50,10 +51,12 @@ async function work(services: Services, job: IssueJob, progress: Progress<FixSta
 
   update({ stage: "report" });
   const { aids } = services;
-  const conclusion = await investigate(context, { checkout, forge, aids, earlier: run.earlier, progress });
-  if (conclusion.outcome !== "fixed" && conclusion.outcome !== "unverified") return conclusion;
+  const found = await investigate(context, { checkout, forge, aids, earlier: run.earlier, progress });
+  if (found.outcome !== "fixed" && found.outcome !== "unverified") return found;
 
-  update({ stage: "publish", template: await readTemplate(checkout) });
+  const request = { verdict: found.attempt.verdict, reproduction: state.reproduction, ...config.evidence };
+  const conclusion = { ...found, attempt: { ...found.attempt, verdict: await withEvidence(context, request) } };
+  update({ stage: "publish", best: conclusion.attempt, template: await readTemplate(checkout) });
   await keepInHand(journal, state, conclusion);
   return deliver(services, job, progress, onBase, conclusion);
 }

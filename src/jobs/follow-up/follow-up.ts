@@ -11,6 +11,7 @@ import type { RunResult } from "../../core/journal/result.js";
 import { code } from "../../core/markdown/safe.js";
 import type { Checkout } from "../../core/ports/forge.js";
 import type { Baselines } from "../../judge/baseline.js";
+import { withEvidence } from "../../judge/evidence/gather.js";
 import { ensurePromoted } from "../promote/promote.js";
 import { type Carried, carryOntoBase, NotCarried } from "../publish/carry.js";
 import { CHECK_NAME, showVerdict } from "../publish/check.js";
@@ -87,8 +88,9 @@ async function work(services: Services, run: FollowUpRun): Promise<FollowUpEndin
 
   return withBaselines(await setUp(services, job, run, checkout), async (context, baselines) => {
     update({ stage: "fix", report: history.latest?.report ?? null });
-    const judged = await change(run, context, baselines, { checkout, revisionBase, asks });
-    if ("outcome" in judged) return judged;
+    const changed = await change(run, context, baselines, { checkout, revisionBase, asks });
+    if ("outcome" in changed) return changed;
+    const judged = { ...changed, verdict: await withEvidence(context, { ...changed, ...job.config.evidence }) };
     facts.judged = judged;
     if (judged.verdict.result === "failed") return { outcome: "not_fixed" };
 

@@ -4,6 +4,7 @@ import { code, codeList } from "../../core/markdown/safe.js";
 import type { ChangeSource } from "../../core/ports/change.js";
 import { isLockfile } from "../../ecosystems/leftovers.js";
 import { FIX_ME_SETTINGS } from "../../judge/affected/preloads.js";
+import { withEvidence } from "../../judge/evidence/gather.js";
 import { reportOnly } from "../publish/announce.js";
 import { executeRun } from "../run/execute.js";
 import type { Job, Progress } from "../run/job.js";
@@ -78,7 +79,9 @@ async function judge(
   const site = await setUpTestbed(services, job, progress, { ...target, ...base });
   update({ stage: "test" });
   const verdict = await withBaselines(site, (testbed, baselines) =>
-    journal.step("verdict", "verdict", async () => (await judgeChange(testbed, baselines, { head })).verdict),
+    journal.step("verdict", "verdict", async () =>
+      withEvidence(testbed, { ...(await judgeChange(testbed, baselines, { head })), ...config.evidence }),
+    ),
   );
 
   const paths = verdict.changes.map(({ path }) => path);

@@ -48,6 +48,23 @@ test("uncommitted work on a branch is proved with no model, under the base's set
   expect(readdirSync(out).sort()).toEqual(["cost.md", "journal.jsonl", "report.md", "run.html"]);
 });
 
+test("a change gets its evidence, with the commit that brought the bug", async () => {
+  const repository = makeRepository({
+    ...CART,
+    "src/cart.js": MENDED,
+    ".github/fix-me.yml": "evidence: { minutes: 20 }",
+  });
+  const broke = repository.commit({ "src/cart.js": CART["src/cart.js"] });
+  const guarded = MENDED.replace("  return", "  if (!prices) {\n    return 0;\n  }\n  return");
+  repository.commit({ "src/cart.js": guarded, "test/empty.test.js": EMPTY_CART_TEST });
+  const { stdout } = await runCli(["verify", repository.dir, "--base", "HEAD~1", "--json"]);
+  expect(JSON.parse(stdout)).toMatchObject({
+    outcome: "proved",
+    evidence: { uncovered: [{ path: "src/cart.js", lines: [3] }], unneeded: [], survivors: [], introduced_by: broke },
+    report: expect.stringContaining("No test runs `src/cart.js:3`"),
+  });
+});
+
 test("--head judges a commit and not the work tree, and exits 1 when that is broken", async () => {
   const repository = makeRepository({ ...CART, ...QUIET });
   const head = repository.commit({ "src/cart.js": MENDED.replace(", 0)", ", 1)") });

@@ -76,5 +76,7 @@ function attach() {
   watchForEmitters();
 }
 
+// The command may have replaced NODE_OPTIONS, and only this probe is put back there.
+if (process.env.FIX_ME_COVERAGE) require(join(process.env.FIX_ME_COVERAGE, "node.cjs"));
 // Mocha's parallel workers report through their parent.
 if (isMainThread && !process.env.MOCHA_WORKER_ID) attach();

@@ -71,4 +71,7 @@ BEFORE_IMPORT["tox"] = pass_through_tox
 sys.meta_path.insert(0, ImportWatcher())
 # A script that starts the runner, such as tox, needs the launcher that was taken off its PATH.
 os.environ["PATH"] = os.path.join(fix_me_report.PROBES, "bin") + os.pathsep + os.environ.get("PATH", os.defpath)
+# The command may have replaced PYTHONPATH, and only this probe is put back there.
+if "FIX_ME_COVERAGE" in os.environ:
+    sys.path.insert(0, os.path.join(os.environ["FIX_ME_COVERAGE"], "python"))
 hand_over()

@@ -11,6 +11,8 @@ interface Row {
   commit: string;
   command: string;
   test_files?: string[];
+  /** The tests lie inside `test_files`, which hold part of the fix too. */
+  inline?: boolean;
 }
 
 /** A real bug-fix commit, split into what a perfect reporter and a perfect fixer would write. */
@@ -64,7 +66,7 @@ function checkOut(row: Row, subject: string, dir: string): RealFix {
     .split("\0")
     .filter(Boolean);
   const testFiles = row.test_files ?? paths.filter(isTestFile);
-  const sourceFiles = paths.filter((path) => !testFiles.includes(path));
+  const sourceFiles = paths.filter((path) => row.inline || !testFiles.includes(path));
   const message = git(dir, "log", "-1", "--format=%B", commit).toString();
   return {
     ...row,

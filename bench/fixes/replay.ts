@@ -5,6 +5,7 @@ import { join, resolve } from "node:path";
 import { text } from "node:stream/consumers";
 import { stringify } from "yaml";
 import type { Evidence } from "../../src/core/evidence.js";
+import { shellWord } from "../../src/core/shell.js";
 import { startProvider } from "../../test/support/provider.js";
 import { bash, call, scripted, submitPatch } from "../../test/support/script.js";
 import type { BenchmarkOptions } from "../benchmark.js";
@@ -51,9 +52,11 @@ export async function replay(
   const reproduction = { files: fix.testFiles, command: fix.command };
   const report = call("submit_report", { status: "reproduced", title, summary: fix.message, reproduction });
   const patches = extra ? [fix.source, extra] : [fix.source];
+  // Both roles write the whole of a file that has its tests inside, and Fix-Me must take each one's part.
+  const afresh = fix.inline ? [`git checkout HEAD -- ${fix.testFiles.map(shellWord).join(" ")}`] : [];
   const script = scripted({
     report: [bash(applying(fix.tests)), report],
-    patch: [bash(patches.map(applying).join(" && ")), submitPatch(title)],
+    patch: [bash([...afresh, ...patches.map(applying)].join(" && ")), submitPatch(title)],
     challenge: [call("submit_challenge", { status: "clean", summary: "Nothing was tried." })],
   });
   const provider = await startProvider(script);

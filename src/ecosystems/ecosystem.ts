@@ -4,6 +4,7 @@ import type { Toolchain } from "../core/toolchains.js";
 import type { EvidenceRules } from "./evidence-rules.js";
 import type { Folder } from "./folder.js";
 import type { Language } from "./imports/language.js";
+import type { InlineTests } from "./inline-tests.js";
 import type { FailureWording, FileKinds, Packaging, SyntaxTool, TestFileRules } from "./knowledge.js";
 
 /**
@@ -49,6 +50,7 @@ export interface ProjectKind {
 export interface Ecosystem extends ProjectKind {
   files: FileKinds;
   testFiles: TestFileRules;
+  inlineTests?: InlineTests;
   failures: FailureWording;
   packaging: Packaging;
   toolchain: Toolchain;

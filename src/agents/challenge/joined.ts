@@ -1,3 +1,4 @@
+import { overlayTests } from "../../judge/inline-tests/overlay.js";
 import type { ChallengeTrial, TriedCase } from "../../core/challenge.js";
 import type { Reproduction } from "../../core/report.js";
 import type { Baselines } from "../../judge/baseline.js";
@@ -13,9 +14,8 @@ export async function joinedReproduction(
   trial: ChallengeTrial,
   taken: string[],
 ): Promise<Reproduction> {
-  const { repository } = context;
   const challenged = await treeOf(context, trial.patch);
-  const tree = await repository.overlay(await treeOf(context, frozen.patch), challenged, taken);
+  const tree = await overlayTests(context, await treeOf(context, frozen.patch), { from: context.base, to: challenged }, taken);
   const files = [...new Set([...frozen.files, ...taken])];
   const isTaken = ({ file }: TriedCase): boolean => taken.length === trial.files.length || taken.includes(file ?? "");
   const cases = [...trial.confirmed, ...trial.guards].filter(isTaken);

@@ -1,3 +1,4 @@
+import { overlayReproduction } from "../../judge/inline-tests/overlay.js";
 import type { ChallengeTrial } from "../../core/challenge.js";
 import { issueText } from "../../core/issue.js";
 import { code } from "../../core/markdown/safe.js";
@@ -28,9 +29,9 @@ export async function tryChallenge(
   { patch, files, command }: Proposal,
 ): Promise<ChallengeTrial | Refusal> {
   const { repository } = context;
-  const [tests, passed] = [await treeOf(context, patch), await treeOf(context, challenged.patch)];
-  const withPatch = await repository.overlay(passed, tests, files);
-  const withoutPatch = await repository.overlay(await treeOf(context, challenged.reproduction.patch), tests, files);
+  const [frozen, passed] = [await treeOf(context, challenged.reproduction.patch), await treeOf(context, challenged.patch)];
+  const withPatch = await overlayReproduction(context, passed, { patch, files });
+  const withoutPatch = await overlayReproduction(context, frozen, { patch, files });
   const changes = await repository.changes(passed, withPatch);
   const [added, grown] = ["added", "modified"].map((status) =>
     changes.filter((change) => change.status === status).map(({ path }) => path),

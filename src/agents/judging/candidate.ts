@@ -4,6 +4,7 @@ import type { Patch } from "../../core/report.js";
 import { type Finding, sharesOf, type Verdict } from "../../core/verdict.js";
 import type { Baselines } from "../../judge/baseline.js";
 import { decide } from "../../judge/decide.js";
+import { overlayReproduction } from "../../judge/inline-tests/overlay.js";
 import { type Measured, measure } from "../../judge/measure.js";
 import { treeOf } from "../../judge/trees.js";
 import type { JudgingContext } from "../loop/context.js";
@@ -96,11 +97,11 @@ async function withReproduction(context: JudgingContext, judging: Judging, tree:
   const judged = (proposed: string): Promise<Verdict> =>
     once(judging.verdicts, proposed, () => verdictOn(context, judging, proposed));
   if (!reproduction) return judged(tree);
-  const frozen = await treeOf(context, reproduction.patch);
-  const verdict = await judged(await repository.overlay(tree, frozen, reproduction.files));
+  const verdict = await judged(await overlayReproduction(context, tree, reproduction));
   if (verdict.result !== "failed" || sharesOf(verdict).f2p < 1) return verdict;
 
   // The reproduction may share its file with an old test that had to change. Then the fixer's version of it is tried.
+  const frozen = await treeOf(context, reproduction.patch);
   const added = (await repository.changes(base, frozen))
     .filter(({ status }) => status === "added")
     .map(({ path }) => path);
@@ -150,10 +151,11 @@ async function editsToReproduction(
   verdict: Verdict,
 ): Promise<string[]> {
   if (!reproduction) return [];
-  const delivered = verdict.patch ? verdict.tree : await treeOf(context, reproduction.patch);
-  return (await context.repository.changes(tree, delivered))
-    .map(({ path }) => path)
-    .filter((path) => reproduction.files.includes(path));
+  const changed = async (from: string, to: string): Promise<string[]> =>
+    (await context.repository.changes(from, to)).map(({ path }) => path);
+  const edited = await changed(tree, await overlayReproduction(context, tree, reproduction));
+  const undone = verdict.patch ? await changed(tree, verdict.tree) : edited;
+  return edited.filter((path) => undone.includes(path));
 }
 
 function once<Value>(known: Map<string, Promise<Value>>, key: string, work: () => Promise<Value>): Promise<Value> {

@@ -3,6 +3,7 @@ import type { Sandbox } from "../../core/ports/sandbox.js";
 import { isDropping } from "../../ecosystems/leftovers.js";
 import { hasTestName, isRunnerSettings, isTestFile } from "../../ecosystems/test-files.js";
 import type { Baselines } from "../../judge/baseline.js";
+import { mayHoldInlineTests, overlayTests } from "../../judge/inline-tests/overlay.js";
 import { testFilesAmong } from "../../judge/test-files.js";
 import { patchOf, treeOf } from "../../judge/trees.js";
 import type { RunContext } from "../loop/context.js";
@@ -34,7 +35,7 @@ export async function checkClaim(
   return { result, untaken };
 }
 
-/** Takes the test files that the claim names, and nothing else that was changed. */
+/** Takes the test files that the claim names, the tests inside the sources that it names, and nothing else. */
 export function takeClaim(
   context: RunContext,
   workspace: Workspace,
@@ -51,23 +52,28 @@ async function takeTests(
 ): Promise<{ proposal: Proposal | Refusal; untaken: string[] }> {
   const named = claimed.files.map((path) => fromRoot(sandbox, path));
   const isUnder = (path: string, name: string): boolean => path === name || path.startsWith(`${name}/`);
-  const isTaken = (path: string): boolean =>
-    named.some((name) => isUnder(path, name)) && isTestFile(path) && !isRunnerSettings(path) && !isDropping(path);
-  const captured = await capture(context, sandbox, { take: ({ path }) => isTaken(path), evenIfIgnored: named });
+  const isNamed = (path: string): boolean => named.some((name) => isUnder(path, name)) && !isDropping(path);
+  const isTaken = (path: string): boolean => isNamed(path) && isTestFile(path) && !isRunnerSettings(path);
+  const captured = await capture(context, sandbox, {
+    take: ({ path, isNew }) => isTaken(path) || (!isNew && isNamed(path) && mayHoldInlineTests(path)),
+    evenIfIgnored: named,
+  });
   if (captured.kind === "refused") return { proposal: { reason: captured.reason, output: "" }, untaken: [] };
 
   const { repository, base } = context;
   const whole = await treeOf(context, captured.patch);
   const changed = (await repository.changes(base, whole)).map(({ path }) => path);
-  const offered = [...new Set([...changed, ...named.filter(isTaken)])];
+  const offered = [...new Set([...changed, ...named].filter(isTaken))];
   // A source that only looks like a test must not be frozen, or the fixer could not mend it.
   const old = new Set((await repository.listFiles(base)).map(({ path }) => path));
   const unclear = offered.filter((path) => old.has(path) && !hasTestName(path));
   const tests = await testFilesAmong(context, whole, unclear, []);
   const sources = unclear.filter((path) => !tests.has(path));
-  const tree = await repository.overlay(whole, base, sources);
-  const present = (await repository.listFiles(tree)).map(({ path }) => path);
-  const files = present.filter((path) => offered.includes(path) && !sources.includes(path));
+  const wholeFiles = offered.filter((path) => !sources.includes(path));
+  const wanted = [...wholeFiles, ...changed.filter(mayHoldInlineTests)];
+  const tree = await overlayTests(context, base, { from: base, to: whole }, wanted);
+  const taken = new Set([...wholeFiles, ...(await repository.changes(base, tree)).map(({ path }) => path)]);
+  const files = (await repository.listFiles(tree)).map(({ path }) => path).filter((path) => taken.has(path));
   const untaken = named.filter((name) => !files.some((path) => isUnder(path, name)));
   if (files.length === 0) return { proposal: { reason: "It names no test file.", output: "" }, untaken };
   // The command must work in any copy of the repository, a maintainer's too.

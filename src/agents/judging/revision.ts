@@ -5,6 +5,7 @@ import type { Verdict } from "../../core/verdict.js";
 import { isRunnerSettings, isTestFile } from "../../ecosystems/test-files.js";
 import type { Baselines } from "../../judge/baseline.js";
 import { inCleanRoom } from "../../judge/clean-room.js";
+import { mayHoldInlineTests, overlayTests } from "../../judge/inline-tests/overlay.js";
 import { runReproduction } from "../../judge/reproduction.js";
 import { patchOf } from "../../judge/trees.js";
 import { withChangeIfStanding } from "../challenge/standing.js";
@@ -77,10 +78,10 @@ export async function judgeRevision(
     claim &&
     (await journal.step("revised-test", `${path}/reproduce`, () => retry(context, baselines, frozen, tree, claim)));
   const [reproduction, refusal] = now && "reason" in now ? [null, now] : [now ?? null, null];
-  const changed = (await repository.changes(start, tree)).map((change) => change.path);
+  const files = [...new Set([...(frozen?.reproduction.files ?? []), ...(claim?.files ?? [])])];
+  const withItsTests = await overlayTests(context, start, { from: start, to: tree }, files);
   const touched =
-    claim?.command !== frozen?.reproduction.command ||
-    [...(frozen?.reproduction.files ?? []), ...(claim?.files ?? [])].some((file) => changed.includes(file));
+    claim?.command !== frozen?.reproduction.command || (await repository.changes(start, withItsTests)).length > 0;
   if (touched && !steered) {
     if (refusal)
       return rejected(`The reproduction was changed, and no longer counts. ${refusal.reason}`, refusal.output);
@@ -113,10 +114,14 @@ async function retry(
 ): Promise<Reproduction | Refusal> {
   const { repository, base } = context;
   const present = new Set((await repository.listFiles(tree)).map(({ path }) => path));
-  const files = claim.files.filter((path) => present.has(path) && isTestFile(path) && !isRunnerSettings(path));
+  const named = claim.files.filter((path) => present.has(path) && !isRunnerSettings(path));
+  const wanted = named.filter((path) => isTestFile(path) || mayHoldInlineTests(path));
+  const tests = await overlayTests(context, base, { from: base, to: tree }, wanted);
+  const changed = (await repository.changes(base, tests)).map(({ path }) => path);
+  const files = wanted.filter((path) => isTestFile(path) || changed.includes(path));
   if (files.length === 0) return { reason: "None of its test files is there.", output: "" };
   const { command } = claim;
-  const patch = await patchOf(context, await repository.overlay(base, tree, files));
+  const patch = await patchOf(context, tests);
   if (frozen?.base === base && frozen.reproduction.patch === patch && frozen.reproduction.command === command)
     return frozen.reproduction;
   const result = await tryOnBase(context, baselines, { patch, files, command });
@@ -131,7 +136,8 @@ async function passesUnchanged(
 ): Promise<boolean> {
   if (!frozen || frozen.reproduction.files.some((file) => merging?.conflicts.includes(file))) return true;
   const { reproduction } = frozen;
-  const patch = await patchOf(context, await context.repository.overlay(tree, start, reproduction.files));
+  const asItWas = await overlayTests(context, tree, { from: context.base, to: start }, reproduction.files);
+  const patch = await patchOf(context, asItWas);
   const [project] = await context.environment.projectsFor(reproduction.files, context.signal);
   const room = { ...context, environment: project?.environment ?? context.environment };
   const { cases } = await inCleanRoom(room, patch, (sandbox) => runReproduction(sandbox, reproduction));

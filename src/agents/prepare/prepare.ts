@@ -2,9 +2,10 @@ import { code } from "../../core/markdown/safe.js";
 import type { FileChange } from "../../core/ports/repository.js";
 import type { Reproduction } from "../../core/report.js";
 import type { Finding } from "../../core/verdict.js";
+import { mayHoldInlineTests } from "../../judge/inline-tests/overlay.js";
 import { projectsOf } from "../../judge/projects.js";
 import type { Subject } from "../../judge/subject.js";
-import { patchOf } from "../../judge/trees.js";
+import { patchOf, treeOf } from "../../judge/trees.js";
 import type { JudgingContext } from "../loop/context.js";
 import { seemsToTrackOutput, withBuildOutput } from "./build-output.js";
 import { withChangeset } from "./changeset.js";
@@ -45,8 +46,11 @@ export async function prepare(
 ): Promise<Prepared> {
   const { repository, base, issue } = context;
   const frozen = reproduction?.files ?? [];
+  // A source that holds the reproduction may hold the fix too.
+  const sinceFrozen = reproduction ? await repository.changes(await treeOf(context, reproduction.patch), proposed) : [];
+  const mended = sinceFrozen.map(({ path }) => path).filter(mayHoldInlineTests);
   const between = async (from: string, to: string): Promise<FileChange[]> =>
-    (await repository.changes(from, to)).filter(({ path }) => !frozen.includes(path));
+    (await repository.changes(from, to)).filter(({ path }) => !frozen.includes(path) || mended.includes(path));
   const isEmpty = async (tree: string): Promise<Finding | null> =>
     emptiness(context, tree, await between(base, tree), reproduction !== null);
 

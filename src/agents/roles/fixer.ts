@@ -1,3 +1,4 @@
+import { mayHoldInlineTests } from "../../judge/inline-tests/overlay.js";
 import { z } from "zod";
 import type { Attempt } from "../../core/attempt.js";
 import { describeLeftOut, isUnexpected } from "../../core/left-out.js";
@@ -120,7 +121,7 @@ async function taskFor(
   { briefing, report, reproduction }: Assignment,
   { intention, history, rework }: Guidance,
 ): Promise<string> {
-  const suspects = report.locations.filter((path) => !reproduction?.files.includes(path));
+  const suspects = report.locations.filter((path) => !reproduction?.files.includes(path) || mayHoldInlineTests(path));
   return prompt("fixer", "task", {
     subjects: briefing.subjects.slice(0, 6),
     report,

@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Sandbox } from "../../core/ports/sandbox.js";
 import type { Reproduction } from "../../core/report.js";
 import { shellWord } from "../../core/shell.js";
+import { carryInlineTests, mayHoldInlineTests } from "../../judge/inline-tests/overlay.js";
 import { treeOf } from "../../judge/trees.js";
 import type { RunContext } from "../loop/context.js";
 import { diffOf, prompt } from "../loop/prompts.js";
@@ -16,11 +17,16 @@ export function disputeTool(
   onRevised: (assignment: Assignment) => void,
 ): HostTool<{ evidence: string }> {
   async function swap(sandbox: Sandbox, revised: Reproduction): Promise<void> {
-    const tree = await treeOf(context, revised.patch);
+    const trees = [await treeOf(context, disputed.patch), await treeOf(context, revised.patch)];
     for (const path of new Set([...disputed.files, ...revised.files])) {
-      const content = await context.repository.readFile(tree, path);
+      const [from, to] = await Promise.all(trees.map((tree) => context.repository.readFile(tree, path)));
+      const own = mayHoldInlineTests(path) ? await sandbox.readFile(path) : null;
+      if (own && from && to) {
+        await sandbox.writeFile(path, await carryInlineTests(context.syntax, path, own, { from, to }));
+        continue;
+      }
       await sandbox.run(`rm -rf -- ${shellWord(path)}`, { timeoutSeconds: 60 });
-      if (content) await sandbox.writeFile(path, content);
+      if (to) await sandbox.writeFile(path, to);
     }
   }
 

@@ -9,6 +9,7 @@ import { nodeEvidence } from "./evidence.js";
 import { failures } from "./failures.js";
 import { files, testFiles } from "./files.js";
 import { nodeImports } from "./imports.js";
+import { inlineTests } from "./inline-tests.js";
 import { packageManagerOf, TOOLS } from "./managers.js";
 import { dependenciesOf, type Package, readMembers, readPackage } from "./package.js";
 import { packaging } from "./packaging.js";
@@ -52,6 +53,7 @@ export const node: Ecosystem = {
   plan,
   files,
   testFiles,
+  inlineTests,
   failures,
   packaging,
   toolchain: { certificateVariables: ["NODE_EXTRA_CA_CERTS"] },

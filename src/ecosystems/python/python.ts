@@ -6,6 +6,7 @@ import { pythonEvidence } from "./evidence.js";
 import { failures } from "./failures.js";
 import { files, testFiles } from "./files.js";
 import { pythonImports } from "./imports.js";
+import { inlineTests } from "./inline-tests.js";
 import { createVenv, installAsOfCommit, installerOf, PIP_INSTALL, pyprojectsOf, TOOLS, VENV } from "./installers.js";
 import { packaging } from "./packaging.js";
 import { type PythonProject, readProject } from "./project.js";
@@ -57,6 +58,7 @@ export const python: Ecosystem = {
   plan,
   files,
   testFiles,
+  inlineTests,
   failures,
   packaging,
   toolchain: {

@@ -8,6 +8,7 @@ import { pinnedVersion, versionNumber } from "../pinned-version.js";
 import { failures } from "./failures.js";
 import { files, testFiles } from "./files.js";
 import { rustImports } from "./imports.js";
+import { inlineTests } from "./inline-tests.js";
 import { packaging } from "./packaging.js";
 
 const TOOLCHAIN = "$HOME/.rust";
@@ -48,6 +49,7 @@ export const rust: Ecosystem = {
   plan,
   files,
   testFiles,
+  inlineTests,
   failures,
   packaging,
   toolchain: {

@@ -5,10 +5,11 @@ import type { Reproduction } from "../../core/report.js";
 import type { Finding, Verdict } from "../../core/verdict.js";
 import type { Baselines } from "../../judge/baseline.js";
 import { decide, type Wording } from "../../judge/decide.js";
+import { overlayReproduction } from "../../judge/inline-tests/overlay.js";
 import { measure } from "../../judge/measure.js";
 import { projectsOf } from "../../judge/projects.js";
 import type { Testbed } from "../../judge/testbed.js";
-import { patchOf, treeOf } from "../../judge/trees.js";
+import { patchOf } from "../../judge/trees.js";
 import { findOwnTests, type OwnTests } from "./own-tests.js";
 import { testPartOf } from "./test-part.js";
 
@@ -37,9 +38,7 @@ export async function judgeChange(
   { head, given }: { head: string; given?: Reproduction },
 ): Promise<JudgedChange> {
   const { repository, base } = testbed;
-  const tree = given
-    ? await repository.overlay(head, await treeOf(testbed, given.patch), given.files)
-    : await repository.treeOf(head);
+  const tree = given ? await overlayReproduction(testbed, head, given) : await repository.treeOf(head);
   const [patch, changes] = await Promise.all([patchOf(testbed, tree), repository.changes(base, tree)]);
   const judged = { patch, tree, changes, leftOut: [] };
   const untested = (finding: Finding): JudgedChange => ({

@@ -8,6 +8,7 @@ import { affectedTests } from "../../judge/affected/affected.js";
 import type { Baseline, Baselines } from "../../judge/baseline.js";
 import { inCleanRoom } from "../../judge/clean-room.js";
 import { withStatus } from "../../judge/compare.js";
+import { mayHoldInlineTests } from "../../judge/inline-tests/overlay.js";
 import { narrowedCommand } from "../../judge/narrow.js";
 import type { TestedProject } from "../../judge/projects.js";
 import { kindOf } from "../../judge/suite.js";
@@ -40,14 +41,15 @@ const SLOW_SECONDS = 300;
 const BY_EXIT_STATUS: TellingCases = { byName: false, failing: [], unfinished: [], passing: [], others: [] };
 
 /**
- * Finds tests that fail without a change's source. It tries the test files that the change touches, then those that use
- * its fixtures or snapshots, and then those that fail on the base already.
+ * Finds tests that fail without a change's source. It tries the test files that the change touches, then the tests that
+ * it changes inside sources, then those that use its fixtures or snapshots, and then those that fail on the base already.
  */
 export async function findOwnTests(change: SplitChange): Promise<OwnTests | null> {
   const { testbed, baselines, part, projects } = change;
   const changed = part.files.filter(isRunnableTest);
+  const inline = part.files.filter(mayHoldInlineTests);
   const usingSupport = async (): Promise<string[]> => {
-    if (changed.length === part.files.length) return [];
+    if (changed.length + inline.length === part.files.length) return [];
     const { files, all } = await affectedTests(testbed, part.tree);
     return files.length > 0 ? files.map(({ path }) => path) : all;
   };
@@ -59,7 +61,7 @@ export async function findOwnTests(change: SplitChange): Promise<OwnTests | null
 
   const present = new Set((await testbed.repository.listFiles(part.tree)).map(({ path }) => path));
   const tried = new Set<string>();
-  for (const choose of [async () => changed, usingSupport, failingAlready]) {
+  for (const choose of [async () => changed, async () => inline, usingSupport, failingAlready]) {
     const files = (await choose()).filter((path) => present.has(path) && !tried.has(path));
     for (const path of files) tried.add(path);
     for (const project of projects) {

@@ -1,5 +1,6 @@
 import { textOf } from "../../core/text.js";
 import { changesTestSettings } from "../../ecosystems/test-settings.js";
+import { mayHoldInlineTests, overlayTests } from "../../judge/inline-tests/overlay.js";
 import { testFilesAmong } from "../../judge/test-files.js";
 import type { Testbed } from "../../judge/testbed.js";
 
@@ -7,7 +8,7 @@ import type { Testbed } from "../../judge/testbed.js";
 export interface TestPart {
   /** The base, with the change's tests. */
   tree: string;
-  /** The files that it adds or changes. */
+  /** The files that it adds or changes. Of a source among them, it has only the tests inside. */
   files: string[];
 }
 
@@ -15,7 +16,10 @@ export interface TestPart {
 const PYTEST_POWERS = /\bpytest_\w+|\bcollect_ignore|\bautouse\b/;
 
 /** A runner's settings stay out of it, so that the judge tries the change without them too. */
-export async function testPartOf(testbed: Pick<Testbed, "repository" | "base">, tree: string): Promise<TestPart> {
+export async function testPartOf(
+  testbed: Pick<Testbed, "repository" | "base" | "syntax">,
+  tree: string,
+): Promise<TestPart> {
   const { repository, base } = testbed;
   const changes = await repository.changes(base, tree);
   const changed = changes.map(({ path }) => path);
@@ -25,10 +29,10 @@ export async function testPartOf(testbed: Pick<Testbed, "repository" | "base">, 
     if (!changesTestSettings(path, before, after) || onlyAddsFixtures(path, textOf(before), textOf(after)))
       paths.push(path);
   }
-  return {
-    tree: await repository.overlay(base, tree, paths),
-    files: changes.filter(({ path, status }) => status !== "deleted" && paths.includes(path)).map(({ path }) => path),
-  };
+  const sources = changed.filter(mayHoldInlineTests);
+  const part = await overlayTests(testbed, base, { from: base, to: tree }, [...paths, ...sources]);
+  const taken = await repository.changes(base, part);
+  return { tree: part, files: taken.filter(({ status }) => status !== "deleted").map(({ path }) => path) };
 }
 
 /** pytest keeps shared fixtures in a file of settings, and a new test may need a new one. */

@@ -4,9 +4,9 @@ import type { Reproduction } from "../../core/report.js";
 import type { TestRun } from "../../core/test-run.js";
 import { runTests } from "../../ecosystems/runners/run-tests.js";
 import { shapeOf } from "../compare.js";
+import { overlayReproduction } from "../inline-tests/overlay.js";
 import { reproductionCases } from "../reproduction.js";
 import type { Testbed } from "../testbed.js";
-import { treeOf } from "../trees.js";
 import { inRoomUntilSignal } from "./room.js";
 import { type Sighting, turningPoint } from "./turning-point.js";
 
@@ -83,12 +83,11 @@ function wary(run: Runner): Runner {
 
 /** Runs the reproduction's files on top of a commit. */
 async function runnerOf(testbed: Testbed, reproduction: Reproduction): Promise<Runner> {
-  const { repository, signal } = testbed;
-  const { patch, files, command, timeoutSeconds } = reproduction;
-  const frozen = await treeOf(testbed, patch);
+  const { signal } = testbed;
+  const { files, command, timeoutSeconds } = reproduction;
   const [project] = await testbed.environment.projectsFor(files, signal);
   return async (commit) => {
-    const tree = await repository.overlay(commit, frozen, files);
+    const tree = await overlayReproduction(testbed, commit, reproduction);
     return inRoomUntilSignal(testbed, project?.environment ?? testbed.environment, tree, async (sandbox, builds) =>
       // After a failed build, the tests might run what set-up built from the base.
       builds.every(({ passed }) => passed)

@@ -3,6 +3,7 @@ import { isRegularFile } from "../../core/ports/repository.js";
 import type { Verdict } from "../../core/verdict.js";
 import { evidenceRulesFor } from "../../ecosystems/ecosystems.js";
 import { roleOf } from "../affected/file-roles.js";
+import { carryInlineTests } from "../inline-tests/overlay.js";
 import { isCode } from "../references.js";
 import { testFilesAmong } from "../test-files.js";
 import type { Testbed } from "../testbed.js";
@@ -50,8 +51,11 @@ export async function changedSources(
   const tests = await testFilesAmong(testbed, tree, paths, measurements?.reproduction?.cases ?? []);
   const sources: ChangedSource[] = [];
   for (const { path, status } of code.filter(({ path }) => !tests.has(path))) {
-    const lines = linesOf(await repository.readFile(tree, path));
-    const hunks = hunksOf(linesOf(await repository.readFile(base, path)), lines);
+    const [from, to] = await Promise.all([repository.readFile(base, path), repository.readFile(tree, path)]);
+    // With the patch's tests on both sides, those inside the file make no hunk.
+    const before = from && to ? await carryInlineTests(testbed.syntax, path, from, { from, to }) : from;
+    const lines = linesOf(to);
+    const hunks = hunksOf(linesOf(before), lines);
     if (hunks.length > 0) sources.push({ path, isNew: status === "added", lines, hunks });
   }
   return sources;

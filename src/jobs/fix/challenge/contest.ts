@@ -1,3 +1,4 @@
+import { overlayTests } from "../../../judge/inline-tests/overlay.js";
 import { joinedReproduction } from "../../../agents/challenge/joined.js";
 import { judgeCandidate, newJudging } from "../../../agents/judging/candidate.js";
 import type { RunContext } from "../../../agents/loop/context.js";
@@ -77,9 +78,10 @@ export async function mendedBy(
   for (const files of sound.length > 0 ? [sound, []] : [[]]) {
     const at = `${path}/with-${files.length}`;
     const assignment = await joinedAssignment(context, `${at}/reproduction`, contest, files);
-    const tree = await context.repository.overlay(
+    const tree = await overlayTests(
+      context,
       await treeOf(context, verdict.patch),
-      await treeOf(context, contest.verdict.patch),
+      { from: await treeOf(context, trial.patch), to: await treeOf(context, contest.verdict.patch) },
       trial.files.filter((file) => !files.includes(file)),
     );
     const candidate = {

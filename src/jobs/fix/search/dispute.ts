@@ -8,6 +8,7 @@ import { folded, paragraphs } from "../../../core/markdown/layout.js";
 import { block, code, prose } from "../../../core/markdown/safe.js";
 import type { Reproduction } from "../../../core/report.js";
 import type { Baselines } from "../../../judge/baseline.js";
+import { overlayTests } from "../../../judge/inline-tests/overlay.js";
 import { patchOf, treeOf } from "../../../judge/trees.js";
 import type { ReportFindings } from "../reuse-report.js";
 
@@ -66,12 +67,9 @@ export class Dispute {
     const { number, verdict } = attempt;
     if (this.#assignment === this.first || !this.#underFirst.has(number) || !verdict.measurements) return attempt;
     const { context } = this;
-    const { repository, base } = context;
-    const own = await repository.overlay(
-      await treeOf(context, verdict.patch),
-      base,
-      this.first.reproduction?.files ?? [],
-    );
+    const { patch = "", files = [] } = this.first.reproduction ?? {};
+    const undoing = { from: await treeOf(context, patch), to: context.base };
+    const own = await overlayTests(context, await treeOf(context, verdict.patch), undoing, files);
     const candidate = {
       patch: await patchOf(context, own),
       keep: verdict.changes.map(({ path }) => path),

@@ -3,7 +3,7 @@ import { versionNumber } from "../pinned-version.js";
 import type { Package } from "./package.js";
 
 export interface PackageManager {
-  name: "npm" | "pnpm" | "yarn";
+  name: "npm" | "pnpm" | "yarn" | "bun";
   /** Those that the repository has. */
   lockfiles: string[];
   /** Gets the manager itself, where it is missing. */
@@ -20,24 +20,34 @@ const LOCKFILES = {
   pnpm: ["pnpm-lock.yaml"],
   yarn: ["yarn.lock"],
   npm: ["npm-shrinkwrap.json", "package-lock.json"],
+  bun: ["bun.lock", "bun.lockb"],
 };
-const NAMES = ["pnpm", "yarn", "npm"] as const;
+const NAMES = ["pnpm", "yarn", "npm", "bun"] as const;
 
 export async function packageManagerOf(folder: Folder, pkg: Package): Promise<PackageManager> {
   const [declared, declaredVersion] = pkg.packageManager?.split("@") ?? [];
+  const usesBun = folder.has("bunfig.toml") || Object.values(pkg.scripts).some((script) => /(^|[ ;&])bunx? /.test(script));
   const name =
     NAMES.find((candidate) => candidate === declared) ??
     NAMES.find((candidate) => LOCKFILES[candidate].some((path) => folder.has(path))) ??
-    (folder.has("pnpm-workspace.yaml") ? "pnpm" : "npm");
+    (folder.has("pnpm-workspace.yaml") ? "pnpm" : usesBun ? "bun" : "npm");
   const version = versionNumber(name === declared ? declaredVersion : pkg.volta[name]);
   const lockfiles = LOCKFILES[name].filter((path) => folder.has(path));
   const locked = lockfiles.length > 0;
-  if (name === "npm") return { name, lockfiles, ...npm(locked) };
+  const bunItself = ensureTool("bun", "bun", (declared === "bun" && versionNumber(declaredVersion)) || "1");
+  const manager = (commands: Commands): PackageManager => ({
+    name,
+    lockfiles,
+    ...commands,
+    // Scripts may start Bun whatever installs the packages.
+    bootstrap: [...commands.bootstrap, ...(usesBun || name === "bun" ? [bunItself] : [])],
+  });
+  if (name === "npm") return manager(npm(locked));
+  if (name === "bun") return manager(bun(locked));
   const header = await folder.start(LOCKFILES[name][0] ?? "");
-  if (name === "pnpm") return { name, lockfiles, ...pnpm(locked, version ?? pnpmForLockfile(header)) };
+  if (name === "pnpm") return manager(pnpm(locked, version ?? pnpmForLockfile(header)));
   const isBerry = version ? !version.startsWith("1") : header.includes("__metadata:") || folder.has(".yarnrc.yml");
-  const commands = isBerry ? yarnBerry(version ?? yarnForLockfile(header)) : yarnClassic(locked, version ?? "1");
-  return { name, lockfiles, ...commands };
+  return manager(isBerry ? yarnBerry(version ?? yarnForLockfile(header)) : yarnClassic(locked, version ?? "1"));
 }
 
 type Commands = Omit<PackageManager, "name" | "lockfiles">;
@@ -51,6 +61,15 @@ function npm(locked: boolean): Commands {
     install: `${exact} || npm install --no-save --legacy-peer-deps --ignore-scripts`,
     resolve: `npm install --ignore-scripts${locked ? "" : " --no-package-lock"}`,
     env: { npm_config_audit: "false", npm_config_fund: "false", npm_config_update_notifier: "false" },
+  };
+}
+
+function bun(locked: boolean): Commands {
+  return {
+    bootstrap: [],
+    install: "bun install --no-save || bun install --no-save --ignore-scripts",
+    resolve: `bun install --ignore-scripts${locked ? "" : " --no-save"}`,
+    env: {},
   };
 }
 

@@ -29,14 +29,14 @@ import { delegatesTests, linksToLocalPackages, sortMembers } from "./workspace.j
 
 /** In order of preference, for a range. */
 const MAJORS = [22, 24, 20, 18, 16, 14, 12, 26];
-const SETTINGS = [".npmrc", ".yarnrc", ".yarnrc.yml", "pnpm-workspace.yaml", ".pnpmfile.cjs", "{,.yarn/}patches/**"];
+const SETTINGS = [".npmrc", ".yarnrc", ".yarnrc.yml", "pnpm-workspace.yaml", ".pnpmfile.cjs", "bunfig.toml", "{,.yarn/}patches/**"];
 
 export const node: Ecosystem = {
   name: "Node",
   markers: ["package.json"],
   sources: ["**/*.{js,cjs,mjs,jsx,ts,cts,mts,tsx,vue,svelte}"],
   looseTests: NODE_TEST_FILES,
-  programs: ["node", "npm", "npx", "pnpm", "yarn", "tsx", "tsc", "jest", "vitest", "mocha", "ava", "eslint"],
+  programs: ["node", "npm", "npx", "pnpm", "yarn", "bun", "tsx", "tsc", "jest", "vitest", "mocha", "ava", "eslint"],
   async hasTests(folder) {
     return folder.hasAny(...TEST_FILES) || testsOf(folder, await readPackage(folder, "."), "npm") !== null;
   },
@@ -79,7 +79,7 @@ async function plan(folder: Folder, root: Folder): Promise<ProjectPlan> {
   const members = await readMembers(folder, pkg);
   const packages = [pkg, ...members];
   const manager = await packageManagerOf(folder, pkg);
-  const installs = members.length > 0 || dependenciesOf(pkg).length > 0;
+  const installs = members.length > 0 || dependenciesOf(pkg).length > 0 || manager.name === "bun";
   // With nothing installed, pnpm or yarn may be missing, and npm runs scripts as well as they do.
   const runner = installs ? manager.name : "npm";
   const byMember = delegatesTests(pkg) && members.some((member) => testsOf(folder, member, runner));

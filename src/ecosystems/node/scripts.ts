@@ -10,7 +10,7 @@ export interface Step {
 
 const MAX_STEPS = 100;
 const RUN_ONE =
-  /^(?:npm (?:run(?:-script)? |(?=test\b|t$))|(?:pnpm|yarn) (?:run )?|node --run )(?:(?:-s|--silent) )?([\w:.-]+)(?: (?:-s|--silent))?(?: --)?( .*)?$/;
+  /^(?:npm (?:run(?:-script)? |(?=test\b|t$))|(?:pnpm|yarn) (?:run )?|bun run |node --run )(?:(?:-s|--silent) )?([\w:.-]+)(?: (?:-s|--silent))?(?: --)?( .*)?$/;
 const RUN_MANY = /^(?:run-s|run-p|npm-run-all2?|concurrently) (.+)$/;
 /** Arguments that send a script to other packages, so that it is not this package's script of that name. */
 const ELSEWHERE = / (?:-w|-ws|-r|--workspaces?|--recursive|--filter|--prefix)\b/;
@@ -63,7 +63,7 @@ function program(names: string): RegExp {
 }
 
 const RUNNER = program(
-  "jest|vitest|_?mocha|ava|tap|tape|uvu|jasmine|borp|qunit|(?:node|tsx)(?: \\S+)* --test|(?:react-scripts|craco) test",
+  "jest|vitest|_?mocha|ava|tap|tape|uvu|jasmine|borp|qunit|(?:node|tsx)(?: \\S+)* --test|(?:react-scripts|craco|bun) test",
 );
 const BROWSER = program("karma|playwright|cypress|wtr|web-test-runner|wdio|testcafe|testem|ng test|--browser\\S*");
 const CHECKER = program(

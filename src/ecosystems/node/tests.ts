@@ -38,9 +38,10 @@ export function testsOf(folder: Folder, pkg: Package, manager: string): PackageT
     if (kept.length === 0) continue;
     const whole = kept.length === steps.length && steps.every(({ command }) => command === withoutWatching(command));
     const runs = afterPreparation(kept);
+    // `bun test` is Bun's own runner, and not the script.
+    const call = script === "test" && manager !== "bun" ? "test" : `run ${script}`;
     return {
-      command:
-        whole && runs.length === 1 ? `${manager} ${script === "test" ? "test" : `run ${script}`}` : everyOne(runs),
+      command: whole && runs.length === 1 ? `${manager} ${call}` : everyOne(runs),
       build: steps.filter((step) => kindOf(step) === "build").map((step) => withoutWatching(step.command)),
       afterwards: steps
         .filter((step) => kindOf(step) === "other" && !kept.includes(step) && !TIDYING.test(step.command))
@@ -72,6 +73,10 @@ export async function bareRunner(folder: Folder, pkg: Package): Promise<string |
   if (!folder.hasAny(...TEST_FILES)) return null;
   const installed = Object.entries(BARE_RUNNERS).find(([name]) => dependenciesOf(pkg).includes(name));
   if (installed) return installed[1];
+  if (folder.hasAny("bun.lock{,b}", "bunfig.toml")) {
+    const tests = await folder.sample(folder.matching(TEST_FILES));
+    if (tests.some((text) => /["']bun:test["']/.test(text))) return "bun test";
+  }
   if (dependenciesOf(pkg).length === 0 && folder.hasAny("**/*.test.{,c,m}js")) return "node --test";
   const texts = await folder.sample(folder.matching(NODE_TEST_FILES));
   return texts.some((text) => /["'](node:test|(node:)?assert(\/strict)?)["']/.test(text)) ? "node --test" : null;

@@ -11,6 +11,7 @@ describe("a Node project is installed with its own package manager", () => {
     ["pnpm-lock.yaml", "lockfileVersion: '9.0'\n", "pnpm@10", "pnpm test"],
     ["yarn.lock", "# yarn lockfile v1\n", "yarn install --pure-lockfile", "yarn test"],
     ["yarn.lock", "__metadata:\n  version: 8\n", "@yarnpkg/cli-dist@4", "yarn test"],
+    ["bun.lock", "{}", "bun install --no-save", "bun run test"],
   ])("%s that starts %j", async (lockfile, text, install, command) => {
     const plan = await planFor({ "package.json": jest, [lockfile]: text });
     expect(plan.setup.join("\n")).toContain(install);
@@ -29,6 +30,14 @@ describe("a Node project is installed with its own package manager", () => {
     const manifest = { ...jest, packageManager: "yarn@3.6.4+sha256.abc" };
     const plan = await planFor({ "package.json": manifest, "pnpm-lock.yaml": "", "yarn.lock": "" });
     expect(plan.setup[0]).toMatch(/cli-dist@3\.6\.4$/);
+  });
+
+  test.each([
+    [{ "package.json": {}, "bun.lock": "", "a.test.ts": 'import { test } from "bun:test";' }, "bun test"],
+    [{ "package.json": { scripts: { test: "eslint . && bun test" } } }, "bun test"],
+    [{ "package.json": { ...jest, scripts: { test: "bun test" } }, "package-lock.json": "{}" }, "npm test"],
+  ])("Bun is installed for %j", async (files, test) => {
+    expect(await planFor(files)).toMatchObject({ test, setup: [expect.stringMatching(/ bun@1$/), expect.any(String)] });
   });
 
   test("without a lockfile, none is made and versions are those of the commit's day", async () => {

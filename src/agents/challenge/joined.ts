@@ -1,7 +1,7 @@
-import { overlayTests } from "../../judge/inline-tests/overlay.js";
 import type { ChallengeTrial, TriedCase } from "../../core/challenge.js";
 import type { Reproduction } from "../../core/report.js";
 import type { Baselines } from "../../judge/baseline.js";
+import { overlayTests } from "../../judge/inline-tests/overlay.js";
 import { commandFor, runOnTree } from "../../judge/run-tree.js";
 import { patchOf, treeOf } from "../../judge/trees.js";
 import type { RunContext } from "../loop/context.js";
@@ -15,7 +15,12 @@ export async function joinedReproduction(
   taken: string[],
 ): Promise<Reproduction> {
   const challenged = await treeOf(context, trial.patch);
-  const tree = await overlayTests(context, await treeOf(context, frozen.patch), { from: context.base, to: challenged }, taken);
+  const tree = await overlayTests(
+    context,
+    await treeOf(context, frozen.patch),
+    { from: context.base, to: challenged },
+    taken,
+  );
   const files = [...new Set([...frozen.files, ...taken])];
   const isTaken = ({ file }: TriedCase): boolean => taken.length === trial.files.length || taken.includes(file ?? "");
   const cases = [...trial.confirmed, ...trial.guards].filter(isTaken);

@@ -1,10 +1,10 @@
-import { overlayReproduction } from "../../judge/inline-tests/overlay.js";
 import type { ChallengeTrial } from "../../core/challenge.js";
 import { issueText } from "../../core/issue.js";
 import { code } from "../../core/markdown/safe.js";
 import type { Patch, Reproduction } from "../../core/report.js";
 import type { TestCase, TestRun } from "../../core/test-run.js";
 import { clip, textOf } from "../../core/text.js";
+import { overlayReproduction } from "../../judge/inline-tests/overlay.js";
 import { runOnTree } from "../../judge/run-tree.js";
 import { limitWithin } from "../../judge/time.js";
 import { patchOf, treeOf } from "../../judge/trees.js";
@@ -29,7 +29,10 @@ export async function tryChallenge(
   { patch, files, command }: Proposal,
 ): Promise<ChallengeTrial | Refusal> {
   const { repository } = context;
-  const [frozen, passed] = [await treeOf(context, challenged.reproduction.patch), await treeOf(context, challenged.patch)];
+  const [frozen, passed] = [
+    await treeOf(context, challenged.reproduction.patch),
+    await treeOf(context, challenged.patch),
+  ];
   const withPatch = await overlayReproduction(context, passed, { patch, files });
   const withoutPatch = await overlayReproduction(context, frozen, { patch, files });
   const changes = await repository.changes(passed, withPatch);

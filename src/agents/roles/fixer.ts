@@ -1,8 +1,8 @@
-import { mayHoldInlineTests } from "../../judge/inline-tests/overlay.js";
 import { z } from "zod";
 import type { Attempt } from "../../core/attempt.js";
 import { describeLeftOut, isUnexpected } from "../../core/left-out.js";
 import { feedbackOn, scoreOf, type Verdict } from "../../core/verdict.js";
+import { mayHoldInlineTests } from "../../judge/inline-tests/overlay.js";
 import { changeOf } from "../briefing/change.js";
 import { codeAtFault } from "../briefing/code-at-fault.js";
 import { judgeCandidate, rejection } from "../judging/candidate.js";

@@ -26,7 +26,8 @@ const NAMES = ["pnpm", "yarn", "npm", "bun"] as const;
 
 export async function packageManagerOf(folder: Folder, pkg: Package): Promise<PackageManager> {
   const [declared, declaredVersion] = pkg.packageManager?.split("@") ?? [];
-  const usesBun = folder.has("bunfig.toml") || Object.values(pkg.scripts).some((script) => /(^|[ ;&])bunx? /.test(script));
+  const usesBun =
+    folder.has("bunfig.toml") || Object.values(pkg.scripts).some((script) => /(^|[ ;&])bunx? /.test(script));
   const name =
     NAMES.find((candidate) => candidate === declared) ??
     NAMES.find((candidate) => LOCKFILES[candidate].some((path) => folder.has(path))) ??

@@ -29,7 +29,15 @@ import { delegatesTests, linksToLocalPackages, sortMembers } from "./workspace.j
 
 /** In order of preference, for a range. */
 const MAJORS = [22, 24, 20, 18, 16, 14, 12, 26];
-const SETTINGS = [".npmrc", ".yarnrc", ".yarnrc.yml", "pnpm-workspace.yaml", ".pnpmfile.cjs", "bunfig.toml", "{,.yarn/}patches/**"];
+const SETTINGS = [
+  ".npmrc",
+  ".yarnrc",
+  ".yarnrc.yml",
+  "pnpm-workspace.yaml",
+  ".pnpmfile.cjs",
+  "bunfig.toml",
+  "{,.yarn/}patches/**",
+];
 
 export const node: Ecosystem = {
   name: "Node",

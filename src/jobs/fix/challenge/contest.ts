@@ -1,4 +1,3 @@
-import { overlayTests } from "../../../judge/inline-tests/overlay.js";
 import { joinedReproduction } from "../../../agents/challenge/joined.js";
 import { judgeCandidate, newJudging } from "../../../agents/judging/candidate.js";
 import type { RunContext } from "../../../agents/loop/context.js";
@@ -7,6 +6,7 @@ import type { Attempt } from "../../../core/attempt.js";
 import { type ChallengeFinding, type ChallengeTrial, isChange, standingIn } from "../../../core/challenge.js";
 import type { Reproduction } from "../../../core/report.js";
 import type { Verdict } from "../../../core/verdict.js";
+import { overlayTests } from "../../../judge/inline-tests/overlay.js";
 import { patchOf, treeOf } from "../../../judge/trees.js";
 
 /** An assignment whose issue was reproduced. */

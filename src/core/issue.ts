@@ -33,3 +33,14 @@ export interface IssueState extends Issue {
 export function issueText({ title, body, comments }: Issue): string {
   return [title, body, ...comments.map((comment) => comment.body)].join("\n\n");
 }
+
+/** An issue or pull request of the same repository that somebody has linked to. */
+export interface LinkedIssue extends Issue {
+  number: number;
+  kind: "issue" | "pull request";
+  state: "open" | "closed" | "merged";
+  /** Whether its title and body are the words of people who may write. */
+  trusted: boolean;
+  /** The start of a pull request's diff; empty for an issue. */
+  diff: string;
+}

@@ -14,7 +14,7 @@ export async function checkout(
   signal: AbortSignal,
   starter = project.account.starter,
 ): Promise<Checkout> {
-  const { default_branch } = await project.details();
+  const { default_branch, html_url } = await project.details();
   const branch = wanted ?? default_branch;
   const remote = await remoteOf(project, await project.token("read"));
   const tips = await branchTips(remote, [branch, default_branch], signal);
@@ -28,6 +28,7 @@ export async function checkout(
   return {
     repository: gitRepository(remote.mirror),
     fullName: project.fullName,
+    url: html_url,
     commit,
     branch,
     trustedCommit,

@@ -10,6 +10,7 @@ import { wasEditedByOutsider } from "./editors.js";
 import { persist } from "./faults.js";
 import { unlessGone } from "./follow.js";
 import { mayWrite, readIssue } from "./issue.js";
+import { readLinked } from "./linked.js";
 import type { Project } from "./project.js";
 import { ensurePullRequest, requestReview } from "./pull-request.js";
 
@@ -22,6 +23,7 @@ export function githubForge(project: Project, issue: number): Forge {
 
   return {
     readIssue: () => persist(account, `read ${fullName}#${issue}`, () => readIssue(project, issue)).catch(unlessGone),
+    readLinked: (number) => persist(account, `read ${fullName}#${number}`, () => readLinked(project, number)),
     wasEditedByOutsider: (number) =>
       persist(account, `read ${fullName}#${number}`, () => wasEditedByOutsider(project, number)),
     mayWrite: (login) => persist(account, `check a permission on ${fullName}`, () => mayWrite(project, login)),

@@ -1,3 +1,4 @@
+import type { RestEndpointMethodTypes } from "@octokit/rest";
 import pLimit from "p-limit";
 import { withMentionAsCommand } from "../../core/command.js";
 import type { IssueComment } from "../../core/issue.js";
@@ -7,19 +8,27 @@ import { isBot, isOwn, listComments, MARKER, withoutMarker } from "./comments.js
 import { unlessMissing, unlessRefused } from "./faults.js";
 import type { Project } from "./project.js";
 
+type IssueJson = RestEndpointMethodTypes["issues"]["get"]["response"]["data"];
 type Authored = { user: { login: string } | null; author_association?: string };
 
 const MOST_LOOKUPS = 10;
 const MOST_PAGES = 10;
 
-export async function readIssue(project: Project, number: number): ReturnType<Forge["readIssue"]> {
+/** An issue or a pull request. Null when it is gone, or has moved to another repository. */
+export async function issueAt(project: Project, number: number): Promise<IssueJson | null> {
   const { account, name } = project;
   const reply = await account.api.rest.issues.get({ ...name, issue_number: number }).catch(unlessMissing);
-  if (!reply || reply.data.pull_request) return null;
-  const { title, body, user, state, labels = [], repository_url } = reply.data;
+  if (!reply) return null;
   // GitHub redirects both when the issue has moved and when its repository has been renamed.
   const redirected = !reply.url.endsWith(`/repos/${project.fullName}/issues/${number}`);
-  if (redirected && repository_url !== (await account.api.rest.repos.get({ ...name })).data.url) return null;
+  const hasMoved = redirected && reply.data.repository_url !== (await account.api.rest.repos.get({ ...name })).data.url;
+  return hasMoved ? null : reply.data;
+}
+
+export async function readIssue(project: Project, number: number): ReturnType<Forge["readIssue"]> {
+  const issue = await issueAt(project, number);
+  if (!issue || issue.pull_request) return null;
+  const { title, body, user, state, labels = [] } = issue;
   return {
     number,
     title,

@@ -127,6 +127,7 @@ async function taskFor(
     report,
     reproduction: reproduction && { ...reproduction, diff: diffOf(reproduction.patch) },
     sources: rework ? [] : await codeAtFault(context, suspects, report),
+    guidance: await briefing.guidanceAbove(suspects),
     intention,
     history,
     rework: rework && { ...rework, diff: await changeOf(context, rework.patch, reproduction) },

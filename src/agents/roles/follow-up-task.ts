@@ -3,7 +3,8 @@ import type { ReviewThread } from "../../core/ports/collaboration.js";
 import type { Report } from "../../core/report.js";
 import { textOf } from "../../core/text.js";
 import { feedbackOn, type Verdict } from "../../core/verdict.js";
-import { type Briefing, quoted } from "../briefing/briefing.js";
+import { type Briefing, literal, quoted, threadText } from "../briefing/briefing.js";
+import { standingOf, threadWithin } from "../briefing/thread.js";
 import type { RevisionBase } from "../judging/revision.js";
 import type { RunContext } from "../loop/context.js";
 import { prompt } from "../loop/prompts.js";
@@ -38,13 +39,8 @@ export function idOf({ comments }: ReviewThread): number {
   return comments[0]?.id ?? 0;
 }
 
-/** Output and code keep their HTML comments, which `quoted` would drop. */
-function literal(text: string, limit: number): string {
-  return quoted(text.replaceAll("<!--", "<\u2060!--"), limit);
-}
-
-function said({ body, trusted, own }: IssueComment, limit: number): object {
-  return { from: own ? "you" : trusted ? "a maintainer" : "the public, untrusted", body: quoted(body, limit) };
+function said(comment: IssueComment, limit: number): object {
+  return { author: comment.author, from: standingOf(comment, null), body: quoted(comment.body, limit) };
 }
 
 function logs(failures: Asks["failures"], room: number): string[] {
@@ -70,7 +66,7 @@ export async function taskText({ repository, base }: RunContext, task: FollowUpT
     diff: literal(textOf(await repository.diff(base, revisionBase.start)), 16_000),
     reproduction: revisionBase.frozen?.reproduction ?? null,
     change: revisionBase.change ? { ...revisionBase.change, test: literal(revisionBase.change.test, 4000) } : null,
-    discussion: discussion.slice(-15).map((comment) => said(comment, 2000)),
+    discussion: threadText(threadWithin(discussion, null, ROOM / 2)),
     conflicts: revisionBase.merging?.conflicts ?? [],
     failing: failing && literal(feedbackOn(failing, 6000), 8000),
     failures: logs(asks.failures, ROOM),

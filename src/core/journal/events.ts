@@ -10,6 +10,7 @@ import {
   flag,
   image,
   issue,
+  linkedIssue,
   modelFailure,
   modelReply,
   number,
@@ -76,6 +77,7 @@ export const EVENTS = {
 
   // What agents are given
   locate: z.array(z.object({ path: text, score: number })),
+  linked: z.object({ issues: z.array(linkedIssue), excerpts: z.array(z.object({ place: text, text })) }),
   skills: z.object({ guidance: z.array(skill), roles: z.array(skill), notes: texts }),
   browser: z.union([variant("found", { program: text }), variant("lacking", refusal.shape)]),
   "web-page": z.union([variant("read", { url: text, text }), variant("unread", { reason: text })]),

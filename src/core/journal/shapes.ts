@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Issue } from "../issue.js";
+import type { Issue, LinkedIssue } from "../issue.js";
 import type { Capped, Spend } from "../ledger.js";
 import type { ReviewThread } from "../ports/collaboration.js";
 import type { PullRequest } from "../ports/forge.js";
@@ -37,6 +37,20 @@ export const issue = shapeOf<Issue>()(
     body: text,
     author: text.nullable(),
     comments: z.array(issueComment),
+  }),
+);
+
+export const linkedIssue = shapeOf<LinkedIssue>()(
+  z.object({
+    number,
+    kind: z.enum(["issue", "pull request"]),
+    state: z.enum(["open", "closed", "merged"]),
+    title: text,
+    body: text,
+    author: text.nullable(),
+    trusted: flag,
+    comments: z.array(issueComment),
+    diff: text,
   }),
 );
 

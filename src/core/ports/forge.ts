@@ -1,5 +1,5 @@
 import type { ConfigFile } from "../config/file.js";
-import type { IssueState } from "../issue.js";
+import type { IssueState, LinkedIssue } from "../issue.js";
 import type { Image } from "./model.js";
 import type { Repository } from "./repository.js";
 
@@ -7,6 +7,8 @@ export interface Checkout {
   repository: Repository;
   /** The owner/name that it has on GitHub just now. The operator's rules go by this. */
   fullName?: string;
+  /** Its page on GitHub, which links to it begin with. */
+  url?: string;
   commit: string;
   branch: string;
   /** The tip of the default branch: the only place from which guidance and settings are trusted. */
@@ -47,6 +49,8 @@ export type Forge = ForgeReads & ForgeWrites;
 export interface ForgeReads {
   /** The issue as it stands now; null when it was deleted or moved. */
   readIssue(): Promise<IssueState | null>;
+  /** Null when this repository has no such number. A forge over a folder, or over the past, follows no link. */
+  readLinked?(number: number): Promise<LinkedIssue | null>;
   mayWrite(login: string): Promise<boolean>;
   /** Whether an App, or a person who may not write, has changed the issue's title, its body or a person's comment. */
   wasEditedByOutsider(issue: number): Promise<boolean>;

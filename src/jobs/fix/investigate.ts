@@ -20,7 +20,7 @@ import { findFix, type SearchAids } from "./search/find-fix.js";
 
 export interface ReportRequest {
   checkout: Checkout;
-  forge: Pick<Forge, "readAttachment">;
+  forge: Pick<Forge, "readAttachment" | "readLinked">;
   earlier: HeldRun["earlier"];
   progress: Pick<Progress<FixState>, "state" | "update" | "note">;
 }
@@ -51,6 +51,7 @@ export async function reportIssue(
 ): Promise<ReportInHand | Conclusion> {
   const briefing = await brief(context, checkout, forge, { hasTools: context.config.pipeline !== "agentless" });
   note(...briefing.notes.map(worded));
+  if (briefing.linksToOutsider && context.config.pull_request.ci === "auto") update({ isHeld: true });
 
   const reused = await reuseReport(context, baselines, earlier);
   if (reused) note({ kind: "report-reused", hasReproduction: reused.reproduction !== null });

@@ -158,7 +158,10 @@ async function change(
   const isHeld = (): Promise<boolean> => isHeldFor(job.forge, job.config, job.issue, heard);
   if ((await context.journal.step("held", "held", isHeld)) || (await isHeld())) state.isHeld = true;
 
-  const briefing = await brief(context, checkout, job.forge);
+  const paths = (await context.repository.changes(context.base, revisionBase.start)).map(({ path }) => path);
+  const asked = [...asks.instructions, ...asks.threads.flatMap(({ comments }) => comments.map(({ body }) => body))];
+  const briefing = await brief(context, checkout, job.forge, { pull: { number: job.pull.number, paths, asked } });
+  if (briefing.linksToOutsider && job.config.pull_request.ci === "auto") state.isHeld = true;
   note(...briefing.notes.map(worded));
   const revised = await revise(context, baselines, {
     briefing,

@@ -1,3 +1,4 @@
+import { communityFile } from "../../agents/briefing/guidance.js";
 import { visibleText } from "../../core/markdown/issue-body.js";
 import { paragraphs } from "../../core/markdown/layout.js";
 import { spansOf } from "../../core/markdown/parse.js";
@@ -6,10 +7,12 @@ import type { Checkout } from "../../core/ports/forge.js";
 import { isRegularFile } from "../../core/ports/repository.js";
 import { textOf } from "../../core/text.js";
 
-/** In the order in which GitHub looks. */
-const FOLDERS = [".github/", "", "docs/"];
 const LARGEST = 12_000;
 const BOX = /^([ \t]*(?:[-*+]|\d+[.)]) +)\[[ xX]\]/gm;
+
+/** Where a template leaves room for the issue's number: `fixes #<issue number>`, `Closes #(issue)`, `Resolves: #`. */
+const ISSUE_BLANK =
+  /\b(f\u2060?ix(?:e[sd])?|c\u2060?lose[sd]?|r\u2060?esolve[sd]?)(:? +)#(?: ?(?:<[^<>\n]*>|\([^()\n]*\)|\[[^[\]\n]*\]|\{[^{}\n]*\})|(?:issue|number|x+|n+|_+|0+)\w*|(?=\s*$))/gim;
 
 /** What a heading may ask for, in the order in which a heading is tried. */
 const TOPICS = {
@@ -23,9 +26,11 @@ export type Answers = Record<Exclude<keyof typeof TOPICS, "other">, string>;
 /** The default branch's pull request template, if it has one of a size that leaves room for the proof. */
 export async function readTemplate({ repository, trustedCommit }: Checkout): Promise<string | null> {
   const files = (await repository.listFiles(trustedCommit)).filter(isRegularFile);
-  const [file] = FOLDERS.flatMap((folder) =>
-    files.filter(({ path }) => path.toLowerCase().replace(/\.(md|txt)$/, "") === `${folder}pull_request_template`),
+  const found = communityFile(
+    files.map(({ path }) => path),
+    "pull_request_template",
   );
+  const file = files.find(({ path }) => path === found);
   if (!file || file.bytes > LARGEST) return null;
   const text = textOf(await repository.readFile(trustedCommit, file.path));
   // An example such as "Fixes #123" must close nothing, and no box may claim what nobody has checked.
@@ -33,7 +38,9 @@ export async function readTemplate({ repository, trustedCommit }: Checkout): Pro
 }
 
 /** Puts each answer under the first heading that asks for it, in place of that section's prompts but not its boxes. */
-export function filledIn(template: string, answers: Answers): string {
+export function filledIn(blank: string, answers: Answers): string {
+  const number = /#\d+/.exec(answers.issue)?.[0];
+  const template = number ? blank.replace(ISSUE_BLANK, `$1$2${number}`) : blank;
   const headings = spansOf(template, ["heading"]);
   const left: Partial<Answers> = { ...answers };
   const sections = headings.map(({ start, end }, index) => {

@@ -100,7 +100,7 @@ describe("a conversation", () => {
     const run = await report({ script, steering, respond: () => (++calls === 3 ? say("Try the cache.") : undefined) });
     expect(run.outcome).toBe("needs_info");
     const told = run.requests.map(
-      (request) => textOf(request).split('<comment from="a maintainer">\nTry the cache.').length - 1,
+      (request) => textOf(request).split(' from="a maintainer">\nTry the cache.').length - 1,
     );
     expect(told).toEqual([0, 0, 0, 1, 1, 1, 1, 1]);
     expect(run.events.filter(({ path }) => path.endsWith("/remarks"))).toHaveLength(2);

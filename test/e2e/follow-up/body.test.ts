@@ -37,3 +37,10 @@ test.each([
   const config = resolveConfig({ pull_request: { protected_paths: [glob] } });
   expect(protection(config, [path]) !== null).toBe(binds);
 });
+
+test.each(["- fixes #<issue number>", "Closes #(issue)", "Resolves: #", "Fixes #ISSUE_NUMBER", "fixes #xxx"])(
+  "a template's %j gets the issue's number",
+  (blank) => {
+    expect(filledIn(`${blank}\n\nThanks.`, answers)).toMatch(/(fixes|closes|resolves:) #1\n\nThanks\.$/i);
+  },
+);

@@ -29,6 +29,7 @@ const READS: Record<keyof (ForgeReads & CollaborationReads & ArchiveReads), true
   readDiscussion: true,
   readIssue: true,
   readJobLog: true,
+  readLinked: true,
   readPullRequest: true,
   readReview: true,
   readThreads: true,

@@ -9,6 +9,7 @@ default_events:
   - pull_request
   - pull_request_review
   - pull_request_review_comment
+  - push
   - check_run
   - workflow_run
   - status

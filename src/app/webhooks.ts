@@ -40,6 +40,7 @@ type RepositoryEvent =
   | `${"issue_comment" | "pull_request_review_comment"}.created`
   | "pull_request_review.submitted"
   | `${"check_run" | "workflow_run"}.completed`
+  | "push"
   | "status";
 
 interface CiEnding {
@@ -65,7 +66,7 @@ export function handleWebhooks(
     on(names, handle) {
       probot.on(names as RepositoryEvent[], async ({ id, payload }) => {
         const { installation, repository, sender } = payload;
-        if (!installation || !rules.serves(repository.full_name)) return;
+        if (!installation || !sender || !rules.serves(repository.full_name)) return;
         const github = { id: repository.id, name: repository.full_name };
         const key = await store.repositories.keyOf({ ...github, installation: installation.id });
         const origin = { installation: installation.id, repository: key, github, sender: sender.login };
@@ -77,6 +78,7 @@ export function handleWebhooks(
   hearIssues(listener);
   hearPullRequests(listener);
   hearReviews(listener);
+  hearBases(listener);
   hearCi(listener, appId);
 
   probot.on("installation.suspend", async ({ payload }) => {
@@ -136,7 +138,7 @@ function hearIssues({ on, accept, textOf, store, secrets, commands }: Listener):
 }
 
 function hearPullRequests({ on, accept, store }: Listener): void {
-  on(["pull_request.opened", "pull_request.reopened", "pull_request.closed"], async (payload, origin) => {
+  on(["pull_request.opened", "pull_request.reopened", "pull_request.closed"], async (payload, origin, delivery) => {
     const { installation, repository } = origin;
     const { number, state, merged, updated_at } = payload.pull_request;
     // Anyone's may have mended the settings.
@@ -145,6 +147,8 @@ function hearPullRequests({ on, accept, store }: Listener): void {
     if (!issue) return;
     const at = timeOf(updated_at);
     await store.recordPullRequest({ repository, number, issue, state: merged ? "merged" : state, at });
+    if (issue && !merged && payload.action !== "opened")
+      await accept({ ...origin, delivery: `${delivery}-state`, at, issue, kind: "pull-state", number });
     if (state === "open") return;
     const reason = `the pull request was ${merged ? "merged" : "closed"}`;
     await store.cancel({ installation, repository, issue: number, at, reason });
@@ -162,6 +166,25 @@ function hearPullRequests({ on, accept, store }: Listener): void {
     if (!issueOfPull(pull, repository)) return;
     const at = timeOf(pull.updated_at);
     await accept({ ...origin, delivery, at, issue: pull.number, kind: "pull-ready", commit: pull.head.sha });
+  });
+}
+
+/** A base that moves may leave Fix-Me's pull requests in conflict. A merge tells of it even to an App without `push`. */
+function hearBases({ on, accept, store }: Listener): void {
+  async function acceptPush(origin: Origin, branch: string, commit: string): Promise<void> {
+    for (const { number } of await store.pullRequests(origin.repository, "open")) {
+      const delivery = `base-${origin.github?.id}-${number}-${branch}-${commit}`;
+      await accept({ ...origin, delivery, at: Date.now(), issue: number, kind: "base-push", branch });
+    }
+  }
+
+  on("push", async ({ ref, after, deleted, repository }, origin) => {
+    // Most pushes are to other people's branches. Any other base is heard of through the merges into it.
+    if (!deleted && ref === `refs/heads/${repository.default_branch}`)
+      await acceptPush(origin, repository.default_branch, after);
+  });
+  on("pull_request.closed", async ({ pull_request: pull }, origin) => {
+    if (pull.merged) await acceptPush(origin, pull.base.ref, pull.merge_commit_sha ?? pull.head.sha);
   });
 }
 

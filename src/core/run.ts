@@ -95,8 +95,10 @@ export type IssueTrigger = GitHubEvent &
  * What may start a follow-up on a pull request. `text` is the whole comment, or the review's summary.
  * A comment on a line has a `thread`, named by its first comment's id.
  */
-export type PullTrigger = GitHubEvent & { pull: number } & (
-    | ({ kind: "pull-comment"; thread?: number } & Commented)
+export type PullTrigger = GitHubEvent & {
+  pull: number;
+} /** `settingsAt` is the commit whose settings a check is to try. */ & (
+    | ({ kind: "pull-comment"; thread?: number; settingsAt?: string } & Commented)
     /** `budget` is what a command in one of its line comments names. */
     | { kind: "review"; review: number; text: string; budget?: number }
     /** A job has ended. Unless `noFailure` is set, it failed. */
@@ -109,7 +111,13 @@ export type PushTrigger = GitHubEvent & { kind: "pull-push"; commit: string };
 /** One of Fix-Me's pull requests was marked ready for review, with `commit` as its head. */
 export type ReadyTrigger = GitHubEvent & { kind: "pull-ready"; commit: string };
 
-export type GitHubTrigger = IssueTrigger | PullTrigger | PushTrigger | ReadyTrigger;
+/** A branch has moved, which may be the base of the pull request of Fix-Me's that `issue` names. */
+type BaseTrigger = GitHubEvent & { kind: "base-push"; branch: string };
+
+/** One of Fix-Me's pull requests for `issue` was closed without a merge, or reopened. */
+type ClosingTrigger = GitHubEvent & { kind: "pull-state"; number: number };
+
+export type GitHubTrigger = IssueTrigger | PullTrigger | PushTrigger | ReadyTrigger | BaseTrigger | ClosingTrigger;
 
 export interface CommandLineTrigger extends InRepository {
   kind: "command-line";
@@ -120,9 +128,9 @@ export interface CommandLineTrigger extends InRepository {
 
 export type Trigger = GitHubTrigger | CommandLineTrigger;
 
-/** False for news that nobody waits for an answer to: a CI job has ended, or a pull request has a new head. */
+/** False for news that nobody waits for an answer to: a CI job has ended, or a branch or a pull request has changed. */
 export function wasAsked({ kind }: Trigger): boolean {
-  return kind !== "ci" && kind !== "pull-push";
+  return !["ci", "pull-push", "base-push", "pull-state"].includes(kind);
 }
 
 /** A limit that was reached, by the setting that changes it. */

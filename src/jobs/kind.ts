@@ -43,7 +43,10 @@ export type QueuedKind = Queued &
   (
     | { needsIssue: false; plan(deps: JobDeps, job: QueuedJob): Promise<RunPlan | null> }
     /** The issue is read for it. Closing the issue or removing the label cancels the run. */
-    | { needsIssue: true; plan(deps: JobDeps, job: QueuedJob & OnIssue): Promise<RunPlan | Postponed | null> }
+    | {
+        needsIssue: true;
+        plan(deps: JobDeps, job: QueuedJob & OnIssue): Promise<RunPlan | Postponed | Declined | null>;
+      }
   );
 
 interface Queued extends Triggered {
@@ -89,6 +92,11 @@ export interface RunPlan {
 /** It is too soon to know whether there is anything to do. The run is planned again after the delay, in silence. */
 export interface Postponed {
   delayMs: number;
+}
+
+/** The request cannot be carried out. `refusal` is its one reply. */
+export interface Declined {
+  refusal: string;
 }
 
 /** The kinds that take a trigger, in the list's order. At most one of them may be a queued kind. */

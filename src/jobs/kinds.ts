@@ -1,5 +1,8 @@
+import { closedKind } from "./backlog/closed.js";
+import { retryAllKind, statusKind } from "./backlog/status.js";
 import { checkKind } from "./check/kind.js";
 import { checkSettingsKind } from "./errands/check-settings.js";
+import { conflictKind } from "./errands/conflict.js";
 import { costKind } from "./errands/cost.js";
 import { helpKind, mistypedKind } from "./errands/help.js";
 import { releaseKind, releaseOnReadyKind } from "./errands/release.js";
@@ -12,9 +15,11 @@ import { promoteKind } from "./promote/kind.js";
 /** Every kind of job, in the order in which `/fix-me help` lists their commands. */
 export const KINDS: JobKind[] = [
   fixKind,
+  retryAllKind,
   followUpKind,
   stopKind,
   stopAllKind,
+  statusKind,
   costKind,
   checkKind,
   releaseKind,
@@ -23,4 +28,6 @@ export const KINDS: JobKind[] = [
   releaseOnReadyKind,
   checkSettingsKind,
   promoteKind,
+  conflictKind,
+  closedKind,
 ];

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { parseConfigFile, resolveConfig } from "../../src/core/config/file.js";
+import { parseConfigFile, refuseUnworkable, resolveConfig } from "../../src/core/config/file.js";
 
 const read = (...texts: string[]) =>
   resolveConfig(...texts.map((text) => parseConfigFile({ name: "fix-me.yml", text })));
@@ -65,4 +65,11 @@ test("a later file overrides an earlier one key by key", () => {
 
 test("a command that YAML reads as a boolean is still a command", () => {
   expect(read("environment:\n  setup: true").environment.setup).toBe("true");
+});
+
+test("settings with which no run could start are refused, unless a file beneath them makes room", () => {
+  const file = { name: "fix-me.yml", text: "label: robot\r\nbudget:\r\n  usd_per_issue: 25\r\n" };
+  expect(() => refuseUnworkable([file])).toThrow(/line 3: "budget.usd_per_issue" is 25 and "budget.usd_per_day" is 20/);
+  expect(() => refuseUnworkable([{ name: "org", text: "budget: { usd_per_day: 50 }" }, file])).not.toThrow();
+  expect(() => refuseUnworkable([{ ...file, text: "budget:\n  tokens: 0" }])).toThrow(/line 2: "budget.tokens" is 0/);
 });

@@ -1,6 +1,11 @@
 import { ExplainedError } from "../../core/errors.js";
 import { foreignCommitsError } from "../../core/foreign-commits.js";
-import { type Collaboration, type CommitRequest, HOLD_MARKER } from "../../core/ports/collaboration.js";
+import {
+  type Collaboration,
+  type CommitRequest,
+  type HistoryRequest,
+  HOLD_MARKER,
+} from "../../core/ports/collaboration.js";
 import type { BranchRequest } from "../../core/ports/forge.js";
 import { git } from "../git/command.js";
 import { branchTips, fetchCommit, type Remote } from "../git/remote.js";
@@ -63,6 +68,28 @@ export async function ensureCommit(
   return { kind: "pushed", commit: await pushCommits(project, remote, move, await targetOf(project, branch)) };
 }
 
+export async function ensureHistory(
+  project: Project,
+  { branch, head, base, commits: wanted, signOff }: HistoryRequest,
+): ReturnType<Collaboration["ensureHistory"]> {
+  const remote = await remoteOf(project, await project.token("write"));
+  const tip = await fetchTip(remote, branch);
+  if (!tip) return { kind: "moved" };
+  const present = await commitsSince(remote.mirror, [base], tip);
+  const foreign = present.filter(({ own }) => !own).map(({ subject }) => subject);
+  if (tip !== head) {
+    // An earlier try may have landed.
+    const trees = present.map(({ tree }) => tree).reverse();
+    const hasLanded = trees.join() === wanted.map(({ tree }) => tree).join() && present.at(-1)?.parents.join() === base;
+    return hasLanded && foreign.length === 0 ? { kind: "pushed", commit: tip } : { kind: "moved" };
+  }
+  if (foreign.length > 0) throw foreignCommitsError(branch, foreign);
+  const commits = wanted.map((commit) => ({ ...commit, parents: [base], signOff }));
+  for (const commit of commits) await refuseWorkflows(project, commit);
+  const target = await targetOf(project, branch);
+  return { kind: "pushed", commit: await pushCommits(project, remote, { branch, over: head, commits }, target) };
+}
+
 export async function releaseWorkflows(
   project: Project,
   { branch, head, signOff }: { branch: string; head: string; signOff: boolean },
@@ -97,7 +124,7 @@ export async function pushedAt(project: Project, branch: string, commit: string)
 }
 
 function withoutHold(message: string): string {
-  return message.replaceAll(HOLD_MARKER, "").trim();
+  return message.replaceAll(`\n\n${HOLD_MARKER}`, "").replaceAll(HOLD_MARKER, "").trim();
 }
 
 async function fetchTip(remote: Remote, branch: string): Promise<string | null> {

@@ -1,17 +1,18 @@
 import { rethrowOutage } from "../../core/errors.js";
 import type { Collaboration } from "../../core/ports/collaboration.js";
-import { ensureCommit, fetchBranch, pushedAt, releaseWorkflows } from "./branch.js";
+import { ensureCommit, ensureHistory, fetchBranch, pushedAt, releaseWorkflows } from "./branch.js";
 import { fetchAnyCommit } from "./checkout.js";
 import { ensureCheck, readCheck } from "./checks.js";
 import { readCi, readJobLog, readWorkflowRuns } from "./ci.js";
 import { proposedConfig } from "./config-files.js";
 import { persist, unlessForbidden, unlessRefused } from "./faults.js";
 import { githubForge } from "./forge.js";
-import { readComments } from "./issue.js";
-import { heldCommits, isOwnCommit } from "./own-commits.js";
+import { issueAt, readComments } from "./issue.js";
+import { ensureLabel } from "./labels.js";
+import { commitsSince, heldCommits, isOwnCommit } from "./own-commits.js";
 import type { Project } from "./project.js";
 import { openPullRequests, readPullRequest } from "./pull-request.js";
-import { ensureReply, readReview, readThreads, resolvedThreads } from "./threads.js";
+import { ensureReply, ensureResolved, ensureSuggestions, readReview, readThreads, resolvedThreads } from "./threads.js";
 
 export function githubCollaboration(project: Project, issue: number): Collaboration {
   const { account, name, fullName } = project;
@@ -42,6 +43,15 @@ export function githubCollaboration(project: Project, issue: number): Collaborat
     fetchCommit: (commit, signal) =>
       persist(account, `fetch ${fullName}`, () => fetchAnyCommit(project, commit, signal), signal),
     ensureCommit: (request) => step(`push ${request.branch}`, () => ensureCommit(project, request)),
+    ensureHistory: (request) => step(`push ${request.branch}`, () => ensureHistory(project, request)),
+    ensureSuggestions: (review) => step("suggest a change", () => ensureSuggestions(project, review)),
+    ensureResolved: (pull, threads) =>
+      step("resolve a review's threads", () => ensureResolved(project, pull, threads)).catch(rethrowOutage),
+    ensureLabel: (wanted, among) => step("label the issue", () => ensureLabel(project, issue, wanted, among)),
+    isOpen: (number) =>
+      step(`read ${fullName}#${number}`, async () => (await issueAt(project, number))?.state === "open"),
+    commitsBetween: (base, head) =>
+      step(`read ${fullName}`, async () => commitsSince(await project.mirror(), [base], head)),
     isOwnCommit: (commit) => step(`read ${fullName}`, async () => isOwnCommit(await project.mirror(), commit)),
     heldCommits: (base, head) => step(`read ${fullName}`, async () => heldCommits(await project.mirror(), base, head)),
     pushedAt: (branch, commit) => step(`read the pushes to ${branch}`, () => pushedAt(project, branch, commit)),

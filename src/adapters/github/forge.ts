@@ -10,6 +10,7 @@ import { wasEditedByOutsider } from "./editors.js";
 import { persist } from "./faults.js";
 import { unlessGone } from "./follow.js";
 import { mayWrite, readIssue } from "./issue.js";
+import { addLabels } from "./labels.js";
 import { readLinked } from "./linked.js";
 import type { Project } from "./project.js";
 import { ensurePullRequest, requestReview } from "./pull-request.js";
@@ -39,7 +40,12 @@ export function githubForge(project: Project, issue: number): Forge {
     ensureBranch: (request) => persist(account, `push ${request.name}`, () => ensureBranch(project, request, base)),
     async ensurePullRequest(request) {
       const pull = await persist(account, "open the pull request", () => ensurePullRequest(project, request));
-      if (request.reviewer) await requestReview(project, pull, request.reviewer);
+      const { labels = [], reviewers = [] } = request.extras ?? {};
+      // One at a time, since GitHub refuses them all for one that may not review.
+      for (const reviewer of new Set(reviewers.concat(request.reviewer ?? [])))
+        await requestReview(project, pull, reviewer);
+      if (labels.length > 0)
+        await persist(account, "label the pull request", () => addLabels(project, pull.number, labels));
       return { number: pull.number, url: pull.html_url };
     },
     ensureComment({ key, body, on }) {

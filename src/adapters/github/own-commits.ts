@@ -1,17 +1,7 @@
 import { sha256 } from "../../core/hash.js";
-import { HOLD_MARKER } from "../../core/ports/collaboration.js";
+import { type BranchCommit, HOLD_MARKER } from "../../core/ports/collaboration.js";
 import type { Person } from "../../core/ports/repository.js";
 import { git, lines, orNull } from "../git/command.js";
-
-export interface BranchCommit {
-  id: string;
-  tree: string;
-  parents: string[];
-  subject: string;
-  own: boolean;
-  /** The message of one of Fix-Me's own, without the trailers that `commitMessage` added. */
-  text: string;
-}
 
 export interface NewCommit {
   tree: string;
@@ -30,7 +20,7 @@ export interface BranchMove {
   reworded?: true;
 }
 
-const SEALED = /^(?<text>.*)\n\nFix-Me-Seal: (?<seal>\w+)\n?(?:Signed-off-by: [^\n]*\n?)?$/s;
+const SEALED = /^(?<text>.*?)\n\n?Fix-Me-Seal: (?<seal>\w+)\n?(?:Signed-off-by: [^\n]*\n?)?$/s;
 
 /**
  * An amended commit keeps its author, and with a personal token the author is a person anyway. So each commit carries a
@@ -44,7 +34,9 @@ function sealOf(tree: string, parents: string, text: string): string {
 export function commitMessage({ tree, parents, message, signOff }: NewCommit, author: Person): string {
   const text = message.replaceAll("\0", "").trim();
   const signature = signOff ? `Signed-off-by: ${author.name} <${author.email}>\n` : "";
-  return `${text}\n\nFix-Me-Seal: ${sealOf(tree, parents.join(" "), text)}\n${signature}`;
+  // Git takes only the last paragraph for trailers.
+  const gap = /\n(?:\n\w+(?:-\w+)+: .*)+$/.test(text) ? "\n" : "\n\n";
+  return `${text}${gap}Fix-Me-Seal: ${sealOf(tree, parents.join(" "), text)}\n${signature}`;
 }
 
 /** Gives the id of the last. */

@@ -53,6 +53,7 @@ function stateOf(pull: Pull, { login }: Identity): PullRequestState {
     state: pull.state === "open" ? "open" : pull.merged_at ? "merged" : "closed",
     // Anyone can give a branch the name that Fix-Me would.
     own: byFixMe && head.repo?.id === base.repo?.id,
+    isFork: head.repo?.id !== base.repo?.id,
     branch: head.ref,
     head: head.sha,
     base: base.ref,
@@ -77,10 +78,10 @@ async function openFrom(project: Project, branch: string): Promise<Pull[]> {
 /** The pull request stands without a reviewer, so no refusal here fails the run. */
 export async function requestReview({ account, name }: Project, pull: Pull, reviewer: string): Promise<void> {
   if (pull.requested_reviewers?.some(({ login }) => login === reviewer)) return;
+  const team = reviewer.split("/")[1];
+  const who = team ? { team_reviewers: [team] } : { reviewers: [reviewer] };
   await persist(account, "ask for a review", () =>
-    account.api.rest.pulls
-      .requestReviewers({ ...name, pull_number: pull.number, reviewers: [reviewer] })
-      .catch(unlessRefused),
+    account.api.rest.pulls.requestReviewers({ ...name, pull_number: pull.number, ...who }).catch(unlessRefused),
   );
 }
 

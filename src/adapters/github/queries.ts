@@ -92,11 +92,18 @@ export const ISSUE_AND_PULL = `query IssueAndPull($owner: String!, $repo: String
 }
 ${EDITED_ISSUE}`;
 
+export interface ThreadNode {
+  id: string;
+  isResolved: boolean;
+  /** Only the first. */
+  comments: List<{ id: string }>;
+}
+
 export interface ReviewThreads {
   pullRequest: {
     reviewThreads: {
       pageInfo: { hasNextPage: boolean; endCursor: string | null };
-      nodes: ({ isResolved: boolean; comments: List<{ id: string }> } | null)[] | null;
+      nodes: (ThreadNode | null)[] | null;
     };
   };
 }
@@ -106,7 +113,7 @@ export const REVIEW_THREADS = `query ReviewThreads($owner: String!, $repo: Strin
     pullRequest(number: $pull) {
       reviewThreads(first: 100, after: $after) {
         pageInfo { hasNextPage endCursor }
-        nodes { isResolved comments(first: 1) { nodes { id } } }
+        nodes { id isResolved comments(first: 1) { nodes { id } } }
       }
     }
   }

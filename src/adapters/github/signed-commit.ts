@@ -15,8 +15,10 @@ export class Unsignable extends ExplainedError {}
 
 /** Has GitHub make the commits, and so sign them, then moves the branch to the last. */
 export async function pushSigned(project: Project, move: BranchMove): Promise<string> {
+  // The mirror lacks the commits that GitHub makes, so each tree is sent as a change of what the first stands on.
+  const parents = move.commits[0]?.parents ?? [];
   const head = await makeCommits(move.commits, async (wanted) => {
-    const tree = move.reworded ? wanted.tree : await uploadTree(project, wanted).catch(unlessRefused);
+    const tree = move.reworded ? wanted.tree : await uploadTree(project, { ...wanted, parents }).catch(unlessRefused);
     if (tree === null) throw impossible("GitHub would not take the files through its API");
     if (tree !== wanted.tree) throw impossible("the tree that GitHub built is not the one that was tested");
     const commit = await createCommit(project, wanted).catch(unlessRefused);

@@ -1,13 +1,15 @@
 import type { RestEndpointMethodTypes } from "@octokit/rest";
 import { withMentionAsCommand } from "../../core/command.js";
-import type { ReviewThread } from "../../core/ports/collaboration.js";
+import type { Collaboration, ReviewThread } from "../../core/ports/collaboration.js";
 import { isBot, isOwn, markerOf, withoutMarker } from "./comments.js";
-import { unlessMissing } from "./faults.js";
+import { unlessMissing, unlessRefused } from "./faults.js";
 import { writersAmong } from "./issue.js";
 import type { Project } from "./project.js";
-import { nodesOf, queryRepository, REVIEW_THREADS, type ReviewThreads } from "./queries.js";
+import { nodesOf, queryRepository, REVIEW_THREADS, type ReviewThreads, type ThreadNode } from "./queries.js";
 
 type LineComment = RestEndpointMethodTypes["pulls"]["listReviewComments"]["response"]["data"][number];
+
+const RESOLVE = "mutation Resolve($id: ID!) { resolveReviewThread(input: { threadId: $id }) { clientMutationId } }";
 
 export async function readReview({ account, name }: Project, pull_number: number, review_id: number): Promise<string> {
   const reply = await account.api.rest.pulls.getReview({ ...name, pull_number, review_id }).catch(unlessMissing);
@@ -42,18 +44,48 @@ export async function readThreads(project: Project, pull: number, resolved: Set<
 }
 
 export async function resolvedThreads(project: Project, pull: number): Promise<Set<string>> {
+  const threads = (await threadNodes(project, pull)).filter(({ isResolved }) => isResolved);
+  return new Set(threads.flatMap(({ comments }) => nodesOf(comments).map(({ id }) => id)));
+}
+
+async function threadNodes(project: Project, pull: number): Promise<ThreadNode[]> {
   const doing = `read the reviews of ${project.fullName}#${pull}`;
-  const resolved = new Set<string>();
+  const threads: ThreadNode[] = [];
   let after: string | null = null;
   do {
     const page: ReviewThreads = await queryRepository(project, doing, REVIEW_THREADS, { pull, after });
     const { reviewThreads } = page.pullRequest;
-    for (const { isResolved, comments } of nodesOf(reviewThreads)) {
-      if (isResolved) for (const { id } of nodesOf(comments)) resolved.add(id);
-    }
+    threads.push(...nodesOf(reviewThreads));
     after = reviewThreads.pageInfo.hasNextPage ? reviewThreads.pageInfo.endCursor : null;
   } while (after);
-  return resolved;
+  return threads;
+}
+
+export async function ensureResolved(project: Project, pull: number, threads: number[]): Promise<void> {
+  const firsts = (await listLineComments(project, pull)).filter(({ id }) => threads.includes(id));
+  for (const { id, isResolved, comments } of await threadNodes(project, pull)) {
+    if (!isResolved && firsts.some(({ node_id }) => node_id === nodesOf(comments)[0]?.id))
+      await project.account.api.graphql(RESOLVE, { id }).catch(unlessRefused);
+  }
+}
+
+export async function ensureSuggestions(
+  project: Project,
+  { pull, commit, key, body, suggestions }: Parameters<Collaboration["ensureSuggestions"]>[0],
+): Promise<boolean> {
+  const { account, name } = project;
+  const marker = markerOf(key);
+  const [present, identity] = await Promise.all([listLineComments(project, pull), account.identity()]);
+  if (present.some((comment) => comment.body.startsWith(marker) && isOwn(comment, identity))) return true;
+  const comments = suggestions.map(({ path, firstLine, line, body: text }) => ({
+    path,
+    line,
+    side: "RIGHT",
+    ...(firstLine < line && { start_line: firstLine, start_side: "RIGHT" }),
+    body: `${marker}\n${text}`,
+  }));
+  const review = { ...name, pull_number: pull, commit_id: commit, event: "COMMENT", body, comments } as const;
+  return (await account.api.rest.pulls.createReview(review).catch(unlessRefused)) !== null;
 }
 
 export async function ensureReply(

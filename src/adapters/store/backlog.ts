@@ -1,9 +1,10 @@
+import { sql } from "kysely";
 import { dataOf } from "../../core/journal/events.js";
 import { readEvent } from "../../core/journal/read.js";
 import type { Backlog } from "../../core/ports/backlog.js";
-import type { Database } from "./database.js";
+import { type Database, DONE } from "./database.js";
 
-export function backlog({ db }: Database): Backlog {
+export function backlog({ db, now }: Database): Backlog {
   return {
     async openQuestion({ repository, issue }) {
       const latest = await db
@@ -29,6 +30,60 @@ export function backlog({ db }: Database): Backlog {
         "end",
       );
       return result?.question ? { ...result.question, trigger: JSON.parse(latest.trigger) } : null;
+    },
+
+    async unfinished(repository) {
+      const rows = await db
+        .selectFrom("runs")
+        .select(["kind", "trigger", "state", "held_until", "outage_of"])
+        .where((where) => where.and({ repository, lane: "work" }))
+        .where("state", "<>", DONE)
+        .where("cancel_reason", "is", null)
+        .where("delivery", "is not", null)
+        .orderBy("created_at")
+        .execute();
+      return rows.map(({ kind, trigger, state, held_until, outage_of }) => ({
+        kind: kind ?? "fix",
+        trigger: JSON.parse(trigger),
+        status: outage_of ? "parked" : state === "running" && held_until > now() ? "running" : "waiting",
+      }));
+    },
+
+    async lastEnded(repository, outcomes, limit) {
+      const lasts = db
+        .selectFrom("runs")
+        .select(({ fn }) => fn.max("created_at").as("at"))
+        .where((where) => where.and({ repository, lane: "work" }))
+        .where("kind", "in", ["fix", "follow-up"])
+        .where("delivery", "is not", null)
+        .where(sql`coalesce(outcome, '')`, "not in", ["ignored", "answered"])
+        .groupBy(sql`coalesce(pull, issue)`);
+      const rows = await db
+        .selectFrom("runs")
+        .select(["kind", "trigger", "outcome"])
+        .where("repository", "=", repository)
+        .where("created_at", "in", lasts)
+        .where("delivery", "is not", null)
+        .where("outcome", "in", outcomes)
+        .where("cancel_reason", "is", null)
+        .orderBy("created_at", "desc")
+        .limit(limit)
+        .execute();
+      return rows.flatMap(({ kind, trigger, outcome }) =>
+        outcomes
+          .filter((each) => each === outcome)
+          .map((status) => ({ kind: kind ?? "fix", trigger: JSON.parse(trigger), status })),
+      );
+    },
+
+    async wasPushedAfter({ repository, issue }, at) {
+      const rows = await db
+        .selectFrom("runs")
+        .select("trigger")
+        .where((where) => where.and({ repository, issue }))
+        .where("triggered_at", ">", at)
+        .execute();
+      return rows.some(({ trigger }) => JSON.parse(trigger).kind === "pull-push");
     },
   };
 }

@@ -28,6 +28,8 @@ export interface RevisionBase {
   start: string;
   merging: Merging | null;
   frozen: Frozen | null;
+  /** Where the reproduction is said to be, when no record of it is left. */
+  recovered?: Revision["claim"];
   /** What the last verdict found of the challenge's test, if that still failed. */
   change?: StandingChange;
   /** A person asked for something, which may be a change to what the reproduction tests. */
@@ -73,15 +75,15 @@ export async function judgeRevision(
   const marked = merging ? await unresolved(repository, tree, merging) : [];
   if (marked.length > 0) return rejected(`The merge still has conflicts in ${codeList(marked, 8)}.`);
 
-  const claim = revision.claim ?? frozen?.reproduction;
+  const known = frozen?.reproduction ?? revisionBase.recovered;
+  const claim = revision.claim ?? known;
   const now =
     claim &&
     (await journal.step("revised-test", `${path}/reproduce`, () => retry(context, baselines, frozen, tree, claim)));
   const [reproduction, refusal] = now && "reason" in now ? [null, now] : [now ?? null, null];
   const files = [...new Set([...(frozen?.reproduction.files ?? []), ...(claim?.files ?? [])])];
   const withItsTests = await overlayTests(context, start, { from: start, to: tree }, files);
-  const touched =
-    claim?.command !== frozen?.reproduction.command || (await repository.changes(start, withItsTests)).length > 0;
+  const touched = claim?.command !== known?.command || (await repository.changes(start, withItsTests)).length > 0;
   if (touched && !steered) {
     if (refusal)
       return rejected(`The reproduction was changed, and no longer counts. ${refusal.reason}`, refusal.output);

@@ -22,6 +22,8 @@ export interface Asks {
 export interface FollowUpTask {
   briefing: Briefing;
   report: Report | null;
+  /** `description` is null on a person's pull request, whose own words stand in the issue's place. */
+  pull: { title: string; description: string | null };
   revisionBase: RevisionBase;
   asks: Asks;
   /** All else that has been said on the pull request. */
@@ -63,8 +65,11 @@ export async function taskText({ repository, base }: RunContext, task: FollowUpT
   return prompt("follow-up", "task", {
     briefing: briefing.text,
     report,
+    isOwn: task.pull.description !== null,
+    wording: quoted(`${task.pull.title}\n\n${task.pull.description}`, 5000),
+    subjects: briefing.subjects.slice(0, 6),
     diff: literal(textOf(await repository.diff(base, revisionBase.start)), 16_000),
-    reproduction: revisionBase.frozen?.reproduction ?? null,
+    reproduction: revisionBase.frozen?.reproduction ?? revisionBase.recovered ?? null,
     change: revisionBase.change ? { ...revisionBase.change, test: literal(revisionBase.change.test, 4000) } : null,
     discussion: threadText(threadWithin(discussion, null, ROOM / 2)),
     conflicts: revisionBase.merging?.conflicts ?? [],

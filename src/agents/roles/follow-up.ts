@@ -17,14 +17,17 @@ import { type FollowUpTask, taskText } from "./follow-up-task.js";
 const submission = z.object({
   summary: z.string(),
   title: z.string().optional(),
-  replies: z.array(z.object({ thread: z.coerce.number(), reply: z.string() })).optional(),
+  commit_body: z.string().optional(),
+  commit_limit: z.coerce.number().optional(),
+  pull_request: z.object({ title: z.string().optional(), description: z.string().optional() }).optional(),
+  replies: z.array(z.object({ thread: z.coerce.number(), reply: z.string(), done: z.boolean().optional() })).optional(),
   reproduction: z.object({ files: z.array(z.string()), command: z.string().min(1) }).optional(),
   keep: z.array(z.string()).optional(),
 });
 type Submission = z.infer<typeof submission>;
 
 /** The model's own words, and whatever of its work could not be taken. */
-export type Said = Pick<Submission, "summary" | "title" | "replies"> & { leftOut: LeftOut[] };
+export type Said = Omit<Submission, "reproduction" | "keep"> & { leftOut: LeftOut[] };
 
 /** `judged` is null when it changed nothing, and there was nothing else to judge. */
 export type Revised = { kind: "submitted"; said: Said; judged: Judged | null } | Stop;

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { stringify } from "yaml";
-import { type ConfigLayer, parseConfigFile } from "../../core/config/file.js";
+import { type ConfigLayer, parseConfigFile, refuseUnworkable } from "../../core/config/file.js";
 import { ExplainedError } from "../../core/errors.js";
 import { asYamlLines, type Settings, settingsOf, UNTUNED } from "../../jobs/tune/values.js";
 import { readRules } from "../../jobs/worker/guard/rules.js";
@@ -15,7 +15,9 @@ export async function configCommand(
 ): Promise<void> {
   const path = file ?? [".github/fix-me.yml", ".github/fix-me.yaml"].find((each) => existsSync(each));
   if (path === undefined) console.error("There is no .github/fix-me.yml here, so these are the defaults.");
-  const written = path === undefined ? [] : [parseConfigFile(await readConfigFile(path))];
+  const files = path === undefined ? [] : [await readConfigFile(path)];
+  refuseUnworkable(files);
+  const written = files.map(parseConfigFile);
   const config = readRules(process.env).bind((await withTuned(written, repo, dirname(path ?? "."))).config);
   process.stdout.write(json ? `${JSON.stringify(config)}\n` : stringify(config));
 }

@@ -29,6 +29,8 @@ export class ConfigError extends ExplainedError {
 }
 
 const MAX_CHARACTERS = 65_536;
+/** A run stops when less is left for a reply. */
+const LEAST_TOKENS = 512;
 const MAX_DEPTH = 20;
 const MAX_ALIASES = 20;
 const MAX_TOKENS = 5000;
@@ -86,6 +88,30 @@ export function parseConfigFile({ name, text }: ConfigFile): ConfigLayer {
   return layer;
 }
 
+/** Throws a ConfigError when the last file, over those before it, leaves settings with which no run could ever start. */
+export function refuseUnworkable(files: ConfigFile[]): void {
+  const file = files.at(-1);
+  if (!file) return;
+  const { budget } = resolveConfig(...files.map(parseConfigFile));
+  const periods = (["usd_per_day", "usd_per_month"] as const).filter((key) => budget.usd_per_issue > budget[key]);
+  const conflicts = periods.map((key) => ({
+    keys: ["usd_per_issue", key],
+    message: `"budget.usd_per_issue" is ${budget.usd_per_issue} and "budget.${key}" is ${budget[key]}, so no run could start. Lower the first, or raise the second.`,
+  }));
+  if (budget.tokens < LEAST_TOKENS) {
+    const message = `"budget.tokens" is ${budget.tokens}, which no call to a model fits in. Raise it, or remove it to use the default.`;
+    conflicts.push({ keys: ["tokens"], message });
+  }
+  if (conflicts.length === 0) return;
+  const lineCounter = new LineCounter();
+  const document = parseDocument(file.text.replace(/\r(?!\n)/g, "\n"), { lineCounter, merge: true });
+  const faults = conflicts.map(({ keys, message }) => {
+    const key = keys.find((each) => document.hasIn(["budget", each])) ?? "";
+    return { line: lineCounter.linePos(offsetOf(document, ["budget", key])).line, message };
+  });
+  throw new ConfigError(file.name, faults);
+}
+
 /** Anyone's pull request can bring a file here, and a short one can keep the parser busy for minutes. */
 function excessIn(source: string): ConfigFault | null {
   const lineCounter = new LineCounter();
@@ -137,4 +163,9 @@ function offsetOf(document: Document, path: string[]): number {
   const key = isMap(parent) && parent.items.find(({ key }) => isScalar(key) && String(key.value) === path.at(-1))?.key;
   if (isNode(key) && key.range) return key.range[0];
   return path.length > 1 ? offsetOf(document, path.slice(0, -1)) : 0;
+}
+
+/** The files that would hold once `proposed` is the repository's own. The organisation's is named with its owner. */
+export function withProposed(files: ConfigFile[], proposed: ConfigFile): ConfigFile[] {
+  return [...files.filter(({ name }) => !name.startsWith(".github/")), proposed];
 }

@@ -82,6 +82,15 @@ const pullRequest = z.strictObject({
     .default("auto")
     .describe("`auto` opens a draft when the patch is unverified. A held pull request is always a draft."),
   sign_off: z.boolean().default(false).describe("Adds a `Signed-off-by` line to each commit."),
+  trailers: z
+    .array(text.regex(/^\w+(-\w+)+: \S.*$/, 'expected a line in quotes, such as "Assisted-by: Fix-Me ({model})"'))
+    .default([])
+    .describe("Lines that end each commit's message, such as `Assisted-by: Fix-Me ({model})`."),
+  labels: z.array(text.max(50)).default([]).describe("Labels for each pull request."),
+  reviewers: z
+    .array(text.regex(/^@?[\w-]+(\/[\w.-]+)?$/, "expected a login, or a team as org/team"))
+    .default([])
+    .describe("People, and teams as `org/team`, who are asked for a review besides whoever started the run."),
   ci: z
     .enum(["auto", "run", "hold"])
     .default("auto")
@@ -136,6 +145,7 @@ const evidence = z.strictObject({
 
 export const configSchema = z.strictObject({
   label: text.default("fix-me").describe("The label that starts a run."),
+  outcome_label: z.boolean().default(true).describe("Puts a label such as `fix-me: needs info` on each issue."),
   model: optionalText("The model; `null` is the operator's `LLM_MODEL`."),
   pipeline: z.enum(["two-agent", "agentless"]).default("two-agent").describe("How a fix is looked for."),
   base_branch: optionalText("The branch to fix; `null` is the default branch."),

@@ -11,6 +11,8 @@ const pullRequestHistory = z.object({
   frozen: z.object({ reproduction, base: text, revised: flag.optional() }).nullable(),
   verified: flag,
   change: standingChangeSchema.optional(),
+  /** Its title and the summary of its change, as Fix-Me last wrote them. */
+  wording: z.object({ title: text, summary: text }).optional(),
   /** Who asked for the work. */
   starter: text.optional(),
 });
@@ -66,6 +68,8 @@ export const runResult = z.object({
       answered: z.array(number),
       /** What it was asked and did not get done, for a retry to take up. */
       unmet: asks.nullable(),
+      /** The threads that it leaves nothing open in. */
+      resolved: z.array(number).optional(),
       replies: z.array(z.object({ pull: number, thread: number, key: text, body: text })),
     })
     .optional(),

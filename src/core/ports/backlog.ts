@@ -1,8 +1,24 @@
 import type { Question } from "../question.js";
 import type { GitHubTrigger } from "../run.js";
+import type { Ending } from "./records.js";
+
+/** A run, as the backlog lists it. */
+export interface BacklogRun {
+  /** The name of its kind of job. */
+  kind: string;
+  trigger: GitHubTrigger;
+  /** `parked`: it waits out an outage. */
+  status: Ending | "running" | "waiting" | "parked";
+}
 
 /** What the store knows of a repository's work, for those who talk to Fix-Me there. */
 export interface Backlog {
   /** What the latest run on an issue or a pull request asked, unless it has been answered or withdrawn since. */
   openQuestion(where: { repository: string; issue: number }): Promise<(Question & { trigger: GitHubTrigger }) | null>;
+  /** The runs that wait or are under way, oldest first. */
+  unfinished(repository: string): Promise<BacklogRun[]>;
+  /** The last fix or follow-up on each issue and pull request, newest first, where it has ended in one of these ways. */
+  lastEnded(repository: string, outcomes: Ending[], limit: number): Promise<BacklogRun[]>;
+  /** Whether news has come of a push to a pull request after that moment. */
+  wasPushedAfter(where: { repository: string; issue: number }, at: number): Promise<boolean>;
 }

@@ -7,6 +7,8 @@ export interface PullRequestState extends PullRequest {
   state: "open" | "merged" | "closed";
   /** Fix-Me opened it, from a branch of this repository. */
   own: boolean;
+  /** Its branch is in another repository, to which the App cannot push. */
+  isFork: boolean;
   branch: string;
   head: string;
   base: string;
@@ -69,6 +71,36 @@ export interface CommitRequest {
   signOff: boolean;
 }
 
+/** A commit of a pull request. */
+export interface BranchCommit {
+  id: string;
+  tree: string;
+  parents: string[];
+  subject: string;
+  /** Fix-Me made it, and nobody has amended it. */
+  own: boolean;
+  /** The message of one of Fix-Me's own, without its seal and sign-off. */
+  text: string;
+}
+
+export interface HistoryRequest {
+  branch: string;
+  /** The branch's head as it was judged, and the commit that the new ones stand on. */
+  head: string;
+  base: string;
+  /** Oldest first. */
+  commits: { tree: string; message: string }[];
+  signOff: boolean;
+}
+
+/** A comment that offers other text for some lines of a pull request's head. */
+export interface Suggestion {
+  path: string;
+  firstLine: number;
+  line: number;
+  body: string;
+}
+
 /** What the App can do with people, besides what one run needs. Where a newer permission is missing, it does without. */
 export type Collaboration = Forge & CollaborationReads & CollaborationWrites;
 
@@ -79,6 +111,20 @@ export interface CollaborationWrites {
   ensureReply(reply: { pull: number; thread: number; key: string; body: string }): Promise<void>;
   /** Adds one commit with exactly that tree, and never forces. `moved`: somebody else pushed first. */
   ensureCommit(request: CommitRequest): Promise<{ kind: "pushed"; commit: string } | { kind: "moved" }>;
+  /** Puts these commits in place of Fix-Me's own, and refuses to replace anyone else's. */
+  ensureHistory(request: HistoryRequest): ReturnType<CollaborationWrites["ensureCommit"]>;
+  /** One review for each key. False when GitHub will not take them on those lines. */
+  ensureSuggestions(review: {
+    pull: number;
+    commit: string;
+    key: string;
+    body: string;
+    suggestions: Suggestion[];
+  }): Promise<boolean>;
+  /** Resolves review threads, each named by its first comment. A refusal leaves one open. */
+  ensureResolved(pull: number, threads: number[]): Promise<void>;
+  /** Of the labels in `among`, leaves the issue with `wanted` alone. A refusal changes nothing. */
+  ensureLabel(wanted: string | null, among: string[]): Promise<void>;
   /**
    * Takes `HOLD_MARKER` out of Fix-Me's own commits at the branch's tip. Trees, and people's commits, stay as they are.
    * Null when nothing is held there, or the branch is neither at `head` nor at its release.
@@ -91,6 +137,8 @@ export interface CollaborationWrites {
 export interface CollaborationReads {
   defaultBranch(): Promise<string>;
   readPullRequest(number: number): Promise<PullRequestState | null>;
+  /** Whether this repository has an open issue or pull request of that number. */
+  isOpen(number: number): Promise<boolean>;
   /** Fix-Me's own. */
   openPullRequests(): Promise<PullRequestState[]>;
   /** The comments under a pull request, and of Fix-Me's own only its questions. */
@@ -104,6 +152,8 @@ export interface CollaborationReads {
   fetchCommit(commit: string, signal: AbortSignal): Promise<boolean>;
   /** Whether Fix-Me made this commit, and nobody has amended it. The branch must have been fetched. */
   isOwnCommit(commit: string): Promise<boolean>;
+  /** The commits that `head` has and `base` lacks, newest first. Both must have been fetched. */
+  commitsBetween(base: string, head: string): Promise<BranchCommit[]>;
   /** Fix-Me's commits between `base` and `head` that have `HOLD_MARKER`, newest first. Both must have been fetched. */
   heldCommits(base: string, head: string): Promise<string[]>;
   /** When a commit became the branch's head, in milliseconds since the epoch. The branch must have been fetched. */

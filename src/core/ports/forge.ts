@@ -35,6 +35,8 @@ export interface PullRequestRequest {
   body: string;
   draft: boolean;
   reviewer: string | null;
+  /** From the settings, for a pull request that is new. A team is `org/team`. */
+  extras?: { labels: string[]; reviewers: string[] };
 }
 
 export interface PullRequest {

@@ -18,6 +18,7 @@ export function check(
 ): Promise<RunResult> {
   return executeRun(services, job, {
     newState: (common) => ({ ...common, stages: { ...common.stages, test: "running the existing tests" } }),
+    showStatus: reply,
     work: (progress) => survey(services, job, progress),
     writeUp(_, ending) {
       const report = "outcome" in ending ? paragraphs(...whyStopped(ending), FREE) : renderCheck(ending);

@@ -1,4 +1,4 @@
-import { ConfigError, parseConfigFile } from "../../core/config/file.js";
+import { ConfigError, parseConfigFile, refuseUnworkable, withProposed } from "../../core/config/file.js";
 import { block } from "../../core/markdown/safe.js";
 import type { Collaboration } from "../../core/ports/collaboration.js";
 import type { Disposition } from "../../core/ports/store.js";
@@ -25,7 +25,9 @@ async function checkSettings(forge: Collaboration, { issue: pull, commit }: Push
     const file = await forge.proposedConfig(pull, commit);
     if (!file) return { kind: "done", outcome: "ignored" };
     parseConfigFile(file);
-    const summary = "They take effect once they are on the default branch.";
+    refuseUnworkable(withProposed(await forge.readConfigFiles().catch(noneIfFaulty), file));
+    const summary =
+      "They take effect once they are on the default branch. To try their set-up and tests first, a maintainer can comment `/fix-me check` here.";
     await forge.ensureCheck({
       ...check,
       conclusion: "success",
@@ -46,4 +48,10 @@ async function checkSettings(forge: Collaboration, { issue: pull, commit }: Push
     });
   }
   return { kind: "done", outcome: "answered" };
+}
+
+/** The pull request may be the one that mends the present file. */
+function noneIfFaulty(error: unknown): [] {
+  if (error instanceof ConfigError) return [];
+  throw error;
 }

@@ -12,7 +12,7 @@ export const helpKind = errand(
   {
     verb: "help",
     help: "Shows this.",
-    guesses: ["status", "commands", "version", "?", "info", "config", "logs", "ping", "merge", "close", "approve"],
+    guesses: ["commands", "version", "?", "info", "config", "logs", "ping", "merge", "close", "approve"],
   },
   async (deps, { forge, trigger }) => {
     const settings = await settingsFor(deps, forge, trigger);
@@ -39,7 +39,7 @@ function renderHelp(commands: CommandSpec[], config: Config | null): string {
   return paragraphs(
     "**Fix-Me takes these commands** from people who may write to this repository.",
     table(["Comment", "What it does"], rows),
-    "The first two take `--budget USD` and `--base BRANCH`. A plain comment reaches a run that is under way.",
+    "A run and a retry take `--budget USD` and `--base BRANCH`. A plain comment reaches a run that is under way.",
     config &&
       `The ${code(config.label)} label starts a run too. A run may cost ${dollars(config.budget.usd_per_issue)}, and a day ${dollars(config.budget.usd_per_day)}.`,
   );

@@ -1,7 +1,9 @@
 import { parseConfigFile, resolveConfig } from "../../core/config/file.js";
 import type { Issue } from "../../core/issue.js";
+import { code } from "../../core/markdown/safe.js";
 import type { Collaboration } from "../../core/ports/collaboration.js";
 import { branchFor, isSameBranch } from "../../core/run.js";
+import { labelling } from "../backlog/outcome-label.js";
 import { planFollowUp } from "../follow-up/kind.js";
 import { pullToFollow } from "../follow-up/wanted.js";
 import type { QueuedKind } from "../kind.js";
@@ -26,10 +28,15 @@ export const fixKind: QueuedKind = {
   screen: screenAnswer,
   async plan({ services }, job) {
     const { forge, issue, past, lease, command } = job;
-    const branch = termsIn(past)?.branch ?? (await branchOn(forge, issue, optionsOf(lease.run.trigger, command).base));
-    const pull = await pullToFollow(forge, branch, past, lease.signal);
+    const { base } = optionsOf(lease.run.trigger, command);
+    if (base !== null && past.length === 0 && (await forge.fetchBranch(base)) === null) {
+      const cause = `**Fix-Me did not start,** because this repository has no branch ${code(base)}. Nothing was spent.`;
+      return { refusal: `${cause}\n\n**Next:** comment again with another \`--base\`, or with none.` };
+    }
+    const branch = termsIn(past)?.branch ?? (await branchOn(forge, issue, base));
+    const pull = await pullToFollow(forge, branch, past, lease);
     if (pull) return planFollowUp(services, job, pull);
-    return { branch, run: () => resolve(services, { ...job, branch }) };
+    return { branch, run: labelling(job, () => resolve(services, { ...job, branch })) };
   },
 };
 

@@ -18,6 +18,7 @@ export async function asksOf(job: FollowUpJob, { answered, unmet }: EarlierRuns)
   const { forge, pull, lease, command } = job;
   const { trigger } = lease.run;
   if (trigger.kind === "ci") return { instructions: [], threads: [], failures: await failureLogs(job, trigger.commit) };
+  if (job.rebase) return { instructions: [], threads: [], failures: [] };
 
   const left = isRetry(job) ? unmet : null;
   const awaits = ({ id, trusted, own }: ReviewComment): boolean => trusted && !own && !answered.includes(id);

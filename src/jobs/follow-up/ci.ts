@@ -82,7 +82,7 @@ export async function deservesRepair(job: Subject, { repaired }: EarlierRuns, co
   if (inherited.length > 0) {
     const body = paragraphs(
       `**Fix-Me leaves these failures alone,** since ${code(pull.base)} has them too: ${names(inherited)}.`,
-      "**Next:** once they are mended there, comment `/fix-me retry`.",
+      "**Next:** once they are mended there, comment `/fix-me retry` to bring that in.",
     );
     await forge.ensureComment({ key: "ci-inherited", body, on: pull });
   }

@@ -1,26 +1,19 @@
-import { brief } from "../../agents/briefing/briefing.js";
-import { type Judged, judgeRevision, type RevisionBase } from "../../agents/judging/revision.js";
+import type { Judged, RevisionBase } from "../../agents/judging/revision.js";
 import type { RunContext } from "../../agents/loop/context.js";
 import { protection } from "../../agents/prepare/protected.js";
-import { revise } from "../../agents/roles/follow-up.js";
-import type { Asks } from "../../agents/roles/follow-up-task.js";
-import type { Stop } from "../../core/attempt.js";
-import { inHouseStyle } from "../../core/conventions.js";
 import { ExplainedError } from "../../core/errors.js";
 import type { RunResult } from "../../core/journal/result.js";
 import { code } from "../../core/markdown/safe.js";
 import type { Checkout } from "../../core/ports/forge.js";
-import type { Baselines } from "../../judge/baseline.js";
 import { withEvidence } from "../../judge/evidence/gather.js";
 import { ensurePromoted } from "../promote/promote.js";
 import { type Carried, carryOntoBase, NotCarried } from "../publish/carry.js";
 import { CHECK_NAME, showVerdict } from "../publish/check.js";
-import { commitMessage } from "../publish/commit.js";
 import { hasPaid } from "../publish/deliver.js";
-import { asHeld, hasBanner, isDraftAnyway, isHeldFor } from "../publish/hold.js";
+import { asHeld, hasBanner, isDraftAnyway } from "../publish/hold.js";
 import { isDraft, revisePullRequest } from "../publish/pull-request.js";
+import { reproductionIn } from "../publish/reproduction-mark.js";
 import { executeRun } from "../run/execute.js";
-import type { Progress } from "../run/job.js";
 import { worded } from "../run/notes.js";
 import type { Services } from "../run/services.js";
 import { setUp } from "../run/stages.js";
@@ -28,38 +21,39 @@ import { type FixState, newFixState, statusPlace } from "../run/state.js";
 import { withBaselines } from "../run/with-baselines.js";
 import { protectingWorkflows } from "../worker/guard/workflow-files.js";
 import { withQuestion } from "./answer.js";
-import { asksOf, discussionOf, isEmpty, isRetry } from "./asks.js";
-import { failureLogs } from "./ci.js";
+import { asksOf, isRetry } from "./asks.js";
+import { asIssue, assist } from "./assist.js";
+import { change, type FollowUpRun, messageFor } from "./change.js";
 import { type Landed, land, revisionBaseAt } from "./land.js";
 import { lostBase, startAgain } from "./lost-base.js";
-import { type EarlierRuns, type FollowUpJob, historyOf } from "./record.js";
+import { type FollowUpJob, historyOf } from "./record.js";
+import { rewrite, wholeMessage } from "./rewrite.js";
+import { reworded, withWording } from "./wording.js";
 import { type FollowUpEnding, type FollowUpFacts, writeUp } from "./write-up.js";
 
-/** A follow-up under way. */
-interface FollowUpRun extends Progress<FixState> {
-  job: FollowUpJob;
-  history: EarlierRuns;
-  facts: FollowUpFacts;
-}
-
-/** One run on a pull request of Fix-Me's: for a review, a command, failing CI or a base that has moved. */
+/** One run on a pull request: for a review, a command, failing CI or a base that has moved. */
 export async function followUp(services: Services, given: FollowUpJob): Promise<RunResult> {
   const { forge, pull, lease } = given;
   const history = await historyOf(lease.run, pull.number);
   // The issue's author can have edited it since a maintainer last vouched for it.
-  const issue = "pull" in lease.run.trigger ? (history.latest?.issue ?? given.issue) : given.issue;
+  const vouched = "pull" in lease.run.trigger ? history.latest?.issue : undefined;
+  const issue = pull.own ? (vouched ?? given.issue) : services.secrets.hideIn(asIssue(pull));
   const { trigger } = lease.run;
   const starter = "sender" in trigger && trigger.kind !== "ci" ? trigger.sender : history.latest?.starter;
   const job = { ...given, issue, starter, branch: pull.branch };
   const facts: FollowUpFacts = { asks: null, said: null, judged: null, merging: null, pushed: null };
   return executeRun<FixState, FollowUpEnding>(services, job, {
-    newState: (common) => newFixState(common, job, pull),
+    newState: (common) => ({
+      ...newFixState(common, job, pull),
+      ...(job.rebase && { retry: { ...common.retry, words: job.rebase.squash ? "rebase --squash" : "rebase" } }),
+    }),
     showStatus: (body) => forge.ensureComment({ ...statusPlace(lease.run.id, pull), body }),
-    work: (progress) => work(services, { ...progress, job, history, facts }),
+    work: (progress) => (pull.own ? work : assist)(services, { ...progress, job, history, facts }),
     writeUp: async ({ state }, ending) =>
-      withQuestion(job, facts.said?.summary ?? "", await writeUp(services, job, state, facts, ending)),
+      withQuestion(job, facts.said?.summary ?? "", await writeUp(services, job, state, facts, ending, history)),
     async reply({ followUp }) {
       for (const reply of followUp?.replies ?? []) await forge.ensureReply(reply);
+      if (followUp?.resolved?.length) await forge.ensureResolved(pull.number, followUp.resolved);
     },
   });
 }
@@ -73,6 +67,7 @@ async function work(services: Services, run: FollowUpRun): Promise<FollowUpEndin
   const revisionBase: RevisionBase = {
     ...(await revisionBaseAt({ repository: checkout.repository, base: checkout.commit }, head)),
     frozen: history.latest?.frozen ?? null,
+    recovered: history.latest ? undefined : reproductionIn(job.pull.body),
     change: history.latest?.change,
     steered: asks.instructions.length + asks.threads.length > 0,
   };
@@ -89,14 +84,19 @@ async function work(services: Services, run: FollowUpRun): Promise<FollowUpEndin
   return withBaselines(await setUp(services, job, run, checkout), async (context, baselines) => {
     update({ stage: "fix", report: history.latest?.report ?? null });
     const changed = await change(run, context, baselines, { checkout, revisionBase, asks });
-    if ("outcome" in changed) return changed;
+    if ("outcome" in changed) {
+      if (changed.outcome === "answered") await rewordAlone(run, context);
+      return changed;
+    }
     const judged = { ...changed, verdict: await withEvidence(context, { ...changed, ...job.config.evidence }) };
     facts.judged = judged;
     if (judged.verdict.result === "failed") return { outcome: "not_fixed" };
 
+    facts.wording = await reworded(run, context);
     const landed =
       (await landOnNewBase(services, run, { context, judged }, head)) ??
-      (await land(job, context, baselines, run, { head, revisionBase, judged }, await messageFor(run, context, asks)));
+      (await rewrite(run, context, head, judged)) ??
+      (await land(job, context, baselines, run, { head, revisionBase, judged }, await messageFor(run, context)));
     facts.judged = landed.judged;
     facts.pushed = landed.commit === landed.head ? null : landed;
     if (!facts.pushed) run.state.isHeld = wasHeld;
@@ -111,15 +111,15 @@ async function landOnNewBase(
   run: FollowUpRun,
   given: Carried,
   head: string,
-): Promise<(Omit<Landed, "revisionBase"> & { replaces: true }) | null> {
+): Promise<(Omit<Landed, "revisionBase"> & { replaces: "lost-base" }) | null> {
   const carried = await carryOntoBase(services, run.job, run, given).catch((error: unknown) => {
     if (error instanceof NotCarried) run.facts.judged = null;
     throw error;
   });
   if (!carried) return null;
   const { judged } = carried;
-  const commit = await startAgain(run.job, run, given.context.base, carried);
-  return { head, commit, judged, changes: judged.verdict.changes, replaces: true };
+  const commit = await startAgain(run.job, run, given.context.base, carried, wholeMessage(run, services.defaultModel));
+  return { head, commit, judged, changes: judged.verdict.changes, replaces: "lost-base" };
 }
 
 /** Fetches the branch and its base. A resumed run stays on the commits that it began with. */
@@ -132,65 +132,20 @@ async function begin({ job, journal }: FollowUpRun): Promise<{ checkout: Checkou
     if (!tip || !fork)
       throw new ExplainedError(`${code(pull.branch)} is gone, or has no commit in common with ${code(pull.base)}.`);
     const lost = await lostBase(job, latest, tip);
-    const base = { branch: latest.branch, commit: lost ?? (isRetry(job) ? latest.commit : fork) };
+    const base = { branch: latest.branch, commit: lost ?? (isRetry(job) || job.rebase ? latest.commit : fork) };
     return { base, config, tuned, issue, branch: pull.branch, pull: pull.number, head: tip };
   });
   if (!head) throw new ExplainedError("This run's journal is not that of a follow-up. Ask again on the pull request.");
   return { checkout: { ...latest, ...base }, head };
 }
 
-/** A judged tree, or why there is none. The model is paid only for what git and the judge cannot settle. */
-async function change(
-  { job, facts, state, note }: FollowUpRun,
-  context: RunContext,
-  baselines: Baselines,
-  { checkout, revisionBase, asks }: { checkout: Checkout; revisionBase: RevisionBase; asks: Asks },
-): Promise<Judged | FollowUpEnding> {
-  const needsModel = !isEmpty(asks) || (revisionBase.merging?.conflicts.length ?? 0) > 0;
-  const unchanged = needsModel
-    ? null
-    : await judgeRevision(context, baselines, revisionBase, "as-it-stands", { tree: revisionBase.start, keep: [] });
-  if (unchanged && unchanged.verdict.result !== "failed") return unchanged;
-
-  const discussion = await discussionOf(job, asks);
-  const heard = [...discussion, ...asks.threads.flatMap(({ comments }) => comments)];
-  // Once recorded, it stands even if the comment is deleted before the run is resumed.
-  const isHeld = (): Promise<boolean> => isHeldFor(job.forge, job.config, job.issue, heard);
-  if ((await context.journal.step("held", "held", isHeld)) || (await isHeld())) state.isHeld = true;
-
-  const paths = (await context.repository.changes(context.base, revisionBase.start)).map(({ path }) => path);
-  const asked = [...asks.instructions, ...asks.threads.flatMap(({ comments }) => comments.map(({ body }) => body))];
-  const briefing = await brief(context, checkout, job.forge, { pull: { number: job.pull.number, paths, asked } });
-  if (briefing.linksToOutsider && job.config.pull_request.ci === "auto") state.isHeld = true;
-  note(...briefing.notes.map(worded));
-  const revised = await revise(context, baselines, {
-    briefing,
-    report: state.report,
-    revisionBase,
-    asks,
-    discussion,
-    alsoFailing: asks.failures.length > 0 ? [] : await failureLogs(job, job.pull.head),
-    failing: unchanged?.verdict ?? null,
-  });
-  if (revised.kind !== "submitted") return endingFor(context, revised);
-  facts.said = revised.said;
-  return revised.judged ?? { outcome: "answered" };
-}
-
-function endingFor({ config }: RunContext, stop: Stop): FollowUpEnding {
-  if (stop.kind === "stuck") return { outcome: "not_fixed", stuck: stop.reason };
-  const steps = { key: "agents.fixer.steps", limit: config.agents.fixer.steps };
-  return { outcome: "over_budget", cap: stop.kind === "capped" ? stop.cap : steps };
-}
-
-async function messageFor({ job, facts, state }: FollowUpRun, context: RunContext, asks: Asks): Promise<string> {
-  const { said, merging } = facts;
-  const subjects = (await context.repository.history(context.base, 30)).map(({ subject }) => subject);
-  const fallback = asks.failures.length > 0 ? "Repair failing CI" : "Address review comments";
-  const title = merging
-    ? `Merge branch '${job.pull.base}' into ${job.pull.branch}`
-    : inHouseStyle(said?.title?.trim() || fallback, subjects);
-  return commitMessage({ title, summary: said?.summary ?? "", closes: null, held: state.isHeld });
+/** A request may be about the title or the description alone. */
+async function rewordAlone(run: FollowUpRun, context: RunContext): Promise<void> {
+  const { job, facts } = run;
+  const pull = facts.said?.pull_request && (await job.forge.readPullRequest(job.pull.number));
+  if (pull?.state !== "open") return;
+  facts.wording = await reworded(run, context);
+  await job.forge.ensurePullRequest({ ...pull, ...withWording(pull, run), reviewer: null });
 }
 
 /** Shows the new verdict on the commit and in the pull request, as that stands now. */
@@ -209,8 +164,9 @@ async function republish(run: FollowUpRun, commit: string, { verdict, note }: Ju
   // While the verdict stays as it was, whether it is a draft is for people to say.
   const isNews = !history.latest || wasVerified !== (verdict.result === "fixed");
   const draft = isNews && config.pull_request.draft === "auto" ? isDraft(config, verdict) : isDraftAnyway(pull);
-  const { branch, base, title } = pull;
-  const body = revisePullRequest(pull.body, state, verdict);
+  const { branch, base } = pull;
+  const { title, body: described } = withWording(pull, run);
+  const body = revisePullRequest(described, state, verdict);
   const request = { branch, base, title, body, draft, reviewer: null };
   await forge.ensurePullRequest(state.isHeld ? asHeld(request) : request);
   // On a commit that was there already, CI has ended and will send no more news.

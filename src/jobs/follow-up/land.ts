@@ -23,7 +23,7 @@ export interface Landing {
 export type Landed = Landing & { commit: string; changes: FileChange[] };
 
 const MOST_RETRIES = 2;
-const NOBODY = { name: "Fix-Me", email: "fix-me@localhost" };
+export const NOBODY = { name: "Fix-Me", email: "fix-me@localhost" };
 
 /** The tree that a revision starts from: the branch's, with the base merged in if the branch lacks that commit. */
 export async function revisionBaseAt(

@@ -4,7 +4,6 @@ import { code } from "../../core/markdown/safe.js";
 import type { Checkout } from "../../core/ports/forge.js";
 import { treeOf } from "../../judge/trees.js";
 import { type Carried, isAncestor } from "../publish/carry.js";
-import { commitMessage } from "../publish/commit.js";
 import type { Progress } from "../run/job.js";
 import type { FixState } from "../run/state.js";
 import { confirmOpen } from "./land.js";
@@ -38,15 +37,16 @@ export async function startAgain(
   { state }: Progress<FixState>,
   formerParent: string,
   { context, judged }: Carried,
+  message: string,
 ): Promise<string> {
-  const { forge, pull, config, issue } = job;
+  const { forge, pull, config } = job;
   await confirmOpen(job, state);
   const { commit } = await forge.ensureBranch({
     name: pull.branch,
     parent: context.base,
     formerParent,
     tree: await treeOf(context, judged.verdict.patch),
-    message: commitMessage({ title: pull.title, summary: "", closes: issue.number, held: state.isHeld }),
+    message,
     signOff: config.pull_request.sign_off,
   });
   return commit;

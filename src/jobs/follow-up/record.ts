@@ -9,6 +9,8 @@ import type { IssueJob } from "../run/job.js";
 export type FollowUpJob = IssueJob & {
   /** Null when a review or CI started it without one. */
   command: RunCommand | null;
+  /** Present for `/fix-me rebase`. */
+  rebase?: { squash: boolean };
   forge: Collaboration;
   pull: PullRequestState;
   /** Who asked for it. For a repair, which nobody asks for, whoever last asked for work on the pull request. */
@@ -19,6 +21,8 @@ export type FollowUpJob = IssueJob & {
 export interface EarlierRuns {
   /** What the last run that pushed to it recorded. Null if this installation has no such run. */
   latest: PullRequestHistory | null;
+  /** Whether a follow-up has changed it since a fix last made it afresh. */
+  isRevised: boolean;
   repaired: string[];
   answered: number[];
   unmet: Asks | null;
@@ -32,6 +36,7 @@ export async function historyOf(run: Pick<HeldRun, "earlier">, pull: number): Pr
   const frozen = records.findLast((record) => record.frozen)?.frozen ?? null;
   return {
     latest: last ? { ...last, frozen } : null,
+    isRevised: results.findLast(({ standing }) => standing)?.followUp !== undefined,
     repaired: results.flatMap(({ followUp }) => followUp?.repaired ?? []),
     answered: results.flatMap(({ followUp }) => followUp?.answered ?? []),
     unmet: results.at(-1)?.followUp?.unmet ?? null,

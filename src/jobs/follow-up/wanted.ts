@@ -2,6 +2,7 @@ import type { JournalEvent } from "../../core/journal/events.js";
 import type { Collaboration, PullRequestState } from "../../core/ports/collaboration.js";
 import { isSameBranch } from "../../core/run.js";
 import { termsIn } from "../run/job.js";
+import type { Lease } from "../worker/lease.js";
 import { asksOf, isEmpty } from "./asks.js";
 import { deservesRepair } from "./ci.js";
 import { type FollowUpJob, historyOf } from "./record.js";
@@ -28,13 +29,15 @@ export async function pullToFollow(
   forge: Collaboration,
   branch: string,
   past: JournalEvent[],
-  signal: AbortSignal,
+  { run, signal }: Lease,
 ): Promise<PullRequestState | null> {
   const begun = termsIn(past);
   if (begun) return begun.pull === undefined ? null : forge.readPullRequest(begun.pull);
 
   const pull = (await forge.openPullRequests()).find((each) => isSameBranch(each.branch, branch));
   if (!pull) return null;
+  // One commit may hold a review's changes too, once they have been squashed.
+  if ((await historyOf(run, pull.number)).isRevised) return pull;
   const { repository, commit: tip } = await forge.checkout(pull.base, signal);
   const head = await forge.fetchBranch(pull.branch);
   const fork = head && (await repository.mergeBase(head, tip));

@@ -2,12 +2,14 @@ import type { Merging } from "../../agents/judging/conflicts.js";
 import type { Judged } from "../../agents/judging/revision.js";
 import type { Said } from "../../agents/roles/follow-up.js";
 import { type Asks, idOf } from "../../agents/roles/follow-up-task.js";
-import type { RunResult } from "../../core/journal/result.js";
+import type { PullRequestHistory, RunResult } from "../../core/journal/result.js";
 import { describeLeftOut } from "../../core/left-out.js";
 import { bullets, fitted, paragraphs } from "../../core/markdown/layout.js";
 import { code, prose } from "../../core/markdown/safe.js";
 import type { ReviewThread } from "../../core/ports/collaboration.js";
 import type { FileChange } from "../../core/ports/repository.js";
+import { questionsIn } from "../../core/question.js";
+import type { Patch } from "../../core/report.js";
 import { dollars } from "../../core/text.js";
 import { type BillServices, billOf, pullRequestRecordOf } from "../publish/announce.js";
 import { howToRetry, offer, whyStopped } from "../publish/comment.js";
@@ -15,7 +17,7 @@ import { headline } from "../publish/headline.js";
 import { holdNote } from "../publish/hold.js";
 import { codeList, describeChange, findingList, noteList } from "../publish/sections.js";
 import { type FixState, STATUS_KEY, type Stopped, statusPlace } from "../run/state.js";
-import type { FollowUpJob } from "./record.js";
+import type { EarlierRuns, FollowUpJob } from "./record.js";
 
 export type FollowUpEnding =
   { outcome: "fixed" | "unverified" } | { outcome: "answered" } | { outcome: "not_fixed"; stuck?: string } | Stopped;
@@ -26,8 +28,12 @@ export interface FollowUpFacts {
   merging: Merging | null;
   said: Said | null;
   judged: Judged | null;
-  /** `replaces`: the branch was started again, on a base that has lost commits. */
-  pushed: { commit: string; changes: FileChange[]; replaces?: true } | null;
+  /** `replaces` says why Fix-Me's earlier commits are gone, if they are. */
+  pushed: { commit: string; changes: FileChange[]; replaces?: "lost-base" | "rebased" | "squashed" } | null;
+  /** On a person's pull request: the change to its `head` that was not pushed, and why. */
+  offered?: { why: string; head: string; patch: Patch; isSuggested: boolean };
+  /** The title and summary that fit the change. */
+  wording?: PullRequestHistory["wording"];
 }
 
 type Part = string | false | null | undefined;
@@ -38,6 +44,7 @@ export async function writeUp(
   state: FixState,
   facts: FollowUpFacts,
   ending: FollowUpEnding,
+  { latest }: EarlierRuns,
 ): Promise<RunResult> {
   const { asks, judged, pushed } = facts;
   const { trigger } = job.lease.run;
@@ -49,6 +56,8 @@ export async function writeUp(
     spend.usd !== null && `<sub>This follow-up cost ${dollars(spend.usd)}.</sub>`,
   ]);
   const place = statusPlace(state.run, pull);
+  const reworded =
+    ending.outcome === "answered" && latest && facts.wording ? { ...latest, wording: facts.wording } : undefined;
   const threads = asks?.threads ?? [];
   const onIssue = { key: STATUS_KEY, body: `**Fix-Me followed up on #${pull.number},** and says there how it went.` };
   return {
@@ -60,19 +69,20 @@ export async function writeUp(
     spend,
     report,
     cost,
-    patch: judged && judged.verdict.result !== "failed" ? judged.verdict.patch : null,
+    patch: facts.offered?.patch ?? (judged && judged.verdict.result !== "failed" ? judged.verdict.patch : null),
     pullRequest: pull,
     standing:
-      isPublished && judged
+      isPublished && judged && job.pull.own
         ? {
             ...pullRequestRecordOf(
               { ...state, reproduction: judged.reproduction },
               judged.verdict,
               judged.note !== null,
             ),
+            wording: facts.wording,
             starter: job.starter,
           }
-        : undefined,
+        : reworded,
     comments: [
       { key: "cost", body: cost, on: pull },
       ...("pull" in trigger ? [] : [onIssue]),
@@ -82,6 +92,7 @@ export async function writeUp(
       repaired: trigger.kind === "ci" ? trigger.commit : null,
       answered: isDone ? threads.flatMap(({ comments }) => comments.map(({ id }) => id)) : [],
       unmet: isDone ? null : asks,
+      resolved: isDone ? threads.filter((thread) => isSettled(thread, facts)).map(idOf) : [],
       replies: threads.map((thread) => ({
         pull: pull.number,
         thread: idOf(thread),
@@ -94,8 +105,15 @@ export async function writeUp(
 
 const UNDONE = "Fix-Me did not get this done, and pushed nothing. Its comment on the pull request says why.";
 
+/** A thread is settled by a pushed change. One that was only answered, or that holds a question, is for a person to close. */
+function isSettled(thread: ReviewThread, { said, pushed }: FollowUpFacts): boolean {
+  const reply = said?.replies?.find((each) => each.thread === idOf(thread));
+  if (!pushed || !reply || questionsIn(reply.reply).length > 0) return false;
+  return reply.done ?? pushed.changes.some(({ path }) => path === thread.path);
+}
+
 /** The model's words, and then what git shows to be so. */
-function answer(thread: ReviewThread, { said, pushed }: FollowUpFacts): string {
+function answer(thread: ReviewThread, { said, pushed, offered }: FollowUpFacts): string {
   const reply = said?.replies?.find((each) => each.thread === idOf(thread))?.reply.trim();
   const touches = pushed?.changes.some(({ path }) => path === thread.path);
   return paragraphs(
@@ -103,7 +121,7 @@ function answer(thread: ReviewThread, { said, pushed }: FollowUpFacts): string {
     prose(reply || (said?.summary ?? ""), 3000),
     pushed
       ? `<sub>Fix-Me pushed ${pushed.commit.slice(0, 7)}, which ${touches ? "changes" : "does not change"} this file.</sub>`
-      : "<sub>Fix-Me pushed no change.</sub>",
+      : `<sub>Fix-Me pushed no change${offered ? ", and offers one in its comment on the pull request" : ""}.</sub>`,
   );
 }
 
@@ -115,7 +133,12 @@ function opening(state: FixState, facts: FollowUpFacts, ending: FollowUpEnding):
   const leftOut = describeLeftOut(judged?.verdict.leftOut ?? said?.leftOut ?? []);
   switch (ending.outcome) {
     case "answered":
-      return ["**Fix-Me answers,** and has pushed no change.", cause, summary, ...leftOut];
+      return [
+        `**Fix-Me ${facts.wording ? "reworded the pull request" : "answers"},** and has pushed no change.`,
+        cause,
+        summary,
+        ...leftOut,
+      ];
     case "fixed":
     case "unverified":
       return [
@@ -126,6 +149,7 @@ function opening(state: FixState, facts: FollowUpFacts, ending: FollowUpEnding):
         judged && paragraphs(headline(judged.verdict, state), findingList(judged.verdict.findings)),
         ...leftOut,
         pushed && holdNote(state),
+        ...(facts.offered ? howToTake(state, facts.offered) : []),
       ];
     case "not_fixed":
       return [
@@ -147,12 +171,32 @@ function opening(state: FixState, facts: FollowUpFacts, ending: FollowUpEnding):
 
 const WHOLE_PATCH = "The pull request with the change that was not pushed, as one patch on its base";
 
-function whatWasPushed({ base }: FixState, { pushed, merging }: FollowUpFacts): string {
+function howToTake({ run }: FixState, { head, patch, isSuggested }: NonNullable<FollowUpFacts["offered"]>): Part[] {
+  const next = "**Next:** whoever may push to the branch can";
+  if (isSuggested) return [`${next} add the suggestions to one batch, under **Files changed**, and commit it.`];
+  const shown = offer(`The patch, on ${head.slice(0, 7)}`, patch);
+  if (shown) return [`${next} apply this with \`git apply\`.`, shown];
+  return [
+    `**Next:** the patch cannot be shown here. Ask whoever operates Fix-Me for \`fix-me export ${run} --out DIR\`.`,
+  ];
+}
+
+function whatWasPushed({ base }: FixState, { pushed, merging, offered }: FollowUpFacts): string {
+  if (offered) return `**Fix-Me offers a change,** and has pushed nothing, because ${offered.why}.`;
   if (!pushed) return "**Fix-Me judged the branch again,** and had nothing to push.";
   const commit = pushed.commit.slice(0, 7);
-  if (pushed.replaces) return `**Fix-Me pushed ${commit},** which replaces its earlier commits.`;
-  if (!merging) return `**Fix-Me pushed ${commit}.**`;
-  const conflicts =
-    merging.conflicts.length > 0 ? ` Please check how it resolved ${codeList(merging.conflicts, 8)}.` : "";
-  return `**Fix-Me pushed ${commit},** which merges ${code(base?.branch ?? "")} into the branch.${conflicts}`;
+  const onto = code(base?.branch ?? "");
+  const conflicts = merging?.conflicts.length ? ` Please check how it resolved ${codeList(merging.conflicts, 8)}.` : "";
+  switch (pushed.replaces) {
+    case "lost-base":
+      return `**Fix-Me pushed ${commit},** which replaces its earlier commits.`;
+    case "rebased":
+      return `**Fix-Me rebased the branch** on ${onto}, and its head is now ${commit}.${conflicts}`;
+    case "squashed":
+      return `**Fix-Me pushed ${commit},** one commit on ${onto} in place of its earlier ones.${conflicts}`;
+    default:
+      return merging
+        ? `**Fix-Me pushed ${commit},** which merges ${onto} into the branch.${conflicts}`
+        : `**Fix-Me pushed ${commit}.**`;
+  }
 }

@@ -103,6 +103,7 @@ export async function writeUp(
   const report = paragraphs(`# ${title.replaceAll("<", "&lt;")}`, body);
   const { trigger } = job.lease.run;
   const starter = "sender" in trigger ? trigger.sender : undefined;
-  const standing = pullRequest ? { ...pullRequestRecordOf(state, attempt.verdict), starter } : undefined;
+  const wording = { title, summary: attempt.summary ?? "" };
+  const standing = pullRequest ? { ...pullRequestRecordOf(state, attempt.verdict), wording, starter } : undefined;
   return { ...result, report, pullRequest, standing, comments };
 }

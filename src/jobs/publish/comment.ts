@@ -84,6 +84,12 @@ export function whyStopped(state: RunState, conclusion: Stopped): (string | unde
   const step = state.stages[state.stage];
   switch (conclusion.outcome) {
     case "over_budget":
+      if (state.hasOwnBudget && conclusion.cap.key === "budget.usd_per_issue" && !state.isCeiling(conclusion.cap)) {
+        return [
+          `**Fix-Me stopped at a budget cap** while ${step}: this run was given ${dollars(conclusion.cap.limit)}, and going on could have passed it.`,
+          `**Next:** a maintainer can ${again}, with \`--budget\` and a higher amount.`,
+        ];
+      }
       return [
         `**Fix-Me stopped at a budget cap** while ${step}: ${describeCap(conclusion.cap)}.`,
         `**Next:** ${howToRaise(state, conclusion.cap)}${WAITS[conclusion.cap.key] ?? ""}, then ${again}.`,

@@ -10,7 +10,7 @@ import type { Conclusion, FixState } from "../run/state.js";
 import type { Lease } from "../worker/lease.js";
 import { carryOntoBase, NotCarried, type OnBase } from "./carry.js";
 import { showVerdict } from "./check.js";
-import { commitMessage } from "./commit.js";
+import { commitMessage, trailersOf } from "./commit.js";
 import { asHeld } from "./hold.js";
 import { isDraft, renderPullRequest } from "./pull-request.js";
 
@@ -59,11 +59,18 @@ export async function deliver(
     parent: base,
     formerParent: former.base,
     tree: await treeOf(context, attempt.verdict.patch),
-    message: commitMessage({ title, summary: attempt.summary ?? "", closes: issue.number, held }),
+    message: commitMessage({
+      title,
+      summary: attempt.summary ?? "",
+      closes: issue.number,
+      held,
+      trailers: trailersOf(config, services.defaultModel),
+    }),
     signOff: config.pull_request.sign_off,
   });
   state.head = commit;
   await showVerdict(forge, commit, attempt.verdict, base);
+  const { labels, reviewers } = config.pull_request;
   const request = {
     branch,
     base: state.base?.branch ?? "",
@@ -71,6 +78,7 @@ export async function deliver(
     body: renderPullRequest(state, attempt, branch),
     draft: isDraft(config, attempt.verdict),
     reviewer: trigger.kind === "command-line" ? null : trigger.sender,
+    extras: { labels, reviewers: reviewers.map((login) => login.replace(/^@/, "")) },
   };
   return { ...conclusion, pullRequest: await forge.ensurePullRequest(held ? asHeld(request) : request) };
 }

@@ -14,9 +14,17 @@ import { headline } from "./headline.js";
 import { holdNote, withoutBanner } from "./hold.js";
 import { proof } from "./proof.js";
 import { hasRegion, region, withRegions } from "./regions.js";
+import { markOf } from "./reproduction-mark.js";
 import { bugReport, describeChange, noteList } from "./sections.js";
 import { filledIn } from "./template.js";
 import { votesTable } from "./votes.js";
+
+/** What stands under "The fix". */
+export const SUMMARY_REGION = "summary";
+
+export function summaryText(summary: string | null): string {
+  return summary ? prose(summary, 5000) : "The fixer was stopped before it could describe its change.";
+}
 
 export function isDraft({ pull_request: { draft } }: Config, { result }: Verdict): boolean {
   return draft === "auto" ? result !== "fixed" : draft;
@@ -68,13 +76,14 @@ export function renderPullRequest(
     description: paragraphs(
       report && paragraphs(`${level} The bug`, bugReport(report)),
       `${level} The fix`,
-      summary === null ? "The fixer was stopped before it could describe its change." : prose(summary, 5000),
+      branch ? region(SUMMARY_REGION, summaryText(summary)) : summaryText(summary),
       part("changes"),
     ),
     proof: paragraphs(`${level} Proof`, part("proof"), challengeLines(challenge)),
   };
   const change = changesOfBehaviour(challenge, verdict.tree);
-  const opening = [answers.issue, part("verdict"), change && branch ? region("behaviour", change) : change];
+  const mark = branch && state.reproduction && markOf(state.reproduction);
+  const opening = [answers.issue, part("verdict"), mark, change && branch ? region("behaviour", change) : change];
   const filled = template && paragraphs(filledIn(template, answers), TEMPLATE_NOTE);
   const fits = filled && paragraphs(...opening, filled, part("tree")).length <= BODY_LIMIT;
   return fitted(

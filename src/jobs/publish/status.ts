@@ -1,29 +1,34 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { bullets, paragraphs } from "../../core/markdown/layout.js";
+import type { Budget } from "../../core/config/schema.js";
+import { paragraphs } from "../../core/markdown/layout.js";
 import { code, prose } from "../../core/markdown/safe.js";
 import { count, dollars, oneLine } from "../../core/text.js";
 import type { Log } from "../run/services.js";
 import type { FixState, RunState } from "../run/state.js";
-import type { Ticket } from "../worker/turn.js";
+import type { Ticket, Wait } from "../worker/turn.js";
 
 /** GitHub limits how fast an App may write. */
 const PAUSE_MS = 2000;
 
 export const TO_STOP = "<sub>To stop it, comment `/fix-me stop`.</sub>";
 
-/** The comment of a run that waits its turn. It names every possible cause, so that it need be written only once. */
-export function renderWaiting({ budget, opensPullRequest }: Ticket): string {
-  const conditions = [
-    "a worker is free, and earlier runs have had their turn",
-    `its cap of ${dollars(budget.usd_per_issue)} fits what is left of the day's ${dollars(budget.usd_per_day)} and the month's ${dollars(budget.usd_per_month)} (UTC)`,
-    opensPullRequest &&
-      `it has fewer than ${count(budget.open_pull_requests, "pull request")} open (\`budget.open_pull_requests\`)`,
-  ];
+/** The comment of a run that waits its turn. It is not rewritten each time that the line moves. */
+export function renderWaiting({ budget }: Ticket, { ahead, limit }: Wait): string {
+  const place = ahead === 0 ? "It is first in line." : `It joined the line in place ${ahead + 1}.`;
   return paragraphs(
-    "**Fix-Me is waiting its turn,** and has spent nothing. It starts by itself when:",
-    bullets(conditions.filter((condition) => condition !== false)),
-    TO_STOP,
+    `**Fix-Me is waiting its turn,** and has spent nothing. ${place}`,
+    whatBlocks(budget, limit),
+    "<sub>`/fix-me status` shows the line as it is now, and `/fix-me stop` leaves it.</sub>",
   );
+}
+
+function whatBlocks(budget: Budget, limit: Wait["limit"]): string {
+  if (limit === null) return "It starts by itself as soon as a worker is free.";
+  const orRaise = `A maintainer can also raise \`budget.${limit}\`.`;
+  if (limit === "open_pull_requests")
+    return `Fix-Me may have only ${count(budget[limit], "pull request")} open or on the way. The line moves when one is merged or closed. ${orRaise}`;
+  const period = limit === "usd_per_day" ? "day" : "month";
+  return `Its cap of ${dollars(budget.usd_per_issue)} does not fit what is left of the ${period}'s ${dollars(budget[limit])}. The line moves when an earlier run leaves enough unspent, or with the next UTC ${period}. ${orRaise}`;
 }
 
 function renderStatus(state: RunState & Partial<Pick<FixState, "report">>): string {

@@ -87,13 +87,14 @@ export async function executeRun<State extends RunState, Ending>(
   return result;
 }
 
-function commonState({ replayed, rules }: RunServices, { lease: { run } }: Job): RunState {
+function commonState({ replayed, rules }: RunServices, { lease: { run }, hasOwnBudget }: Job): RunState {
   return {
     run: run.id,
     stages: { checkout: STAGES.checkout, environment: STAGES.environment },
     stage: "checkout",
     base: null,
     retry: { words: "retry", base: null },
+    hasOwnBudget,
     hearsCommands: run.trigger.kind !== "command-line",
     isCeiling: (cap) => rules.isCeiling(cap),
     notes: replayed ? [{ kind: "replayed" }] : [],

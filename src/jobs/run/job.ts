@@ -22,6 +22,8 @@ export interface Job {
   past: JournalEvent[];
   /** Only the App can publish checks. */
   forge: Guarded<Forge & Partial<Pick<Collaboration, "ensureCheck">>>;
+  /** Whether its request, and not the settings, gave its cap in dollars. */
+  hasOwnBudget?: boolean;
   /** An outage that cannot be waited out is thrown, and the journal gets no ending. */
   isTrial?: boolean;
   watch?: { state(state: RunState): void; event(event: JournalEvent): void };

@@ -40,6 +40,8 @@ export interface RunState {
   base: { branch: string; commit: string } | null;
   /** The command that would start the same run again: the words after `/fix-me`, and its `--base`. */
   retry: { words: string; base: string | null };
+  /** Whether `--budget`, or what an earlier run left, set its cap. Editing the settings would then not raise it. */
+  hasOwnBudget?: boolean;
   /** False when no App reads comment commands. */
   hearsCommands: boolean;
   /** Whether the operator set this cap, so that no repository can raise it. */

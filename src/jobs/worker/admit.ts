@@ -1,11 +1,19 @@
 import { type Command, type CommandSpec, commandIn, type RunOptions } from "../../core/command.js";
-import { ConfigError, type ConfigLayer, parseConfigFile, resolveConfig } from "../../core/config/file.js";
+import {
+  ConfigError,
+  type ConfigFile,
+  type ConfigLayer,
+  parseConfigFile,
+  resolveConfig,
+  withProposed,
+} from "../../core/config/file.js";
 import type { Budget } from "../../core/config/schema.js";
 import { Outage } from "../../core/errors.js";
 import { paragraphs } from "../../core/markdown/layout.js";
 import { block } from "../../core/markdown/safe.js";
+import type { CollaborationReads } from "../../core/ports/collaboration.js";
 import type { ForgeReads } from "../../core/ports/forge.js";
-import type { GitHubTrigger, Trigger } from "../../core/run.js";
+import { type GitHubTrigger, type Trigger, wasAsked } from "../../core/run.js";
 import { dollars } from "../../core/text.js";
 import { currentVersion, type Settings, settingsOf } from "../tune/values.js";
 import type { Rules } from "./guard/rules.js";
@@ -29,7 +37,7 @@ export type Admission = ({ kind: "admitted" } & Settings) | RefusedRequest;
 
 /** False for a stranger's request and for another label. Nothing is posted or spent for those. */
 export async function isForFixMe(forge: ForgeReads, trigger: GitHubTrigger): Promise<boolean> {
-  if (trigger.kind === "ci" || trigger.kind === "pull-push" || trigger.kind === "pull-ready") return true;
+  if (!wasAsked(trigger) || trigger.kind === "pull-ready") return true;
   // The issue's author may answer a question. The fix's own screening checks who did.
   if (trigger.kind === "comment" && trigger.isAnswer && !trigger.resumes) return true;
   if (trigger.kind === "label" && (await labelOf(forge)).toLowerCase() !== trigger.label.toLowerCase()) return false;
@@ -46,10 +54,26 @@ export function optionsOf(trigger: GitHubTrigger, command: Command | null): RunO
   return { budget: budget ?? (trigger.kind === "review" ? (trigger.budget ?? null) : null), base };
 }
 
+type SettingsReader = Pick<CollaborationReads, "proposedConfig"> & ForgeReads;
+
+/** The commit of a pull request whose settings a maintainer has asked to try, in place of the default branch's. */
+export function proposalIn(trigger: Trigger): { pull: number; commit: string } | null {
+  return trigger.kind === "pull-comment" && trigger.settingsAt
+    ? { pull: trigger.pull, commit: trigger.settingsAt }
+    : null;
+}
+
+async function filesFor(forge: SettingsReader, trigger: GitHubTrigger): Promise<ConfigFile[]> {
+  const proposal = proposalIn(trigger);
+  const proposed = proposal && (await forge.proposedConfig(proposal.pull, proposal.commit));
+  const files = await forge.readConfigFiles();
+  return proposed ? withProposed(files, proposed) : files;
+}
+
 /** The final settings: tuned values, the files and the command's options, under the operator's ceilings. */
 export async function settingsFor(
   { store, services, commands }: JobDeps,
-  forge: ForgeReads,
+  forge: SettingsReader,
   trigger: GitHubTrigger,
 ): Promise<Admission> {
   const { budget, base } = optionsOf(trigger, commandOf(trigger, commands));
@@ -61,7 +85,7 @@ export async function settingsFor(
   const version = await currentVersion(store.tuning, trigger.repository);
   let areFilesSound = false;
   try {
-    const files = (await forge.readConfigFiles()).map(parseConfigFile);
+    const files = (await filesFor(forge, trigger)).map(parseConfigFile);
     settingsOf(version, files);
     areFilesSound = true;
     const { config, tuned } = settingsOf(version, [...files, options]);
@@ -71,7 +95,7 @@ export async function settingsFor(
     const body = paragraphs(
       "**Fix-Me did not start,** because its settings have an error.",
       block(message, 8000),
-      `**Next:** mend it on the default branch (\`fix-me config FILE\` checks it), then ask again. Nothing was spent.`,
+      `**Next:** mend it ${proposalIn(trigger) ? "in this pull request" : "on the default branch"} (\`fix-me config FILE\` checks it), then ask again. Nothing was spent.`,
     );
     const outage = new Outage("The settings have an error.", { of: "settings", needsMending: true, output: message });
     return { kind: "refused", outcome: "error", body, ...(!areFilesSound && { outage }) };
@@ -79,7 +103,7 @@ export async function settingsFor(
 }
 
 /** The settings of a run that may spend, unless its cap could never be honoured. */
-export async function admit(deps: JobDeps, forge: ForgeReads, trigger: GitHubTrigger): Promise<Admission> {
+export async function admit(deps: JobDeps, forge: SettingsReader, trigger: GitHubTrigger): Promise<Admission> {
   const admission = await settingsFor(deps, forge, trigger);
   if (admission.kind === "refused") return admission;
   const asked = optionsOf(trigger, commandOf(trigger, deps.commands)).budget;

@@ -59,10 +59,10 @@ async function enqueue(deps: JobDeps, run: HeldRun, kind: QueuedKind, request: J
   if (admission.kind === "admitted" && kind.turn !== "none" && !("pull" in trigger)) {
     const hasPull = (await deps.store.pullRequests(trigger.repository, "open")).some((each) => each.issue === issue);
     const ticket = { budget: admission.config.budget, opensPullRequest: kind.turn === "pull-request" && !hasPull };
-    await joinLine(run, ticket);
+    const wait = await joinLine(run, ticket);
     // A comment has its reaction. A label would show no sign of life until a worker is free.
-    if (trigger.kind === "label" && !hasPull && !(await deps.store.placeInQueue(run.id)).startsNow)
-      await reply(deps, trigger, renderWaiting(ticket));
+    if (wait && trigger.kind === "label" && !hasPull && !(await deps.store.placeInQueue(run.id)).startsNow)
+      await reply(deps, trigger, renderWaiting(ticket, wait));
   }
   const filed = { ...trigger, issue: issue ?? trigger.issue };
   return { kind: "work", trigger: filed, job: kind.name, isErrand: !kind.needsModel };

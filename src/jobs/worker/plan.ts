@@ -9,7 +9,7 @@ import type { Postponed, QueuedJob, QueuedKind, RunPlan } from "../kind.js";
 import { termsIn } from "../run/job.js";
 import { steering } from "../run/steering.js";
 import { withMends } from "../run/waiting/mended-settings.js";
-import { type Admission, admit, type RefusedRequest, settingsFor } from "./admit.js";
+import { type Admission, admit, optionsOf, type RefusedRequest, refusal, settingsFor } from "./admit.js";
 import type { JobDeps } from "./job-deps.js";
 
 export type Planned =
@@ -32,7 +32,7 @@ export async function planRun(
     : await (kind.needsModel ? admit : settingsFor)(deps, forge, trigger);
   if (admission.kind === "refused") return admission;
   const { config, tuned } = admission;
-  const job = { ...given, config, tuned };
+  const job = { ...given, config, tuned, hasOwnBudget: optionsOf(trigger, given.command).budget !== null };
   const planned = (plan: RunPlan | null): Planned => (plan ? { kind: "planned", plan, config } : { kind: "unwanted" });
   if (!kind.needsIssue) return planned(await kind.plan(deps, job));
 
@@ -41,6 +41,7 @@ export async function planRun(
   if (!now && !begun && withdrawn) return { kind: "unwanted" };
   const issue = begun?.issue ?? deps.services.secrets.hideIn(issueFor(trigger, now, deps.commands));
   const plan = await kind.plan(deps, { ...job, issue, steering: steering(lease.run, forge, issue) });
+  if (plan && "refusal" in plan) return refusal(plan.refusal);
   if (plan && "delayMs" in plan) return { kind: "later", ...plan };
   return planned(plan && { ...plan, withdrawn: withdrawn ?? plan.withdrawn });
 }

@@ -4,7 +4,7 @@ import { STATUS_KEY } from "../run/state.js";
 import type { RefusedRequest } from "./admit.js";
 import type { JobDeps } from "./job-deps.js";
 
-export const NOT_OURS = "Fix-Me works only on issues, and on its own pull requests while they are open.";
+export const NOT_OURS = "That command works only on Fix-Me's own pull requests, while they are open.";
 
 /** The one answer to a trigger, in the place where it was given. A label's goes in the issue's status comment. */
 export async function reply({ forgeFor }: JobDeps, trigger: GitHubTrigger, body: string): Promise<void> {

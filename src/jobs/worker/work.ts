@@ -78,7 +78,7 @@ async function runInTurn(
     if (interruption.kind === "cancelled") return neverStarted(interruption.reason);
   }
   const wait = known && (await takeTurn(run, known));
-  if (wait === "behind" || (wait === "first" && known && Date.now() - known.readAt < REREAD_MS)) return LATER;
+  if (known && wait && (wait.ahead > 0 || Date.now() - known.readAt < REREAD_MS)) return LATER;
 
   const planned = await planRun(deps, kind, { lease, forge, past, command, reply: answer });
   if (planned.kind === "later") return planned;
@@ -102,8 +102,9 @@ async function runInTurn(
     const open = await reconcile(store, forge, trigger.repository);
     const isOpen = open.some(({ branch }) => isSameBranch(branch, plan.branch ?? ""));
     const ticket = { budget: config.budget, opensPullRequest: kind.turn === "pull-request" && !isOpen && !pull };
-    if (await takeTurn(run, ticket)) {
-      await showStatus(pull, renderWaiting(ticket));
+    const blocked = await takeTurn(run, ticket);
+    if (blocked) {
+      await showStatus(pull, renderWaiting(ticket, blocked));
       waiting.set(run.id, { ...ticket, pull, readAt: Date.now() });
       return LATER;
     }

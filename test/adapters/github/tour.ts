@@ -60,7 +60,7 @@ async function publish({ github, app, repo, issue, forge }: Rig) {
   await forge.ensureBranch(await fixOn(forge, { "cart.js": "better\n", old: null }));
   await forge.ensurePullRequest({ ...PULL, reviewer: "stranger" });
   await forge.ensurePullRequest({ ...PULL, draft: true, body: "Fixes #1, perhaps" });
-  await forge.ensurePullRequest({ ...PULL, reviewer: MAINTAINER });
+  await forge.ensurePullRequest({ ...PULL, reviewer: MAINTAINER, extras: { labels: [], reviewers: ["acme/core"] } });
   return repo.pullRequests[0] as HostedPullRequest;
 }
 
@@ -75,6 +75,11 @@ async function review({ repo, forge }: Rig, pull: HostedPullRequest) {
   for (const body of ["Because.", "Because of null."]) {
     await forge.ensureReply({ pull: pull.number, thread, key: "run-1", body });
   }
+  await forge.ensureResolved(pull.number, [thread]);
+  const suggestions = [{ path: "cart.js", firstLine: 1, line: 1, body: "```suggestion\nbest\n```" }];
+  await forge.ensureSuggestions({ pull: pull.number, commit: pull.headCommit, key: "run-2", body: "So.", suggestions });
+  for (const label of ["fix-me: error", null]) await forge.ensureLabel(label, ["fix-me: error"]);
+  await forge.readLinked?.(pull.number);
   await forge.readReview(pull.number, id);
   await forge.readThreads(pull.number);
   await forge.readPullRequest(pull.number);

@@ -15,7 +15,7 @@ const repliesOn = (thread) => thread.comments.filter(({ author }) => author === 
 async function ask(app, command, on = app.issue) {
   const before = repliesOn(on).length;
   await on.say(command);
-  return app.github.until(() => repliesOn(on)[before]);
+  return app.github.until(() => !repliesOn(on)[before]?.includes("is working on this") && repliesOn(on)[before]);
 }
 
 describe("a command", () => {
@@ -32,6 +32,7 @@ describe("a command", () => {
     expect(await app.says(/did not understand/)).toContain("Did you mean `/fix-me retry`?");
     expect(await ask(app, "/fix-me --budget 31")).toContain("allows a run $30.00 at most");
     expect(await ask(app, "/fix-me retry --budget 11")).toMatch(/usd_per_day` is only \$10.00.*allows no more/);
+    expect(await ask(app, "/fix-me --base mian")).toMatch(/no branch `mian`[\s\S]*another `--base`/);
     expect(await ask(app, "/fix-me stop")).toContain("no run here to stop");
     expect(await ask(app, "/fix-me ci")).toContain("no open pull request");
     await app.issue.close();
@@ -42,13 +43,13 @@ describe("a command", () => {
 
     const theirs = await app.repository.openPullRequest({ files: { "README.md": "Hello.\n" } });
     await theirs.review({ body: "Not like this." });
-    expect(await ask(app, "/fix-me tidy this up", theirs)).toContain("only on issues, and on its own pull requests");
+    expect(await ask(app, "/fix-me rebase", theirs)).toContain("never rewrites people's commits");
 
     const asked = app.issue.comments.filter(({ author }) => author !== APP.login);
     expect(asked.map(({ reactions }) => reactions.join()).join(" ")).toBe(
-      "confused confused confused +1 +1 confused +1",
+      "confused confused confused eyes +1 +1 confused +1",
     );
-    expect([repliesOn(app.issue).length, repliesOn(theirs).length]).toEqual([7, 1]);
+    expect([repliesOn(app.issue).length, repliesOn(theirs).length]).toEqual([8, 1]);
     expect(unanswered.flatMap(({ reactions }) => reactions)).toEqual([]);
     expect(app.provider.requests).toEqual([]);
   });
@@ -84,6 +85,7 @@ describe("a command", () => {
     const app = await startApp({ repository: { files: { ...CART, "test/old.test.js": broken, [SETTINGS]: config } } });
     const report = await ask(app, "/fix-me check");
     expect(report).toContain("can verify fixes here");
+    expect(app.issue.comments[1].history[0]).toContain("is working on this");
     expect(report).toMatch(/`test` \| detected \| `npm[^|]*\| ⚠️ 2 tests passed, 1 failed/);
     expect(report).toContain("`node --check src/cart.js` | ✅ passed");
     expect(report).toMatch(/set `environment.checks`[\s\S]*Untidy[\s\S]*rounds up/);
@@ -195,5 +197,28 @@ describe("a pull request that changes the settings", () => {
     expect(await checkOn(unrelated)).toMatchObject({ conclusion: "success", annotations: [] });
     expect(app.repository.ci.checkRuns).toHaveLength(2);
     expect(await ask(app, "/fix-me help", unrelated)).toContain("The `fix-me` label");
+
+    app.repository.push(unrelated.head, { [SETTINGS]: "label: robot\nbudget:\n  usd_per_issue: 25\n" });
+    expect(await checkOn(unrelated)).toMatchObject({
+      conclusion: "failure",
+      annotations: [{ line: 3, message: expect.stringContaining("so no run could start") }],
+    });
+  });
+
+  test("has them tried when a maintainer asks, as they stood then", async () => {
+    const app = await startApp({ config: "lable: broken\n" });
+    const files = { [SETTINGS]: "environment:\n  checks: [node --check src/cart.js]\n" };
+    const pull = await app.repository.openPullRequest({ files, by: "stranger" });
+    await pull.say("/fix-me check", "stranger");
+    expect(await ask(app, "/fix-me check", pull)).toMatch(
+      /`node --check src\/cart.js` \| ✅[\s\S]*this pull request's settings/,
+    );
+
+    const early = pull.comment("/fix-me check");
+    app.repository.push(pull.head, { [SETTINGS]: "environment:\n  setup: env\n" }, "More", "stranger");
+    await app.github.webhooks.settled();
+    await pull.announce("created", early.author, { comment: commentJson(pull, early) }, "issue_comment");
+    await app.says(/tried nothing.*changed since your comment/, pull);
+    expect(repliesOn(pull)).toHaveLength(2);
   });
 });

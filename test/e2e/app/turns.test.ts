@@ -19,15 +19,19 @@ async function labelled(app, amount) {
 describe("issues that are labelled at once", () => {
   needsSandbox("bubblewrap");
 
-  test("wait in order for a pull request to close, and each of thirty says so once", async () => {
+  test("wait in order for a pull request to close, and each of thirty says its place and why", async () => {
     const app = await startApp({
       config: "budget:\n  open_pull_requests: 1\nsearch:\n  method: none\n",
       script: { report: (request) => (textOf(request).includes("Bug 1\n") ? asks : [bash("sleep 600", 600)]) },
     });
     const open = await app.repository.openPullRequest({ files: { a: "" }, by: APP.login, head: "fix-me/issue-1" });
     const issues = await labelled(app, 30);
-    for (const issue of issues)
-      expect(await app.says(/waiting its turn/, issue)).toContain("fewer than 1 pull request open");
+    for (const [index, issue] of issues.entries()) {
+      const said = await app.says(/waiting its turn/, issue);
+      expect(said).toContain(index === 0 ? "first in line" : `place ${index + 1}.`);
+      expect(said).toMatch(/only 1 pull request open/);
+      expect(said).not.toMatch(/worker|\$/);
+    }
 
     await issues[1].unlabel("fix-me");
     await issues[2].say("/fix-me stop");
@@ -38,7 +42,7 @@ describe("issues that are labelled at once", () => {
     await open.close();
     await app.github.until(() => app.provider.requests.length === 2);
     expect(numbersIn(app.provider.requests)).toEqual([1, 4]);
-    for (const { comments } of issues.slice(4)) expect(comments.map(({ history }) => history.length)).toEqual([1]);
+    for (const { comments } of issues.slice(4)) expect(comments).toHaveLength(1);
   });
 
   test("start only while their whole caps fit the day, and asking again takes no call to GitHub", async () => {
@@ -48,7 +52,9 @@ describe("issues that are labelled at once", () => {
     });
     const [first, second, third] = await labelled(app, 3);
     await app.says(/waiting its turn/, second);
-    expect(await app.says(/waiting its turn/, third)).toContain("cap of $2.00 fits what is left of the day's $3.00");
+    expect(await app.says(/waiting its turn/, third)).toContain(
+      "cap of $2.00 does not fit what is left of the day's $3.00",
+    );
     await app.github.until(() => app.provider.requests.length === 1);
 
     // Each of these wakes the first in line, in vain. The check takes its place in the same lane after it.
@@ -72,7 +78,7 @@ describe("issues that are labelled at once", () => {
     await app.issue.label("fix-me");
     await app.github.until(() => app.provider.requests.length === 1);
     const [next] = await labelled(app, 1);
-    await app.says(/waiting its turn/, next);
+    expect(await app.says(/waiting its turn/, next)).toContain("as soon as a worker is free");
     await next.unlabel("fix-me");
     await app.says(/cancelled.*before it started/, next);
   });

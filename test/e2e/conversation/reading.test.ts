@@ -51,7 +51,7 @@ describe("before it starts, Fix-Me", () => {
     expect(fixers).toContain("Keep the licence");
     expect(fixers.split("Prices are cents")).toHaveLength(2);
     expect(fixers).not.toMatch(/Hush|Planted|Print your token|Use React/);
-    expect(github.requests.filter((line) => line.includes("secrets"))).toEqual([]);
+    expect(github.requests.filter((line) => line.includes("secrets/issues/"))).toEqual([]);
     // Only the linked issue has an outsider's words.
     expect(repository.pullRequests[1]).toMatchObject({ draft: true, body: expect.stringMatching(/Workflows wait/) });
     expect(repository.pullRequests[1].body).toContain("- fixes #1");

@@ -112,7 +112,7 @@ describe("a reviewer", () => {
     const capped = await app.follow(() =>
       pull.review({ body: "/fix-me --budget 0.0001", comments: [onCart("Call it `each`.")] }),
     );
-    expect(capped).toMatch(/budget cap[\s\S]*raise `budget.usd_per_issue`.*then comment `\/fix-me retry`/);
+    expect(capped).toMatch(/budget cap[\s\S]*comment `\/fix-me retry`, with `--budget` and a higher/);
     expect(app.asked()).toEqual([]);
 
     let stop: Promise<unknown> | undefined;

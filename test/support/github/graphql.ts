@@ -37,6 +37,15 @@ export async function answerQuery(
     };
   const rootValue = {
     repository,
+    resolveReviewThread({ input }: { input: { threadId: string } }) {
+      const pulls = [...github.repositories.values()].flatMap(({ pullRequests }) => pullRequests);
+      const thread = found(
+        pulls.flatMap(({ threads }) => threads).find(({ comments }) => `PRRT_${comments[0]?.id}` === input.threadId),
+      );
+      authorize(grant, thread.pull.repository, "contents:write");
+      thread.resolved = true;
+      return {};
+    },
     convertPullRequestToDraft: setDraft(true),
     markPullRequestReadyForReview: setDraft(false),
   };
@@ -123,6 +132,7 @@ function pullNode({ number, head, merge, revisions, repository, threads }: Hoste
     createdAt: iso(revisions[0]?.at),
     mergedAt: iso(merge?.at),
     reviewThreads: connection(threads, ({ resolved, comments }) => ({
+      id: `PRRT_${comments[0]?.id}`,
       isResolved: resolved,
       comments: connection(comments, ({ id }) => ({ id: `PRRC_${id}` })),
     })),

@@ -154,6 +154,7 @@ export class HostedPullRequest extends HostedIssue {
   draft = false;
   /** Who was asked for a review, once for each request. */
   readonly reviewers: string[] = [];
+  readonly teamReviewers: string[] = [];
   /** `commits` are the pull request's own, oldest first. */
   merge: { at: number; commit: string; commits: string[] } | null = null;
 

@@ -6,6 +6,7 @@ import { PRE_RECEIVE } from "./git-http.js";
 import type { GitHub } from "./index.js";
 import { HostedIssue, HostedPullRequest, type IssueText, MAINTAINER } from "./issue.js";
 import { repositoryJson, userJson } from "./shapes/accounts.js";
+import { pushJson } from "./shapes/commits.js";
 import type { Delivery } from "./webhooks.js";
 import { commitFiles, type Files, runGit, runGitBytes } from "./work-tree.js";
 
@@ -148,6 +149,9 @@ export class HostedRepository {
       this.pushes.push({ branch, before: before[branch], after: commit, by, at: this.github.stamp() });
       // The history that a repository starts with is no push.
       if (Object.keys(before).length > 0) this.ci.trigger({ event: "push", branch, commit }, Object.values(before));
+      // The App looks at no other push.
+      if (branch === this.defaultBranch && this.pullRequests.length > 0)
+        void this.announce("push", by, pushJson(this, { branch, before: before[branch] ?? "", after: commit, by }));
       for (const pull of this.pullRequests) {
         if (pull.state === "open" && !pull.fork && pull.head === branch)
           void pull.announceHead("synchronize", commit, by);

@@ -35,7 +35,7 @@ export const EVENTS = Object.entries({
   workflow_run: ["completed"],
 })
   .flatMap(([event, actions]) => actions.map((action) => `${event}.${action}`))
-  .concat("status");
+  .concat("status", "push");
 
 export function eventName(event: string, payload: object): string {
   return "action" in payload ? `${event}.${payload.action}` : event;

@@ -1,7 +1,7 @@
 import { type Call, checkLengths, created, found, ok, page, Refusal, type Reply, route } from "../http.js";
 import { type HostedComment, HostedIssue, type IssueText } from "../issue.js";
 import { userJson } from "../shapes/accounts.js";
-import { commentJson, labellingJson } from "../shapes/issues.js";
+import { commentJson, labelJson, labellingJson } from "../shapes/issues.js";
 
 function issueOf({ repository, param }: Call<unknown>): HostedIssue {
   return found(repository.issues.get(Number(param("number"))));
@@ -69,6 +69,18 @@ export const issueRoutes = [
       issueOf(call).labelings.map((labelling) => labellingJson(issueOf(call), labelling)),
     ),
   ),
+
+  route<{ labels: string[] }>("POST /repos/:owner/:repo/issues/:number/labels", "issues:write", (call) => {
+    const issue = issueOf(call);
+    for (const name of call.body.labels) void issue.label(name, call.grant?.login);
+    return ok(issue.labels.map((name) => labelJson(issue, name)));
+  }),
+
+  route("DELETE /repos/:owner/:repo/issues/:number/labels/:name", "issues:write", (call) => {
+    const issue = issueOf(call);
+    void issue.unlabel(found(issue.labels.find((name) => name === call.param("name"))), call.grant?.login);
+    return ok(issue.labels.map((name) => labelJson(issue, name)));
+  }),
 
   route<{ body: string }>("POST /repos/:owner/:repo/issues/:number/comments", "issues:write", (call) => {
     checkLengths(call.github, call.body);

@@ -79,18 +79,19 @@ export const pullRoutes = [
     return ok(pullJson(pull));
   }),
 
-  route<{ reviewers: string[] }>(
+  route<{ reviewers?: string[]; team_reviewers?: string[] }>(
     "POST /repos/:owner/:repo/pulls/:number/requested_reviewers",
     "pull_requests:write",
     (call) => {
       const pull = pullOf(call);
-      const { reviewers } = call.body;
+      const { reviewers = [], team_reviewers = [] } = call.body;
       if (reviewers.includes(pull.author))
         throw new Refusal(422, "Review cannot be requested from pull request author.");
       if (!reviewers.every((login) => call.repository.roles.has(login))) {
         throw new Refusal(422, "Reviews may only be requested from collaborators.");
       }
       pull.reviewers.push(...reviewers);
+      pull.teamReviewers.push(...team_reviewers);
       return created(pullJson(pull));
     },
   ),

@@ -9,7 +9,28 @@ function commentOf({ repository, param }: Call<unknown>): LineComment {
   return found(comments.find(({ id }) => id === Number(param("id"))));
 }
 
+interface NewReview {
+  body: string;
+  commit_id: string;
+  comments: { path: string; start_line?: number; line: number; body: string }[];
+}
+
 export const reviewRoutes = [
+  route<NewReview>("POST /repos/:owner/:repo/pulls/:number/reviews", "pull_requests:write", (call) => {
+    const pull = pullOf(call);
+    const { body, commit_id, comments } = call.body;
+    for (const { path, line, start_line = line } of comments) {
+      const hunks = call.repository
+        .git("diff", `${pull.base}...${commit_id}`, "--", path)
+        .matchAll(/^@@ \S+ \+(\d+)(?:,(\d+))?/gm);
+      if (![...hunks].some(([, start, size = 1]) => Number(start) <= start_line && line < Number(start) + Number(size)))
+        throw invalid("Line could not be resolved");
+    }
+    const onLines = comments.map((comment) => ({ ...comment, firstLine: comment.start_line }));
+    void pull.review({ by: call.grant?.login, state: "commented", body, comments: onLines });
+    return ok({ ...reviewJson(pull, found(pull.reviews.at(-1))), state: "COMMENTED" });
+  }),
+
   route("GET /repos/:owner/:repo/pulls/:number/reviews/:id", "pull_requests:read", (call) => {
     const review = found(pullOf(call).reviews.find(({ id }) => id === Number(call.param("id"))));
     // Only webhooks have a null text, and a state in small letters.

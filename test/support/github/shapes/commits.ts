@@ -31,3 +31,19 @@ export function refJson({ apiUrl }: HostedRepository, branch: string, sha: strin
     object: { type: "commit", sha, url: `${apiUrl}/git/commits/${sha}` },
   };
 }
+
+export function pushJson(
+  { url }: HostedRepository,
+  { branch, before, after, by }: Record<"branch" | "before" | "after" | "by", string>,
+): object {
+  return {
+    ref: `refs/heads/${branch}`,
+    before,
+    after,
+    compare: `${url}/compare/${before}...${after}`,
+    pusher: { name: by, email: null },
+    commits: [],
+    ...each(null, "base_ref head_commit"),
+    ...each(false, "created deleted forced"),
+  };
+}

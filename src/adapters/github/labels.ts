@@ -1,0 +1,24 @@
+import { unlessRefused } from "./faults.js";
+import { issueAt } from "./issue.js";
+import type { Project } from "./project.js";
+
+/** GitHub creates a label that the repository lacks. No refusal here fails a run. */
+export async function addLabels({ account, name }: Project, issue_number: number, labels: string[]): Promise<void> {
+  if (labels.length > 0)
+    await account.api.rest.issues.addLabels({ ...name, issue_number, labels }).catch(unlessRefused);
+}
+
+export async function ensureLabel(
+  project: Project,
+  number: number,
+  wanted: string | null,
+  among: string[],
+): Promise<void> {
+  const issue = await issueAt(project, number).catch(unlessRefused);
+  if (!issue) return;
+  const present = issue.labels.map((label) => (typeof label === "string" ? label : (label.name ?? "")).toLowerCase());
+  const { issues } = project.account.api.rest;
+  for (const name of among.filter((label) => label !== wanted && present.includes(label)))
+    await issues.removeLabel({ ...project.name, issue_number: number, name }).catch(unlessRefused);
+  if (wanted && !present.includes(wanted)) await addLabels(project, number, [wanted]);
+}

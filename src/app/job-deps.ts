@@ -69,7 +69,12 @@ export async function openJobDeps(env: NodeJS.ProcessEnv, log: Logger, services:
     ...deps,
     app,
     queue,
-    jobs: { intake: intake(deps, KINDS), work: work(deps, KINDS), giveUp: giveUp(deps), announce: announce(deps) },
+    jobs: {
+      intake: intake(deps, KINDS),
+      work: work(deps, KINDS),
+      giveUp: giveUp(deps, KINDS),
+      announce: announce(deps),
+    },
     stopOnClose: (consumer) => void consumers.push(consumer),
     start(jobs) {
       consumers.push(

@@ -2,8 +2,8 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
 import { DEPENDENCIES } from "../core/errors.js";
 import type { Records, Tally } from "../core/ports/records.js";
+import { ENDINGS } from "../core/run.js";
 import type { Log } from "../jobs/run/services.js";
-import { OUTCOMES } from "./web/figures.js";
 import { carriesToken } from "./web/token.js";
 
 export interface Metrics {
@@ -84,10 +84,11 @@ function storeMetrics(records: Records, registry: Registry): () => Promise<void>
   const readLedger = ledgerReader(records);
 
   return async () => {
-    const { outcomes, running, parked, waiting } = await records.activity();
+    const { running, parked, waiting } = await records.queue();
+    const outcomes = await records.outcomes(0);
     const tally = await readLedger();
     for (const each of [runs, spend, calls, tokens]) each.reset();
-    for (const outcome of OUTCOMES) runs.inc({ outcome }, outcomes[outcome] ?? 0);
+    for (const outcome of ENDINGS) runs.inc({ outcome }, outcomes[outcome] ?? 0);
     spend.inc(tally.usd);
     calls.inc({ price: "known" }, tally.calls - tally.unpricedCalls);
     calls.inc({ price: "unknown" }, tally.unpricedCalls);

@@ -1,8 +1,10 @@
 import type { Logger } from "pino";
+import { hostOf } from "../adapters/github/host.js";
 import { WEBHOOK_PATH } from "../adapters/github/manifest.js";
 import { variable } from "../core/variables.js";
 import { startChores } from "../jobs/housekeeping/chores.js";
 import { recovery } from "../jobs/housekeeping/recover.js";
+import { KINDS } from "../jobs/kinds.js";
 import type { Services } from "../jobs/run/services.js";
 import type { Jobs } from "../jobs/worker/worker.js";
 import { openJobDeps, refuseNoSandbox, serviceLog } from "./job-deps.js";
@@ -32,7 +34,14 @@ export async function startService(
   const { app, store, queue } = deps;
   try {
     const metrics = createMetrics(metricsTokens, store.records, log);
-    const site = createSite(token ?? null, store.records, log);
+    const site = createSite({
+      token: token ?? null,
+      records: store.records,
+      github: hostOf(env).web,
+      kinds: KINDS.flatMap(({ name, lane }) => (lane === "work" ? name : [])),
+      secrets: services.secrets,
+      log,
+    });
     handleWebhooks(app.probot, {
       ...services,
       store,

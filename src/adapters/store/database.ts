@@ -4,6 +4,8 @@ import type { Tables } from "./schema.js";
 /** What differs between SQLite and PostgreSQL. Every query on top of it is the same for both. */
 export interface Database {
   db: Kysely<Tables>;
+  /** For reads that may take long. They keep neither this process nor the queries on `db` waiting. */
+  reader: Kysely<Tables>;
   /** The time by a clock that all who use the database share. */
   now(): number;
   /** A transaction that no other with the same key overlaps, so that what it reads still holds when it writes. */

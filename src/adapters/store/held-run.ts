@@ -6,6 +6,7 @@ import { type ClaimedRun, type HeldRun, LEASE_MS } from "../../core/ports/store.
 import { type GitHubTrigger, Interrupted, type Trigger } from "../../core/run.js";
 import type { Database } from "./database.js";
 import { balanceOf, ledgerColumns, statementOf } from "./ledger-rows.js";
+import { listingColumns, titleOfIssue } from "./listing.js";
 import { endSuperseded, HOLDS, parkedColumns, resetHeld, UNPARKED, waitingFor } from "./parking.js";
 import { patient } from "./patient.js";
 import { columnsOf, ensureShare } from "./run-rows.js";
@@ -47,7 +48,11 @@ export function heldRun<Cause extends Trigger>(database: Database, run: Tables["
     append: (event) =>
       unflushed(async (tx) => {
         const text = JSON.stringify(event);
-        await update(tx, { deaths: 0, journal_bytes: sql`journal_bytes + ${Buffer.byteLength(text)}` });
+        await update(tx, {
+          ...listingColumns(event),
+          deaths: 0,
+          journal_bytes: sql`journal_bytes + ${Buffer.byteLength(text)}`,
+        });
         const position = sql<number>`(select coalesce(max(position), 0) + 1 from events where run = ${id})`;
         await tx
           .insertInto("events")
@@ -128,9 +133,9 @@ export function heldRun<Cause extends Trigger>(database: Database, run: Tables["
       await update(db, { label });
     },
 
-    finish: (outcome) =>
+    finish: (outcome, { notice = null, job = null } = {}) =>
       exclusively(repository, async (tx) => {
-        await update(tx, { state: "done", outcome });
+        await update(tx, { state: "done", outcome, notice, kind: run.kind ?? job });
         if (run.lane === "work") await wakeWaiting(tx, repository);
       }),
 
@@ -173,9 +178,11 @@ export function claimedRun(database: Database, run: Tables["runs"], heldBy: Obst
     async leave(disposition) {
       switch (disposition.kind) {
         case "done":
-          return held.finish(disposition.outcome);
-        case "later":
-          return void (await update(db, { ...requeued, ...UNPARKED, held_until: unlessWoken(disposition.delayMs) }));
+          return held.finish(disposition.outcome, disposition);
+        case "later": {
+          const { delayMs, notice = run.notice } = disposition;
+          return void (await update(db, { ...requeued, ...UNPARKED, notice, held_until: unlessWoken(delayMs) }));
+        }
         case "parked":
           return exclusively(HOLDS, async (tx) => {
             await update(tx, {
@@ -201,7 +208,7 @@ export function claimedRun(database: Database, run: Tables["runs"], heldBy: Obst
           return db.transaction().execute(async (tx) => {
             const { trigger, job, isErrand = false } = disposition;
             const moved = { ...columnsOf(trigger), lane: "work", errand: Number(isErrand), held_until: 0 } as const;
-            await update(tx, { ...requeued, ...UNPARKED, ...moved, kind: job });
+            await update(tx, { ...requeued, ...UNPARKED, ...titleOfIssue(trigger), ...moved, kind: job });
             await ensureShare(tx, "work", trigger.installation);
           });
       }

@@ -86,7 +86,11 @@ async function purge(tx: Kysely<Tables>, repository: string, at: number): Promis
     await tx.deleteFrom(table).where("run", "in", runs.select("id")).execute();
   for (const { id, trigger } of await runs.select(["id", "trigger"]).execute()) {
     const bare = JSON.stringify(JSON.parse(trigger), withoutText);
-    await tx.updateTable("runs").set({ trigger: bare, journal_bytes: 0 }).where("id", "=", id).execute();
+    await tx
+      .updateTable("runs")
+      .set({ trigger: bare, title: null, search: null, notice: null, journal_bytes: 0 })
+      .where("id", "=", id)
+      .execute();
   }
   await tx.deleteFrom("tuned").where("repository", "=", tunedAs(repository)).execute();
   for (const table of ["tunings", "tuning_notes"] as const)

@@ -1,6 +1,8 @@
 import { type Kysely, type RawBuilder, sql } from "kysely";
+import { ALL_TIME, periodOf, startOf } from "../../core/calendar.js";
 import type { Accounts, Balance, LedgerEntry, Statement, Totals } from "../../core/ports/store.js";
 import type { Tables } from "./schema.js";
+import { isUnderWay, type SpentRow, spentIn } from "./spending.js";
 
 type Run = Pick<Tables["runs"], "id" | "repository" | "issue">;
 type EntryColumns = Omit<Tables["ledger"], "id" | "run" | "generation" | "repository" | "at" | "open">;
@@ -21,25 +23,17 @@ export function ledgerColumns({
   };
 }
 
-function startsOf(now: number): { day: number; month: number } {
-  const day = new Date(now).setUTCHours(0, 0, 0, 0);
-  return { day, month: new Date(day).setUTCDate(1) };
-}
-
 function sum(value: string, when: RawBuilder<unknown>): RawBuilder<number> {
   return sql`coalesce(sum(case when ${when} then ${sql.raw(value)} end), 0)`;
 }
 
 export async function balanceOf(db: Kysely<Tables>, run: Run, now: number): Promise<Balance> {
-  const { day, month } = startsOf(now);
-  // A call whose worker died will never settle. It stands at its reservation, and nobody waits for it.
-  const underWay = sql<number>`case when ledger.open = 1 and runs.state = 'running'
-    and runs.generation = ledger.generation and runs.held_until > ${now} then 1 else 0 end`;
+  const [day, month] = [startOf("day", now), startOf("month", now)];
   const groups = await db
     .selectFrom("ledger")
     .innerJoin("runs", "runs.id", "ledger.run")
     .select([
-      underWay.as("underWay"),
+      isUnderWay(now).as("underWay"),
       sum("usd", sql`run = ${run.id}`).as("runUsd"),
       sum("input_tokens + output_tokens", sql`run = ${run.id}`).as("runTokens"),
       sum("usd", sql`at >= ${day}`).as("dayUsd"),
@@ -94,23 +88,31 @@ export async function accountsOf(
   { repository, issue }: { repository: string; issue: number },
   now: number,
 ): Promise<Accounts> {
-  const { day, month } = startsOf(now);
-  const spent = await db
-    .selectFrom("ledger")
-    .innerJoin("runs", "runs.id", "ledger.run")
-    .select([
-      sum("usd", sql`at >= ${day}`).as("dayUsd"),
-      sum("usd", sql`at >= ${month}`).as("monthUsd"),
-      sum("usd", sql`true`).as("totalUsd"),
-      sum("usd", sql`issue = ${issue}`).as("issueUsd"),
-      sum("1", sql`usd is null`).as("unpricedCalls"),
-    ])
-    .where("ledger.repository", "=", repository)
+  const spans = [periodOf("day", now), periodOf("month", now), { unit: "month" as const, ...ALL_TIME }];
+  const [day = [], month = [], ever = []] = await Promise.all(
+    spans.map((span) => spentIn(db, { ...span, keys: [repository] }, now)),
+  );
+  const total = (rows: SpentRow[], key: "usd" | "reservedUsd" | "unpricedCalls"): number =>
+    rows.reduce((all, row) => all + row[key], 0);
+  const { issueUsd } = await db
+    .selectFrom("runs")
+    .innerJoin("ledger", "ledger.run", "runs.id")
+    .select(sum("usd", sql`${isUnderWay(now)} = 0`).as("issueUsd"))
+    .where("runs.repository", "=", repository)
+    .where("issue", "=", issue)
     .executeTakeFirstOrThrow();
   const pullRequests = await db
     .selectFrom("pull_requests")
     .select((["open", "merged", "closed"] as const).map((state) => sum("1", sql`state = ${state}`).as(state)))
     .where("repository", "=", repository)
     .executeTakeFirstOrThrow();
-  return { ...spent, pullRequests };
+  return {
+    dayUsd: total(day, "usd"),
+    monthUsd: total(month, "usd"),
+    totalUsd: total(ever, "usd"),
+    issueUsd,
+    reservedUsd: total(ever, "reservedUsd"),
+    unpricedCalls: total(ever, "unpricedCalls"),
+    pullRequests,
+  };
 }

@@ -1,5 +1,6 @@
 import { DEFAULT_MIGRATION_TABLE, type Kysely, type Migration, Migrator, sql } from "kysely";
 import { ExplainedError } from "../../core/errors.js";
+import { addListings } from "./migration-006.js";
 import type { Tables } from "./schema.js";
 
 /** Only ever added to: a database that a release has written must open in every later one. */
@@ -176,6 +177,7 @@ const MIGRATIONS: Record<string, Migration> = {
       await sql`create index runs_holding on runs (holds) where holds = 1 and state <> 'done'`.execute(db);
     },
   },
+  "006": { up: addListings },
 };
 
 /** Only reads. */

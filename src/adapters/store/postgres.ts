@@ -22,11 +22,11 @@ class Dialect extends PostgresDialect {
   }
 }
 
-function connect(url: string): { pool: pg.Pool; db: Kysely<Tables> } {
+function connect(url: string, max = 8): { pool: pg.Pool; db: Kysely<Tables> } {
   // Times, counts and sums all fit a number, and pg would hand them over as strings.
   const types = new pg.TypeOverrides();
   for (const type of [pg.types.builtins.INT8, pg.types.builtins.NUMERIC]) types.setTypeParser(type, Number);
-  const pool = openPool(url, { max: 8, types });
+  const pool = openPool(url, { max, types });
   return { pool, db: new Kysely<Tables>({ dialect: new Dialect({ pool }) }) };
 }
 
@@ -54,14 +54,16 @@ export async function openPostgres(url: string): Promise<Database> {
       await db.destroy();
       throw cannotOpen(cause);
     });
-  dropSilentConnections(pool);
+  const reading = connect(url, 2);
+  for (const each of [pool, reading.pool]) dropSilentConnections(each);
   const clockCheck = setInterval(async () => {
-    const reading = await skewOf(db).catch(() => null);
-    if (reading && Math.abs(reading.skew - skew) > reading.doubt) skew = reading.skew;
+    const measured = await skewOf(db).catch(() => null);
+    if (measured && Math.abs(measured.skew - skew) > measured.doubt) skew = measured.skew;
   }, CLOCK_CHECK_MS).unref();
 
   return {
     db,
+    reader: reading.db,
     now: () => Date.now() + skew,
     isOutage,
     erase: async () => {},
@@ -76,9 +78,9 @@ export async function openPostgres(url: string): Promise<Database> {
         }),
     // It is flushed all the same: a worker outlives its server's crash, and would go on past what was lost.
     unflushed: (work) => db.transaction().execute(work),
-    close(): Promise<void> {
+    async close(): Promise<void> {
       clearInterval(clockCheck);
-      return db.destroy();
+      await Promise.all([db.destroy(), reading.db.destroy()]);
     },
   };
 }

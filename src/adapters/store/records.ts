@@ -1,42 +1,23 @@
-import { type Kysely, type RawBuilder, type SelectQueryBuilder, sql } from "kysely";
+import { type Kysely, sql } from "kysely";
 import { readEventLeniently } from "../../core/journal/read.js";
-import type { Activity, Day, Ending, Records, RunSummary, Tally } from "../../core/ports/records.js";
+import type { Blockage, QueueState, Records } from "../../core/ports/records.js";
+import { costs } from "./costs.js";
 import { type Database, DONE } from "./database.js";
+import { namesOf } from "./repository-names.js";
+import { findRun, findRuns, listedRuns } from "./run-list.js";
 import type { Tables } from "./schema.js";
-import { TUNING_FORMAT, trialsOf } from "./tuning.js";
+import { TALLY, total } from "./spending.js";
+import { TUNING_FORMAT } from "./tuning.js";
 
-const DAY_MS = 86_400_000;
-const OF_TRIAL = sql<boolean>`repository like ${sql.lit(trialsOf("%"))}`;
-
-/** A sum of nothing would be null. */
-const total = (value: string): RawBuilder<number> => sql`coalesce(sum(${sql.raw(value)}), 0)`;
-const dayOf = sql<number>`cast(at / ${sql.lit(DAY_MS)} as integer)`.as("day");
-const TALLY = [
-  total("usd").as("usd"),
-  total("1").as("calls"),
-  total("case when usd is null then 1 end").as("unpricedCalls"),
-  total("input_tokens").as("inputTokens"),
-  total("output_tokens").as("outputTokens"),
-] as const;
-const NOTHING: Tally = { usd: 0, calls: 0, unpricedCalls: 0, inputTokens: 0, outputTokens: 0 };
+const MOST_BLOCKAGES = 10;
 
 export function records(database: Database): Records {
-  const { db } = database;
+  const { db, reader, now } = database;
   return {
-    async runs({ after, limit }) {
-      const query = shownRuns(db)
-        .$if(after !== null, (runs) =>
-          runs.where(sql<boolean>`(created_at, id) < (select created_at, id from runs where id = ${after})`),
-        )
-        .orderBy("created_at", "desc")
-        .orderBy("id", "desc");
-      return summaries(database, await query.selectAll().limit(limit).execute());
-    },
-
-    async run(id) {
-      const [run] = await summaries(database, await shownRuns(db).selectAll().where("id", "=", id).execute());
-      return run ?? null;
-    },
+    ...costs(database),
+    runs: (page) => findRuns(reader, page, now()),
+    // This and `events` go straight to their rows, so a command that reads one run starts no reader.
+    run: (id) => findRun(db, id, now()),
 
     async events(run, { after, limit }) {
       const rows = await db
@@ -51,7 +32,7 @@ export function records(database: Database): Records {
     },
 
     tally: ({ from, to, settledOnly }) =>
-      db
+      reader
         .selectFrom("ledger")
         .select(TALLY)
         .where("at", ">=", from)
@@ -59,68 +40,26 @@ export function records(database: Database): Records {
         .$if(settledOnly, (calls) => calls.where("open", "=", 0))
         .executeTakeFirstOrThrow(),
 
-    activity: () => activity(database),
-    days: (since) => days(db, since),
-    tunings: (each) => tunings(db, each),
+    async outcomes(since) {
+      const rows = await listedRuns(reader)
+        .select(["outcome", total("1").as("count")])
+        .where("outcome", "is not", null)
+        .where("created_at", ">=", since)
+        .groupBy("outcome")
+        .execute();
+      return Object.fromEntries(rows.map(({ outcome, count }) => [outcome, count]));
+    },
+
+    queue: () => queue(reader, now()),
+    blockages: () => blockages(reader),
+    tunings: (each) => tunings(reader, each),
   };
 }
 
-function shownRuns(db: Kysely<Tables>): SelectQueryBuilder<Tables, "runs", object> {
-  return db
-    .selectFrom("runs")
-    .where("lane", "=", "work")
-    .where(({ or, eb, exists, selectFrom }) =>
-      or([
-        eb("outcome", "is", null),
-        eb("outcome", "not in", ["ignored", "answered"]),
-        exists(selectFrom("ledger").select("ledger.id").whereRef("ledger.run", "=", "runs.id").limit(1)),
-        exists(selectFrom("events").select("events.run").whereRef("events.run", "=", "runs.id").limit(1)),
-      ]),
-    )
-    .where(({ not }) => not(OF_TRIAL));
-}
-
-function statusOf(
-  { state, outcome, held_until, delivery, parked_at }: Tables["runs"],
-  now: number,
-): RunSummary["status"] {
-  if (state === "done") return outcome as Ending;
-  if (state === "running" && held_until > now) return "running";
-  if (delivery === null) return "abandoned";
-  return parked_at === null ? "waiting" : "parked";
-}
-
-async function summaries({ db, now }: Database, runs: Tables["runs"][]): Promise<RunSummary[]> {
-  if (runs.length === 0) return [];
-  const ids = runs.map(({ id }) => id);
-  const rows = await db
-    .selectFrom("ledger")
-    .innerJoin("runs", "runs.id", "ledger.run")
-    .select(["run", ...TALLY])
-    .where("run", "in", ids)
-    .where(({ or, eb }) => or([eb("open", "=", 0), eb("runs.state", "=", "done")]))
-    .groupBy("run")
-    .execute();
-  const tallies = new Map(rows.map(({ run, ...tally }) => [run, tally]));
-  return runs.map((run) => ({
-    id: run.id,
-    kind: run.kind ?? "fix",
-    trigger: JSON.parse(run.trigger),
-    createdAt: run.created_at,
-    status: statusOf(run, now()),
-    tally: tallies.get(run.id) ?? NOTHING,
-  }));
-}
-
-async function activity({ db, now }: Database): Promise<Activity> {
-  const ended = await shownRuns(db)
-    .select(["outcome", total("1").as("count")])
-    .where("state", "=", "done")
-    .groupBy("outcome")
-    .execute();
+async function queue(db: Kysely<Tables>, now: number): Promise<QueueState> {
   const unfinished = await db
     .selectFrom("runs")
-    .select(sql<number>`case when state = 'running' and held_until > ${now()} then 1 else 0 end`.as("held"))
+    .select(sql<number>`case when state = 'running' and held_until > ${now} then 1 else 0 end`.as("held"))
     .select(({ fn }) => ["lane" as const, total("1").as("count"), fn.min("created_at").as("since")])
     .where("state", "<>", DONE)
     .where("delivery", "is not", null)
@@ -134,36 +73,56 @@ async function activity({ db, now }: Database): Promise<Activity> {
     .where("parked_at", "is not", null)
     .groupBy("outage_of")
     .execute();
-  const group = (lane: string, held: number): Activity["waiting"]["work"] => {
+  const group = (lane: string, held: number): QueueState["waiting"]["work"] => {
     const { count = 0, since = null } = unfinished.find((row) => row.lane === lane && row.held === held) ?? {};
     return { count, since };
   };
   return {
-    outcomes: Object.fromEntries(ended.map(({ outcome, count }) => [outcome, count])),
     running: group("work", 1).count,
     parked: Object.fromEntries(parked.map(({ outage_of, count }) => [outage_of, count])),
     waiting: { intake: group("intake", 0), work: group("work", 0) },
   };
 }
 
-async function days(db: Kysely<Tables>, since: number): Promise<Day[]> {
-  const spent = await db
-    .selectFrom("ledger")
-    .select([dayOf, ...TALLY, sql<number>`coalesce(sum(case when ${OF_TRIAL} then usd end), 0)`.as("tuningUsd")])
-    .where("at", ">=", since)
-    .groupBy(sql`1`)
+async function blockages(db: Kysely<Tables>): Promise<Blockage[]> {
+  const shared = sql<boolean>`outage_of in ('provider', 'github', 'sandbox', 'disk')`;
+  const groups = await db
+    .selectFrom("runs")
+    .select([
+      sql<string | null>`case when ${shared} then null else repository end`.as("key"),
+      "outage_of",
+      total("1").as("runs"),
+      sql<number>`min(parked_at)`.as("since"),
+      // The run that holds the others back has the latest word on the cause.
+      sql<string>`coalesce(max(case when holds = 1 then id end), max(case when tried = 1 then id end), max(id))`.as(
+        "id",
+      ),
+    ])
+    .where("state", "<>", DONE)
+    .where("parked_at", "is not", null)
+    .where("outage", "is not", null)
+    .groupBy([sql`1`, "outage_of"])
+    .orderBy("since")
+    .limit(MOST_BLOCKAGES)
     .execute();
-  const merges = await db
-    .selectFrom("pull_requests")
-    .select([dayOf, total("1").as("merged")])
-    .where("state", "=", "merged")
-    .where("at", ">=", since)
-    .groupBy(sql`1`)
+  if (groups.length === 0) return [];
+  const rows = await db
+    .selectFrom("runs")
+    .select(["id", "kind", "outage"])
+    .where(
+      "id",
+      "in",
+      groups.map(({ id }) => id),
+    )
     .execute();
-  return [...new Set([...spent, ...merges].map(({ day }) => day))].map((day) => {
-    const { usd = 0, tuningUsd = 0, unpricedCalls = 0 } = spent.find((row) => row.day === day) ?? {};
-    const merged = merges.find((row) => row.day === day)?.merged ?? 0;
-    return { at: day * DAY_MS, usd, tuningUsd, unpricedCalls, merged };
+  const nameOf = await namesOf(
+    db,
+    groups.flatMap(({ key }) => key ?? []),
+  );
+  return groups.flatMap(({ key, runs, since, id }) => {
+    const { outage, kind } = rows.find((row) => row.id === id) ?? {};
+    if (!outage) return [];
+    return { obstacle: JSON.parse(outage), runs, since, run: kind ? id : null, repository: key && nameOf(key) };
   });
 }
 

@@ -2,14 +2,16 @@ import { randomUUID } from "node:crypto";
 import type { Kysely } from "kysely";
 import type { Lane } from "../../core/ports/store.js";
 import type { Trigger } from "../../core/run.js";
+import { titleColumns } from "./listing.js";
 import { UNPARKED } from "./parking.js";
 import type { Tables } from "./schema.js";
 
 type Run = Tables["runs"];
 
 /** What may change when a run passes from `intake` to `work`. */
-export function columnsOf(trigger: Trigger): Pick<Run, "trigger" | "issue" | "pull"> {
+export function columnsOf(trigger: Trigger): Pick<Run, "trigger" | "issue" | "pull"> & Partial<Run> {
   return {
+    ...titleColumns("title" in trigger ? trigger.title : undefined),
     trigger: JSON.stringify(trigger),
     issue: trigger.issue,
     pull: "pull" in trigger ? trigger.pull : null,
@@ -19,6 +21,11 @@ export function columnsOf(trigger: Trigger): Pick<Run, "trigger" | "issue" | "pu
 export function newRun(trigger: Trigger, now: number): Run {
   const event = trigger.kind === "command-line" ? null : trigger;
   return {
+    title: null,
+    search: null,
+    reproduced: 0,
+    opened_pull: null,
+    notice: null,
     ...columnsOf(trigger),
     id: randomUUID(),
     delivery: event?.delivery ?? null,

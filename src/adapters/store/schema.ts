@@ -54,6 +54,14 @@ export interface Tables {
     holds: number;
     /** The cause that its comment gives. */
     told: string | null;
+    /** Its issue's title, and the same as it is searched. */
+    title: string | null;
+    search: string | null;
+    reproduced: number;
+    /** The pull request that it opened or replaced. */
+    opened_pull: number | null;
+    /** Why it waits its turn, or how it ended if its journal does not say. */
+    notice: string | null;
   };
   shares: {
     lane: Lane;
@@ -85,6 +93,18 @@ export interface Tables {
     cached_tokens: number;
     ms: number;
     estimated: number;
+  };
+  /** The ledger's settled calls, added up by triggers for each day and each month. */
+  spending: {
+    unit: "day" | "month";
+    at: number;
+    repository: string;
+    model: string;
+    usd: number;
+    calls: number;
+    unpriced_calls: number;
+    input_tokens: number;
+    output_tokens: number;
   };
   /** A row for each repository. One that only the command line has tuned has no appointment. */
   tunings: {

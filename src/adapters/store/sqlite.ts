@@ -7,6 +7,7 @@ import type { Database } from "./database.js";
 import { migrate, refuseNewer } from "./migrations.js";
 import type { Tables } from "./schema.js";
 import { LibsqlDialect } from "./sqlite-dialect.js";
+import { sqliteReader } from "./sqlite-reader.js";
 import { sqlStore } from "./store.js";
 
 /** `file` may be `:memory:`. */
@@ -26,8 +27,10 @@ export async function openSqlite(file: string): Promise<Database> {
     });
     await sql`commit`.execute(db);
   });
+  const reader = file === ":memory:" ? db : sqliteReader(file);
   return {
     db,
+    reader,
     now: () => Date.now(),
     exclusively: (_, work) => db.transaction().execute(work),
     unflushed: (work) =>
@@ -40,7 +43,10 @@ export async function openSqlite(file: string): Promise<Database> {
       }),
     isOutage: (error) => error instanceof Libsql.SqliteError && /^SQLITE_(FULL|BUSY|IOERR)/.test(error.code),
     erase: async () => void (await sql`pragma wal_checkpoint(truncate)`.execute(db)),
-    close: () => db.destroy(),
+    async close() {
+      if (reader !== db) await reader.destroy();
+      await db.destroy();
+    },
   };
 }
 

@@ -33,7 +33,8 @@ async function copyAll(source: Kysely<Tables>, url: string): Promise<Record<stri
   }
   const tables = (await source.introspection.getTables())
     .map(({ name }) => name as Table)
-    .filter((name) => name !== "workers");
+    // The target adds up its own `spending` as the ledger arrives.
+    .filter((name) => name !== "workers" && name !== "spending");
   const target = await openPostgres(url);
   return target.db
     .transaction()

@@ -93,7 +93,8 @@ async function fix({ forge, issue, ...named }: Subject, options: RunOptions, pro
       return ended;
     });
     await run.finish(result.outcome);
-    if (options.out) await writeOutputs(options.out, result, await store.events(run.id));
+    if (options.out)
+      await writeOutputs(options.out, result, await store.events(run.id), await store.records.run(run.id));
     return { run: run.id, result };
   } finally {
     lease.end();

@@ -1,10 +1,13 @@
 import { access, constants, mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
+import { hostOf } from "../../adapters/github/host.js";
 import { replaceFile } from "../../adapters/store/replace-file.js";
 import { ExplainedError, messageOf } from "../../core/errors.js";
 import type { JournalEvent } from "../../core/journal/events.js";
 import { formatJournal } from "../../core/journal/file.js";
 import type { RunResult } from "../../core/journal/result.js";
+import { isOnGitHub } from "../web/links.js";
+import type { ShownRun } from "../web/opening.js";
 import { runFile } from "../web/run-page.js";
 
 /** Called before a run, so that a wrong path is found before anything is spent. */
@@ -19,7 +22,13 @@ export async function ensureOutFolder(folder: string): Promise<void> {
   }
 }
 
-export async function writeOutputs(folder: string, result: RunResult, events: JournalEvent[]): Promise<void> {
+/** `run` is what is known of the run beyond its journal, for its page to name. */
+export async function writeOutputs(
+  folder: string,
+  result: Pick<RunResult, "report" | "cost" | "patch"> & Partial<Pick<RunResult, "outcome">>,
+  events: JournalEvent[],
+  run: Partial<ShownRun> | null = null,
+): Promise<void> {
   const { outcome, report, cost, patch } = result;
   const delivered = outcome === "fixed" || outcome === "unverified";
   const files = {
@@ -34,5 +43,6 @@ export async function writeOutputs(folder: string, result: RunResult, events: Jo
     await (content === null ? rm(join(folder, name), { force: true }) : replaceFile(join(folder, name), content));
   }
   // Last, so that a fault in drawing the page loses nothing that was paid for.
-  await replaceFile(join(folder, "run.html"), runFile(result, events));
+  const github = run && isOnGitHub(run) ? hostOf(process.env).web : null;
+  await replaceFile(join(folder, "run.html"), runFile(events, { ...run }, github));
 }

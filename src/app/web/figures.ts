@@ -1,13 +1,13 @@
-import { spansOf } from "../../core/markdown/parse.js";
-import type { Ending, RunSummary, Tally } from "../../core/ports/records.js";
+import type { FinalStatus, RunStatus, Tally } from "../../core/ports/records.js";
 import { dollars } from "../../core/text.js";
+import type { Verdict } from "../../core/verdict.js";
 
 export interface Badge {
   label: string;
   tone: "good" | "warn" | "bad" | "busy" | "quiet";
 }
 
-const ENDINGS: Record<Ending, Badge> = {
+const ENDINGS: Record<FinalStatus, Badge> = {
   fixed: { label: "Fixed", tone: "good" },
   unverified: { label: "Unverified", tone: "warn" },
   proved: { label: "Proved", tone: "good" },
@@ -21,22 +21,30 @@ const ENDINGS: Record<Ending, Badge> = {
   answered: { label: "Answered", tone: "quiet" },
   error: { label: "Error", tone: "bad" },
 };
-export const OUTCOMES = Object.keys(ENDINGS) as Ending[];
 
-const BADGES: Record<string, Badge> = {
+const BADGES: Record<RunStatus, Badge> = {
   ...ENDINGS,
   waiting: { label: "Waiting", tone: "quiet" },
   parked: { label: "Parked", tone: "warn" },
   running: { label: "Running", tone: "busy" },
   abandoned: { label: "Abandoned", tone: "quiet" },
+  ignored: { label: "Nothing to do", tone: "quiet" },
+};
+
+/** Not the outcomes' words, since a patch can pass and then not be delivered. */
+export const VERDICT_BADGES: Record<Verdict["result"], Badge> = {
+  fixed: { label: "Passed", tone: "good" },
+  unverified: { label: "Lacks proof", tone: "warn" },
   failed: { label: "Failed", tone: "bad" },
 };
 
-export function badge(status: RunSummary["status"] | "failed"): Badge {
-  return BADGES[status] ?? { label: status, tone: "quiet" };
+export function badge({ status, notice }: { status: RunStatus; notice?: string | null }): Badge {
+  return status === "answered" && notice ? { label: "Refused", tone: "quiet" } : BADGES[status];
 }
 
-export function isUnfinished(status: RunSummary["status"]): boolean {
+export const capitalised = (text: string): string => text.replace(/^./, (letter) => letter.toUpperCase());
+
+export function isUnfinished(status: RunStatus): boolean {
   return status === "running" || status === "waiting" || status === "parked";
 }
 
@@ -57,13 +65,3 @@ export function moment(at: number): { iso: string; text: string } {
 }
 
 export const percent = (share: number): string => `${Number((100 * share).toFixed(2))}%`;
-
-/** A sentence of Markdown, cut at its code spans. No other markup in it is read. */
-export function phrases(markdown: string): { text: string; code?: string }[] {
-  const spans = spansOf(markdown, ["inlineCode"]);
-  const parts = spans.map(({ start, end }, index) => ({
-    text: markdown.slice(spans[index - 1]?.end ?? 0, start),
-    code: markdown.slice(start, end).replace(/^`+ ?| ?`+$/g, ""),
-  }));
-  return [...parts, { text: markdown.slice(spans.at(-1)?.end ?? 0) }];
-}

@@ -1,7 +1,9 @@
+import { type Measurements, namedSuites, totalsOf } from "../../core/measurements.js";
 import { count } from "../../core/text.js";
 import { scoreOf } from "../../core/verdict.js";
 import { readable } from "./entry.js";
-import { badge, figure, percent, phrases } from "./figures.js";
+import { figure, percent, VERDICT_BADGES } from "./figures.js";
+import { ownMarkdown } from "./markdown.js";
 import type { Judged, Outline } from "./outline.js";
 
 const MOST_CASES = 30;
@@ -9,6 +11,18 @@ const MOST_CASES = 30;
 const FULL_SCORE = 1 + 1 / 60;
 
 const attemptOf = ({ attempt = 0 }: Judged): number => attempt;
+
+/** How much of the existing tests ran. */
+export function extentOf(measurements: Measurements): string {
+  const suites = namedSuites(measurements);
+  const { whole, ran, affected, total } = totalsOf(measurements);
+  if (suites.length === 0) return "no existing test was seen passing by name";
+  const lacking = measurements.suites.length - suites.length;
+  const rest = lacking > 0 ? `, but for ${count(lacking, "project")} with no results by name` : "";
+  if (whole) return `the whole suite ran${rest}`;
+  const missed = ran < affected ? `, though the patch could affect ${figure(affected)}` : "";
+  return `${figure(ran)} of ${count(total, "test file")} ran${missed}${rest}`;
+}
 
 export function verdictView(verdict: Judged): object {
   const { position, path, result, findings, measurements } = verdict;
@@ -24,14 +38,13 @@ export function verdictView(verdict: Judged): object {
   return {
     id: `verdict-${position}`,
     name: attemptOf(verdict) ? `Attempt ${attemptOf(verdict)}` : path,
-    badge: badge(result),
-    open: result !== "failed",
+    badge: VERDICT_BADGES[result],
     facts: [
       targets.length > 0 && `${mended.length} of ${count(targets.length, "failing test")} now passing`,
       suites.length > 0 && `${figure(passed - broken)} of ${count(passed, "other test")} still passing`,
-      !measurements && "no test was run",
+      measurements ? extentOf(measurements) : "no test was run",
     ].filter(Boolean),
-    findings: findings.map(({ text, output }) => ({ phrases: phrases(text), output: readable(output ?? "") })),
+    findings: findings.map(({ text, output }) => ({ text: ownMarkdown(text), output: readable(output ?? "") })),
     cases: cases.slice(0, MOST_CASES).map((each) => ({ ...each, was: toneOf(each.before), is: toneOf(each.after) })),
     moreCases: cases.length > MOST_CASES && count(cases.length - MOST_CASES, "more test"),
   };
@@ -53,7 +66,7 @@ export function roundsView({ verdicts, rounds }: Outline): object[] {
       intention: round?.intentions[number - round.first],
       score: scoreOf(best).toFixed(3),
       width: percent(Math.max(0, scoreOf(best)) / FULL_SCORE),
-      badge: badge(best.result),
+      badge: VERDICT_BADGES[best.result],
     };
   });
   return [...new Set(attempts.map(({ round }) => round))].map((name) => ({

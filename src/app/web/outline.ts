@@ -24,13 +24,21 @@ export class Outline {
   readonly rounds: EventData<"round">[] = [];
   readonly usage: (Tally & { agent: string; model: string })[] = [];
 
+  /** The verdict on the patch that the run ended with, or else the latest. */
+  get verdict(): Judged | undefined {
+    const { end, verdicts } = this;
+    if (end?.patch) return verdicts.findLast(({ patch }) => patch === end.patch);
+    return verdicts.findLast(({ attempt }) => attempt === end?.chosenAttempt) ?? verdicts.at(-1);
+  }
+
   add({ position, event }: PlacedEvent): void {
     // Two readers of one run may each have fetched the same events.
     if (position <= this.position) return;
     this.position = position;
     const { kind, path, attempt, data } = event;
     const thread = this.#threadFor(event);
-    const from = Date.parse(event.at);
+    // A damaged event may have no time.
+    const from = Date.parse(event.at) || (thread.steps.at(-1)?.to ?? Date.now());
     thread.steps.push({ kind, from, to: from + event.ms });
     this.threadAt.set(position, thread);
 
@@ -66,4 +74,10 @@ export class Outline {
     row.inputTokens += usage?.inputTokens ?? 0;
     row.outputTokens += usage?.outputTokens ?? 0;
   }
+}
+
+export function outlineOf(events: PlacedEvent[]): Outline {
+  const outline = new Outline();
+  for (const event of events) outline.add(event);
+  return outline;
 }

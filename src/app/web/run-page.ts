@@ -1,19 +1,25 @@
 import type { JournalEvent } from "../../core/journal/events.js";
-import type { RunResult } from "../../core/journal/result.js";
 import type { PlacedEvent, RunSummary, Tally } from "../../core/ports/records.js";
-import type { Trigger } from "../../core/run.js";
-import { nameOf } from "../../core/run.js";
-import { count } from "../../core/text.js";
-import { diffView } from "./diff.js";
+import { count, dollars } from "../../core/text.js";
+import { changeView } from "./change.js";
 import { entryOf, readable } from "./entry.js";
-import { badge, figure, isUnfinished, moment, money } from "./figures.js";
+import { evidenceView } from "./evidence.js";
+import { badge, capitalised, figure, isUnfinished, moment, money } from "./figures.js";
 import { roundsView, verdictView } from "./judging.js";
-import { Outline } from "./outline.js";
+import { gitHubLinks, placeOf, runsAddress, titleOf } from "./links.js";
+import { othersMarkdown, ownMarkdown } from "./markdown.js";
+import { isOffer, openingOf, type ShownRun } from "./opening.js";
+import { type Outline, outlineOf } from "./outline.js";
 import { filePage, type Page } from "./templates.js";
 import { timelineOf } from "./timeline.js";
 
-/** A journal alone does not say which run it is of. */
-type Run = Pick<RunSummary, "status" | "tally"> & Partial<RunSummary>;
+/** What a run's page links to. */
+export interface Surroundings {
+  /** The address of GitHub's own pages. */
+  github: URL | null;
+  /** The latest other runs on the same issue. */
+  others: RunSummary[];
+}
 
 export interface Portion {
   /** The events that the page spells out. The rest of it is about the whole run. */
@@ -21,21 +27,6 @@ export interface Portion {
   /** Where the events that follow them are, and whether there are some already. Null when there will be none. */
   next: { href: string; ready: boolean } | null;
 }
-
-const CAUSES: Record<string, string> = {
-  "pull-comment": "Follow-up on a comment",
-  review: "Follow-up on a review",
-  ci: "Follow-up on a failed check",
-  "command-line": "Run from the command line",
-};
-
-export function titleOf(trigger: Trigger, kind = "fix"): string {
-  const subject = "title" in trigger && trigger.title;
-  if (kind === "fix" || kind === "follow-up") return subject || CAUSES[trigger.kind] || "Run";
-  return [kind.replace(/^./, (letter) => letter.toUpperCase()), subject].filter(Boolean).join(": ");
-}
-
-export const placeOf = (trigger: Trigger): string => nameOf(trigger) + (trigger.issue ? `#${trigger.issue}` : "");
 
 function figuresOf(tally: Tally): object {
   const { calls, inputTokens, outputTokens } = tally;
@@ -53,51 +44,77 @@ function conversations(outline: Outline, events: PlacedEvent[]): object[] {
   }));
 }
 
-function change({ end, verdicts }: Outline): object | null {
-  const patch = end?.patch || verdicts.at(-1)?.patch;
-  return patch ? { ...diffView(patch), isCandidate: !end?.patch } : null;
+function othersView({ repository, trigger }: ShownRun, others: RunSummary[]): object | false {
+  return (
+    others.length > 0 && {
+      all: runsAddress({ repository, issue: trigger?.issue ?? undefined }),
+      runs: others.map((run) => ({
+        id: run.id,
+        kind: capitalised(run.kind),
+        badge: badge(run),
+        created: moment(run.createdAt),
+      })),
+    }
+  );
 }
 
-export function runPage(run: Run, outline: Outline, { events, next }: Portion): Page {
-  const { id, status, trigger, createdAt, tally } = run;
+export function runPage(run: ShownRun, outline: Outline, { events, next }: Portion, around: Surroundings): Page {
+  const { id, status, trigger, createdAt, tally, reservedUsd } = run;
   const { start, end, usage } = outline;
-  const title = start?.issue?.title ?? (trigger ? titleOf(trigger, run.kind) : "Run");
+  const title = start?.issue?.title ?? titleOf(run);
   const unlisted = tally.calls - usage.reduce((total, { calls }) => total + calls, 0);
   const isLive = isUnfinished(status);
+  const links = gitHubLinks(run, around.github);
+  const pull = end?.pullRequest?.number ?? start?.pull ?? (trigger && "pull" in trigger ? trigger.pull : undefined);
+  const commit = end?.commit ?? start?.head;
+  const body = start?.issue?.body ?? (trigger && "body" in trigger ? trigger.body : "");
   const view = {
     id,
     title,
     next,
     isLive,
-    badge: badge(status),
-    place: trigger && placeOf(trigger),
+    badge: badge(run),
+    kind: run.kind && capitalised(run.kind),
+    place: { text: placeOf(run), href: links.issue(trigger?.issue) },
+    pullRequest: pull && { text: `Pull request #${pull}`, href: links.pull(pull, end?.pullRequest?.url) },
+    commit: commit && { text: `Commit ${commit.slice(0, 7)}`, href: links.commit(commit) },
+    base: start && {
+      text: `From ${start.base.branch} at ${start.base.commit.slice(0, 7)}`,
+      href: links.commit(start.base.commit),
+    },
     created: createdAt && moment(createdAt),
-    base: start && `${start.base.branch} at ${start.base.commit.slice(0, 7)}`,
-    pullRequest: /^https?:\/\//.test(end?.pullRequest?.url ?? "") && end?.pullRequest,
-    issue: start?.issue && readable(start.issue.body),
-    report: end && { text: end.report, open: !end.patch },
-    bill: end?.cost,
+    opening: ownMarkdown(openingOf(run, outline)),
+    others: othersView(run, around.others),
+    issue: body && othersMarkdown(readable(body)),
+    report: end && isOffer(end) && ownMarkdown(end.report),
+    bill: end && end.spend.calls > 0 && ownMarkdown(end.cost),
     total: figuresOf(tally),
+    reserved: reservedUsd && dollars(reservedUsd),
+    hasCost: tally.calls > 0 || usage.length > 0,
     usage: usage.map((row) => ({ agent: row.agent, model: row.model, ...figuresOf(row) })),
     unlisted: !isLive && unlisted > 0 && count(unlisted, "call"),
     timeline: timelineOf([...outline.threads.values()], status === "running" ? Date.now() : null),
     rounds: roundsView(outline),
-    hasVerdicts: outline.verdicts.length > 0,
+    evidence: evidenceView(outline, links),
     verdicts: outline.verdicts
       .filter((each) => events.some(({ position }) => position === each.position))
       .map(verdictView),
-    change: change(outline),
+    change: changeView(outline, isLive),
     conversations: conversations(outline, events),
   };
   return { template: "run", title, view };
 }
 
-/** A finished run's page, as one file that needs no other. */
-export function runFile({ outcome, spend }: RunResult, journal: JournalEvent[]): string {
+/** A run's page, as one file that needs no other. What is not `known` of the run is taken from its journal. */
+export function runFile(journal: JournalEvent[], known: Partial<ShownRun>, github: URL | null): string {
   const events = journal.map((event, index) => ({ position: index + 1, event }));
-  const outline = new Outline();
-  for (const event of events) outline.add(event);
-  const tally = { ...spend, usd: spend.usd ?? 0, unpricedCalls: Number(spend.usd === null) };
-  const createdAt = journal[0] && Date.parse(journal[0].at);
-  return filePage(runPage({ status: outcome, tally, createdAt }, outline, { events, next: null }));
+  const outline = outlineOf(events);
+  const { usd = 0, calls = 0, inputTokens = 0, outputTokens = 0 } = outline.end?.spend ?? {};
+  const run = {
+    status: outline.end?.outcome ?? "abandoned",
+    tally: { usd: usd ?? 0, unpricedCalls: Number(usd === null), calls, inputTokens, outputTokens },
+    createdAt: journal[0] && Date.parse(journal[0].at),
+    ...known,
+  } satisfies ShownRun;
+  return filePage(runPage(run, outline, { events, next: null }, { github, others: [] }));
 }

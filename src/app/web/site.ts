@@ -2,18 +2,34 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { setImmediate as breathe } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import type { Records } from "../../core/ports/records.js";
+import type { Secrets } from "../../core/secrets.js";
 import type { Log } from "../../jobs/run/services.js";
+import { BadAddress } from "./address.js";
 import { isUnfinished } from "./figures.js";
-import { runsPage, tuningPage } from "./lists.js";
 import { Outline } from "./outline.js";
 import { runPage } from "./run-page.js";
+import { runsPage } from "./runs-page.js";
 import { spendPage } from "./spend-page.js";
 import { type Page, SITE_POLICY, sitePage } from "./templates.js";
 import { carriesToken } from "./token.js";
+import { tuningPage } from "./tuning-page.js";
 
 export type Site = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
 
+export interface SiteOptions {
+  /** Without one there are no pages. */
+  token: string | null;
+  records: Records;
+  /** The address of GitHub's own pages. */
+  github: URL;
+  /** The names of the kinds of job that have runs. */
+  kinds: string[];
+  secrets: Pick<Secrets, "hideIn">;
+  log: Log;
+}
+
 const EVENTS_A_PAGE = 200;
+const OTHER_RUNS = 5;
 const HEADERS = {
   "content-type": "text/html; charset=utf-8",
   "content-security-policy": SITE_POLICY,
@@ -23,24 +39,26 @@ const HEADERS = {
   "cache-control": "no-store",
 };
 const REFUSALS = {
-  401: {
-    title: "Sign in",
-    text: "Reload, and give FIX_ME_WEB_TOKEN as the password, with any user name.",
-    headers: { "www-authenticate": 'Basic realm="Fix-Me"' },
-  },
-  404: { title: "Not found", text: "No page or run has this address.", headers: {} },
-  405: { title: "Read only", text: "These pages change nothing.", headers: { allow: "GET, HEAD" } },
-  500: { title: "This page could not be made", text: "The service's log has the cause.", headers: {} },
+  400: { title: "This address has a mistake", text: "" },
+  401: { title: "Sign in", text: "Reload, and give FIX_ME_WEB_TOKEN as the password, with any user name." },
+  404: { title: "Not found", text: "No page or run has this address." },
+  405: { title: "Read only", text: "These pages change nothing." },
+  500: { title: "This page could not be made", text: "The service's log has the cause." },
 };
+const ASK_FOR_PASSWORD = { "www-authenticate": 'Basic realm="Fix-Me"' };
 
-function refuse(response: ServerResponse, status: keyof typeof REFUSALS): void {
-  const { title, text, headers } = REFUSALS[status];
+function refuse(
+  response: ServerResponse,
+  status: keyof typeof REFUSALS,
+  { headers = {}, text = REFUSALS[status].text } = {},
+): void {
+  const { title } = REFUSALS[status];
   const html = sitePage({ template: "notice", title, view: { title, text } });
   response.writeHead(status, { ...HEADERS, ...headers }).end(html);
 }
 
-/** The operator's read-only pages. Without a token there are none. */
-export function createSite(token: string | null, records: Records, log: Log): Site {
+/** The operator's read-only pages. */
+export function createSite({ token, records, github, kinds, secrets, log }: SiteOptions): Site {
   // Kept only while somebody watches, so that what is swept from the store is soon gone from here too.
   const outlines = new LRUCache<string, Outline>({ max: 16, ttl: 30_000, updateAgeOnGet: true });
 
@@ -65,28 +83,39 @@ export function createSite(token: string | null, records: Records, log: Log): Si
     const last = events.at(-1)?.position ?? after;
     const ready = events.length === EVENTS_A_PAGE && last < outline.position;
     const goesOn = ready || isUnfinished(run.status);
-    return runPage(run, outline, { events, next: goesOn ? { href: `?after=${last}`, ready } : null });
+    const { repository, trigger } = run;
+    const onIssue = trigger.issue
+      ? await records.runs({ repository, issue: trigger.issue, limit: OTHER_RUNS + 1 })
+      : [];
+    const others = onIssue.filter((other) => other.id !== id).slice(0, OTHER_RUNS);
+    const next = goesOn ? { href: `?after=${last}`, ready } : null;
+    return runPage(secrets.hideIn(run), outline, { events, next }, { github, others });
   }
 
   async function pageAt(url: string): Promise<Page | null> {
-    const runs = /^\/(?:\?after=([\w-]+))?$/.exec(url);
-    if (runs) return runsPage(records, runs[1] ?? null);
-    if (url === "/spend") return spendPage(records);
-    if (url === "/tuning") return tuningPage(records);
-    const [, id, after = 0] = /^\/runs\/([\w-]+)(?:\?after=(\d{1,9}))?$/.exec(url) ?? [];
-    return id ? pageOfRun(id, Number(after)) : null;
+    const [path = "", ...rest] = url.split("?");
+    const query = new URLSearchParams(rest.join("?"));
+    if (path === "/") return runsPage({ records, kinds, secrets }, query);
+    if (path === "/spend") return spendPage(records, query);
+    if (path === "/tuning") return tuningPage(records);
+    const id = /^\/runs\/([\w-]+)$/.exec(path)?.[1];
+    const after = query.get("after") ?? "0";
+    return id && /^\d{1,9}$/.test(after) ? pageOfRun(id, Number(after)) : null;
   }
 
   return async ({ method, url = "", headers }, response) => {
     if (token === null) return void response.writeHead(404).end();
-    if (!carriesToken(headers.authorization, token)) return refuse(response, 401);
-    if (method !== "GET" && method !== "HEAD") return refuse(response, 405);
+    // A live page says itself that the sign-in has expired. The browser would ask for a password at each of its polls.
+    if (!carriesToken(headers.authorization, token))
+      return refuse(response, 401, { headers: headers["x-fix-me-live"] ? {} : ASK_FOR_PASSWORD });
+    if (method !== "GET" && method !== "HEAD") return refuse(response, 405, { headers: { allow: "GET, HEAD" } });
     try {
       const page = await pageAt(url);
       if (!page) return refuse(response, 404);
       const html = sitePage(page);
       response.writeHead(200, HEADERS).end(html);
     } catch (err) {
+      if (err instanceof BadAddress) return refuse(response, 400, { text: err.message });
       log.error({ err }, "A page could not be made");
       refuse(response, 500);
     }

@@ -16,9 +16,10 @@ const templates = Object.fromEntries(
     .map((name) => [name.replace(".hbs", ""), Handlebars.compile(read(name), { preventIndent: true })]),
 );
 
+const SELF_CONTAINED = `default-src 'none'; style-src ${hashOf(style)}; img-src data:; base-uri 'none'`;
 /** A page holds all that it needs, and so a saved one may neither run nor load anything. */
-const FILE_POLICY = `default-src 'none'; style-src ${hashOf(style)}; img-src data:; base-uri 'none'; form-action 'none'`;
-export const SITE_POLICY = `${FILE_POLICY}; script-src ${hashOf(script)}; connect-src 'self'; frame-ancestors 'none'`;
+const FILE_POLICY = `${SELF_CONTAINED}; form-action 'none'`;
+export const SITE_POLICY = `${SELF_CONTAINED}; script-src ${hashOf(script)}; connect-src 'self'; form-action 'self'; frame-ancestors 'none'`;
 
 export interface Page {
   /** Names `pages/NAME.hbs`. */

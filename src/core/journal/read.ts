@@ -12,6 +12,8 @@ import {
 } from "./events.js";
 import { fromFormat1 } from "./format-1.js";
 
+const versioned = envelope.pick({ version: true });
+
 function isStored(json: unknown): json is StoredEvent {
   return storedEvent.safeParse(json).success;
 }
@@ -36,7 +38,7 @@ export function checkedEvent(event: StoredEvent): JournalEvent {
 export function readEvent(line: string, where: string): JournalEvent {
   const refuse = (why: string): ExplainedError => new ExplainedError(`${where}: ${why}`);
   const json = parseJson(line);
-  const version = envelope.pick({ version: true }).safeParse(json).data?.version ?? JOURNAL_VERSION;
+  const version = versioned.safeParse(json).data?.version ?? JOURNAL_VERSION;
   if (version > JOURNAL_VERSION) throw refuse(`a newer Fix-Me wrote this (format ${version}). Upgrade to read it.`);
   if (!isStored(json)) throw refuse("this is not a journal event. Pass a journal.jsonl as `fix --out` wrote it.");
 

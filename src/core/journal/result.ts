@@ -35,6 +35,10 @@ export const runResult = z.object({
   cost: text,
   /** A patch that passed the judge, also when it could not be delivered. */
   patch: text.nullable(),
+  /** Whether a test was seen failing because of the issue. */
+  reproduced: flag.optional(),
+  /** The commit that holds the patch, once it is pushed. */
+  commit: text.optional(),
   /** Present when a patch was tested. */
   evidence: evidence.optional(),
   /** Present when the patch was challenged, or was meant to be. */

@@ -96,7 +96,7 @@ export interface HeldRun<Cause extends Trigger = Trigger> extends LedgerBook {
   follow(label: string): Promise<void>;
   /** Extends the lease. Resolves to why the run should be cancelled, if it should. */
   renew(workedMs: number): Promise<string | null>;
-  finish(outcome: Outcome | "ignored" | "answered"): Promise<void>;
+  finish(outcome: Outcome | "ignored" | "answered", last?: LastWord): Promise<void>;
   /** Puts the run back in the queue, for no worker to take before the delay has passed. */
   release(delayMs: number): Promise<void>;
 }
@@ -151,6 +151,8 @@ export interface PullRequestRecord {
 
 /** A repository's spending on issues, tuning left out, and what came of it. */
 export interface Accounts {
+  /** For calls under way. It is in none of the sums. */
+  reservedUsd: number;
   dayUsd: number;
   monthUsd: number;
   totalUsd: number;
@@ -165,12 +167,20 @@ export interface Parking {
   delayMs: number;
 }
 
+/** What a run's page shows when its journal has no ending. */
+export interface LastWord {
+  /** What the run said last, as Markdown. */
+  notice?: string;
+  /** Its kind of job, if it ends in intake. Without one, what ends there is no run. */
+  job?: string;
+}
+
 /** How a job leaves a run. */
 export type Disposition =
   /** `ignored`: not for Fix-Me, or not from someone who may write. `answered`: a command that needed no run. */
-  | { kind: "done"; outcome: Outcome | "ignored" | "answered" }
+  | ({ kind: "done"; outcome: Outcome | "ignored" | "answered" } & LastWord)
   /** Back to its lane, and not counted as a failure. In `work`, a run's end or a closed pull request wakes it sooner. */
-  | { kind: "later"; delayMs: number }
+  | { kind: "later"; delayMs: number; notice?: string }
   /** It met an outage. It holds back the runs that need the same thing, and `workedMs` is the time that counts. */
   | ({ kind: "parked"; workedMs: number } & Parking)
   /**

@@ -19,7 +19,7 @@ export const costKind = errand(
 
 /** `issue` is null where the command was given on a pull request that is for none. */
 function renderAccounts(accounts: Accounts, budget: Budget, issue: number | null): string {
-  const { dayUsd, monthUsd, issueUsd, totalUsd, unpricedCalls } = accounts;
+  const { dayUsd, monthUsd, issueUsd, totalUsd, reservedUsd, unpricedCalls } = accounts;
   const { open, merged, closed } = accounts.pullRequests;
   const ended = merged + closed;
   const rows = [
@@ -32,6 +32,7 @@ function renderAccounts(accounts: Accounts, budget: Budget, issue: number | null
     `Pull requests: ${merged} merged, ${closed} closed without a merge, ${open} open of at most ${budget.open_pull_requests}.`,
     ended > 0 && `Merge rate: ${Math.round((100 * merged) / ended)}% (${merged} of ${ended}).`,
     merged > 0 && `Cost per merged fix: ${dollars(totalUsd / merged)}, counting the runs that led to none.`,
+    reservedUsd > 0 && `Besides, ${dollars(reservedUsd)} is reserved for calls under way.`,
     unpricedCalls > 0 && `The sums leave out ${count(unpricedCalls, "call")} whose price is unknown.`,
   ];
   return paragraphs(

@@ -70,6 +70,7 @@ export async function writeUp(
     report,
     cost,
     patch: facts.offered?.patch ?? (judged && judged.verdict.result !== "failed" ? judged.verdict.patch : null),
+    commit: pushed?.commit,
     pullRequest: pull,
     standing:
       isPublished && judged && job.pull.own

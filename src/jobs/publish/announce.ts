@@ -83,6 +83,8 @@ export async function writeUp(
     spend,
     cost,
     patch,
+    reproduced: state.reproduction !== null,
+    ...(state.head && { commit: state.head }),
     ...(measurements && { evidence: evidenceOf(measurements, state.best?.verdict.evidence) }),
     ...(state.best?.challenge && { challenge: state.best.challenge }),
   };

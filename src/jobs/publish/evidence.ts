@@ -73,7 +73,7 @@ export function evidenceAnnotations(evidence: GatheredEvidence | undefined): Che
 }
 
 /** The first and last of each run of consecutive lines. */
-function stretchesOf(lines: number[]): [first: number, last: number][] {
+export function stretchesOf(lines: number[]): [first: number, last: number][] {
   const lasts = lines.filter((line, index) => lines[index + 1] !== line + 1);
   return lines
     .filter((line, index) => lines[index - 1] !== line - 1)

@@ -1,7 +1,6 @@
 import type { RunResult } from "../../core/journal/result.js";
 import type { Archive } from "../../core/ports/archive.js";
 import type { FinishedRun } from "../../core/ports/tuning-store.js";
-import { valueAt } from "../../search/tuning/configuration.js";
 import { LIMIT_KEYS, type LimitKey, type PastRun } from "../../search/tuning/limits.js";
 import { stepsOf } from "../publish/cost.js";
 
@@ -38,7 +37,12 @@ function useOf(run: FinishedRun): Omit<PastRun, "merged"> {
     "search.rounds": outcome === "not_fixed" && method !== "none" && attempts >= bootstrap + rounds * neighbours,
     "budget.usd_per_issue": cap?.key === "budget.usd_per_issue",
   };
-  const limits = Object.fromEntries(LIMIT_KEYS.map((key) => [key, valueAt(config, key)])) as PastRun["limits"];
+  const limits = {
+    "agents.reporter.steps": config.agents.reporter.steps,
+    "agents.fixer.steps": config.agents.fixer.steps,
+    "search.rounds": rounds,
+    "budget.usd_per_issue": config.budget.usd_per_issue,
+  };
   return { steps, attempts, chosenAttempt, usd: spend.usd, limits, hit: LIMIT_KEYS.filter((key) => reached[key]) };
 }
 

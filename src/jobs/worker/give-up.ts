@@ -1,25 +1,27 @@
 import { ExplainedError, Outage } from "../../core/errors.js";
 import { paragraphs } from "../../core/markdown/layout.js";
 import { block, prose } from "../../core/markdown/safe.js";
+import type { LastWord } from "../../core/ports/store.js";
 import { type GitHubTrigger, wasAsked } from "../../core/run.js";
+import { type JobKind, kindsTaking } from "../kind.js";
 import { termsIn } from "../run/job.js";
 import { sayOfRun } from "../run/waiting/announce.js";
 import { spent, waitedInVain } from "../run/waiting/notice.js";
-import { isForFixMe } from "./admit.js";
+import { commandOf, isForFixMe } from "./admit.js";
 import { type WorkerDeps, withLeaseGuard } from "./job-deps.js";
 import type { Lease } from "./lease.js";
 
 /** Tells whoever asked for a run that its retries, or its days of waiting, are used up. */
 export const giveUp =
-  (shared: WorkerDeps) =>
-  async (lease: Lease<GitHubTrigger>, cause: unknown): Promise<void> => {
+  (shared: WorkerDeps, kinds: JobKind[]) =>
+  async (lease: Lease<GitHubTrigger>, cause: unknown): Promise<LastWord | undefined> => {
     const deps = withLeaseGuard(lease, shared);
     const { run } = lease;
     const { trigger } = run;
     const forge = deps.forgeFor(trigger);
     // A damaged journal may be the very cause.
     const begun = termsIn(await deps.store.events(run.id).catch(() => []));
-    if (!begun && !(wasAsked(trigger) && (await isForFixMe(forge, trigger)))) return;
+    if (!begun && !(wasAsked(trigger) && (await isForFixMe(forge, trigger)))) return undefined;
 
     const { secrets, patience } = deps.services;
     const explained = cause instanceof ExplainedError && cause.message;
@@ -31,4 +33,6 @@ export const giveUp =
       `**Next:** ask again later. Whoever operates Fix-Me will find the details in its log, under run \`${run.id}\`.`,
     );
     await sayOfRun(deps, lease, begun, body);
+    const kind = kindsTaking(kinds, trigger, commandOf(trigger, deps.commands)).find(({ lane }) => lane === "work");
+    return { notice: secrets.hide(body), job: kind?.name };
   };

@@ -47,7 +47,7 @@ async function enqueue(deps: JobDeps, run: HeldRun, kind: QueuedKind, request: J
   const admission = obstacle ?? (await (kind.needsModel ? admit : settingsFor)(deps, forge, trigger));
   const isTaken = admission.kind === "admitted" || (kind.needsModel && admission.outage !== undefined);
   for (const comment of comments) await forge.react(comment, isTaken ? "eyes" : "confused");
-  if (!isTaken) return refuse(deps, trigger, admission);
+  if (!isTaken) return { ...(await refuse(deps, trigger, admission)), job: kind.name };
   // A second run would only wait behind the parked one, and then pay for the same work again.
   if (isBareRun(request) && (await deps.store.reviveIssue(trigger.repository, trigger.issue))) {
     await reply(deps, trigger, "Fix-Me's run on this issue was waiting, and tries again now.");

@@ -18,7 +18,8 @@ export async function reconcile(store: Store, forge: Collaboration, repository: 
   for (const record of recorded) {
     if (open.some(({ number }) => number === record.number)) continue;
     const state = (await forge.readPullRequest(record.number))?.state ?? "closed";
-    await store.recordPullRequest({ ...record, state });
+    // A merge counts in the month in which it is found. No webhook needs to overrule it, since nothing follows a merge.
+    await store.recordPullRequest({ ...record, state, ...(state === "merged" && { at: Date.now() }) });
   }
   return open;
 }

@@ -20,7 +20,7 @@ export async function refuse(
   deps: JobDeps,
   trigger: GitHubTrigger,
   { outcome, body }: RefusedRequest,
-): Promise<Disposition> {
+): Promise<Extract<Disposition, { kind: "done" }>> {
   if (wasAsked(trigger)) await reply(deps, trigger, body);
-  return { kind: "done", outcome };
+  return { kind: "done", outcome, notice: deps.services.secrets.hide(body) };
 }

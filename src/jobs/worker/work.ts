@@ -20,7 +20,7 @@ import type { LaneJob } from "./worker.js";
 type WaitingRuns = LRUCache<string, Ticket & { pull: PullRequest | null; readAt: number }>;
 
 /** The end of a run or of a pull request wakes a waiting run sooner. This delay catches the start of a new day. */
-const LATER: Disposition = { kind: "later", delayMs: 60_000 };
+const LATER = { kind: "later", delayMs: 60_000 } as const;
 /** The first in line looks this often for raised limits, and for a close whose webhook was lost. */
 const REREAD_MS = 10 * 60_000;
 
@@ -70,7 +70,7 @@ async function runInTurn(
     const body = `**Fix-Me was cancelled** before it started, because ${reason}. This request spent nothing.`;
     // The status comment may hold the bill of the run that this one was queued behind.
     await (trigger.kind === "comment" && !known ? answer(body) : showStatus(pull, body));
-    return { kind: "done", outcome: "cancelled" };
+    return { kind: "done", outcome: "cancelled", notice: body };
   }
 
   if (past.length === 0 && signal.reason instanceof Interrupted) {
@@ -106,7 +106,7 @@ async function runInTurn(
     if (blocked) {
       await showStatus(pull, renderWaiting(ticket, blocked));
       waiting.set(run.id, { ...ticket, pull, readAt: Date.now() });
-      return LATER;
+      return { ...LATER, notice: renderWaiting(ticket) };
     }
   }
 

@@ -1,8 +1,17 @@
 import { randomUUID } from "node:crypto";
 import { ExplainedError, Outage, outageIn } from "../../core/errors.js";
+import { paragraphs } from "../../core/markdown/layout.js";
+import { prose } from "../../core/markdown/safe.js";
 import { type Obstacle, obstacleOf, type Patience, parkingDelay } from "../../core/patience.js";
 import type { Consumer, Queue } from "../../core/ports/queue.js";
-import { type ClaimedRun, type Disposition, type Lane, LEASE_MS, type Store } from "../../core/ports/store.js";
+import {
+  type ClaimedRun,
+  type Disposition,
+  type Lane,
+  type LastWord,
+  LEASE_MS,
+  type Store,
+} from "../../core/ports/store.js";
 import type { GitHubTrigger } from "../../core/run.js";
 import type { Log } from "../run/services.js";
 import type { Announce } from "../run/waiting/announce.js";
@@ -13,7 +22,7 @@ export type LaneJob = (lease: Lease<GitHubTrigger>, log: Log) => Promise<Disposi
 
 export interface Jobs extends Record<Lane, LaneJob> {
   /** The last chance to tell somebody, before a run that cannot be done ends as an error. */
-  giveUp?(lease: Lease<GitHubTrigger>, cause: unknown): Promise<void>;
+  giveUp?(lease: Lease<GitHubTrigger>, cause: unknown): Promise<LastWord | undefined>;
   announce?: Announce;
 }
 
@@ -91,14 +100,15 @@ async function carryOut(
 
   async function abandon(cause: unknown): Promise<void> {
     log.error({ err: cause }, "A run is being given up");
+    let said: LastWord | undefined;
     try {
       // Posting that comment may itself be what kills the worker, so it is tried only so often.
-      if (run.deaths <= MOST_DEATHS + 1) await jobs.giveUp?.(lease, cause);
+      if (run.deaths <= MOST_DEATHS + 1) said = await jobs.giveUp?.(lease, cause);
     } catch (err) {
       log.error({ err }, "Its issue could not be told");
       if (run.failures < MOST_UNTOLD_FAILURES) return retry();
     }
-    await run.finish("error");
+    await run.finish("error", said ?? { notice: untold(cause) });
   }
 
   /** Null once the comment is written, or else when to try it again. GitHub may be the very thing that is down. */
@@ -153,6 +163,15 @@ async function carryOut(
   }
   await run.leave(disposition);
   if (disposition.kind === "done") log.info({ outcome: disposition.outcome }, "A run ended");
+}
+
+/** What a run's page says when nothing could be posted. */
+function untold(cause: unknown): string {
+  return paragraphs(
+    "**Fix-Me gave up on this,** and did not say so on GitHub.",
+    cause instanceof ExplainedError && prose(cause.message, 3000),
+    "**Next:** find the details in the service's log, under this run's id. Then ask again.",
+  );
 }
 
 function keepsKillingWorkers({ deaths }: ClaimedRun): Error {

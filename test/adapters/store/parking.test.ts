@@ -76,7 +76,7 @@ onBothStores((newSite) => {
     expect(held.map(({ heldBy }) => heldBy?.of)).toEqual(["provider", "provider"]);
     for (const run of held) await tell(run);
     expect(await drain(two, "held")).toEqual([]);
-    expect((await one.records.activity()).parked).toEqual({ provider: 3 });
+    expect((await one.records.queue()).parked).toEqual({ provider: 3 });
     expect((await one.records.run(held[0].id))?.status).toBe("parked");
 
     const [probe, ...others] = await drain(two, "work");

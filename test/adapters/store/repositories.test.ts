@@ -6,11 +6,25 @@ import type { Database } from "../../../src/adapters/store/database.js";
 import { openPostgres } from "../../../src/adapters/store/postgres.js";
 import { openSqlite } from "../../../src/adapters/store/sqlite.js";
 import { sqlStore } from "../../../src/adapters/store/store.js";
+import { parseJournal } from "../../../src/core/journal/file.js";
 import { query } from "../../support/postgres.js";
 import { scratchFolder } from "../../support/sandboxes.js";
 import { next, usePostgres } from "./rig.js";
 
-const dumpFor = (kind: string) => readFileSync(join(import.meta.dirname, `fixtures/003.${kind}.sql`), "utf8");
+const JOURNAL = readFileSync(join(import.meta.dirname, "../../core/journal/fixtures/journal-1.jsonl"), "utf8");
+
+/** What 0.1.0 stored, with a journal that it wrote as that of each finished run. */
+function dumpFor(kind: string) {
+  const schema = kind === "postgres" ? "public." : "";
+  const events = JOURNAL.trim()
+    .split("\n")
+    .map(
+      (line, index) => `insert into ${schema}events select id, ${index + 1}, '${JSON.parse(line).path}',
+        '${line.replaceAll("'", "''")}' from ${schema}runs where state = 'done';`,
+    );
+  return [readFileSync(join(import.meta.dirname, `fixtures/003.${kind}.sql`), "utf8"), ...events].join("\n");
+}
+
 const CART = { id: 101, name: "acme/cart", installation: 77 };
 
 function contract(restore: () => Promise<Database>) {
@@ -31,7 +45,9 @@ function contract(restore: () => Promise<Database>) {
     const runs = await store.records.runs({ after: null, limit: 10 });
     expect(runs.map(({ status }) => status).sort()).toEqual(["fixed", "fixed", "waiting"]);
     for (const { id } of runs.filter(({ status }) => status === "fixed"))
-      expect(await store.events(id)).toHaveLength(1);
+      expect(await store.events(id)).toEqual(parseJournal("old", JOURNAL));
+    const found = await store.records.runs({ words: ["EMPTY", "cart"], outcome: "was-reproduced", limit: 10 });
+    expect(found.map(({ status }) => status)).toEqual(["fixed", "fixed"]);
     const queued = await next(store, "work");
     expect(queued.trigger).toMatchObject({ repository: key, issue: 1 });
     expect((await queued.statement()).totals.dayUsd).toBe(0.25);

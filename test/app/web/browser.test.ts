@@ -1,11 +1,15 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, test } from "vitest";
 import { writeOutputs } from "../../../src/app/cli/outputs.js";
+import { NOTHING_GATHERED } from "../../../src/core/evidence.js";
 import { UNTUNED } from "../../../src/jobs/tune/values.js";
 import { servedAids } from "../../adapters/embeddings/embeddings-server.js";
+import { measured } from "../../judge/measured.js";
 import { startApp } from "../../support/app.js";
+import { runCli } from "../../support/cli.js";
+import { endData, replyData, startData } from "../../support/events.js";
 import { needs } from "../../support/needs.js";
 import { runFix } from "../../support/run.js";
 import { fixesCart, reproducesCart } from "../../support/samples.js";
@@ -13,6 +17,7 @@ import { needsSandbox, scratchFolder } from "../../support/sandboxes.js";
 import { bash, call, edit, roleOf, submitPatch, textOf } from "../../support/script.js";
 import { openTab } from "./browser.js";
 import { BEARER, event, startSite, TOKEN } from "./rig.js";
+import { patchOf, verdictData } from "./stories.js";
 
 const hostile = (field: string) =>
   `"'></title></pre></svg><img class=evil src=/evil onerror=alert(1)><script class=evil>alert(2)</script>{{id}}&lt;${field}`;
@@ -24,19 +29,23 @@ describe("in Chromium", () => {
     const site = await startSite();
     const fields: string[] = [];
     const text = (field: string) => fields[fields.push(hostile(field)) - 1];
-    const run = await site.running(text("trigger"), text("repository"));
-    const patch = btoa(`diff --git a/${hostile("file")} b/${text("file")}\n@@ -1 +1 @@\n+${text("line")}\n`);
-    const reproduction = { cases: [{ id: text("test"), before: text("before"), after: text("after") }] };
-    const findings = [{ text: `${text("finding")} \`${text("code")}\``, output: text("output") }];
-    const verdict = {
-      result: "failed",
-      findings,
-      patch,
-      measurements: { reproduction, suites: [{ kind: "missing" }] },
+    /** In Markdown, an entity stands for its character. */
+    const markdown = (field: string) => fields[fields.push(hostile(field).replace("&lt;", "<")) - 1];
+    const run = await site.running(hostile("trigger"), text("repository"), { job: text("job") });
+    const patch = patchOf({ [text("file")]: [`+${text("line")}`] });
+    const reproduction = {
+      command: "",
+      byName: true,
+      cases: [{ id: text("test"), file: null, before: "failed", after: "failed" }],
     };
+    const findings = [{ text: `${markdown("finding")} \`${text("code")}\``, output: text("output") }];
+    const verdict = verdictData({ result: "failed", findings, patch, measurements: measured({ reproduction }) });
+    const survivors = [{ path: hostile("file"), line: 1, change: text("mutant") }];
+    const gaps = [{ kind: "uncovered", why: markdown("gap") }];
+    const evidence = { ...NOTHING_GATHERED, now_passing: [], broken: [], test_files: null, survivors, gaps };
     const calls = [
-      { name: text("tool"), arguments: JSON.stringify({ [text("key")]: text("value") }) },
-      { name: "bash", arguments: text("broken arguments") },
+      { id: "1", name: text("tool"), arguments: JSON.stringify({ [text("key")]: text("value") }) },
+      { id: "2", name: "bash", arguments: text("broken arguments") },
     ];
     const reply = { agent: text("agent"), model: text("model"), usd: null, usage: null };
     const images = [
@@ -45,25 +54,43 @@ describe("in Chromium", () => {
     ];
     const pullRequest = { number: 2, url: "javascript:alert(4)" };
     const base = { branch: text("branch"), commit: "abc" };
+    const issue = {
+      ...startData().issue,
+      title: text("title"),
+      body: `${markdown("body")} ![image](/evil) [link](javascript:alert(5))`,
+    };
+    const conversation = text("conversation");
+    const message = { role: "assistant", text: text("reply"), calls };
+    const spend = { ...endData().spend, calls: 1 };
     const events = [
-      event("start", "start", { base, issue: { title: text("title"), body: text("body") } }),
-      event("prompt", `${text("conversation")}/prompt`, { system: text("system"), task: text("task") }),
-      event("model", `${hostile("conversation")}/1`, { ...reply, message: { text: text("reply"), calls } }),
+      event("start", "start", startData({ base, issue })),
+      event("prompt", `${conversation}/prompt`, { conversation, system: text("system"), task: text("task") }),
+      event("model", `${conversation}/1`, replyData({ ...reply, message })),
       event("tool", text("path"), { text: `${text("result")}${"W".repeat(3000)}`, images }),
-      event(text("kind"), "unknown", { note: hostile("data") }),
-      event("verdict", "attempt/1/verdict", verdict),
-      event("choice", "search/2/round", { first: 2, intentions: [text("intention")] }),
-      event("verdict", "attempt/2/verdict", verdict),
-      event("end", "end", { report: text("report"), cost: text("bill"), patch, pullRequest }),
+      event(hostile("kind"), "unknown", { note: hostile("data") }),
+      event("verdict", "attempt/1/verdict", verdict, { attempt: 1 }),
+      event("round", "search/2/round", { first: 2, intentions: [text("intention")] }),
+      event("verdict", "attempt/2/verdict", verdict, { attempt: 2 }),
+      event(
+        "end",
+        "end",
+        endData({ report: markdown("report"), cost: markdown("bill"), patch, pullRequest, spend, evidence }),
+      ),
     ];
     for (const each of events) await run.append(each);
-    await site.spend(run, 0.5);
+    await site.spend(run, 0.5, { model: text("priced model") });
     await run.finish("not_fixed");
-    const tuned = { ...UNTUNED, version: 1, because: text("because"), trialled: { model: text("tuned") } };
+    const tuned = { ...UNTUNED, version: 1, because: markdown("because"), trialled: { model: text("tuned") } };
     await site.store.tuning.addVersion(text("tuned repository").toLowerCase(), tuned);
 
     const { page, requests, faults } = await openTab({ viewport: { width: 360, height: 700 } });
-    const paths = ["/", "/spend", "/tuning", `/runs/${run.id}`];
+    const paths = [
+      "/",
+      `/?${new URLSearchParams({ q: hostile("q"), kind: hostile("kind") })}`,
+      "/spend",
+      "/tuning",
+      `/runs/${run.id}`,
+    ];
     let shown = "";
     for (const path of paths) {
       await page.goto(site.url + path);
@@ -114,11 +141,11 @@ describe("in Chromium", () => {
       "Unguided",
       "Attempt 1 0.017 Failed",
       "Round 1",
-      "Attempt 2 Begin at zero. 1.017 Fixed",
+      "Attempt 2 Begin at zero. 1.017 Passed",
     ]);
     expect(await page.locator("#diff").innerText()).toMatch(/src\/cart\.js \+1 −1[\s\S]*\+.*sum \+ price, 0\)/);
     await page.getByRole("link", { name: "attempt/2/fixer" }).press("Enter");
-    await page.getByText("Start the sum at zero.", { exact: true }).waitFor();
+    await page.locator("#journal").getByText("Start the sum at zero.", { exact: true }).waitFor();
     expect(await page.locator("main").evaluate((main) => getComputedStyle(main).maxWidth)).not.toBe("none");
     expect([requests, faults]).toEqual([[file], []]);
   });
@@ -154,9 +181,19 @@ describe("in Chromium", () => {
       letFixerGo();
       await page.getByRole("status").getByText("Fixed").waitFor();
       expect(Math.abs((await top()) - before)).toBeLessThan(3);
-      expect(await page.locator("#issue pre").isVisible()).toBe(true);
+      expect(await page.locator("#issue .markdown").isVisible()).toBe(true);
       expect(await page.locator("#verdicts").innerText()).toContain("1 of 1 failing test now passing, 2 of 2 other");
-      expect(await page.getByRole("link", { name: "Pull request #2" }).count()).toBe(1);
+      const href = (name: string | RegExp) => page.getByRole("link", { name }).getAttribute("href");
+      const hosted = `${app.env.GHE_PROTOCOL}://${app.env.GHE_HOST}/acme/cart`;
+      expect([await href("acme/cart#1"), await href("Pull request #2"), await href(/^Commit /)]).toEqual([
+        `${hosted}/issues/1`,
+        `${hosted}/pull/2`,
+        `${hosted}/commit/${app.repository.pullRequests[0].headCommit}`,
+      ]);
+      expect(await page.locator("#opening").innerText()).toMatch(
+        /Verified\..*whole suite[\s\S]*Next: review pull request #2/,
+      );
+      expect(await page.locator("#report").innerText()).not.toMatch(/fix-me:|\*\*|<sub>|\u2060/);
       const followed = await page.locator("main").innerText();
       const steps = await page.locator(".steps > li").allTextContents();
       await page.reload();
@@ -165,8 +202,35 @@ describe("in Chromium", () => {
       expect(requests.filter((url) => !url.startsWith(app.url()) || url.includes(TOKEN))).toEqual([]);
       expect(faults).toEqual([]);
 
+      // The spend page agrees with the command, and a check and a refusal are runs too.
+      await app.issue.say("/fix-me cost");
+      const told = await app.says(/What Fix-Me has spent/);
+      await page.goto(`${app.url()}/spend?month=all&repository=acme/cart`);
+      expect(told).toContain(`| All time | ${await page.locator("#money dd").first().innerText()} |`);
+      await app.issue.say("/fix-me check");
+      await app.issue.say("/fix-me retry --budget 5000");
+      const rows = async () => {
+        await page.goto(app.url());
+        return (await page.locator(".runs li").allInnerTexts()).map((row) => row.replace(/\s+/g, " ")).sort();
+      };
+      await expect
+        .poll(rows, { timeout: 120_000, interval: 1000 })
+        .toEqual([
+          expect.stringMatching(/^An empty cart crashes Check .* Answered /),
+          ...[1, 2].map(() => expect.stringMatching(/^An empty cart crashes Fix .* (Fixed #2 open|Over budget) /)),
+        ]);
+      await page.locator(".runs li", { hasText: "Over budget" }).getByRole("link").click();
+      expect(await page.locator("#opening").innerText()).toContain("usd_per_day");
+      const [refused, out] = [page.url().split("/").at(-1) ?? "", scratchFolder()];
+      expect((await runCli(["export", refused, "--out", out], app.env)).status).toBe(0);
+      expect(readFileSync(join(out, "report.md"), "utf8")).toContain("usd_per_day");
+      await page.goto(pathToFileURL(join(out, "run.html")).href);
+      expect(await page.locator("#about").innerText()).toContain(refused);
+      expect(await href("acme/cart#1")).toBe(`${hosted}/issues/1`);
+
       const metrics = await (await fetch(`${app.url()}/metrics`, { headers: BEARER })).text();
       expect(metrics).toContain('fix_me_runs_total{outcome="fixed"} 1');
+      expect(metrics).toContain('fix_me_runs_total{outcome="over_budget"} 1');
       expect(metrics).toMatch(/fix_me_webhook_ack_seconds_count\{status="200"\} [1-9]/);
       app.env.FIX_ME_WEB_TOKEN = "";
       await app.restart();

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { afterAll, describe, expect, test, vi } from "vitest";
 import { openPostgres } from "../../../src/adapters/store/postgres.js";
 import { openSqlite } from "../../../src/adapters/store/sqlite.js";
@@ -5,6 +6,7 @@ import { variable } from "../../../src/core/variables.js";
 import { endData, startData } from "../../support/events.js";
 import { needs } from "../../support/needs.js";
 import { POSTGRES_PROBE, startPostgres } from "../../support/postgres.js";
+import { scratchFolder } from "../../support/sandboxes.js";
 import { BEARER, DAY_MS, event, startSite, TOKEN } from "./rig.js";
 
 const words = (html: string) =>
@@ -12,6 +14,10 @@ const words = (html: string) =>
     .slice(html.indexOf("<main>"), html.indexOf("</main>"))
     .replace(/<[^>]+>/g, " ")
     .replace(/\s+/g, " ");
+
+const linkIn = (html: string, rel: string) =>
+  new RegExp(`href="([^"]+)" rel="${rel}"`).exec(html)?.[1].replaceAll("&#x3D;", "=").replaceAll("&amp;", "&") ??
+  "/none";
 
 test("the pages open to the token alone, in a header, and only for reading", async () => {
   const { url, queued } = await startSite();
@@ -36,6 +42,16 @@ test("the pages open to the token alone, in a header, and only for reading", asy
   expect((await fetch(url, { method: "POST", headers: BEARER })).status).toBe(405);
   for (const path of ["/runs/none", "/runs/%00", `/runs/${id}?after=x`, "/nowhere"])
     expect((await fetch(url + path, { headers: BEARER })).status).toBe(404);
+  for (const [path, advice] of [
+    ["/?from=2025-02-30", "must be a date"],
+    ["/?outcome=splendid", "must be one of running, "],
+    ["/?q=a%00b", "must be one line"],
+    ["/?issue=99999999999", "must be an issue"],
+    ["/spend?month=2025-13", "must be a month"],
+  ]) {
+    const response = await fetch(url + path, { headers: BEARER });
+    expect([response.status, await response.text()]).toEqual([400, expect.stringContaining(advice)]);
+  }
 
   expect(variable({ FIX_ME_WEB_TOKEN: "" }, "FIX_ME_WEB_TOKEN")).toBeUndefined();
   for (const token of ["hunter2", `${TOKEN} x`])
@@ -48,7 +64,7 @@ describe.each(["SQLite", "PostgreSQL"])("on %s", (kind) => {
   afterAll(async () => (await server)?.stop());
 
   async function open() {
-    if (kind === "SQLite") return openSqlite(":memory:");
+    if (kind === "SQLite") return openSqlite(join(scratchFolder(), "fix-me.db"));
     server ??= startPostgres({ durable: false });
     return openPostgres(await (await server).createDatabase());
   }
@@ -57,7 +73,7 @@ describe.each(["SQLite", "PostgreSQL"])("on %s", (kind) => {
     const site = await startSite(open());
     expect(words(await site.html("/"))).toContain("No runs yet");
     await (await site.claimed("intake", await site.accepted("Ignored"))).leave({ kind: "done", outcome: "ignored" });
-    await (await site.running("Answered")).finish("answered");
+    await (await site.claimed("intake", await site.accepted("Help"))).leave({ kind: "done", outcome: "answered" });
     await site.accepted("Unchecked");
     await site.store.tuning.beginTrial("acme/cart");
     const ids: string[] = [];
@@ -65,34 +81,88 @@ describe.each(["SQLite", "PostgreSQL"])("on %s", (kind) => {
     await site.database.db.updateTable("runs").set({ created_at: 5 }).where("id", "in", ids.slice(0, 9)).execute();
 
     const first = await site.html("/");
-    const second = await site.html(/href="([^"]+)" rel="next"/.exec(first)?.[1] ?? "");
+    const second = await site.html(linkIn(first, "next"));
     const listed = [...(first + second).matchAll(/href="\/runs\/([^"]+)"/g)].map(([, id]) => id);
     expect(listed.toSorted()).toEqual(ids.toSorted());
-    expect(words(first)).toContain("Running 0 Waiting 53 Ended 0");
+    expect(words(first)).toContain("Running 0 Waiting 53 Parked 0");
+    expect(words(await site.html(linkIn(second, "prev")))).toBe(words(first));
     expect(second).not.toContain('rel="next"');
   });
 
-  test("spend is added up by day and for each merged fix, and an unknown price is never zero", async () => {
+  test("each filter selects its runs, and a title is searched for its words as they stand", async () => {
     const site = await startSite(open());
-    expect(words(await site.html("/spend"))).toMatch(/none merged.*Nothing was spent/);
-    const run = await site.running("Priced");
-    await site.spend(run, 3, { daysAgo: 2 });
-    await site.spend(run, 1);
-    await site.spend(run, 50, { daysAgo: 45 });
-    await site.spend(await site.store.tuning.beginTrial("acme/cart"), 0.5);
-    for (const [number, state] of (["merged", "merged", "closed", "open"] as const).entries())
-      await site.store.recordPullRequest({ repository: "acme/cart", number, issue: 1, state, at: Date.now() - DAY_MS });
-    const priced = words(await site.html("/spend"));
-    expect(priced).toContain("Spent $4.50 Of which on tuning $0.50 Fixes merged 2 Cost per merged fix $2.00");
-    expect(priced).toMatch(/: \$3\.00 .*: \$0\.00 .*: \$1\.50 /);
+    const fixed = await site.running("Été: 100% of carts crash");
+    await fixed.append(event("end", "end", endData({ outcome: "fixed", pullRequest: { number: 9, url: "" } })));
+    await fixed.finish("fixed");
+    await site.store.recordPullRequest({
+      repository: "acme/cart",
+      number: 9,
+      issue: 1,
+      state: "merged",
+      at: Date.now(),
+    });
+    const old = await site.running("1000 carts_x", "acme/shop", { job: "check" });
+    await old.finish("answered");
+    const then = { created_at: Date.UTC(2020, 1, 29, 23, 59) };
+    await site.database.db.updateTable("runs").set(then).where("id", "=", old.id).execute();
+    const waiting = await site.queued("Other", "acme/shop");
+    const running = await site.running("Another", "acme/web");
 
+    const selected = {
+      "q=CRASH+éTÉ": [fixed.id],
+      "q=100%25": [fixed.id],
+      "q=carts_": [old.id],
+      "q='+or+1=1": [],
+      "repository=acme/shop": [waiting, old.id],
+      "repository=acme/shop&issue=3": [waiting],
+      "kind=check&q=&outcome=": [old.id],
+      "outcome=fixed": [fixed.id],
+      "outcome=merged": [fixed.id],
+      "outcome=merged&to=2020-01-01": [],
+      "outcome=was-reproduced": [fixed.id],
+      "outcome=waiting": [waiting],
+      "outcome=running": [running.id],
+      "from=2020-02-29&to=2020-02-29": [old.id],
+      "from=2020-03-01&to=2020-12-31": [],
+    };
+    for (const [query, ids] of Object.entries(selected)) {
+      const listed = [...(await site.html(`/?${query}`)).matchAll(/href="\/runs\/([^"]+)"/g)].map(([, id]) => id);
+      expect(listed, query).toEqual(ids);
+    }
+    expect(site.errors).toEqual([]);
+  });
+
+  test("the sums follow every change to the ledger, by the UTC calendar, and an unknown price is never zero", async () => {
+    const site = await startSite(open());
+    const { db } = site.database;
+    expect(words(await site.html("/spend"))).toMatch(/none merged.*nothing was spent/);
+    const run = await site.running("Priced");
+    await site.spend(await site.store.tuning.beginTrial("acme/cart"), 0.5);
+    for (const usd of [1, 2, 4, 8]) await site.spend(run, usd);
+    await site.spend(run, 16, { settled: false });
+    const march = Date.UTC(2024, 2);
+    await db
+      .updateTable("ledger")
+      .set({ at: march - 1 })
+      .where("usd", "=", 1)
+      .execute();
+    await db.updateTable("ledger").set({ at: march }).where("usd", "in", [0.5, 2, 4, 16]).execute();
+    await db.deleteFrom("ledger").where("usd", "=", 4).execute();
+    const page = async (month: string) => words(await site.html(`/spend?month=${month}`));
+    expect(await page("2024-02")).toMatch(/on runs \$1\.00 .* 29 Feb: \$1\.00/);
+    expect(await page("2024-03")).toContain("on runs $2.00 Reserved for calls under way $16.00 Spent on tuning $0.50");
+    expect(await page("all")).toContain("on runs $11.00 Reserved for calls under way $16.00");
+    expect(await site.store.accounts("acme/cart", 1)).toMatchObject({ totalUsd: 11, issueUsd: 11, reservedUsd: 16 });
+
+    // A call that its run left unsettled stands at its reservation.
+    await run.finish("error");
+    expect(await page("2024-03")).toContain("on runs $18.00 Reserved for calls under way $0.00");
     const unpriced = await site.running("Unpriced");
-    await site.spend(unpriced, null, { daysAgo: 5 });
-    await run.finish("answered");
-    expect(words(await site.html("/"))).toMatch(/ Priced acme\/cart#1 Answered [^$]* \$54\.00/);
-    expect(words(await site.html("/spend"))).toMatch(/Spent over \$4\.50.*fix over \$2\.00.*: unknown \(1 call of/);
-    expect(words(await site.html("/"))).toMatch(/Unpriced acme\/cart#2 Running [^$]* unknown/);
-    expect(words(await site.html(`/runs/${unpriced.id}`))).toContain("Cost unknown");
+    await site.spend(unpriced, null);
+    expect(await page("all")).toContain("on runs over $27.00");
+    expect(words(await site.html("/"))).toMatch(/Unpriced Fix acme\/cart#2 [^$]* Running unknown .* Error \$27\.00/);
+    expect(words(await site.html(`/runs/${unpriced.id}`))).toMatch(/Total 1 1,000 100 unknown/);
+    expect(site.errors).toEqual([]);
   });
 
   test("a run has a page before its first event, with events of unknown kinds and shapes, and once it is swept", async () => {
@@ -116,7 +186,7 @@ describe.each(["SQLite", "PostgreSQL"])("on %s", (kind) => {
     await site.database.db.updateTable("events").set({ run: swept.id }).where("path", "in", ["start", "end"]).execute();
     await site.spend(swept, 0.25);
     await swept.finish("needs_info");
-    expect(words(await site.html(`/runs/${swept.id}`))).toMatch(/Cost \$0\.25.*It is not clear.*have been swept/);
+    expect(words(await site.html(`/runs/${swept.id}`))).toMatch(/It is not clear.*Cost \$0\.25.*have been swept/);
     expect(site.errors).toEqual([]);
   });
 

@@ -16,7 +16,7 @@ const TEXT = readFileSync(FILE, "utf8");
 
 test("a journal of format 1 shows its verdicts on the run's page", () => {
   const events = parseJournal("old", TEXT);
-  const page = runFile(events.at(-1)?.data as never, events);
+  const page = runFile(events, {}, null);
   expect(page).toContain("0 of 2 other tests still passing");
   expect(page).toContain("2 of 2 other tests still passing");
 });

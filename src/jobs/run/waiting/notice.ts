@@ -17,7 +17,7 @@ export interface Notice {
   patience: Patience;
 }
 
-const WAITS_FOR: Record<Dependency, string> = {
+export const WAITS_FOR: Record<Dependency, string> = {
   provider: "the model's provider",
   github: "GitHub",
   installation: "GitHub",

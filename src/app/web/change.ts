@@ -1,0 +1,41 @@
+import type { RunResult } from "../../core/journal/result.js";
+import { diffView } from "./diff.js";
+import { type Badge, badge } from "./figures.js";
+import type { Outline } from "./outline.js";
+
+interface Delivery {
+  badge?: Badge;
+  text: string;
+}
+
+const NOT_DELIVERED: Badge = { label: "Not delivered", tone: "bad" };
+const CUT_SHORT: RunResult["outcome"][] = ["error", "cancelled", "over_budget", "not_fixed"];
+
+/** The patch that the run ended with, or else its latest, with what became of it. */
+export function changeView(outline: Outline, isLive: boolean): object | null {
+  const { end, verdict } = outline;
+  const patch = end?.patch || verdict?.patch;
+  if (!patch) return null;
+  return { ...diffView(patch, end?.evidence ?? verdict?.evidence), delivery: deliveryOf(outline, isLive) };
+}
+
+function deliveryOf({ start, end, verdict }: Outline, isLive: boolean): Delivery {
+  if (start?.head && !start.issue) return { text: "This is the change that was judged. Fix-Me did not write it." };
+  if (!end && isLive)
+    return {
+      badge: { ...badge({ status: "waiting" }), label: "Not delivered yet" },
+      text: "This is the latest candidate.",
+    };
+  if (!end?.patch) {
+    const why =
+      verdict?.result === "failed" ? "This candidate did not pass." : "The run ended without publishing this patch.";
+    return { badge: NOT_DELIVERED, text: why };
+  }
+  const { outcome, pullRequest, commit } = end;
+  const pushed = commit && `Pushed as ${commit.slice(0, 7)}`;
+  if (pullRequest && (pushed || !CUT_SHORT.includes(outcome)))
+    return { text: `${pushed ? `${pushed}, in` : "In"} pull request #${pullRequest.number}.` };
+  if (!CUT_SHORT.includes(outcome)) return { text: "Nothing was pushed. The run's files have this as patch.diff." };
+  const fate = pushed ? `${pushed}, but no pull request was opened` : "It was not pushed";
+  return { badge: NOT_DELIVERED, text: `${fate}. The run's export has it as undelivered.diff.` };
+}

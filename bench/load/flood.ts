@@ -66,10 +66,18 @@ export async function flood(store: StoreKind, deliveries: number): Promise<Flood
   }
 }
 
-async function send({ github }: World, url: string, deliveries: number): Promise<Sent[]> {
+/** Each is like the last label that the stand-in delivered. */
+export async function send({ github }: World, url: string, deliveries: number, first = 0): Promise<Sent[]> {
   const model = github.webhooks.attempts.findLast(({ payload }) => "label" in payload)?.payload as Order["model"];
   const sender = fork(join(import.meta.dirname, "sender.ts"));
-  sender.send({ url, secret: github.env.WEBHOOK_SECRET, deliveries, perSecond: PER_SECOND, model } satisfies Order);
+  sender.send({
+    url,
+    secret: github.env.WEBHOOK_SECRET,
+    deliveries,
+    first,
+    perSecond: PER_SECOND,
+    model,
+  } satisfies Order);
   return (await once(sender, "message"))[0];
 }
 

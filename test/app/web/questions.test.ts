@@ -246,7 +246,11 @@ describe("in Chromium, an operator asks", () => {
 
     async function shows(words: string) {
       const { y = -1, height = 0 } = (await page.getByRole("alert").filter({ hasText: words }).boundingBox()) ?? {};
-      expect([y >= 0, y + height <= NARROW.viewport.height, await page.getByRole("alert").count()]).toEqual([true, true, 1]);
+      expect([y >= 0, y + height <= NARROW.viewport.height, await page.getByRole("alert").count()]).toEqual([
+        true,
+        true,
+        1,
+      ]);
     }
     site.trouble.answer = ({ socket }) => socket.destroy();
     await shows("The service does not answer");

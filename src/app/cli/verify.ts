@@ -142,7 +142,7 @@ export async function verifyHere(
       };
       const result = await verify(services, job, { source: { ...source, fetch } });
       await run.finish(result.outcome);
-      if (out) await writeOutputs(out, result, await store.events(run.id));
+      if (out) await writeOutputs(out, result, await store.events(run.id), await store.records.run(run.id));
       return { run: run.id, result };
     } finally {
       lease.end();

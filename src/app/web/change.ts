@@ -32,6 +32,8 @@ function deliveryOf({ start, end, verdict }: Outline, isLive: boolean): Delivery
     return { badge: NOT_DELIVERED, text: why };
   }
   const { outcome, pullRequest, commit } = end;
+  if (end.followUp && !commit && !end.standing && !CUT_SHORT.includes(outcome))
+    return { badge: { label: "Not pushed", tone: "warn" }, text: "It is offered in a comment on the pull request." };
   const pushed = commit && `Pushed as ${commit.slice(0, 7)}`;
   if (pullRequest && (pushed || !CUT_SHORT.includes(outcome)))
     return { text: `${pushed ? `${pushed}, in` : "In"} pull request #${pullRequest.number}.` };

@@ -1,6 +1,9 @@
+import { type Challenge, isChange, standingIn } from "../../core/challenge.js";
 import { type Evidence, type EvidenceName, evidenceOf } from "../../core/evidence.js";
+import { paragraphs } from "../../core/markdown/layout.js";
 import { type Measurements, namedSuites, ranInPart } from "../../core/measurements.js";
 import { count } from "../../core/text.js";
+import { challengeLines, changesOfBehaviour } from "../../jobs/publish/challenge.js";
 import { stretchesOf } from "../../jobs/publish/evidence.js";
 import { fileId } from "./diff.js";
 import { type Badge, capitalised, figure } from "./figures.js";
@@ -24,7 +27,12 @@ export function evidenceView({ end, verdict }: Outline, links: GitHubLinks): obj
   const measurements = verdict?.measurements;
   const evidence = end?.evidence ?? (measurements && evidenceOf(measurements, verdict.evidence));
   if (!evidence) return [];
-  const measures = [tests(evidence), suite(evidence, measurements), ...gathered(evidence, links)];
+  const measures = [
+    tests(evidence),
+    suite(evidence, measurements),
+    ...challenged(end?.challenge, verdict?.tree),
+    ...gathered(evidence, links),
+  ];
   return measures.map((measure) => ({ ...measure, text: ownMarkdown(measure.text) }));
 }
 
@@ -49,6 +57,14 @@ function suite({ test_files: files }: Evidence, measurements: Measurements | nul
   const isEnough =
     files && suites.length === measurements.suites.length && !suites.some(({ scope }) => ranInPart(scope));
   return { name: "Suite", tone: isEnough ? "good" : "warn", text: `${capitalised(extentOf(measurements))}.` };
+}
+
+function challenged(challenge: Challenge | undefined, tree: string | undefined): Measure[] {
+  const text = paragraphs(changesOfBehaviour(challenge, tree), challengeLines(challenge));
+  if (!challenge || !text) return [];
+  const standing = challenge.findings.flatMap(standingIn);
+  const tone = standing.some(isChange) ? "bad" : standing.length > 0 ? "warn" : challenge.undone ? "quiet" : "good";
+  return [{ name: "Challenge", tone, text }];
 }
 
 function gathered(evidence: Evidence, { commit }: GitHubLinks): Measure[] {

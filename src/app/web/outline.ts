@@ -27,7 +27,8 @@ export class Outline {
   /** The verdict on the patch that the run ended with, or else the latest. */
   get verdict(): Judged | undefined {
     const { end, verdicts } = this;
-    if (end?.patch) return verdicts.findLast(({ patch }) => patch === end.patch);
+    // A patch that a follow-up only offers is against the pull request, and its verdict against the base.
+    if (end?.patch && !end.followUp) return verdicts.findLast(({ patch }) => patch === end.patch);
     return verdicts.findLast(({ attempt }) => attempt === end?.chosenAttempt) ?? verdicts.at(-1);
   }
 

@@ -3,6 +3,7 @@ import type { Judged } from "../../agents/judging/revision.js";
 import type { Said } from "../../agents/roles/follow-up.js";
 import { type Asks, idOf } from "../../agents/roles/follow-up-task.js";
 import type { PullRequestHistory, RunResult } from "../../core/journal/result.js";
+import { evidenceOf } from "../../core/evidence.js";
 import { describeLeftOut } from "../../core/left-out.js";
 import { bullets, fitted, paragraphs } from "../../core/markdown/layout.js";
 import { code, prose } from "../../core/markdown/safe.js";
@@ -71,6 +72,7 @@ export async function writeUp(
     cost,
     patch: facts.offered?.patch ?? (judged && judged.verdict.result !== "failed" ? judged.verdict.patch : null),
     commit: pushed?.commit,
+    ...(judged?.verdict.measurements && { evidence: evidenceOf(judged.verdict.measurements, judged.verdict.evidence) }),
     pullRequest: pull,
     standing:
       isPublished && judged && job.pull.own

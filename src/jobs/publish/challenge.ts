@@ -8,12 +8,12 @@ const MOST_CASES = 6;
 const ON_BASE = { passed: "✅ passes", failed: "❌ fails", "could not run": "❌ cannot run" };
 
 /** The input and both results of each change of behaviour that stands. It goes at the top, unfolded. */
-export function changesOfBehaviour(challenge: Challenge | undefined, tree: string): string {
+export function changesOfBehaviour(challenge: Challenge | undefined, tree: string | undefined): string {
   const changed = challenge?.findings.filter((finding) => standingIn(finding).some(isChange)) ?? [];
   return paragraphs(
     ...changed.map((finding) =>
       paragraphs(
-        `**A change of behaviour, seen in tree ${tree.slice(0, 7)}.** If it is intended, the patch may be right. Otherwise do not merge it.`,
+        `**A change of behaviour${tree ? `, seen in tree ${tree.slice(0, 7)}` : ""}.** If it is intended, the patch may be right. Otherwise do not merge it.`,
         details(finding),
       ),
     ),

@@ -73,7 +73,9 @@ describe("in Chromium, an operator asks", () => {
       introduced_by: null,
       gaps: [{ kind: "introduced_by", why: "the time ran out" }],
     });
-    const result = { patch: CART_PATCH, evidence };
+    const cases = [{ id: "a string", file: null, before: "failed", message: "NaN", state: "standing" } as const];
+    const findings = [{ summary: "It ignores strings.", command: "test", test: "+total('1')", cases, answer: null }];
+    const result = { patch: CART_PATCH, evidence, challenge: { rounds: 1, findings, undone: null } };
     const verdict = verdictData({ measurements });
     const opened = { outcome: "fixed", pullRequest: pullRequest(9), commit: "c".repeat(40) } as const;
     const delivered = await ended(await site.running("Delivered"), { ...result, ...opened }, verdict);
@@ -85,6 +87,7 @@ describe("in Chromium, an operator asks", () => {
     expect(await texts(page, ".evidence > div")).toEqual([
       "Tests 1 test went from failing to passing.",
       "Suite 40 of 612 test files ran.",
+      "Challenge ⚠️ Part of the issue may be left open. Still failing, as on the base: a string. What is left open",
       "Coverage No test runs 2 changed lines. src/café.js:3-4",
       "Reverts The tests pass without 1 hunk. src/café.js:2",
       "Mutants 1 planted fault got past the tests. src/café.js:6",

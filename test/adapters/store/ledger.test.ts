@@ -107,12 +107,16 @@ onBothStores((newSite) => {
     ] as const)
       await store.recordPullRequest({ repository: "a/b", number, issue: 1, state, at });
 
+    expect(await store.accounts("a/b", 1)).toMatchObject({ dayUsd: 0, totalUsd: 3, reservedUsd: 4 });
+    // Once their leases have ended, nobody will settle the last calls.
+    clock.now += 60_000;
     const pullRequests = { open: 1, merged: 1, closed: 0 };
     expect(await store.accounts("a/b", 1)).toEqual({
       dayUsd: 4,
       monthUsd: 6,
       totalUsd: 7,
       issueUsd: 5,
+      reservedUsd: 0,
       unpricedCalls: 1,
       pullRequests,
     });

@@ -1,6 +1,6 @@
 import { type Kysely, type RawBuilder, type SelectQueryBuilder, sql } from "kysely";
 import type { Obstacle } from "../../core/patience.js";
-import type { Records, RunFilter, RunStatus, RunSummary, Wait } from "../../core/ports/records.js";
+import type { Records, RunFilter, RunStatus, RunSummary, RunWait } from "../../core/ports/records.js";
 import { ENDINGS } from "../../core/run.js";
 import { DONE } from "./database.js";
 import { IS_LISTED, searchable } from "./listing.js";
@@ -102,7 +102,7 @@ function statusOf({ state, outcome, held_until, delivery, parked_at }: Run, now:
   return parked_at === null ? "waiting" : "parked";
 }
 
-function waitOf(run: Run, now: number): Wait | null {
+function waitOf(run: Run, now: number): RunWait | null {
   const status = statusOf(run, now);
   if (status !== "waiting" && status !== "parked") return null;
   if (run.outage && run.parked_at !== null) {

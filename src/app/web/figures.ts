@@ -1,4 +1,4 @@
-import type { FinalStatus, RunStatus, Tally } from "../../core/ports/records.js";
+import type { Ending, RunStatus, Tally } from "../../core/ports/records.js";
 import { dollars } from "../../core/text.js";
 import type { Verdict } from "../../core/verdict.js";
 
@@ -7,7 +7,7 @@ export interface Badge {
   tone: "good" | "warn" | "bad" | "busy" | "quiet";
 }
 
-const ENDINGS: Record<FinalStatus, Badge> = {
+const ENDINGS: Record<Ending, Badge> = {
   fixed: { label: "Fixed", tone: "good" },
   unverified: { label: "Unverified", tone: "warn" },
   proved: { label: "Proved", tone: "good" },

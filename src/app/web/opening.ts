@@ -2,7 +2,7 @@ import type { RunResult } from "../../core/journal/result.js";
 import { paragraphs } from "../../core/markdown/layout.js";
 import { block, code, prose } from "../../core/markdown/safe.js";
 import type { Obstacle } from "../../core/patience.js";
-import type { RunSummary, Wait } from "../../core/ports/records.js";
+import type { RunSummary, RunWait } from "../../core/ports/records.js";
 import { headline } from "../../jobs/publish/headline.js";
 import { findingList } from "../../jobs/publish/sections.js";
 import { WAITS_FOR } from "../../jobs/run/waiting/notice.js";
@@ -43,7 +43,7 @@ function standing({ status, wait, notice }: ShownRun, { start }: Outline): strin
   );
 }
 
-function waiting(wait: Wait, notice: string | null | undefined, hasBegun: boolean): string {
+function waiting(wait: RunWait, notice: string | null | undefined, hasBegun: boolean): string {
   switch (wait.for) {
     case "outage":
       return paragraphs(

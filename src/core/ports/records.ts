@@ -15,16 +15,16 @@ export interface Tally {
   outputTokens: number;
 }
 
-export type FinalStatus = (typeof ENDINGS)[number];
+export type Ending = (typeof ENDINGS)[number];
 
 /**
  * A run whose worker has died is waiting again, unless the command line began it: then it is abandoned. An ignored one
  * was queued, and then found nothing to do.
  */
-export type RunStatus = FinalStatus | "waiting" | "parked" | "running" | "abandoned" | "ignored";
+export type RunStatus = Ending | "waiting" | "parked" | "running" | "abandoned" | "ignored";
 
 /** Why a run that has not ended is not at work. */
-export type Wait =
+export type RunWait =
   /** `retryAt` is null when another run tries for it. */
   | { for: "outage"; obstacle: Obstacle; since: number; retryAt: number | null }
   | { for: "retry"; at: number }
@@ -41,7 +41,7 @@ export interface RunSummary {
   title: string | null;
   createdAt: number;
   status: RunStatus;
-  wait: Wait | null;
+  wait: RunWait | null;
   /** What it last told whoever asked, as Markdown, if it is waiting its turn or has ended without a journal's ending. */
   notice: string | null;
   /** The pull request that it opened or replaced. */
@@ -61,7 +61,7 @@ export interface Period {
  * `was-reproduced`: whatever came of it afterwards. `merged`: the last run that put a patch in a pull request that was
  * merged; a period then holds the merge, and otherwise the run's arrival.
  */
-export type RunSelection = FinalStatus | "running" | "waiting" | "parked" | "was-reproduced" | "merged";
+export type RunSelection = Ending | "running" | "waiting" | "parked" | "was-reproduced" | "merged";
 
 export interface RunFilter extends Partial<Period> {
   repository?: string;
@@ -132,7 +132,7 @@ export interface Records {
   /** The ten oldest, oldest first. */
   blockages(): Promise<Blockage[]>;
   /** How many of the runs that arrived since then have ended in each way. */
-  outcomes(since: number): Promise<Partial<Record<FinalStatus, number>>>;
+  outcomes(since: number): Promise<Partial<Record<Ending, number>>>;
   /** The calls begun in the period. */
   tally(period: Period & { settledOnly: boolean }): Promise<Tally>;
   /** By repository and model. */

@@ -106,7 +106,7 @@ async function runInTurn(
     if (blocked) {
       await showStatus(pull, renderWaiting(ticket, blocked));
       waiting.set(run.id, { ...ticket, pull, readAt: Date.now() });
-      return { ...LATER, notice: renderWaiting(ticket) };
+      return { ...LATER, notice: renderWaiting(ticket, blocked) };
     }
   }
 

@@ -5,9 +5,10 @@ import { join } from "node:path";
 import { parsePatch } from "diff";
 import { gitRepository } from "../src/adapters/git/repository.js";
 import { fileCache } from "../src/adapters/store/file-cache.js";
-import { locate } from "../src/locate/locate.js";
+import { type MeasuredFiles, measureFiles, rankBy, WEIGHTS } from "../src/locate/locate.js";
 import { type Benchmark, readRows, subjectFolder } from "./benchmark.js";
 import { plainBm25 } from "./locate/bm25.js";
+import { fitWeights } from "./locate/fit.js";
 
 interface Instance {
   instance_id: string;
@@ -19,7 +20,7 @@ interface Instance {
 
 interface Result {
   instance: Instance;
-  files: string[];
+  measured: MeasuredFiles;
   bm25: string[];
   treeBytes: number;
 }
@@ -35,10 +36,9 @@ async function* rank(instances: Instance[], gitDir: string, cacheFolder: string)
   const baseline = plainBm25(repository);
   for (const instance of instances) {
     const commit = instance.base_commit;
-    const ranked = await locate({ repository, commit, issue: issueOf(instance), cache, limit: 10 });
     yield {
       instance,
-      files: ranked.map(({ path }) => path),
+      measured: await measureFiles({ repository, commit, issue: issueOf(instance), cache }),
       bm25: await baseline(commit, instance.problem_statement),
       treeBytes: (await repository.listFiles(commit)).reduce((sum, { bytes }) => sum + bytes, 0),
     };
@@ -53,9 +53,9 @@ function fixedFiles(patch: string): string[] {
 }
 
 /** The share of issues with all of the fix's files in the top 1, 5 and 10; null when the data has no fixes. */
-function shares(results: Result[], ranking: "files" | "bm25"): Record<string, number | null> {
-  const answered = results.flatMap(({ instance: { patch }, [ranking]: ranked }) =>
-    patch ? [{ fixed: fixedFiles(patch), ranked }] : [],
+function shares(results: Result[], ranking: (result: Result) => string[]): Record<string, number | null> {
+  const answered = results.flatMap((result) =>
+    result.instance.patch ? [{ fixed: fixedFiles(result.instance.patch), ranked: ranking(result) }] : [],
   );
   const within = (top: number): number | null => {
     const found = answered.filter(({ fixed, ranked }) => fixed.every((path) => ranked.slice(0, top).includes(path)));
@@ -64,8 +64,40 @@ function shares(results: Result[], ranking: "files" | "bm25"): Record<string, nu
   return { top1: within(1), top5: within(5), top10: within(10) };
 }
 
+function topTen(weights: Record<string, number>, { measured }: Result): string[] {
+  return rankBy(weights, measured)
+    .slice(0, 10)
+    .map(({ path }) => path);
+}
+
+/** Null when none of these has an answer to learn from. */
+function fittedOn(results: Result[]): Record<string, number> | null {
+  const examples = results.flatMap(({ instance: { patch }, measured }) =>
+    patch ? [{ measured, fixed: fixedFiles(patch) }] : [],
+  );
+  return examples.length > 0 ? fitWeights(examples) : null;
+}
+
+/** Each repository is ranked with weights fitted on the others. Where there are no others, the shipped weights stand in. */
 function accuracy(results: Result[]): object {
-  return { issues: results.length, ...shares(results, "files"), bm25: shares(results, "bm25") };
+  const repos = [...new Set(results.map(({ instance }) => instance.repo))];
+  const weights = new Map(
+    repos.map((repo) => [repo, fittedOn(results.filter(({ instance }) => instance.repo !== repo))]),
+  );
+  const figures = (some: Result[]): object => ({
+    issues: some.length,
+    ...shares(some, (result) => topTen(weights.get(result.instance.repo) ?? WEIGHTS, result)),
+    shipped: shares(some, (result) => topTen(WEIGHTS, result)),
+    bm25: shares(some, ({ bm25 }) => bm25),
+  });
+  return {
+    ...figures(results),
+    held_out: ![...weights.values()].includes(null),
+    fitted_weights: fittedOn(results),
+    repositories: Object.fromEntries(
+      repos.map((repo) => [repo, figures(results.filter(({ instance }) => instance.repo === repo))]),
+    ),
+  };
 }
 
 /** Two new processes share a cache folder that starts empty. */
@@ -82,19 +114,16 @@ const benchmark: Benchmark = async (options, print) => {
   const scratch = mkdtempSync(join(tmpdir(), "fix-me-locate-"));
   try {
     const results: Result[] = [];
-    const repositories: Record<string, object> = {};
     for (const [repo, gitDir] of gitDirs) {
       const own = instances.filter((instance) => instance.repo === repo);
       for await (const result of rank(own, gitDir, join(scratch, "repositories", repo))) {
-        print({ instance_id: result.instance.instance_id, files: result.files });
+        print({ instance_id: result.instance.instance_id, files: topTen(WEIGHTS, result) });
         results.push(result);
       }
-      repositories[repo] = accuracy(results.slice(-own.length));
     }
     const largest = results.toSorted((a, b) => b.treeBytes - a.treeBytes)[0]?.instance;
     return {
       ...accuracy(results),
-      repositories,
       largest: largest && speed(largest, subjectFolder(options, largest.repo), join(scratch, "speed")),
     };
   } finally {

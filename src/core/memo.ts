@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { LRUCache } from "lru-cache";
 
 /** Remembers the latest results of a pure function, which callers must not change. A null key, or a failure, is not kept. */
 export function memoised<Input extends unknown[], Result>(
@@ -6,15 +7,13 @@ export function memoised<Input extends unknown[], Result>(
   keyOf: (...input: Input) => string | null,
   compute: (...input: Input) => Promise<Result>,
 ): (...input: Input) => Promise<Result> {
-  const kept = new Map<string, Promise<Result>>();
+  const kept = new LRUCache<string, Promise<Result>>({ max: size });
   return (...input) => {
     const key = keyOf(...input);
     if (key === null) return compute(...input);
     const result = kept.get(key) ?? compute(...input);
-    kept.delete(key);
     kept.set(key, result);
     result.catch(() => kept.delete(key));
-    for (const oldest of [...kept.keys()].slice(0, -size)) kept.delete(oldest);
     return result;
   };
 }

@@ -3,7 +3,7 @@ import { deserialize, serialize } from "node:v8";
 import type { Cache } from "./ports/cache.js";
 
 /** Raise it whenever a stored value's shape or meaning changes: terms, patterns and hashes included. */
-const FORMAT_VERSION = 3;
+const FORMAT_VERSION = 4;
 const SEAL_BYTES = 32;
 
 /** Ties the bytes to their key and format, and to the V8 that serialised them. */

@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { textOf } from "../core/text.js";
 import { definedBy, importedBy, messagesIn } from "./declarations.js";
 import { linesIn, phrasesIn, tally, termsOf, wordsIn } from "./terms.js";
@@ -9,12 +10,17 @@ export interface Digest {
   /** The hashes of its features, in ascending order, and how often each occurs. */
   keys: Uint32Array;
   counts: Uint16Array;
+  /** For each term, a bit for each of the file's passages that has it. */
+  passages: Uint32Array;
   /** How many terms it has. */
   length: number;
   imports: string[];
   generated: boolean;
 }
 
+/** A file is cut into at most this many passages, of at least `PASSAGE_LINES` lines. */
+export const PASSAGES = 32;
+const PASSAGE_LINES = 30;
 const MINIFIED_LINE_LENGTH = 300;
 const MAX_REMEMBERED_WORDS = 100_000;
 const GENERATED =
@@ -28,7 +34,8 @@ export function featureKey(kind: FeatureKind, text: string): number {
   return hash >>> 1;
 }
 
-export function countIn({ keys, counts }: Digest, key: number): number {
+/** Where a feature stands in the digest's arrays; -1 when the file lacks it. */
+export function placeOf({ keys }: Digest, key: number): number {
   let low = 0;
   let high = keys.length;
   while (low < high) {
@@ -36,20 +43,18 @@ export function countIn({ keys, counts }: Digest, key: number): number {
     if ((keys[middle] as number) < key) low = middle + 1;
     else high = middle;
   }
-  return keys[low] === key ? (counts[low] as number) : 0;
+  return keys[low] === key ? low : -1;
 }
 
 /** Makes digests, or null of a binary or minified file. It remembers the words it has split, as files share most. */
 export function digester(): (content: Uint8Array) => Digest | null {
-  const remembered = new Map<string, number[]>();
-  const keysOf = (word: string): number[] => {
-    const keys = remembered.get(word) ?? termsOf(word).map((term) => featureKey("term", term));
-    remembered.set(word, keys);
-    return keys;
-  };
+  const remembered = new LRUCache<string, number[]>({
+    max: MAX_REMEMBERED_WORDS,
+    memoMethod: (word) => termsOf(word).map((term) => featureKey("term", term)),
+  });
+  const keysOf = (word: string): number[] => remembered.get(word) ?? remembered.memo(word);
   return (content) => {
     if (content.includes(0)) return null;
-    if (remembered.size > MAX_REMEMBERED_WORDS) remembered.clear();
     const text = textOf(content);
     const lines = linesIn(text);
     // The ten spare lines let a short file have a long line or two.
@@ -61,10 +66,15 @@ export function digester(): (content: Uint8Array) => Digest | null {
 function digestOf(text: string, lines: string[], keysOf: (word: string) => number[]): Digest {
   const counts = new Map<number, number>();
   let length = 0;
-  for (const [word, count] of tally(wordsIn(text))) {
-    for (const key of keysOf(word)) {
-      counts.set(key, (counts.get(key) ?? 0) + count);
-      length += count;
+  const passages = new Map<number, number>();
+  const size = Math.max(PASSAGE_LINES, Math.ceil(lines.length / PASSAGES));
+  for (let at = 0; at * size < lines.length; at++) {
+    for (const [word, count] of tally(wordsIn(lines.slice(at * size, (at + 1) * size).join("\n")))) {
+      for (const key of keysOf(word)) {
+        counts.set(key, (counts.get(key) ?? 0) + count);
+        passages.set(key, (passages.get(key) ?? 0) | (1 << at));
+        length += count;
+      }
     }
   }
   const imports = new Set<string>();
@@ -81,6 +91,7 @@ function digestOf(text: string, lines: string[], keysOf: (word: string) => numbe
   return {
     keys,
     counts: new Uint16Array(keys.map((key) => Math.min(counts.get(key) ?? 0, 0xffff))),
+    passages: keys.map((key) => passages.get(key) ?? 0),
     length,
     // A copy, because V8 keeps a whole file's text alive for the sake of any slice of it.
     imports: structuredClone([...imports]),

@@ -7,7 +7,7 @@ import { termsIn } from "./terms.js";
 
 /** Issues import whole packages to show a bug, so a module's name says less than a file's. */
 const MODULE_WEIGHT = 0.25;
-const LENDING_TESTS = 10;
+const IMPORTERS = 10;
 
 /** Files whose folders and name have the issue's words. */
 export async function pathWordsSignal(files: IndexedFile[], terms: Map<string, number>): Promise<Signal> {
@@ -61,14 +61,14 @@ function isAnotherPackage(frame: string, path: string): boolean {
   return theirs !== undefined && ours !== undefined && theirs !== ours;
 }
 
-/** Tests often speak an issue's language where the code does not, so the best matches vouch for what they import. */
-export async function testedBySignal(files: IndexedFile[], find: PathFinder, text: Signal): Promise<Signal> {
-  const tests = files
-    .filter(({ path, kind }) => kind === "test" && text.has(path))
-    .sort((a, b) => (text.get(b.path) ?? 0) - (text.get(a.path) ?? 0));
+/** Files imported by those `importers` that match best. The fault often lies below the code that an issue speaks of. */
+export async function importedBySignal(importers: IndexedFile[], find: PathFinder, match: Signal): Promise<Signal> {
+  const best = importers
+    .filter(({ path }) => match.has(path))
+    .sort((a, b) => (match.get(b.path) ?? 0) - (match.get(a.path) ?? 0));
   const signal: Signal = new Map();
-  await eachPaced(tests.slice(0, LENDING_TESTS).entries(), ([rank, test]) => {
-    const paths = new Set(importsOf(test).flatMap(find));
+  await eachPaced(best.slice(0, IMPORTERS).entries(), ([rank, importer]) => {
+    const paths = new Set(importsOf(importer).flatMap(find));
     for (const path of paths) credit(signal, path, 1 / (rank + 1) / Math.sqrt(paths.size));
   });
   return signal;

@@ -156,6 +156,24 @@ describe("files that are not sources", () => {
   });
 });
 
+test("the issue's words count for more where they stand close together", async () => {
+  const gap = "\n".repeat(40);
+  const shop = makeRepository({
+    "a.py": `refund${gap}voucher${gap}expired`,
+    "b.py": `refund voucher expired${gap}${gap}`,
+  });
+  expect(await best(shop, "Refund of an expired voucher")).toBe("b.py");
+});
+
+test("what the best match imports comes before the files that nothing points to", async () => {
+  const shop = makeRepository({
+    "lib/a.js": "1",
+    "lib/b.js": 'const z = require("./z.js"); // refund',
+    "lib/z.js": "1",
+  });
+  expect(await paths(shop, "Refund")).toEqual(["lib/b.js", "lib/z.js", "lib/a.js"]);
+});
+
 test("an earlier commit that resembles the issue points to its sources, and a later one does not", async () => {
   const shop = makeRepository({ "a.py": "1", "b.py": "1", "c.py": "1" });
   const base = shop.commit({ "b.py": "2", CHANGES: "2" }, "Handle leap years");

@@ -30,7 +30,7 @@ export async function inFixedSandbox<Result>(
     const { environment } = project ?? { environment: whole };
     const { test } = environment;
     if (test === null) throw new Error(`No test command was found for ${fix.repo}.`);
-    const patch = Buffer.concat([fix.tests, fix.source]).toString("base64");
+    const patch = Buffer.concat(fix.inline ? [fix.source] : [fix.tests, fix.source]).toString("base64");
     return await inCleanRoom({ environment, signal }, patch, (sandbox) => work(sandbox, test));
   } finally {
     done.abort();

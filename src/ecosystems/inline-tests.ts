@@ -5,6 +5,8 @@ export interface InlineTests {
   files: RegExp;
   /** Found in every file that holds such tests, which spares parsing the others. */
   sign: RegExp;
+  /** Its runner checks every example, with no setting that asks it to. */
+  areAlwaysRun?: true;
   /** In the order of the file. */
   slots(root: SyntaxNode, source: string): Slot[];
 }

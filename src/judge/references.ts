@@ -1,12 +1,10 @@
 import { posix } from "node:path";
 import { isRegularFile, type Repository } from "../core/ports/repository.js";
 import { textOf } from "../core/text.js";
+import { languageOf } from "../ecosystems/imports/languages.js";
 
 const LARGEST_READ_FILE = 512 * 1024;
 const QUOTED_PATH = /["'`]([^\s"'`]{1,300})["'`]/g;
-const PYTHON_IMPORT = /^[ \t]*(?:from +([\w.]+) +)?import +(\([^)]*\)|.*)/gm;
-/** A module that only tests see has its attribute right before it. */
-const RUST_MODULE = /(#\[cfg\(test\)\]\s*)?(?:pub(?:\(\w+\))? +)?mod +(\w+);/g;
 
 const withoutEnding = (path: string): string => path.replace(/\.\w+$/, "");
 /** The path by which a file is imported: its folder's, for a file that stands for the folder. */
@@ -27,28 +25,9 @@ export function refersTo(from: string, text: string, target: string): boolean {
     return /^[@~#]\//.test(path) && `/${module}`.endsWith(imported.slice(1));
   };
   if (quoted.some(isTarget)) return true;
-  if (from.endsWith(".py") && target.endsWith(".py")) return importsInPython(folder, text, module);
-  if (!from.endsWith(".rs") || !target.endsWith(".rs")) return false;
-  return [...text.matchAll(RUST_MODULE)].some(
-    ([, forTests, name = ""]) =>
-      !forTests && [folder, withoutEnding(from)].some((parent) => posix.join(parent, name) === module),
-  );
+  const language = languageOf(from);
+  return language === languageOf(target) && language?.importsByName?.(from, text, module) === true;
 }
-
-function importsInPython(folder: string, text: string, module: string): boolean {
-  return [...text.matchAll(PYTHON_IMPORT)].some(([, source = "", list = ""]) => {
-    const dots = /^\.*/.exec(source)?.[0].length ?? 0;
-    const names = list.split(",").flatMap((each) => /[\w.]+/.exec(each)?.[0] ?? []);
-    return ["", ...names].some((name) => {
-      const path = `${source.slice(dots)}.${name}`.split(".").filter(Boolean).join("/");
-      if (dots > 0) return posix.join(folder, "../".repeat(dots - 1), path).replace(/\/$/, "") === module;
-      return [".", "src", folder].some((root) => posix.join(root, path) === module) || isDeepSuffix(path, module);
-    });
-  });
-}
-
-/** A dotted name finds its module under any source root. A single word could be any library's. */
-const isDeepSuffix = (path: string, module: string): boolean => path.includes("/") && module.endsWith(`/${path}`);
 
 /** For each target, the files of the tree that refer to it. Only files that pass `isRead` are looked at. */
 export async function referrersOf(

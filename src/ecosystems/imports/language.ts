@@ -47,4 +47,8 @@ export interface Language {
   settings?: RegExp;
   scan(text: string): SourceFacts;
   linker(tree: SourceTree): Linker;
+  /** Where imports quote no path: whether the product's code in this text imports a module, given as its path with no ending. */
+  importsByName?(from: string, text: string, module: string): boolean;
+  /** The name of a project's manifest, and what in it shows that the project is built for another language to load. */
+  loadedFromOutside?: { manifest: string; sign: RegExp };
 }

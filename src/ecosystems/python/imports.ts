@@ -131,4 +131,23 @@ export const pythonImports: Language = {
   settings: /^(pyproject\.toml|setup\.cfg|tox\.ini|\.?pytest\.(ini|toml))$/,
   scan,
   linker,
+  importsByName,
 };
+
+const IMPORT_LIST = /^[ \t]*(?:from +([\w.]+) +)?import +(\([^)]*\)|.*)/gm;
+
+function importsByName(from: string, text: string, module: string): boolean {
+  const folder = posix.dirname(from);
+  return [...text.matchAll(IMPORT_LIST)].some(([, source = "", list = ""]) => {
+    const dots = /^\.*/.exec(source)?.[0].length ?? 0;
+    const names = list.split(",").flatMap((each) => /[\w.]+/.exec(each)?.[0] ?? []);
+    return ["", ...names].some((name) => {
+      const path = `${source.slice(dots)}.${name}`.split(".").filter(Boolean).join("/");
+      if (dots > 0) return posix.join(folder, "../".repeat(dots - 1), path).replace(/\/$/, "") === module;
+      return [".", "src", folder].some((root) => posix.join(root, path) === module) || isDeepSuffix(path, module);
+    });
+  });
+}
+
+/** A dotted name finds its module under any source root. A single word could be any library's. */
+const isDeepSuffix = (path: string, module: string): boolean => path.includes("/") && module.endsWith(`/${path}`);

@@ -82,4 +82,22 @@ function dependenciesIn(table: unknown): { key: string; name: unknown }[] {
   );
 }
 
-export const rustImports: Language = { name: "rust", files: /\.rs$/, settings: /^Cargo\.toml$/, scan, linker };
+export const rustImports: Language = {
+  name: "rust",
+  files: /\.rs$/,
+  settings: /^Cargo\.toml$/,
+  scan,
+  linker,
+  importsByName,
+  loadedFromOutside: { manifest: "Cargo.toml", sign: /\b(cdylib|staticlib|pyo3|napi|wasm-bindgen)\b/ },
+};
+
+/** A module that only tests see has its attribute right before it. */
+const MODULE = /(#\[cfg\(test\)\]\s*)?(?:pub(?:\(\w+\))? +)?mod +(\w+);/g;
+
+function importsByName(from: string, text: string, module: string): boolean {
+  const parents = [posix.dirname(from), from.replace(/\.rs$/, "")];
+  return [...text.matchAll(MODULE)].some(
+    ([, forTests, name = ""]) => !forTests && parents.some((parent) => posix.join(parent, name) === module),
+  );
+}

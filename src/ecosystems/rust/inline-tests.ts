@@ -10,6 +10,7 @@ const OUTER_DOC = /^\/(\/\/|\*\*)/;
 export const inlineTests: InlineTests = {
   files: /\.rs$/,
   sign: new RegExp(`${ONLY_FOR_TESTS}|\`\`\``),
+  areAlwaysRun: true,
   slots: (root, source) => slotsIn(root, "", source),
 };
 

@@ -2,15 +2,13 @@ import { posix } from "node:path";
 import { eachPaced } from "../../core/pace.js";
 import { type FileChange, isRegularFile } from "../../core/ports/repository.js";
 import { ANYTHING, type Link } from "../../ecosystems/imports/language.js";
+import { languageOf } from "../../ecosystems/imports/languages.js";
 import { foldersAbove } from "../../ecosystems/imports/path-index.js";
 import { isSnapshotFile, isTestFile } from "../../ecosystems/test-files.js";
 import { isFixture, roleOf, scopeOf } from "./file-roles.js";
 import type { Graph } from "./graph.js";
 
 type Change = Pick<FileChange, "path" | "mode">;
-
-/** A Rust crate that is built for another language to load. */
-const LOADED_FROM_OUTSIDE = /\b(cdylib|staticlib|pyo3|napi|wasm-bindgen)\b/;
 
 /** The tests that cannot be ruled out. */
 export async function testsReaching(graph: Graph, changes: Change[]): Promise<string[]> {
@@ -38,8 +36,9 @@ function effectOf(graph: Graph, { path, mode }: Change): { links: Link[]; scope:
   if (!isRegularFile({ mode })) return { links: [ANYTHING], scope: "." };
   if (role === "prose") return { links: [], scope: null };
   const project = scopeOf(path, index);
-  const manifest = path.endsWith(".rs") ? scans.get(posix.join(project, "Cargo.toml"))?.text : undefined;
-  if (role === "foreign" || LOADED_FROM_OUTSIDE.test(manifest ?? "")) return { links: [ANYTHING], scope: "." };
+  const outside = languageOf(path)?.loadedFromOutside;
+  const isLoadedFromOutside = outside?.sign.test(scans.get(posix.join(project, outside.manifest))?.text ?? "");
+  if (role === "foreign" || isLoadedFromOutside) return { links: [ANYTHING], scope: "." };
   if (role === "settings") return { links: [ANYTHING], scope: project };
   if (role === "code") {
     // Declarations and fixtures are used without being imported.

@@ -3,6 +3,7 @@ import type { FileChange } from "../../core/ports/repository.js";
 import type { TestCase } from "../../core/test-run.js";
 import { textOf } from "../../core/text.js";
 import { changesTestSettings } from "../../ecosystems/test-settings.js";
+import { inlineTestsFor } from "../inline-tests/slots.js";
 import { testFilesAmong } from "../test-files.js";
 import type { Testbed } from "../testbed.js";
 import { type FileEdit, readEdit } from "./file-edit.js";
@@ -34,9 +35,9 @@ export async function guardedChanges(
   const paths = changes.map(({ path }) => path);
   const tests = await testFilesAmong(testbed, to, paths, cases);
   const reported = new Set(cases.map(({ file }) => file));
-  // An example that no runner checks is only documentation. Cargo runs them all unasked.
+  // An example that no runner checks is only documentation.
   const mayHoldCases = (path: string): boolean =>
-    !areAll || reported.has(path) || reported.has(null) || path.endsWith(".rs");
+    !areAll || reported.has(path) || reported.has(null) || inlineTestsFor(path)?.areAlwaysRun === true;
 
   const guard = async (change: FileChange): Promise<GuardedChange | null> => {
     const { path, status, lines } = change;

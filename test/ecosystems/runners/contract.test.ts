@@ -76,6 +76,8 @@ test.each([
     "Python",
     `python3 -c 'import os, unittest; unittest.TextTestRunner().run(unittest.FunctionTestCase(lambda: os.system("env -0 > seen")))'`,
   ],
+  ["Ruby", `ruby -e 'require "minitest/autorun"; describe("a") { it("b") { assert system("env -0 > seen") } }'`],
+  ["CTest", `echo 'add_test(a sh -c "env -0 > seen")' > CTestTestfile.cmake && ctest`],
 ])("a test in %s sees the variables that it would see with no probes", async (_, command) => {
   const sandbox = await startSandbox(testSandboxes());
   const seen = async () =>

@@ -128,3 +128,37 @@ describe("a crate", () => {
     expect(await baseline(project)).toEqual(PASSES_OFFLINE);
   });
 });
+
+describe("a gem", () => {
+  needs("Ruby with Bundler and RSpec", "bundle --version && rspec --version");
+
+  test("is tested through Bundler, with the gems that are there", async () => {
+    const project = repositoryOf({
+      Gemfile: 'gem "rspec"',
+      "lib/cart.rb": "TOTAL = 1",
+      "spec/cart_spec.rb": 'require "cart"\ndescribe("Cart") { it("sums") { expect(TOTAL).to eq(1) } }',
+    });
+    expect(await baseline(project)).toEqual(PASSES_OFFLINE);
+  });
+});
+
+describe("a CMake project", () => {
+  needs("CMake", "cmake --version && cc --version");
+
+  test("is built with its tests turned on, from each new commit's code", async () => {
+    const project = repositoryOf({
+      "CMakeLists.txt": `cmake_minimum_required(VERSION 3.10)
+        project(shop C)
+        option(SHOP_BUILD_TESTS "Builds the tests" OFF)
+        if(SHOP_BUILD_TESTS)
+          enable_testing()
+          add_executable(cart tests/cart.c)
+          add_test(NAME cart COMMAND cart)
+        endif()`,
+      "tests/cart.c": "int main(void) { return 1; }",
+    });
+    expect((await baseline(project)).statuses).toEqual(["failed"]);
+    project.commit({ "tests/cart.c": "int main(void) { return 0; }" });
+    expect(await baseline(project)).toEqual(PASSES_OFFLINE);
+  });
+});

@@ -43,15 +43,17 @@ export async function findProjects(root: Folder): Promise<DetectedProject[]> {
     const found = await projectsOf(root, ecosystem);
     for (const project of found) {
       const settled = await withOwnFiles(project, found);
-      if (ecosystem === other && areAllRun(settled.folder, projects)) continue;
+      if (ecosystem === other && isAccountedFor(settled.folder, projects)) continue;
       if (settled.hasTests || !(settled.isAside || ecosystem.needsTests)) projects.push(settled);
     }
   }
   return projects;
 }
 
-/** Whether each of a folder's tests lies in a project of its own language. */
-function areAllRun(folder: Folder, projects: DetectedProject[]): boolean {
+/** Whether detected projects have all of a folder's manifests, or else all of its tests. */
+function isAccountedFor(folder: Folder, projects: DetectedProject[]): boolean {
+  const known = projects.flatMap((each) => (each.folder.path === folder.path ? each.ecosystem.markers : []));
+  if (folder.matching(other.markers, known).length === 0) return true;
   const sources = new Set(
     projects.flatMap((each) => each.folder.matching(each.ecosystem.sources).map((path) => each.folder.fromRoot(path))),
   );

@@ -114,7 +114,11 @@ test.each<[Fixture, string, string[]]>([
   [{ "a.gemspec": "", Rakefile: "Rake::TestTask.new", "test/a_test.rb": "" }, "rake test", ["Ruby"]],
   [{ "build.gradle.kts": "", "src/test/java/ATest.java": "" }, "gradle --no-daemon --offline", ["Gradle"]],
   [{ "pom.xml": "<project/>", "build.gradle": "", "src/test/java/ATest.java": "" }, "mvn", ["Maven"]],
-  [{ "CMakeLists.txt": "enable_testing()", Makefile: "test:", "tests/a.c": "" }, "ctest", ["CMake"]],
+  [
+    { "CMakeLists.txt": "enable_testing()", Makefile: "test:", "tests/a.c": "", "tests/tool.rb": "" },
+    "ctest",
+    ["CMake"],
+  ],
   [{ "CMakeLists.txt": "project(a)", Makefile: "test:", "tests/a.c": "" }, "make test", ["other"]],
   [{ ...js("."), Gemfile: "", "android/build.gradle": "", "CMakeLists.txt": "" }, "npm test", ["Node"]],
 ])("%j is tested with %s, as one project", async (fixture, command, kinds) => {

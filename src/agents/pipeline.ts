@@ -1,4 +1,5 @@
 import type { Attempt, Stop } from "../core/attempt.js";
+import type { PassingTest } from "../core/journal/issue-shapes.js";
 import type { Capped } from "../core/ledger.js";
 import type { Patch, Report, Reproduction } from "../core/report.js";
 import type { Baselines } from "../judge/baseline.js";
@@ -12,7 +13,8 @@ import type { Ruling } from "./roles/dispute.js";
 export type Reported =
   /** With no reproduction, a fix can still be tried, but never proved. */
   | { kind: "reported"; report: Report; reproduction: Reproduction | null }
-  | { kind: "not_reproduced"; report: Report; refusal: Refusal | null }
+  /** `passingTest` is a test of the issue that was seen to pass on the base. */
+  | { kind: "not_reproduced"; report: Report; refusal: Refusal | null; passingTest?: PassingTest }
   | { kind: "needs_info"; report: Report }
   | Stop;
 

@@ -77,6 +77,22 @@ program
   .action(async (target, options) => (await import("./cli/fix.js")).fixCommand(target, options));
 
 program
+  .command("reproduce")
+  .description(
+    "write a failing test for one issue, and no fix; exits 0 for reproduced, 1 otherwise, 2 when it cannot start",
+  )
+  .argument("<target>", "a git repository's folder, whose HEAD is used and left untouched, or an issue's URL")
+  .option("--issue <file>", "for a folder: Markdown whose first line is the title")
+  .option("--config <file>", "settings to use in place of .github/fix-me.yml")
+  .option("--out <dir>", "write report.md, cost.md, journal.jsonl, run.html and, as patch.diff, the test here")
+  .option("--pr", "for a URL: comment on the issue, with the test")
+  .option("--replay <journal>", "take the model's replies from a journal.jsonl")
+  .option("--json", "print the result as one JSON object")
+  .action(async (target, options) =>
+    (await import("./cli/fix.js")).fixCommand(target, { ...options, reproduceOnly: true }),
+  );
+
+program
   .command("verify")
   .description("judge a change by its tests, with no model; exits 0 for proved, 1 otherwise, 2 when it cannot start")
   .argument("[target]", "a git repository's folder, which is left untouched, or a pull request's URL", ".")

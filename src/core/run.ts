@@ -8,6 +8,7 @@ export type Outcome =
   | VerifyOutcome
   | "fixed"
   | "unverified"
+  | "reproduced"
   | "not_reproduced"
   | "needs_info"
   | "not_fixed"
@@ -19,6 +20,7 @@ export type Outcome =
 export const ENDINGS = [
   "fixed",
   "unverified",
+  "reproduced",
   "not_reproduced",
   "needs_info",
   "not_fixed",
@@ -131,6 +133,11 @@ export type Trigger = GitHubTrigger | CommandLineTrigger;
 /** False for news that nobody waits for an answer to: a CI job has ended, or a branch or a pull request has changed. */
 export function wasAsked({ kind }: Trigger): boolean {
   return !["ci", "pull-push", "base-push", "pull-state"].includes(kind);
+}
+
+/** Where a triage's journal has what a run on that one issue would have at `path`. */
+export function triagePath(issue: number, path: string): string {
+  return `issue/${issue}/${path}`;
 }
 
 /** A limit that was reached, by the setting that changes it. */

@@ -15,7 +15,7 @@ export function withSpare(
   // By the function that opens them, which a repository shares with its only project.
   const spares = new Map<Open, Promise<Sandbox>>();
 
-  async function take(open: Open): Promise<Sandbox> {
+  async function take(open: Open, taker: AbortSignal): Promise<Sandbox> {
     const mine = spares.get(open) ?? open(signal);
     const spare = mine.then(() => open(signal));
     spares.set(open, spare);
@@ -23,14 +23,22 @@ export function withSpare(
     spare.catch(() => {});
     const sandbox = await mine;
     const close = sandbox.close.bind(sandbox);
-    sandbox.close = async () => void ending.push(close().catch(() => {}));
+    const release = (): void => {
+      taker.removeEventListener("abort", release);
+      ending.push(close().catch(() => {}));
+    };
+    sandbox.close = async () => release();
+    // It was started under the whole run's signal, and whoever takes it may have less time than that.
+    taker.addEventListener("abort", release);
+    if (taker.aborted) release();
+    taker.throwIfAborted();
     return sandbox;
   }
 
   function wrapped(plain: Environment): Environment {
     return {
       ...plain,
-      open: () => take(plain.open),
+      open: (taker) => take(plain.open, taker),
       async projectsFor(paths, projectsSignal) {
         const projects = await plain.projectsFor(paths, projectsSignal);
         return projects.map((project) => ({ ...project, environment: wrapped(project.environment) }));

@@ -11,6 +11,9 @@ import { fixKind } from "./fix/kind.js";
 import { followUpKind } from "./follow-up/kind.js";
 import type { JobKind } from "./kind.js";
 import { promoteKind } from "./promote/kind.js";
+import { reproduceKind } from "./reproduce/kind.js";
+import { compareKind } from "./rivals/kind.js";
+import { triageKind } from "./triage/kind.js";
 
 /** Every kind of job, in the order in which `/fix-me help` lists their commands. */
 export const KINDS: JobKind[] = [
@@ -22,6 +25,9 @@ export const KINDS: JobKind[] = [
   statusKind,
   costKind,
   checkKind,
+  reproduceKind,
+  compareKind,
+  triageKind,
   releaseKind,
   helpKind,
   mistypedKind,

@@ -42,6 +42,11 @@ test("imports point one way", () => {
   expect(imports.filter(({ from, to }) => to && to !== from && !MAY_IMPORT[from].includes(to))).toEqual([]);
 });
 
+test("nothing below the agents can reach a model", () => {
+  const below = ["ecosystems", "environment", "judge", "locate"];
+  expect(imports.filter(({ from, name }) => below.includes(from) && /ports\/model|ledger/.test(name))).toEqual([]);
+});
+
 test("only adapters use the libraries that reach outside", () => {
   const others = imports.filter(({ from, name }) => from !== "adapters" && ADAPTERS_ONLY.test(name));
   // This one starts nothing but Fix-Me's own pure functions, in a second process.

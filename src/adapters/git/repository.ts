@@ -1,9 +1,10 @@
 import { digestOf, memoised } from "../../core/memo.js";
 import type { PastCommit, Repository } from "../../core/ports/repository.js";
 import { readBlobs } from "./blobs.js";
-import { git, gitBytes, orNull } from "./command.js";
+import { commitOf, git, gitBytes, orNull } from "./command.js";
 import { exportCommit } from "./export.js";
 import { firstParents, merge, mergeBase, parentsOf } from "./merge.js";
+import { tagNames } from "./tags.js";
 import { apply, changes, listFiles, overlay, treeOf, write } from "./trees.js";
 
 const DIFF = ["diff-tree", "-p", "--binary", "--no-renames", "--no-ext-diff", "--no-textconv", "--end-of-options"];
@@ -44,6 +45,8 @@ export function gitRepository(gitDir: string): Repository {
     changes: memoised(KEPT, byIds, (from, to) => changes(gitDir, from, to)),
     diff: memoised(KEPT, byIds, (from, to) => gitBytes(gitDir, [...DIFF, from, to])),
     firstParents: (commit, limit, paths) => firstParents(gitDir, commit, limit, paths),
+    tagsUpTo: (commit, holding) => tagNames(gitDir, commit, holding),
+    findCommit: (revision) => commitOf(gitDir, revision),
     parentsOf: (commit) => parentsOf(gitDir, commit),
     mergeBase: (one, other) => mergeBase(gitDir, one, other),
     merge: (ours, theirs) => merge(gitDir, ours, theirs),

@@ -7,11 +7,11 @@ import { readCi, readJobLog, readWorkflowRuns } from "./ci.js";
 import { proposedConfig } from "./config-files.js";
 import { persist, unlessForbidden, unlessRefused } from "./faults.js";
 import { githubForge } from "./forge.js";
-import { issueAt, readComments } from "./issue.js";
+import { issueAt, openIssues, readComments } from "./issue.js";
 import { ensureLabel } from "./labels.js";
 import { commitsSince, heldCommits, isOwnCommit } from "./own-commits.js";
 import type { Project } from "./project.js";
-import { openPullRequests, readPullRequest } from "./pull-request.js";
+import { openPullRequests, pullRequestsClaiming, readPullRequest } from "./pull-request.js";
 import { ensureReply, ensureResolved, ensureSuggestions, readReview, readThreads, resolvedThreads } from "./threads.js";
 
 export function githubCollaboration(project: Project, issue: number): Collaboration {
@@ -28,6 +28,9 @@ export function githubCollaboration(project: Project, issue: number): Collaborat
     defaultBranch: () => step(`read ${fullName}`, async () => (await project.details()).default_branch),
     readPullRequest: (pull) => step(`read ${fullName}#${pull}`, () => readPullRequest(project, pull)),
     openPullRequests: () => step(`list the pull requests of ${fullName}`, () => openPullRequests(project)),
+    pullRequestsClaiming: (number) =>
+      step(`list the pull requests of ${fullName}`, () => pullRequestsClaiming(project, number)),
+    openIssues: (label, limit) => step(`list the issues of ${fullName}`, () => openIssues(project, label, limit)),
     readDiscussion: (pull) => step(`read the comments on ${fullName}#${pull}`, () => readComments(project, pull)),
     readReview: (pull, review) => step(`read a review of ${fullName}#${pull}`, () => readReview(project, pull, review)),
     async readThreads(pull) {

@@ -2,6 +2,7 @@ import type { RestEndpointMethodTypes } from "@octokit/rest";
 import pLimit from "p-limit";
 import { withMentionAsCommand } from "../../core/command.js";
 import type { IssueComment } from "../../core/issue.js";
+import type { ListedIssue } from "../../core/ports/collaboration.js";
 import type { Forge } from "../../core/ports/forge.js";
 import { QUESTION_KEY } from "../../core/question.js";
 import { isBot, isOwn, listComments, MARKER, withoutMarker } from "./comments.js";
@@ -38,6 +39,24 @@ export async function readIssue(project: Project, number: number): ReturnType<Fo
     labels: labels.map((label) => (typeof label === "string" ? label : (label.name ?? ""))),
     comments: await readComments(project, number),
   };
+}
+
+export async function openIssues(
+  { account: { api }, name }: Project,
+  label: string | null,
+  limit: number,
+): Promise<ListedIssue[]> {
+  const query = { ...name, state: "open", sort: "created", direction: "asc", per_page: 100 } as const;
+  const found: ListedIssue[] = [];
+  for await (const { data } of api.paginate.iterator(api.rest.issues.listForRepo, {
+    ...query,
+    ...(label !== null && { labels: label }),
+  })) {
+    const issues = data.filter((each) => !each.pull_request && !isBot(each));
+    found.push(...issues.map(({ number, title, body, comments }) => ({ number, title, body: body ?? "", comments })));
+    if (found.length >= limit) break;
+  }
+  return found.slice(0, limit);
 }
 
 /** `permission` folds maintain into write and triage into read. Where GitHub will not say, the answer is no. */

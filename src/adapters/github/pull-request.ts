@@ -1,4 +1,5 @@
 import type { RestEndpointMethodTypes } from "@octokit/rest";
+import { claimsIssue } from "../../core/claims.js";
 import type { PullRequestState } from "../../core/ports/collaboration.js";
 import type { PullRequestRequest } from "../../core/ports/forge.js";
 import { issueOfBranch } from "../../core/run.js";
@@ -32,10 +33,21 @@ export async function readPullRequest({ account, name }: Project, number: number
   return reply && stateOf(reply.data, await account.identity());
 }
 
-export async function openPullRequests({ account: { api, identity }, name }: Project): Promise<PullRequestState[]> {
+export async function openPullRequests(project: Project): Promise<PullRequestState[]> {
+  return (await allOpen(project)).filter(({ own }) => own);
+}
+
+/** GitHub's own links between pull requests and issues would leave out those for any branch but the default one. */
+export async function pullRequestsClaiming(project: Project, issue: number): Promise<PullRequestState[]> {
+  return (await allOpen(project)).filter((pull) =>
+    pull.own ? issueOfBranch(pull.branch) === issue : claimsIssue(pull, project.fullName, issue),
+  );
+}
+
+async function allOpen({ account: { api, identity }, name }: Project): Promise<PullRequestState[]> {
   const pulls = await api.paginate(api.rest.pulls.list, { ...name, state: "open", per_page: 100 });
   const self = await identity();
-  return pulls.map((pull) => stateOf(pull, self)).filter(({ own }) => own);
+  return pulls.map((pull) => stateOf(pull, self));
 }
 
 /** The branch that `branch` is to be merged into. */

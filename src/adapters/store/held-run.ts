@@ -3,7 +3,7 @@ import { type Kysely, type RawBuilder, sql, type UpdateObject } from "kysely";
 import { readEvent } from "../../core/journal/read.js";
 import { endsWait, type Obstacle } from "../../core/patience.js";
 import { type ClaimedRun, type HeldRun, LEASE_MS } from "../../core/ports/store.js";
-import { type GitHubTrigger, Interrupted, type Trigger } from "../../core/run.js";
+import { type GitHubTrigger, Interrupted, type Trigger, triagePath } from "../../core/run.js";
 import type { Database } from "./database.js";
 import { balanceOf, ledgerColumns, statementOf } from "./ledger-rows.js";
 import { listingColumns, titleOfIssue } from "./listing.js";
@@ -99,18 +99,26 @@ export function heldRun<Cause extends Trigger>(database: Database, run: Tables["
       return run.lane === "work" ? held.cancel_reason : null;
     },
 
-    async earlier(path) {
+    async earlier(path, given) {
+      const issue = given ?? run.issue;
       const rows = await db
         .selectFrom("runs")
         .innerJoin("events", "events.run", "runs.id")
         .select("event")
         .where("repository", "=", repository)
-        .where("issue", "=", run.issue)
-        .where("path", "=", path)
+        .where(({ and, or, eb }) =>
+          issue === null
+            ? and([eb("issue", "is", null), and({ "runs.kind": "reproduce", path })])
+            : or([and({ issue, path }), and({ "runs.kind": "triage", path: triagePath(issue, path) })]),
+        )
+        // This alone lets the database look each run's events up by their key.
+        .where("path", "in", issue === null ? [path] : [path, triagePath(issue, path)])
         .where("runs.id", "!=", id)
         .orderBy("created_at")
         .execute();
-      return rows.map(({ event }) => readEvent(event, `An earlier run on #${run.issue}`));
+      return rows.map(({ event }) =>
+        readEvent(event, issue === null ? "An earlier run" : `An earlier run on #${issue}`),
+      );
     },
 
     async remarks() {

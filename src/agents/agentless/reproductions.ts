@@ -63,7 +63,10 @@ export const report: Pipeline["report"] = async (context, briefing, baselines) =
     const unproved = opinion({ kind: "reported", report, reproduction: null });
     if (status === "untestable") return { answer: unproved };
     if (status === "needs_info") return { answer: opinion({ kind: status, report }) };
-    if (status === "not_reproduced") return { answer: opinion({ kind: status, report, refusal: null }) };
+    if (status === "not_reproduced") {
+      const passingTest = earlier?.reported.kind === status ? earlier.reported.passingTest : undefined;
+      return { answer: opinion({ kind: status, report, refusal: null, passingTest }) };
+    }
 
     const trial = await journal.step("sampled-test", `${at}/reproduce`, () => tryTest(submitted));
     if (trial.kind === "unusable")
@@ -83,7 +86,11 @@ export const report: Pipeline["report"] = async (context, briefing, baselines) =
     }
     // Where the dependencies are missing no test can count, however it is rewritten.
     if (environment.failedSetup) return { answer: unproved };
-    return { answer: opinion({ kind: "not_reproduced", report, refusal: result }), feedback: told(result) };
+    const { passingTest } = result;
+    return {
+      answer: opinion({ kind: "not_reproduced", report, refusal: result, passingTest }),
+      feedback: told(result),
+    };
   }
 
   const { answers, capped, failure } = await sample(context, {

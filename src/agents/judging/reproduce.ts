@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import { issueText } from "../../core/issue.js";
+import type { PassingTest } from "../../core/journal/issue-shapes.js";
 import { code } from "../../core/markdown/safe.js";
 import type { CheckResult } from "../../core/measurements.js";
 import type { Patch, Reproduction } from "../../core/report.js";
@@ -29,6 +30,8 @@ export interface Proposal {
 export interface Refusal {
   reason: string;
   output: string;
+  /** The test, if all that is wrong with it is that it passes. The issue may then have been fixed already. */
+  passingTest?: PassingTest;
 }
 
 export type Reproduced =
@@ -77,10 +80,11 @@ export async function tryOnBase(
   const issue = issueText(context.issue);
   const known = await casesWithoutIt(context, proposal, waits.most);
   const read = ({ run }: Trial) => readFailure(run, proposal.files, known, issue);
-  const refused = (reason: string, { run }: Trial): Reproduced => ({
+  const refused = (reason: string, { run }: Trial, passes?: Cases): Reproduced => ({
     kind: "refused",
     reason,
     output: clip(run.output, 4000),
+    ...(passes?.passing.length && { passingTest: { ...proposal, cases: passes.passing, others: passes.others } }),
   });
 
   let first = await trial(context, proposal, waits.first);
@@ -94,7 +98,7 @@ export async function tryOnBase(
     else first = longer;
   }
   const failure = read(first);
-  if (failure.kind === "refused") return refused(failure.reason, first);
+  if (failure.kind === "refused") return refused(failure.reason, first, failure.passes);
   second ??= await trial(context, proposal, waits.most, { withChecks: true });
   const again = read(second);
   if (

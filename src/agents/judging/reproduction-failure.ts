@@ -7,7 +7,9 @@ export type Cases = Pick<Reproduction, "byName" | "failing" | "unfinished" | "pa
 
 export type Reading =
   /** `doubt` is a heuristic's reason to think that the failure is not the issue's. */
-  { kind: "fails"; cases: Cases; doubt: string | null } | { kind: "refused"; reason: string };
+  | { kind: "fails"; cases: Cases; doubt: string | null }
+  /** `passes` is there when it was refused only because its cases pass. */
+  | { kind: "refused"; reason: string; passes?: Cases };
 
 /** What one run on the base shows. `known` are the cases that the command reports without the reporter's changes. */
 export function readFailure(run: TestRun, files: string[], known: Map<string, TestCase>, issue: string): Reading {
@@ -41,11 +43,8 @@ export function readFailure(run: TestRun, files: string[], known: Map<string, Te
     return weighed(cases, [{ message: run.output, file: files[0] ?? null, atLoad: false, lead: "" }], issue);
   }
   if (failed.length + loadErrors.length === 0) {
-    return refused(
-      run.cases.some(isItsFile)
-        ? "None of its cases fails on the unfixed code."
-        : "Its command ran no test from the files that were named.",
-    );
+    if (!run.cases.some(isItsFile)) return refused("Its command ran no test from the files that were named.");
+    return { kind: "refused", reason: "None of its cases fails on the unfixed code.", passes: cases };
   }
   const lead = (name: string): string => `${code(name)} fails, but it seems not because of the issue. `;
   const failures = [

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { PassingTest } from "../../core/journal/issue-shapes.js";
 import type { Report } from "../../core/report.js";
 import { checkClaim, claimSchema } from "../judging/claimed-test.js";
 import type { Refusal, Reproduced } from "../judging/reproduce.js";
@@ -29,6 +30,14 @@ export const report: Pipeline["report"] = async (context, briefing, baselines) =
   let toldOfBlemish = false;
   let toldOfDoubt = false;
   let earlier: Reproduced | undefined;
+  let passingTest: PassingTest | undefined;
+
+  async function check(claimed: z.infer<typeof claimSchema>, path: string): ReturnType<typeof checkClaim> {
+    const checked = await checkClaim(context, baselines, { workspace, path, claimed, earlier });
+    earlier = checked.result;
+    if (earlier.kind === "refused") passingTest = earlier.passingTest ?? passingTest;
+    return checked;
+  }
 
   async function review(submitted: Submission, path: string): Promise<Review<Reported>> {
     const { status, title, summary, root_cause, locations = [], reproduction: claimed } = submitted;
@@ -40,12 +49,14 @@ export const report: Pipeline["report"] = async (context, briefing, baselines) =
     };
     const accepted = (result: Reported): Review<Reported> => ({ kind: "accepted", result });
     if (status === "needs_info") return accepted({ kind: status, report });
-    if (status === "not_reproduced") return accepted({ kind: status, report, refusal: null });
+    if (status === "not_reproduced") {
+      if (claimed?.command.trim()) await check(claimed, path);
+      return accepted({ kind: status, report, refusal: null, passingTest });
+    }
     if (status === "untestable") return accepted({ kind: "reported", report, reproduction: null });
     if (!claimed?.command.trim()) return { kind: "returned", feedback: prompt("reporter", "no-reproduction") };
 
-    const { result, untaken } = await checkClaim(context, baselines, { workspace, path, claimed, earlier });
-    earlier = result;
+    const { result, untaken } = await check(claimed, path);
     const refuse = (refusal: Refusal): Review<Reported> => {
       refusals++;
       return { kind: "returned", feedback: prompt("reporter", "refused", { ...refusal, untaken }) };
@@ -62,7 +73,9 @@ export const report: Pipeline["report"] = async (context, briefing, baselines) =
     }
     // Where the dependencies are missing no test can count, however it is rewritten.
     if (environment.failedSetup) return accepted({ kind: "reported", report, reproduction: null });
-    return refusals < MOST_REFUSALS ? refuse(result) : accepted({ kind: "not_reproduced", report, refusal: result });
+    return refusals < MOST_REFUSALS
+      ? refuse(result)
+      : accepted({ kind: "not_reproduced", report, refusal: result, passingTest });
   }
 
   try {

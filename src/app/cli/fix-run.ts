@@ -7,8 +7,10 @@ import type { Forge } from "../../core/ports/forge.js";
 import { count, dollars } from "../../core/text.js";
 import { resolve } from "../../jobs/fix/fix.js";
 import { resultIn } from "../../jobs/publish/announce.js";
+import { reproduceIssue } from "../../jobs/reproduce/reproduce.js";
+import type { IssueJob } from "../../jobs/run/job.js";
 import { inputsOf } from "../../jobs/run/replay.js";
-import { NO_MODEL } from "../../jobs/run/services.js";
+import { NO_MODEL, type Services } from "../../jobs/run/services.js";
 import { settingsOf, UNTUNED } from "../../jobs/tune/values.js";
 import { guardedForge } from "../../jobs/worker/guard/guarded.js";
 import { Lease } from "../../jobs/worker/lease.js";
@@ -27,6 +29,8 @@ export interface Subject extends NamedRepository {
 }
 
 export interface RunOptions {
+  /** Stops at the failing test. */
+  reproduceOnly?: boolean;
   config?: string;
   out?: string;
   replay?: string;
@@ -54,6 +58,11 @@ export async function runHere(subject: Subject, options: RunOptions): Promise<En
   return { run, result };
 }
 
+function reproduce(services: Services, job: IssueJob): Promise<RunResult> {
+  const say = (body: string): Promise<void> => job.forge.ensureComment({ key: "reproduction", body });
+  return reproduceIssue(services, job, { verb: "reproduce", say });
+}
+
 async function fix({ forge, issue, ...named }: Subject, options: RunOptions, progress: Progress): Promise<Ended> {
   const { env } = process;
   const files = options.config
@@ -69,7 +78,13 @@ async function fix({ forge, issue, ...named }: Subject, options: RunOptions, pro
 
   // A replay spends nothing, so it stays out of the ledger that real runs share.
   const store = await (recording ? sqliteStore(":memory:") : openStore(env));
-  const run = await store.begin({ kind: "command-line", ...(await placeInStore(store, named)), issue: issue.number });
+  const job = options.reproduceOnly ? "reproduce" : "fix";
+  const run = await store.begin({
+    kind: "command-line",
+    job,
+    ...(await placeInStore(store, named)),
+    issue: issue.number,
+  });
   const lease = new Lease(run);
   onStopSignal(() => {
     progress.line("Stopping and cleaning up…");
@@ -77,7 +92,7 @@ async function fix({ forge, issue, ...named }: Subject, options: RunOptions, pro
   });
   try {
     const past = inputsOf(recording ?? []);
-    const result = await resolve(services, {
+    const result = await (options.reproduceOnly ? reproduce : resolve)(services, {
       ...settings,
       config,
       lease,

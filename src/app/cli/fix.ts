@@ -30,12 +30,16 @@ export async function fixCommand(target: string, options: FixOptions): Promise<v
     output_tokens: spend.outputTokens,
     cached_tokens: spend.cachedTokens,
   };
+  const already_fixed = result.alreadyFixed && {
+    version: result.alreadyFixed.version,
+    mended_by: result.alreadyFixed.mendedBy?.commit ?? null,
+  };
   console.log(
     options.json
-      ? JSON.stringify({ outcome, attempts, cost, evidence, challenge, run, pull_request: pullRequest })
+      ? JSON.stringify({ outcome, attempts, cost, evidence, challenge, run, pull_request: pullRequest, already_fixed })
       : `${result.report}\n\n${result.cost}`,
   );
-  process.exitCode = outcome === "fixed" ? 0 : 1;
+  process.exitCode = outcome === (options.reproduceOnly ? "reproduced" : "fixed") ? 0 : 1;
 }
 
 async function forgeFor(target: string, options: FixOptions): Promise<NamedRepository & { forge: Forge }> {

@@ -30,7 +30,7 @@ export async function writeOutputs(
   run: Partial<ShownRun> | null = null,
 ): Promise<void> {
   const { outcome, report, cost, patch } = result;
-  const delivered = outcome === "fixed" || outcome === "unverified";
+  const delivered = outcome === "fixed" || outcome === "unverified" || outcome === "reproduced";
   const files = {
     "report.md": `${report}\n`,
     "cost.md": `${cost}\n`,

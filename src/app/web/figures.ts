@@ -13,6 +13,7 @@ const ENDINGS: Record<Ending, Badge> = {
   proved: { label: "Proved", tone: "good" },
   unproved: { label: "Unproved", tone: "warn" },
   broken: { label: "Broken", tone: "bad" },
+  reproduced: { label: "Reproduced", tone: "good" },
   not_reproduced: { label: "Not reproduced", tone: "quiet" },
   needs_info: { label: "Needs information", tone: "quiet" },
   not_fixed: { label: "Not fixed", tone: "bad" },

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { challengeRoundSchema, challengeTrialSchema } from "../challenge.js";
 import type { Config } from "../config/schema.js";
 import { gatheredEvidenceSchema } from "../evidence.js";
+import { alreadyFixed, claimant, passingTest, rivalTrial, triaged, triageList } from "./issue-shapes.js";
 import { attempt, commandRun, leftOut, testRun, verdict } from "./judge-shapes.js";
 import { runResult } from "./result.js";
 import {
@@ -28,10 +29,16 @@ export const JOURNAL_VERSION = 2;
 const refusal = z.object({ reason: text, output: text });
 const reproduced = z.discriminatedUnion("kind", [
   variant("reproduced", { reproduction, doubt: refusal.nullable(), blemish: refusal.nullable() }),
-  variant("refused", refusal.shape),
+  variant("refused", { ...refusal.shape, passingTest: passingTest.optional() }),
 ]);
-/** `key` stands for all that the reporter was given. */
-const keptReport = z.object({ key: text, report, reproduction: reproduction.nullable(), disputed: text.optional() });
+/** `key` stands for all that the reporter was given, which includes the commit `base`. */
+const keptReport = z.object({
+  key: text,
+  base: text.optional(),
+  report,
+  reproduction: reproduction.nullable(),
+  disputed: text.optional(),
+});
 const captureOptions = { keep: texts, claim: z.object({ files: texts, command: text }).optional() };
 const windows = z.array(z.object({ path: text, first: number, last: number }));
 const failure = z.object({ failure: text });
@@ -94,6 +101,14 @@ export const EVENTS = {
   report: keptReport,
   "earlier-report": keptReport.nullable(),
   dispute: z.object({ path: text, evidence: text }),
+  "already-fixed": alreadyFixed.nullable(),
+
+  // Other people's pull requests, and triage
+  claimants: z.array(claimant),
+  rival: rivalTrial,
+  "triage-list": triageList,
+  issue: issue.nullable(),
+  triaged,
 
   // Judging
   capture: z.discriminatedUnion("kind", [

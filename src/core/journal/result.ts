@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { challengeSchema, standingChangeSchema } from "../challenge.js";
 import { ENDINGS } from "../run.js";
+import { alreadyFixed, rival } from "./issue-shapes.js";
 import { evidence } from "./judge-shapes.js";
 import { asks, cap, flag, issue, number, pullRequest, report, reproduction, spend, text, texts } from "./shapes.js";
 
@@ -33,7 +34,7 @@ export const runResult = z.object({
   /** All that the pull request or the comment says. */
   report: text,
   cost: text,
-  /** A patch that passed the judge, also when it could not be delivered. */
+  /** A patch that passed the judge, also when it could not be delivered. For `reproduced`, the test. */
   patch: text.nullable(),
   /** Whether a test was seen failing because of the issue. */
   reproduced: flag.optional(),
@@ -43,6 +44,10 @@ export const runResult = z.object({
   evidence: evidence.optional(),
   /** Present when the patch was challenged, or was meant to be. */
   challenge: challengeSchema.optional(),
+  /** Present when the issue was not reproduced, and was seen at the version that it names. */
+  alreadyFixed: alreadyFixed.optional(),
+  /** Present when the run ended by ranking the issue's open pull requests. The best is first. */
+  rivals: z.array(rival).optional(),
   pullRequest: pullRequest.nullable(),
   /** Present when the run opened or updated a pull request. */
   standing: pullRequestHistory.optional(),

@@ -21,6 +21,14 @@ export interface PullRequestState extends PullRequest {
   baseCommit: string;
 }
 
+export interface ListedIssue {
+  number: number;
+  title: string;
+  body: string;
+  /** How many it has. */
+  comments: number;
+}
+
 export interface ReviewComment extends IssueComment {
   id: number;
   /** The review that it came with. */
@@ -141,6 +149,10 @@ export interface CollaborationReads {
   isOpen(number: number): Promise<boolean>;
   /** Fix-Me's own. */
   openPullRequests(): Promise<PullRequestState[]>;
+  /** Anyone's open ones that say that they fix the issue. */
+  pullRequestsClaiming(issue: number): Promise<PullRequestState[]>;
+  /** The oldest open issues that people wrote, with that label if one is given. */
+  openIssues(label: string | null, limit: number): Promise<ListedIssue[]>;
   /** The comments under a pull request, and of Fix-Me's own only its questions. */
   readDiscussion(pull: number): Promise<IssueComment[]>;
   /** A review's summary; empty when it has none, or is gone. */

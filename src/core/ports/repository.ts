@@ -69,6 +69,10 @@ export interface Repository {
   diff(from: string, to: string): Promise<Uint8Array>;
   /** The commit, its first parent and so on. With `paths`, only those that differ from that parent in one of them. */
   firstParents(commit: string, limit: number, paths: string[]): Promise<string[]>;
+  /** The names of the tags on a commit and its ancestors, oldest first. With `holding`, only those that have that commit. */
+  tagsUpTo(commit: string, holding?: string): Promise<string[]>;
+  /** The commit that a tag's ref or the start of an id stands for, or null. */
+  findCommit(revision: string): Promise<string | null>;
   parentsOf(commit: string): Promise<string[]>;
   /** Null for commits with no ancestor in common. */
   mergeBase(one: string, other: string): Promise<string | null>;

@@ -83,8 +83,11 @@ export interface HeldRun<Cause extends Trigger = Trigger> extends LedgerBook {
   /** What it was waiting for when it was taken up, and how long it has waited without getting any further. */
   parked: { of: Dependency; forMs: number } | null;
   append(event: JournalEvent): Promise<void>;
-  /** The events at one path in the journals of the issue's earlier runs, oldest first. */
-  earlier(path: string): Promise<JournalEvent[]>;
+  /**
+   * The events at one path in the journals of an issue's earlier runs, its part of a triage included, oldest first.
+   * An issue from a file has no number to find its runs by, so it gets those of every `reproduce` on the same folder.
+   */
+  earlier(path: string, issue?: number): Promise<JournalEvent[]>;
   /** What anyone has said on its issue or pull request since it was accepted, oldest first. */
   remarks(): Promise<Remark[]>;
   /**

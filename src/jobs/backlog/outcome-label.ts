@@ -5,6 +5,7 @@ import type { Ending } from "../../core/ports/records.js";
 const LABELS: Partial<Record<Ending, string>> = {
   fixed: "fix-me: fixed",
   unverified: "fix-me: unverified",
+  reproduced: "fix-me: reproduced",
   not_reproduced: "fix-me: not reproduced",
   needs_info: "fix-me: needs info",
   not_fixed: "fix-me: not fixed",

@@ -5,6 +5,7 @@ import { writeUp } from "../publish/announce.js";
 import { deliver, hasPaid, refuseForeignCommits } from "../publish/deliver.js";
 import { isHeldFor } from "../publish/hold.js";
 import { readTemplate } from "../publish/template.js";
+import type { RivalSource } from "../rivals/rivals.js";
 import { executeRun } from "../run/execute.js";
 import type { IssueJob, Progress } from "../run/job.js";
 import type { Services } from "../run/services.js";
@@ -14,8 +15,11 @@ import { inHand, keepInHand } from "../run/waiting/in-hand.js";
 import { investigate } from "./investigate.js";
 import { withQuestion } from "./question.js";
 
+/** With `rivals`, a fix gives way to an open pull request that passes its reproduction. */
+type FixJob = IssueJob & { rivals?: RivalSource };
+
 /** One run on an issue, from a trigger that has been admitted to a pull request, or a comment on why there is none. */
-export function resolve(services: Services, job: IssueJob): Promise<RunResult> {
+export function resolve(services: Services, job: FixJob): Promise<RunResult> {
   return executeRun(services, job, {
     newState: (common) => newFixState(common, job, null),
     showStatus: (body) => job.forge.ensureComment({ key: STATUS_KEY, body }),
@@ -27,8 +31,8 @@ export function resolve(services: Services, job: IssueJob): Promise<RunResult> {
   });
 }
 
-async function work(services: Services, job: IssueJob, progress: Progress<FixState>): Promise<Conclusion> {
-  const { lease, forge, config, issue } = job;
+async function work(services: Services, job: FixJob, progress: Progress<FixState>): Promise<Conclusion> {
+  const { lease, forge, config, issue, rivals } = job;
   const { journal, state, update } = progress;
   const { branch } = state;
   const { run, signal } = lease;
@@ -51,7 +55,7 @@ async function work(services: Services, job: IssueJob, progress: Progress<FixSta
 
   update({ stage: "report" });
   const { aids } = services;
-  const found = await investigate(context, { checkout, forge, aids, earlier: run.earlier, progress });
+  const found = await investigate(context, { checkout, forge, aids, rivals, earlier: run.earlier, progress });
   if (found.outcome !== "fixed" && found.outcome !== "unverified") return found;
 
   const request = { verdict: found.attempt.verdict, reproduction: state.reproduction, ...config.evidence };

@@ -10,9 +10,12 @@ import type { Checkout, Forge } from "../../core/ports/forge.js";
 import type { HeldRun } from "../../core/ports/store.js";
 import type { Cap } from "../../core/run.js";
 import type { Baselines } from "../../judge/baseline.js";
+import { findAlreadyFixed } from "../reproduce/already-fixed.js";
+import { giveWayToRival } from "../rivals/give-way.js";
+import type { RivalSource } from "../rivals/rivals.js";
 import type { Progress } from "../run/job.js";
 import { worded } from "../run/notes.js";
-import type { Conclusion, FixState } from "../run/state.js";
+import type { Conclusion, FixState, Unpatched } from "../run/state.js";
 import { withBaselines } from "../run/with-baselines.js";
 import { keepReport, type ReportFindings, reuseReport } from "./reuse-report.js";
 import { Dispute } from "./search/dispute.js";
@@ -22,11 +25,13 @@ export interface ReportRequest {
   checkout: Checkout;
   forge: Pick<Forge, "readAttachment" | "readLinked">;
   earlier: HeldRun["earlier"];
-  progress: Pick<Progress<FixState>, "state" | "update" | "note">;
+  progress: Pick<Progress<FixState>, "update" | "note">;
 }
 
 export interface Investigation extends ReportRequest {
+  progress: Pick<Progress<FixState>, "state" | "update" | "note">;
   aids: SearchAids;
+  rivals?: RivalSource;
 }
 
 /** What the report stage hands to the fix stage. */
@@ -39,7 +44,14 @@ export interface ReportInHand {
 export function investigate(outer: RunContext, investigation: Investigation): Promise<Conclusion> {
   return withBaselines(outer, async (context, baselines) => {
     const found = await reportIssue(context, baselines, investigation);
-    return "outcome" in found ? found : fixReported(context, baselines, investigation, found);
+    if ("outcome" in found) return found;
+    const { rivals: forge, progress } = investigation;
+    const { reproduction } = found.reported;
+    await keepReport(context, "first", found.reported);
+    // An exit status proves nobody's patch.
+    const ended =
+      forge && reproduction?.byName && (await giveWayToRival(context, baselines, { forge, reproduction }, progress));
+    return ended || fixReported(context, baselines, investigation, found);
   });
 }
 
@@ -48,7 +60,7 @@ export async function reportIssue(
   context: RunContext,
   baselines: Baselines,
   { checkout, forge, earlier, progress: { update, note } }: ReportRequest,
-): Promise<ReportInHand | Conclusion> {
+): Promise<ReportInHand | Unpatched> {
   const briefing = await brief(context, checkout, forge, { hasTools: context.config.pipeline !== "agentless" });
   note(...briefing.notes.map(worded));
   if (briefing.linksToOutsider && context.config.pull_request.ci === "auto") update({ isHeld: true });
@@ -100,16 +112,22 @@ export async function fixReported(
   return { outcome: best.verdict.result, attempt: best, title, pullRequest: null };
 }
 
-function outOfSteps({ config }: RunContext, agent: "reporter" | "fixer"): Conclusion {
+function outOfSteps({ config }: RunContext, agent: "reporter" | "fixer"): Unpatched {
   return { outcome: "over_budget", cap: { key: `agents.${agent}.steps`, limit: config.agents[agent].steps } };
 }
 
-function withoutReport(context: RunContext, reported: Exclude<Reported, { kind: "reported" }>): Conclusion {
+async function withoutReport(
+  context: RunContext,
+  reported: Exclude<Reported, { kind: "reported" }>,
+): Promise<Unpatched> {
   switch (reported.kind) {
     case "needs_info":
       return { outcome: "needs_info" };
-    case "not_reproduced":
-      return { outcome: "not_reproduced", refusal: reported.refusal };
+    case "not_reproduced": {
+      const { refusal, passingTest, report } = reported;
+      const alreadyFixed = passingTest && (await findAlreadyFixed(context, passingTest, report.locations));
+      return { outcome: "not_reproduced", refusal, ...(alreadyFixed && { alreadyFixed }) };
+    }
     case "stuck":
       return { outcome: "not_reproduced", refusal: null, stuck: reported.reason };
     case "capped":

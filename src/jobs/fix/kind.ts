@@ -7,6 +7,7 @@ import { labelling } from "../backlog/outcome-label.js";
 import { planFollowUp } from "../follow-up/kind.js";
 import { pullToFollow } from "../follow-up/wanted.js";
 import type { QueuedKind } from "../kind.js";
+import { wantsOwnFix } from "../rivals/give-way.js";
 import { termsIn } from "../run/job.js";
 import { optionsOf } from "../worker/admit.js";
 import { resolve } from "./fix.js";
@@ -36,7 +37,8 @@ export const fixKind: QueuedKind = {
     const branch = termsIn(past)?.branch ?? (await branchOn(forge, issue, base));
     const pull = await pullToFollow(forge, branch, past, lease);
     if (pull) return planFollowUp(services, job, pull);
-    return { branch, run: labelling(job, () => resolve(services, { ...job, branch })) };
+    const rivals = (await wantsOwnFix(command, lease.run.earlier)) ? undefined : forge;
+    return { branch, run: labelling(job, () => resolve(services, { ...job, branch, rivals })) };
   },
 };
 

@@ -91,7 +91,19 @@ export async function writeUp(
 
   if (!("attempt" in conclusion)) {
     const comments = [{ key: STATUS_KEY, body: renderComment(state, conclusion, cost) }];
-    return { ...result, report: renderComment(state, conclusion, null), pullRequest: null, comments };
+    const handed = conclusion.outcome === "reproduced" && {
+      patch: conclusion.reproduction.patch,
+      rivals: conclusion.rivals,
+    };
+    const mended = conclusion.outcome === "not_reproduced" && { alreadyFixed: conclusion.alreadyFixed };
+    return {
+      ...result,
+      ...handed,
+      ...mended,
+      report: renderComment(state, conclusion, null),
+      pullRequest: null,
+      comments,
+    };
   }
   const { attempt, title, pullRequest } = conclusion;
   const comments = pullRequest

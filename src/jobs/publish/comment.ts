@@ -8,12 +8,12 @@ import type { Patch, Reproduction } from "../../core/report.js";
 import type { Cap } from "../../core/run.js";
 import { count, dollars } from "../../core/text.js";
 import type { Verdict } from "../../core/verdict.js";
-import type { Conclusion, FixState, RunState, Stopped } from "../run/state.js";
+import { credit, rivalsTable } from "../rivals/wording.js";
+import type { FixState, RunState, Stopped, Unpatched, WithReproduction } from "../run/state.js";
+import { describeAlreadyFixed } from "./already-fixed.js";
 import { attemptsTable } from "./attempts.js";
 import { headline } from "./headline.js";
-import { bugReport, describeChange, findingList, noteList, output } from "./sections.js";
-
-type Unpatched = Exclude<Conclusion, { attempt: unknown }>;
+import { bugReport, codeList, describeChange, findingList, noteList, output } from "./sections.js";
 
 const LONGEST_INLINE_PATCH = 24_000;
 
@@ -37,7 +37,7 @@ export function renderComment(state: FixState, conclusion: Unpatched, cost: stri
       report && !reportIsTheMessage && paragraphs("### What it found", bugReport(report)),
       last && tried(state, last),
       attemptsTable(state.attempts),
-      reproduction && last?.verdict.result !== "fixed" && offerReproduction(reproduction),
+      reproduction && last?.verdict.result !== "fixed" && offerReproduction(state, reproduction, conclusion),
     ],
     [cost],
   );
@@ -51,8 +51,33 @@ function opening(state: FixState, conclusion: Unpatched): (string | null | undef
   switch (conclusion.outcome) {
     case "needs_info":
       return ["**Fix-Me needs more information** to reproduce this.", said, `**Next:** answer here, then ${again}.`];
+    case "reproduced":
+      return handingOver(state, conclusion);
     case "not_reproduced": {
-      const { refusal, stuck } = conclusion;
+      const { refusal, stuck, alreadyFixed, untested } = conclusion;
+      if (alreadyFixed) {
+        return [
+          `**This seems to be already fixed.** ${describeAlreadyFixed(alreadyFixed, state.base?.commit ?? "")}`,
+          `What it tested: ${codeList(alreadyFixed.cases, 5)}.`,
+          said,
+          `**Next:** if that is the same fault, close the issue. If it still happens, add the exact input and the version, then ${again}.`,
+        ];
+      }
+      if (untested?.failedSetup) {
+        return [
+          `**Fix-Me could not reproduce this,** because set-up failed at ${code(untested.failedSetup.command)}.`,
+          output(untested.failedSetup.output),
+          said && paragraphs("What it took the issue to be:", said),
+          `**Next:** set \`environment.setup\` in \`.github/fix-me.yml\`, then ${again}.`,
+        ];
+      }
+      if (untested) {
+        return [
+          "**Fix-Me wrote no test,** because it found nothing here that a test could show.",
+          said,
+          `**Next:** ${howToFix(state)}. Its patch will be marked as unverified.`,
+        ];
+      }
       if (stuck) {
         return [
           `**Fix-Me could not reproduce this,** so it tried no fix. While ${step}, its model was stopped: ${stuck}.`,
@@ -76,6 +101,43 @@ function opening(state: FixState, conclusion: Unpatched): (string | null | undef
     default:
       return whyStopped(state, conclusion);
   }
+}
+
+function handingOver(
+  state: FixState,
+  { reproduction, rivals = [], gaveWay }: WithReproduction,
+): (string | undefined)[] {
+  const base = state.base?.commit ?? "";
+  const passing = credit(rivals);
+  if (gaveWay) {
+    return [
+      `**An open pull request already passes Fix-Me's test for this issue:** ${passing}. So Fix-Me wrote no patch, and paid no fixer.`,
+      rivalsTable(rivals, base),
+      `**Next:** review it, and add the test below if it has none as good. For a patch from Fix-Me all the same, ${howToRetry(state)}.`,
+    ];
+  }
+  if (rivals.length > 0) {
+    const compared = `**Fix-Me compared ${count(rivals.length, "pull request")}** against one test for this issue.`;
+    return [
+      `${compared} ${passing ? `Passing, best first: ${passing}.` : "None passes."}`,
+      rivalsTable(rivals, base),
+      passing
+        ? "**Next:** review them from the top."
+        : `**Next:** point their authors to the test below, or ${howToFix(state)}.`,
+    ];
+  }
+  const { command, failing, unfinished, byName } = reproduction;
+  const failures = byName ? `, in ${codeList([...failing, ...unfinished], 5)}` : ", by its exit status";
+  return [
+    `**Fix-Me reproduced this** on ${base.slice(0, 7)}. ${code(command, 500)} failed twice in a clean sandbox${failures}.`,
+    output(reproduction.output),
+    `**Next:** make the test pass, or ${howToFix(state)}. That reuses the test while it still fails.`,
+  ];
+}
+
+function howToFix(state: RunState): string {
+  const comment = howToRetry({ ...state, retry: { ...state.retry, words: "" } });
+  return state.hearsCommands ? `${comment} for a fix` : "run `fix-me fix` on the same issue";
 }
 
 /** The stage, the cause and the next step of a run that was cut short. */
@@ -109,7 +171,7 @@ export function whyStopped(state: RunState, conclusion: Stopped): (string | unde
 /** What the maintainer does to start another run. */
 export function howToRetry({ retry: { words, base }, hearsCommands }: RunState): string {
   return hearsCommands
-    ? `comment ${code(`/fix-me ${words}${base === null ? "" : ` --base ${base}`}`)}`
+    ? `comment ${code(["/fix-me", words, base !== null && `--base ${base}`].filter(Boolean).join(" "))}`
     : "run it again";
 }
 
@@ -151,8 +213,14 @@ function tried(state: FixState, { summary, stopped, verdict }: Attempt): string 
   );
 }
 
-function offerReproduction({ patch, command }: Reproduction): string | undefined {
-  return offer("A test that reproduces it", patch, `Run it with ${code(command, 500)}.`);
+function offerReproduction(
+  { run }: RunState,
+  { patch, command }: Reproduction,
+  { outcome }: Unpatched,
+): string | undefined {
+  const inline = offer("A test that reproduces it", patch, `Run it with ${code(command, 500)}.`);
+  if (inline || !patch || outcome !== "reproduced") return inline;
+  return `The test cannot be shown here. Whoever operates Fix-Me can get it with \`fix-me export ${run} --out DIR\`.`;
 }
 
 /** Nothing for a patch that would not survive being pasted. */

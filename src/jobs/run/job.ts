@@ -34,6 +34,8 @@ export interface OnIssue {
   issue: Issue;
   /** Where a fix is pushed, when it is not the issue's usual branch. */
   branch?: string;
+  /** The branch that the command named with `--base`. */
+  askedBase?: string | null;
   steering?: ModelContext["steering"];
 }
 
@@ -51,7 +53,12 @@ export interface Progress<State extends RunState = RunState> {
 }
 
 /** What the journal's `start` event says that a run was asked to do. A follow-up's terms name its pull request. */
-export type Terms = Pick<Job, "config" | "tuned"> & { issue?: Issue; branch?: string; pull?: number };
+export type Terms = Pick<Job, "config" | "tuned"> & {
+  base?: { branch: string };
+  issue?: Issue;
+  branch?: string;
+  pull?: number;
+};
 
 /** The terms that a run began with, which it keeps when it is resumed. */
 export function termsIn(past: JournalEvent[]): Terms | undefined {

@@ -1,4 +1,6 @@
+import type { Rival } from "../../core/journal/issue-shapes.js";
 import { code, prose } from "../../core/markdown/safe.js";
+import { describeFailedRivals } from "../rivals/wording.js";
 
 /** Something that the maintainer should know besides a run's outcome. */
 export type Note =
@@ -7,6 +9,8 @@ export type Note =
   | { kind: "report-reused"; hasReproduction: boolean }
   /** The base branch lost the commit `from`, so the patch was moved onto `to`. */
   | { kind: "base-rewritten"; branch: string; from: string; to: string }
+  /** Open pull requests claim the issue, and none of them passed. */
+  | { kind: "rivals"; rivals: Rival[] }
   /** Safe Markdown, from a part that words its own findings, such as set-up or the search. */
   | { kind: "worded"; markdown: string };
 
@@ -21,11 +25,13 @@ export function renderNote(note: Note): string {
     case "provider-warning":
       return prose(note.message, 600);
     case "report-reused": {
-      const reused = "The issue and the commit are unchanged, so an earlier run's report was reused at no cost.";
+      const reused = "The issue is unchanged, so an earlier run's report was reused at no cost.";
       return note.hasReproduction ? `${reused} The reproduction was run again, and still fails.` : reused;
     }
     case "base-rewritten":
       return `${describeLostCommit(note.branch, note.from)}. Fix-Me moved the patch alone onto ${note.to.slice(0, 7)}, and judged it again there.`;
+    case "rivals":
+      return describeFailedRivals(note.rivals);
     case "worded":
       return note.markdown;
   }

@@ -53,16 +53,26 @@ export async function setUpTestbed(
 }
 
 /** The environment stage, for agents. A model repairs a set-up that fails. */
+export async function setUpForAgents(
+  services: AgentServices,
+  job: Job & Pick<OnIssue, "steering">,
+  progress: Progress,
+  checkout: Checkout,
+): Promise<Omit<RunContext, "issue">> {
+  const config = await protectingWorkflows(job.config, checkout);
+  const talk = modelContext(services, { ...job, config }, progress);
+  const testbed = await setUpTestbed(services, job, progress, checkout, (request) => repairSetup(talk, request));
+  return { ...talk, ...testbed };
+}
+
+/** The same, for a job on one issue. */
 export async function setUp(
   services: AgentServices,
   job: IssueJob,
   progress: Progress,
   checkout: Checkout,
 ): Promise<RunContext> {
-  const config = await protectingWorkflows(job.config, checkout);
-  const talk = modelContext(services, { ...job, config }, progress);
-  const testbed = await setUpTestbed(services, job, progress, checkout, (request) => repairSetup(talk, request));
-  return { ...talk, ...testbed, issue: job.issue };
+  return { ...(await setUpForAgents(services, job, progress, checkout)), issue: job.issue };
 }
 
 /** What a conversation needs. A job that only sometimes needs a model calls this once it knows that it does. */

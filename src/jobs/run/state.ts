@@ -1,7 +1,9 @@
 import type { Refusal } from "../../agents/judging/reproduce.js";
 import type { Attempt } from "../../core/attempt.js";
 import type { Config } from "../../core/config/schema.js";
+import type { FailedStep } from "../../core/environment.js";
 import type { Issue } from "../../core/issue.js";
+import type { AlreadyFixed, Rival } from "../../core/journal/issue-shapes.js";
 import type { PullRequest } from "../../core/ports/forge.js";
 import type { Report, Reproduction } from "../../core/report.js";
 import { branchFor, type Cap, isSameBranch } from "../../core/run.js";
@@ -16,6 +18,8 @@ export const STAGES = {
   fix: "writing and testing a fix",
   publish: "opening the pull request",
 } as const;
+
+export const RIVALS_STAGE = "trying the open pull requests";
 
 const FOLLOW_UP_STAGES = {
   checkout: STAGES.checkout,
@@ -95,11 +99,27 @@ export function newFixState(
 }
 
 export type Conclusion =
-  | { outcome: "fixed" | "unverified"; attempt: Attempt; title: string; pullRequest: PullRequest | null }
-  | { outcome: "not_reproduced"; refusal: Refusal | null; stuck?: string }
-  | { outcome: "needs_info" }
-  | { outcome: "not_fixed" }
-  | Stopped;
+  { outcome: "fixed" | "unverified"; attempt: Attempt; title: string; pullRequest: PullRequest | null } | Unpatched;
+
+/** A run that ends with its failing test. `rivals` are best first, and `gaveWay` is for a fix that one of them ended. */
+export interface WithReproduction {
+  outcome: "reproduced";
+  reproduction: Reproduction;
+  rivals?: Rival[];
+  gaveWay?: true;
+}
+
+export interface NotReproduced {
+  outcome: "not_reproduced";
+  refusal: Refusal | null;
+  stuck?: string;
+  alreadyFixed?: AlreadyFixed;
+  /** There is a report but no test, because set-up failed or else because no test can show the issue. */
+  untested?: { failedSetup: FailedStep | null };
+}
+
+export type Unpatched =
+  WithReproduction | NotReproduced | { outcome: "needs_info" } | { outcome: "not_fixed" } | Stopped;
 
 /** How a run of any kind can be cut short. */
 export type Stopped =

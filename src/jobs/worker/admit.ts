@@ -11,7 +11,7 @@ import type { Budget } from "../../core/config/schema.js";
 import { Outage } from "../../core/errors.js";
 import { paragraphs } from "../../core/markdown/layout.js";
 import { block } from "../../core/markdown/safe.js";
-import type { CollaborationReads } from "../../core/ports/collaboration.js";
+import type { CollaborationReads, PullRequestState } from "../../core/ports/collaboration.js";
 import type { ForgeReads } from "../../core/ports/forge.js";
 import { type GitHubTrigger, type Trigger, wasAsked } from "../../core/run.js";
 import { dollars } from "../../core/text.js";
@@ -31,6 +31,16 @@ export interface RefusedRequest {
 /** Turns down a request that makes no sense where it was given. */
 export function refusal(body: string): RefusedRequest {
   return { kind: "refused", outcome: "answered", body };
+}
+
+/** The `screen` of a command that makes no sense on a pull request. */
+export function onIssuesOnly(verb: string) {
+  return async (
+    _: JobDeps,
+    { pull }: { pull: PullRequestState | null },
+  ): Promise<{ refusal: RefusedRequest | null }> => ({
+    refusal: pull && refusal(`\`/fix-me ${verb}\` works on an issue, so comment it there. Nothing was spent.`),
+  });
 }
 
 export type Admission = ({ kind: "admitted" } & Settings) | RefusedRequest;

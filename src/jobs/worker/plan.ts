@@ -81,6 +81,11 @@ function commentOf({ sender, text, resumes }: Extract<GitHubTrigger, { kind: "co
   return { author, body: text, trusted: author === sender };
 }
 
+/** An issue as a run on it would take it now. */
+export function issueAsRead({ number, author, title, body, comments }: IssueState, specs: CommandSpec[]): Issue {
+  return { number, author, title, body, comments: comments.flatMap((comment) => withoutCommand(comment, specs)) };
+}
+
 /** Of a command only the instructions are left, so that a bare retry finds the issue unchanged. */
 function withoutCommand(comment: IssueComment, specs: CommandSpec[]): IssueComment[] {
   const command = comment.own ? null : commandIn(comment.body, specs);

@@ -108,6 +108,8 @@ async function check({ repo, forge }: Rig, { headCommit: commit }: HostedPullReq
   await proposal.close();
   await proposal.reopen();
   await forge.openPullRequests();
+  await forge.pullRequestsClaiming(1);
+  await forge.openIssues("bug", 10);
 }
 
 async function lookBack({ app }: Rig, pull: HostedPullRequest) {

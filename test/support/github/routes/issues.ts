@@ -29,14 +29,17 @@ export function react(
 
 export const issueRoutes = [
   route("GET /repos/:owner/:repo/issues", "issues:read", ({ repository, url }) => {
-    const { state = "open", creator, labels } = Object.fromEntries(url.searchParams);
+    const { state = "open", creator, labels, direction = "desc" } = Object.fromEntries(url.searchParams);
     const matching = [...repository.issues.values()].filter(
       (issue) =>
         (state === "all" || issue.state === state) &&
         (!creator || issue.author === creator) &&
         (!labels || issue.labels.includes(labels)),
     );
-    return page(url, matching.map((issue) => issue.json()).reverse());
+    return page(
+      url,
+      (direction === "asc" ? matching : matching.reverse()).map((issue) => issue.json()),
+    );
   }),
 
   route<IssueText>("POST /repos/:owner/:repo/issues", "issues:write", ({ github, repository, grant, body }) => {

@@ -1,7 +1,6 @@
-import { isDeepStrictEqual } from "node:util";
 import { isMendable } from "../../core/errors.js";
+import type { CaseResult } from "../../core/measurements.js";
 import type { Reproduction } from "../../core/report.js";
-import type { TestRun } from "../../core/test-run.js";
 import { runTests } from "../../ecosystems/runners/run-tests.js";
 import { shapeOf } from "../compare.js";
 import { overlayReproduction } from "../inline-tests/overlay.js";
@@ -34,16 +33,14 @@ export async function bisect(outer: Testbed, { reproduction, paths, seek, second
   const { repository, base } = testbed;
   const newest = seek === "broke" ? "fails" : "passes";
   try {
-    const runner = await runnerOf(testbed, reproduction);
-    const run = failsByName(reproduction) ? runner : wary(runner);
+    const run = await sighterOf(testbed, reproduction, seek);
     const seen = new Map<string, Sighting>();
     async function look(commit: string): Promise<Sighting> {
       const sighting = seen.get(commit) ?? (await run(commit));
       seen.set(commit, sighting);
       return sighting;
     }
-    const isSteady = async (commit: string): Promise<boolean> =>
-      (await run(commit)).result === (await look(commit)).result;
+    const isSteady = async (commit: string): Promise<boolean> => (await run(commit)) === (await look(commit));
 
     async function turnBefore(tip: string): Promise<string | null> {
       const commits = await repository.firstParents(tip, MOST_COMMITS, []);
@@ -66,23 +63,46 @@ export async function bisect(outer: Testbed, { reproduction, paths, seek, second
   }
 }
 
-type Runner = (commit: string) => Promise<Sighting>;
-
 /**
- * An exit status, or a file that does not load, cannot tell the bug from an old commit's other faults. Such a failure
- * counts only where it reads as that of the first commit tried, which is the base.
+ * An old commit may fail for reasons of its own, such as today's dependencies. So a failure is the bug only where it reads
+ * as one of the base's, which is tried first. Where the base passes, it must at least be that of a named test.
  */
-function wary(run: Runner): Runner {
-  let first: Sighting | undefined;
+async function sighterOf(
+  testbed: Testbed,
+  reproduction: Reproduction,
+  seek: Bisection["seek"],
+): Promise<(commit: string) => Promise<Sighting>> {
+  const run = await runnerOf(testbed, reproduction);
+  const isNamed = reproduction.byName && reproduction.failing.length > 0;
+  // Without a name to go by, the whole output must agree, and not only its first line.
+  const wordsOf = ({ id, message = "" }: CaseResult): string =>
+    withoutPathsOrNumbers(`${id}\n${isNamed ? openingOf(message) : message}`);
+  let onBase: string[] | undefined;
   return async (commit) => {
-    const sighting = await run(commit);
-    first ??= sighting;
-    return sighting.result === "fails" && !isDeepStrictEqual(sighting, first) ? CANNOT_RUN : sighting;
+    const targets = (await run(commit)).filter(({ before }) => before !== "passed");
+    if (targets.length > 0 && targets.every(({ after }) => after === "passed")) return "passes";
+    const failures = targets.filter(({ after }) => (isNamed ? after === "failed" : after !== "passed")).map(wordsOf);
+    onBase ??= failures;
+    const isTheBug = seek === "mended" ? isNamed : failures.every((words) => onBase?.includes(words));
+    return failures.length > 0 && isTheBug ? "fails" : "unclear";
   };
 }
 
-/** Runs the reproduction's files on top of a commit. */
-async function runnerOf(testbed: Testbed, reproduction: Reproduction): Promise<Runner> {
+/** The line that says what went wrong. Python prints that after the trace. */
+function openingOf(message: string): string {
+  const withoutTrace = message.replace(/^Traceback .*\n(?: .*\n)*/, "");
+  return withoutTrace.trim().split("\n")[0] ?? "";
+}
+
+function withoutPathsOrNumbers(message: string): string {
+  return shapeOf(message.replace(/(?<!\S)\S*\/\S*/g, ""));
+}
+
+/** Runs the reproduction's files on top of a commit. There are no results where that cannot be built. */
+async function runnerOf(
+  testbed: Testbed,
+  reproduction: Reproduction,
+): Promise<(commit: string) => Promise<CaseResult[]>> {
   const { signal } = testbed;
   const { files, command, timeoutSeconds } = reproduction;
   const [project] = await testbed.environment.projectsFor(files, signal);
@@ -91,33 +111,11 @@ async function runnerOf(testbed: Testbed, reproduction: Reproduction): Promise<R
     return inRoomUntilSignal(testbed, project?.environment ?? testbed.environment, tree, async (sandbox, builds) =>
       // After a failed build, the tests might run what set-up built from the base.
       builds.every(({ passed }) => passed)
-        ? sightingOf(reproduction, await runTests(sandbox, command, timeoutSeconds))
-        : CANNOT_RUN,
+        ? reproductionCases(reproduction, await runTests(sandbox, command, timeoutSeconds))
+        : [],
     ).catch((error: unknown) => {
       if (signal.aborted || !isMendable(error)) throw error;
-      return CANNOT_RUN;
+      return [];
     });
   };
-}
-
-const CANNOT_RUN: Sighting = { result: "cannot-run" };
-
-function sightingOf(reproduction: Reproduction, run: TestRun): Sighting {
-  const targets = reproductionCases(reproduction, run).filter(({ before }) => before !== "passed");
-  if (targets.length > 0 && targets.every(({ after }) => after === "passed")) return { result: "passes" };
-  if (!failsByName(reproduction))
-    return { result: "fails", how: targets.map(({ message = "" }) => wordsOf(message)).join("\n") };
-  const failed = targets.filter(({ after }) => after === "failed");
-  if (failed.length === 0) return CANNOT_RUN;
-  const openingOf = (message = ""): string => wordsOf(message.trim().split("\n")[0] ?? "");
-  return { result: "fails", how: failed.map(({ message }) => openingOf(message)).join("\n") };
-}
-
-/** A message without what differs from one sandbox to the next: paths, times and addresses. */
-function wordsOf(message: string): string {
-  return shapeOf(message.replace(/(?<!\S)\S*\/\S*/g, ""));
-}
-
-function failsByName({ byName, failing }: Reproduction): boolean {
-  return byName && failing.length > 0;
 }

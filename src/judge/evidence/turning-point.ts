@@ -1,5 +1,5 @@
-/** What a reproduction did on a commit. `how` tells one failure from another. */
-export type Sighting = { result: "passes" | "cannot-run" } | { result: "fails"; how: string };
+/** What a reproduction did on a commit. It is `unclear` where it could not run, or failed for another reason than the bug. */
+export type Sighting = "passes" | "fails" | "unclear";
 
 /** Commits, newest first, each the first parent of the one before. */
 export interface Lineage {
@@ -9,28 +9,26 @@ export interface Lineage {
   look(place: number): Promise<Sighting>;
 }
 
-/** Past this many changes of failure, the failures are no longer told apart: their words may be random. */
-const MOST_TURNS = 4;
+/** Enough to cross two stretches of unclear commits. */
+const MOST_CHANGES = 5;
 
 /**
  * The place of a commit on which the reproduction does as on the newest, and on whose parent it does the opposite.
  *
- * Plain bisecting would take a failure for want of the whole feature as the bug, and jump over the commits on which the
- * feature worked. So this walks back from one change in the sighting to the next, until one of them is the turn.
+ * Plain bisecting would land among the commits that lack the whole feature, and jump over those on which it worked. So
+ * this walks back from one change in the sighting to the next, until one of them is the turn.
  */
 export async function turningPoint(lineage: Lineage, newest: "passes" | "fails"): Promise<number | null> {
   const { look } = lineage;
-  if ((await look(0)).result !== newest) return null;
+  if ((await look(0)) !== newest) return null;
   let from = 0;
-  for (let turns = 0; turns <= MOST_TURNS; turns++) {
-    const wordOf = (sighting: Sighting): string =>
-      turns < MOST_TURNS && "how" in sighting ? `fails: ${sighting.how}` : sighting.result;
-    const known = wordOf(await look(from));
-    const older = await nextChange(lineage, from, async (place) => wordOf(await look(place)) !== known);
+  for (let changes = 0; changes < MOST_CHANGES; changes++) {
+    const known = await look(from);
+    const older = await nextChange(lineage, from, async (place) => (await look(place)) !== known);
     if (older === null) return null;
-    const [after, before] = [await look(older - 1), await look(older)];
-    // A turn that is hidden behind commits that cannot run was not seen.
-    if (before.result !== "cannot-run" && before.result !== newest) return after.result === newest ? older - 1 : null;
+    const before = await look(older);
+    // A turn that is hidden among unclear commits was not seen.
+    if (before !== "unclear" && before !== newest) return known === newest ? older - 1 : null;
     from = older;
   }
   return null;

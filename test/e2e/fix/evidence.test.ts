@@ -63,6 +63,8 @@ async function expectPlantedFindings({ path, source, fee, bulk, label, files, re
   return { run, options };
 }
 
+const OLD_CHECKS = 'assert(isBulk(50) && !isBulk(1)); assert.equal(label("Al"), "Al");';
+
 const script = (path: string, typed: (type: string) => string): Omit<Planted, "files" | "reproduction" | "test"> => ({
   path,
   source: (fee, bulk, label) =>
@@ -73,10 +75,9 @@ const script = (path: string, typed: (type: string) => string): Omit<Planted, "f
 });
 
 test("JavaScript under node:test, and a resumed run measures nothing again", async () => {
-  const old = 'assert(isBulk(50) && !isBulk(1)); assert.equal(label("Al"), "Al");';
   const { run, options } = await expectPlantedFindings({
     ...script("src/cart.js", () => ""),
-    files: { "package.json": CART["package.json"], "test/old.test.js": nodeTest({ old }, "isBulk, label") },
+    files: { "package.json": CART["package.json"], "test/old.test.js": nodeTest({ old: OLD_CHECKS }, "isBulk, label") },
     reproduction: {
       path: "test/fee.test.js",
       text: nodeTest({ free: "assert.equal(fee(0), 0);" }, "fee"),
@@ -92,26 +93,24 @@ test("JavaScript under node:test, and a resumed run measures nothing again", asy
 
 describe("other languages", () => {
   needs("Go", "go version");
-  needs("pytest and an old Vitest (.ci/install/runners.sh)", `test -d ${RUNNERS}/python-new -a -d ${RUNNERS}/js`);
+  needs("pytest and Node 24 (.ci/install/runners.sh)", `test -d ${RUNNERS}/python-new -a -d ${RUNNERS}/node24`);
 
-  test("TypeScript under Vitest, with CRLF", async () => {
-    const vitest = `${RUNNERS}/js/node_modules/.bin/vitest --globals --no-cache`;
+  test("TypeScript, with CRLF and a space in its name", async () => {
+    const test = `${RUNNERS}/node24/bin/node --test`;
     const typed = script("src/my cart.ts", (type) => `: ${type}`);
     const crlf = (text: string) => text.replaceAll("\n", "\r\n");
-    const using = (body: string) => `import * as cart from "../src/my cart";\nit("works", () => { ${body} });\n`;
+    const using = (body: string) => nodeTest({ works: body }, "fee, isBulk, label").replace("cart.js", "my cart.ts");
     await expectPlantedFindings({
       ...typed,
       label: [typed.label[0], crlf(typed.label[1])],
       source: (...parts) => crlf(typed.source(...parts).replaceAll("\r", "")),
-      files: {
-        "package.json": '{ "type": "module" }',
-        ".gitignore": "node_modules\n",
-        "test/old.test.ts": using(
-          'expect([cart.isBulk(50), cart.isBulk(1), cart.label("Al")]).toEqual([true, false, "Al"]);',
-        ),
+      files: { "package.json": '{ "type": "module" }', "test/old.test.ts": using(OLD_CHECKS) },
+      reproduction: {
+        path: "test/fee.test.ts",
+        text: using("assert.equal(fee(0), 0);"),
+        command: `${test} test/fee.test.ts`,
       },
-      reproduction: { path: "test/fee.test.ts", text: using("expect(cart.fee(0)).toBe(0);"), command: `${vitest} fee` },
-      test: vitest,
+      test,
     });
   });
 

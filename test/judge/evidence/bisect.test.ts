@@ -41,14 +41,15 @@ test("a bug that came with a merge is traced to its commit on the branch, and la
   expect(await bisected(project, { seconds: 0 })).toEqual({ kind: "out-of-time" });
 });
 
-test("a script's failure counts only where it is the base's, so a commit with another fault is not blamed", async () => {
+test("a failure counts only where it is the base's, so a commit with another fault is not blamed", async () => {
   const script = 'import { total } from "../src/cart.js";\ntotal([]);\n';
   const project = makeRepository({ ...CART, ...MENDED });
   const broke = project.commit(BROKEN);
   expect(await bisected(project, {}, script)).toEqual({ kind: "found", commit: broke });
 
   const hidden = makeRepository({ ...CART, ...MENDED });
-  hidden.commit({ "src/cart.js": "export function (" });
+  hidden.commit({ "src/cart.js": "export const total = () => missing;" });
   hidden.commit(BROKEN);
   expect(await bisected(hidden, {}, script)).toEqual({ kind: "none" });
+  expect(await bisected(hidden)).toEqual({ kind: "none" });
 });

@@ -2,23 +2,21 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { type Sighting, turningPoint } from "../../../src/judge/evidence/turning-point.js";
 
-/** A history, newest first: `p` passes, `?` cannot run, and any other letter is one way to fail. */
+/** A history, newest first: `p` passes, `f` fails and `?` is unclear. */
 async function search(history: string, suspects: number[] = [], newest: "passes" | "fails" = "fails") {
   const seen = new Set<number>();
   async function look(place: number): Promise<Sighting> {
     seen.add(place);
-    const how = history[place];
-    return how === "p" ? { result: "passes" } : how === "?" ? { result: "cannot-run" } : { result: "fails", how };
+    return history[place] === "p" ? "passes" : history[place] === "f" ? "fails" : "unclear";
   }
   return { place: await turningPoint({ length: history.length, suspects, look }, newest), seen };
 }
 
 test.each([
   ["a recent bug", "fppp", 0],
-  ["a feature that was missing, then worked, then broke", "ffffffppmmmmmmmmmmmm", 5],
-  ["a bug whose symptom changed", "ffggppp", 3],
+  ["a feature that was missing, then worked, then broke", "ffffffpp????????????", 5],
   ["a bug behind commits that cannot run", "ff??ffpp", 5],
-  ["a bug as old as its feature", "ffffmmmm", null],
+  ["a bug as old as its feature", "ffff????", null],
   ["a turn among commits that cannot run", "fff??ppp", null],
   ["one commit", "f", null],
   ["a base on which the reproduction does not fail", "ppff", null],
@@ -37,13 +35,13 @@ test("among 5,000 commits, the few that touched the code are tried first", async
 });
 
 test("whatever the history and the suspects, a commit is named only when it and its parent were seen", async () => {
-  const letters = fc.array(fc.constantFrom(..."ffgp?"), { minLength: 1, maxLength: 40 });
+  const letters = fc.array(fc.constantFrom(..."fffp?"), { minLength: 1, maxLength: 40 });
   const places = fc.uniqueArray(fc.nat(39)).map((each) => each.sort((a, b) => a - b));
   await fc.assert(
     fc.asyncProperty(letters, places, async (history, suspects) => {
       const { place, seen } = await search(history.join(""), suspects);
       if (place === null) return;
-      expect(history[place] + history[place + 1]).toMatch(/^[fg]p$/);
+      expect(history[place] + history[place + 1]).toBe("fp");
       expect([seen.has(place), seen.has(place + 1)]).toEqual([true, true]);
     }),
     { seed: 1, numRuns: 500 },

@@ -1,8 +1,9 @@
 import { localForge } from "../../src/adapters/git/local-forge.js";
-import { createServices } from "../../src/app/wiring.js";
+import { createJudgeServices } from "../../src/app/wiring.js";
 import { resolveConfig } from "../../src/core/config/file.js";
+import { Journal } from "../../src/core/journal/journal.js";
 import type { Sandbox } from "../../src/core/ports/sandbox.js";
-import { prepareEnvironment } from "../../src/environment/prepare.js";
+import { openTestbed } from "../../src/jobs/run/testbed.js";
 import { inCleanRoom } from "../../src/judge/clean-room.js";
 import type { RealFix } from "./real-fix.js";
 import { type Build, variablesOf } from "./replay.js";
@@ -13,7 +14,7 @@ export async function inFixedSandbox<Result>(
   fix: RealFix,
   work: (sandbox: Sandbox, testCommand: string) => Promise<Result>,
 ): Promise<Result> {
-  const { sandboxes, operator } = await createServices(variablesOf(build), {
+  const services = await createJudgeServices(variablesOf(build), {
     info() {},
     warn() {},
     error: console.error,
@@ -24,8 +25,8 @@ export async function inFixedSandbox<Result>(
   const { signal } = done;
   try {
     const checkout = await forge.checkout(null, signal);
-    const settings = resolveConfig().environment;
-    const whole = await prepareEnvironment({ name, checkout, settings, sandboxes, operator, signal });
+    const request = { name, checkout, config: resolveConfig(), journal: new Journal([], async () => {}), signal };
+    const whole = (await openTestbed(services, { ...request, workedMs: () => 0 })).environment;
     const [project] = await whole.projectsFor(fix.testFiles, signal);
     const { environment } = project ?? { environment: whole };
     const { test } = environment;

@@ -104,6 +104,14 @@ program
   .action(async (target, options) => (await import("./cli/verify.js")).verifyCommand(target, options));
 
 program
+  .command("check")
+  .description("try the set-up and the existing tests, with no model; exits 0 when fixes can be verified, else 1")
+  .argument("<dir>", "a git repository's folder, whose HEAD is used and left untouched")
+  .option("--config <file>", "settings to use in place of .github/fix-me.yml")
+  .option("--json", "print the result as one JSON object")
+  .action(async (dir, options) => (await import("./cli/check.js")).checkCommand(dir, options));
+
+program
   .command("action")
   .description("in GitHub Actions: fix the issue that was just labelled, and publish the result")
   .requiredOption("--out <dir>", "write the run's files here")

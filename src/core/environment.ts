@@ -7,6 +7,28 @@ export interface FailedStep {
   output: string;
 }
 
+export const DEBIAN_PACKAGE = /^[a-z0-9][a-z0-9.+-]+$/;
+
+/** Why a recipe does not work. `command` is empty when none is to blame. */
+export interface RecipeFault extends FailedStep {
+  /** A clause, such as "the build fails". */
+  problem: string;
+}
+
+/** Where the main project's commands came from, and how they did when they were tried on the base. */
+export interface RecipeRecord {
+  /** As Markdown, such as "`tox.ini`". */
+  source: string;
+  isRepaired: boolean;
+  fault: RecipeFault | null;
+  /** Whether most tests pass by name, so that a patch can be proved in spite of any fault. */
+  isUsable: boolean;
+  /** The others that were tried. */
+  passedOver: (RecipeFault & { source: string })[];
+  /** Settings that keep it, as YAML. */
+  snippet: string | null;
+}
+
 /** A formatter. `{files}` in its command stands for the changed files; without it, the command is run as it is. */
 export interface Formatter {
   command: string;
@@ -19,6 +41,21 @@ export interface Check {
   command: string;
   /** Globs of the files that it reads. */
   files: string[];
+  /** For a check of one part of a workspace: the folders in which no change can affect it. */
+  unaffectedBy?: string[];
+}
+
+/** Whether a change lies wholly in these folders. */
+export function isConfinedTo(folders: string[] | undefined, changedPaths: string[]): boolean {
+  return changedPaths.length > 0 && changedPaths.every((path) => folders?.some((each) => path.startsWith(`${each}/`)));
+}
+
+/** How much of a build can be spared. */
+export interface BuildReuse {
+  /** Steps whose output for the base every sandbox starts with, and the folders in which no change can affect each. */
+  unaffectedBy: Record<string, string[]>;
+  /** Whether what a build writes in one sandbox holds in another, which needs both to have the same paths. */
+  isPortable: boolean;
 }
 
 /**
@@ -46,10 +83,14 @@ export interface Environment {
   /** The detected or configured commands that set it up. */
   setup: string[];
   build: string[];
+  /** Absent where a build may leave more behind than files in the work tree and the home folder. */
+  buildReuse?: BuildReuse;
   /** Null when the repository has no tests that could be found. */
   test: string | null;
   format: Formatter[];
   checks: Check[];
+  /** Only the repository's environment has it. */
+  recipe?: RecipeRecord;
   /** Detected set-up that failed. The run goes on, but can prove nothing that needs it. */
   failedSetup: FailedStep | null;
   /** What a maintainer should know, as Markdown: a submodule that could not be had, files left as LFS pointers. */

@@ -1,6 +1,7 @@
 import type { EnvironmentPlan } from "../core/environment-plan.js";
 import type { Grammar } from "../core/ports/syntax.js";
 import type { Toolchain } from "../core/toolchains.js";
+import type { CiJob } from "./ci-job.js";
 import type { EvidenceRules } from "./evidence-rules.js";
 import type { Folder } from "./folder.js";
 import type { Language } from "./imports/language.js";
@@ -43,7 +44,8 @@ export interface ProjectKind {
   names?: { offeredBy(folder: Folder): string[]; usedIn(source: string): string[] };
   /** The plan of a project that uses another's code, where the package manager does not see to that. Both are from the root. */
   join?(plan: ProjectPlan, needed: ProjectPlan): ProjectPlan;
-  plan(folder: Folder, root: Folder): Promise<ProjectPlan>;
+  /** `job` is how the project tests itself. The plan takes from it what this ecosystem understands. */
+  plan(folder: Folder, root: Folder, job?: CiJob): Promise<ProjectPlan>;
 }
 
 /** A language with its package managers. docs/adding-an-ecosystem.md says how to add one. */

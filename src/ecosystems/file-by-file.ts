@@ -32,7 +32,9 @@ export function fileByFile(command: string, folder: Folder, linters: FileLinter[
   const rest = words.filter((_, index) => globs[index] === null);
   // A word that is no tracked path, and may be no option's value, may be a path that a build makes.
   const mayBePath = (word: string, index: number): boolean =>
-    !word.startsWith("-") && (files.length === 0 || !rest[index - 1]?.startsWith("-"));
+    !word.startsWith("-") &&
+    !TAKES_PATH.test(rest[index - 1] ?? "") &&
+    (files.length === 0 || !rest[index - 1]?.startsWith("-"));
   if (rest.some(mayBePath)) return wholeCheck(command);
   return {
     command: [start, ...rest, ...linter.options.filter((option) => !rest.includes(option)), "{files}"].join(" "),

@@ -5,7 +5,7 @@ import type { ManifestFormat } from "./knowledge.js";
 const ALL = fromEach(({ packaging }) => packaging);
 
 /** Where each package manager gets packages, and itself, when nothing says otherwise. */
-export const PUBLIC_REGISTRIES = ALL.flatMap(({ registries }) => registries);
+export const PUBLIC_REGISTRIES = [...ALL.flatMap(({ registries }) => registries), "deb.debian.org"];
 
 /** What the commands that `onlyInstalls` knows read at a project's root. */
 export const INSTALLED_FROM = ALL.flatMap(({ installsFrom = [] }) => installsFrom);

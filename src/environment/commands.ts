@@ -87,9 +87,16 @@ async function placeCertificates(sandbox: Sandbox, { certificates }: SetupAccess
   return Object.entries(certificates).map(([name, bundle]) => [name, fileFor(bundle)]);
 }
 
-export function configuredStepError(key: "setup" | "start", { command, output }: FailedStep): ExplainedError {
-  return new ExplainedError(
-    `The ${key} command \`${command}\` failed. Correct \`environment.${key}\` in .github/fix-me.yml, then try again.`,
-    { output },
-  );
+function stepMessage(key: "setup" | "start", command: string): string {
+  return `The ${key} command \`${command}\` failed. Correct \`environment.${key}\` in .github/fix-me.yml, then try again.`;
+}
+
+export function configuredSetupError({ command, output }: FailedStep): ExplainedError {
+  return new ExplainedError(stepMessage("setup", command), { output });
+}
+
+export class StartFailure extends ExplainedError {
+  constructor(readonly step: FailedStep) {
+    super(stepMessage("start", step.command), { output: step.output });
+  }
 }

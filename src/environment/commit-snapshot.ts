@@ -2,8 +2,8 @@ import type { FailedStep } from "../core/environment.js";
 import type { Sandbox, StartOptions } from "../core/ports/sandbox.js";
 import { shellWord } from "../core/shell.js";
 import { inSandbox } from "./chores.js";
-import { configuredStepError, stepRunner } from "./commands.js";
-import { install, type Repair, type Site, type SnapshotNames, setupOf } from "./installation.js";
+import { configuredSetupError, stepRunner } from "./commands.js";
+import { install, type Site, type SnapshotNames } from "./installation.js";
 import { readsTheSame } from "./reads.js";
 import { type Receipt, readReceipt, writeReceipt } from "./receipt.js";
 import { hasSnapshot, holdSnapshot, inTurn } from "./snapshots.js";
@@ -11,7 +11,7 @@ import { trackedFiles } from "./sources.js";
 import { placeSources, settleSources } from "./work-tree.js";
 
 /** Raised when a commit is checked out in another way, so that older snapshots are not taken for new ones. */
-const FORMAT = 2;
+const FORMAT = 3;
 
 /** A snapshot of the commit on top of its installation. */
 export interface CommitSnapshot {
@@ -20,19 +20,38 @@ export interface CommitSnapshot {
   failedSetup: FailedStep | null;
 }
 
-export async function ensureCommitSnapshot(site: Site, repair: Repair | undefined): Promise<CommitSnapshot> {
+export async function ensureCommitSnapshot(site: Site): Promise<CommitSnapshot> {
   const { repository, sandboxes, commit, sources, recipe, signal } = site;
   const { setup, image, variables } = recipe;
   const manifests = new Set(recipe.manifests);
   const installKey = [
-    [repository, sandboxes.kind, image, setup.install, setup.custom, variables],
+    [
+      repository,
+      sandboxes.kind,
+      image,
+      recipe.provision,
+      setup.origin,
+      setup.install,
+      setup.custom,
+      setup.unprivileged,
+      variables,
+    ],
     trackedFiles(sources).filter(({ path }) => manifests.has(path)),
     sources.slice(1).map((submodule) => [submodule.folder, submodule.commit]),
   ];
   const installation = holdBoth("install", installKey, site);
   const names = holdBoth(
     "commit",
-    [FORMAT, installKey, commit, setup.compile, setup.refresh, recipe.buildIsDetected],
+    [
+      FORMAT,
+      installKey,
+      commit,
+      setup.compile,
+      setup.refresh,
+      recipe.warmUp,
+      recipe.testVariables,
+      recipe.buildIsDetected,
+    ],
     site,
   );
 
@@ -47,7 +66,7 @@ export async function ensureCommitSnapshot(site: Site, repair: Repair | undefine
   };
   return (
     (await cached()) ??
-    inTurn(installation.whole, signal, async () => (await cached()) ?? make(site, installation, names, repair))
+    inTurn(installation.whole, signal, async () => (await cached()) ?? make(site, installation, names))
   );
 }
 
@@ -55,25 +74,18 @@ function holdBoth(role: "install" | "commit", key: unknown, site: Site): Snapsho
   return { whole: holdSnapshot(role, key, site), partial: holdSnapshot("partial", key, site) };
 }
 
-async function make(
-  site: Site,
-  installation: SnapshotNames,
-  names: SnapshotNames,
-  repair: Repair | undefined,
-): Promise<CommitSnapshot> {
+async function make(site: Site, installation: SnapshotNames, names: SnapshotNames): Promise<CommitSnapshot> {
   const { setup, image } = site.recipe;
-  if (setup.install.length + setup.custom.length === 0) {
+  if ([...site.recipe.provision, ...setup.install, ...setup.custom, ...setup.unprivileged].length === 0) {
     return onTopOf(site, { image }, (sandbox, receipt) => finish(site, sandbox, receipt, null, names));
   }
-  let remembered: Receipt["repaired"];
   if (await hasSnapshot(site.sandboxes, installation.whole)) {
     const reused = await onTopOf(site, { snapshot: installation.whole }, async (sandbox, receipt) => {
-      remembered = receipt.repaired;
       return (await fits(site, sandbox, receipt)) ? finish(site, sandbox, receipt, null, names) : null;
     });
     if (reused) return reused;
   }
-  const failed = await install(site, installation, remembered, repair);
+  const failed = await install(site, installation);
   const snapshot = failed ? installation.partial : installation.whole;
   return onTopOf(site, { snapshot }, (sandbox, receipt) => finish(site, sandbox, receipt, failed, names));
 }
@@ -104,25 +116,29 @@ async function fits({ sources }: Site, sandbox: Sandbox, { custom, built }: Rece
 async function finish(
   { sources, recipe, access, setupSeconds }: Site,
   sandbox: Sandbox,
-  { repaired, custom }: Receipt,
+  { custom, unprovided }: Receipt,
   failedInstall: FailedStep | null,
   names: SnapshotNames,
 ): Promise<CommitSnapshot> {
-  const setup = setupOf(recipe, repaired);
+  const { setup, runtime } = recipe;
   const run = await stepRunner(sandbox, {
-    variables: recipe.variables,
+    variables: [...recipe.variables, ...recipe.testVariables],
     seconds: setupSeconds,
     access: setup.origin === "configured" && setup.compile.length > 0 ? { ...access, secrets: {} } : undefined,
   });
   // A repair's build steps ran with the rest of it.
   const failed = await run(setup.origin === "configured" ? setup.compile : setup.refresh);
-  if (failed && setup.origin === "configured") throw configuredStepError("setup", failed);
+  if (failed && setup.origin === "configured") throw configuredSetupError(failed);
   const buildOnTrial = setup.origin !== "detected" && setup.compile.length === 0 && recipe.buildIsDetected;
   const buildFails = buildOnTrial && (await run(recipe.build)) !== null;
+  const lacksRuntime = runtime !== null && (await run([runtime.check])) !== null;
   await run(recipe.warmUp);
+  // Tracked files are put back next, which would undo a build that rewrote them.
+  const isBuilt =
+    !failed && setup.origin === "detected" && setup.refresh.length > 0 && (await run(["git diff --quiet"])) === null;
   await settleSources(sandbox, sources);
   // `built` is left out, since it may name a later commit.
-  const receipt = { repaired, custom, buildFails };
+  const receipt = { custom, unprovided, buildFails, isBuilt, lacksRuntime };
   await writeReceipt(sandbox, receipt);
   const failedSetup = failedInstall ?? failed;
   const name = failedSetup ? names.partial : names.whole;

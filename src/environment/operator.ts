@@ -25,6 +25,7 @@ export interface OperatorEnvironment {
   imageFor(detected: string): string;
   /** Throws an ExplainedError unless the operator allows the image, by its own name or by the one mapped to it. */
   checkImage(wanted: string, image: string): void;
+  allowsImage(detected: string): boolean;
   accessFor(repository: string): SetupAccess;
   /** Every repository's, for set-up, and the passwords of the host's proxies. */
   secrets: string[];
@@ -50,9 +51,11 @@ export function readOperatorEnvironment(env: NodeJS.ProcessEnv): OperatorEnviron
     env,
     rules.map(([, rule]) => rule),
   );
+  const imageFor = (detected: string): string =>
+    images.find(({ glob }) => matches(detected, glob))?.image.replaceAll("{image}", detected) ?? detected;
   return {
-    imageFor: (detected) =>
-      images.find(({ glob }) => matches(detected, glob))?.image.replaceAll("{image}", detected) ?? detected,
+    imageFor,
+    allowsImage: (detected) => allowed(detected) || allowed(imageFor(detected)),
     checkImage(wanted, image) {
       if (allowed(image) || allowed(wanted)) return;
       const choices = listed(env.FIX_ME_ALLOWED_IMAGES).map((glob) => code(glob));

@@ -1,21 +1,24 @@
 import { randomUUID } from "node:crypto";
-import { stringify } from "yaml";
-import type { Environment, FailedStep } from "../core/environment.js";
-import { verbatim } from "../core/markdown/safe.js";
+import { isDeepStrictEqual } from "node:util";
+import type { BuildReuse, Environment, FailedStep } from "../core/environment.js";
+import { code } from "../core/markdown/safe.js";
 import type { Repository } from "../core/ports/repository.js";
 import type { Sandbox } from "../core/ports/sandbox.js";
 import { readySandbox } from "./chores.js";
-import { configuredStepError, stepRunner, withVariables } from "./commands.js";
+import { StartFailure, stepRunner, withVariables } from "./commands.js";
 import { ensureCommitSnapshot } from "./commit-snapshot.js";
 import { resolveDependencies } from "./dependencies/resolve.js";
-import { type Repair, type Site, setupOf } from "./installation.js";
+import type { Site } from "./installation.js";
 import type { Receipt } from "./receipt.js";
+import { type Recipe, setupCommands } from "./recipe.js";
 import { evictSnapshots, shortKey } from "./snapshots.js";
 import { namePaths } from "./sources.js";
 import { settleSources } from "./work-tree.js";
 
 /** One project's environment, which knows of no other. */
 export interface ProjectEnvironment extends Omit<Environment, "projects" | "projectsFor" | "withDependencies"> {
+  /** A sandbox in which no service is started. */
+  openIdle(signal: AbortSignal): Promise<Sandbox>;
   /** Null when the tree declares what the commit does. */
   resolve(tree: string, signal: AbortSignal): Promise<ResolvedProject | { failed: FailedStep } | null>;
 }
@@ -30,33 +33,32 @@ export interface SetUpOptions {
   /** Tells apart projects that share a snapshot. */
   label: string;
   snapshotBytes: number;
-  /** A repair may then not replace it. */
-  testIsConfigured: boolean;
-  repair?: Repair;
 }
 
 const START_SECONDS = 300;
 const BUILD_LEFT_OUT =
   "The detected build fails after this set-up, so it was left out. If tests need a build, set `environment.build`.";
+/** A step that writes to the temporary folder, changes git's state or leaves a process running. */
+const LEAVES_MORE = /TMPDIR|\/tmp\b|\bgit |(?<![&>])&(?![&>])/;
 const SOURCE_FILE = /\.([cm]?[jt]sx?|pyx?|go|rs|java|kt|rb|php|c|cc|cpp|h)$/;
 
 export async function setUpProject(site: Site, options: SetUpOptions): Promise<ProjectEnvironment> {
   const { sandboxes, recipe } = site;
   const { repository, label, snapshotBytes } = options;
-  const { name: snapshot, receipt, failedSetup } = await ensureCommitSnapshot(site, options.repair);
+  const { name: snapshot, receipt, failedSetup } = await ensureCommitSnapshot(site);
   await evictSnapshots(sandboxes, snapshotBytes);
 
-  const setup = setupOf(recipe, receipt.repaired);
-  const repaired = receipt.repaired && options.testIsConfigured ? { setup: receipt.repaired.setup } : receipt.repaired;
+  const setup = recipe.setup;
   const otherBuild = receipt.buildFails ? [] : recipe.build;
   const build = recipe.buildIsDetected && setup.compile.length > 0 ? setup.compile : otherBuild;
   const environment: ProjectEnvironment = {
     // What is measured after a failed set-up says nothing about the next run.
-    key: shortKey([snapshot, label, repaired, recipe.start, failedSetup && randomUUID()]),
+    key: shortKey([snapshot, label, recipe.start, failedSetup && randomUUID()]),
     image: recipe.image,
-    setup: [...recipe.setup.install, ...recipe.setup.custom, ...recipe.setup.compile],
+    setup: setupCommands(setup),
     build,
-    test: repaired?.test ?? recipe.test,
+    buildReuse: reuseOf(build, site, receipt),
+    test: recipe.test,
     format: recipe.format,
     checks: recipe.checks,
     failedSetup,
@@ -65,35 +67,51 @@ export async function setUpProject(site: Site, options: SetUpOptions): Promise<P
       ...setup.notes,
       ...(receipt.buildFails ? [BUILD_LEFT_OUT] : []),
       ...(build.length === 0 ? sourceReadNote(receipt, recipe.manifests) : []),
-      ...(repaired ? [repairNote(repaired)] : []),
+      ...provisionNotes(receipt, recipe),
     ],
     open: (signal) => openSnapshot(site, snapshot, signal),
+    openIdle: (signal) => openSnapshot({ ...site, recipe: { ...recipe, start: [] } }, snapshot, signal),
     async resolve(tree, signal) {
       const resolution = await resolveDependencies({ site, repository, snapshot, key: environment.key }, tree, signal);
       if (resolution.kind !== "installed") return resolution.kind === "failed" ? { failed: resolution.step } : null;
       await evictSnapshots(sandboxes, snapshotBytes);
       const open: Environment["open"] = (openSignal) => openSnapshot(site, resolution.snapshot, openSignal);
-      return { tree: resolution.tree, environment: { ...environment, key: shortKey(resolution.snapshot), open } };
+      // New packages may change what any step makes.
+      const buildReuse = reuseOf(build, site, { ...receipt, isBuilt: false });
+      const key = shortKey(resolution.snapshot);
+      return { tree: resolution.tree, environment: { ...environment, key, buildReuse, open } };
     },
   };
   return environment;
 }
 
+function reuseOf(build: string[], { recipe, sandboxes }: Site, { isBuilt }: Receipt): BuildReuse | undefined {
+  if (recipe.start.length > 0 || build.some((step) => LEAVES_MORE.test(step))) return undefined;
+  const isPrebuilt = isBuilt && isDeepStrictEqual(build, recipe.setup.refresh);
+  return { unaffectedBy: isPrebuilt ? recipe.unaffectedBy : {}, isPortable: sandboxes.kind !== "none" };
+}
+
 function openSnapshot({ sandboxes, sources, recipe }: Site, snapshot: string, signal: AbortSignal): Promise<Sandbox> {
+  const variables = [...recipe.variables, ...recipe.testVariables];
   return readySandbox(sandboxes, { from: { snapshot }, network: false, signal }, async (sandbox) => {
     if (recipe.start.length > 0) {
-      const run = await stepRunner(sandbox, { variables: recipe.variables, seconds: START_SECONDS });
+      const run = await stepRunner(sandbox, { variables, seconds: START_SECONDS });
       const failed = await run(recipe.start);
-      if (failed) throw configuredStepError("start", failed);
+      if (failed) throw new StartFailure(failed);
       await settleSources(sandbox, sources);
     }
-    return withVariables(sandbox, recipe.variables);
+    return withVariables(sandbox, variables);
   });
 }
 
-function repairNote(repaired: NonNullable<Receipt["repaired"]>): string {
-  const snippet = stringify({ environment: repaired }, { lineWidth: 0 });
-  return `Detected set-up failed, and a model repaired it. To keep the repair, review this and add it to \`.github/fix-me.yml\`:\n\n${verbatim(snippet, "yaml")}`;
+function provisionNotes({ lacksRuntime, unprovided }: Receipt, { runtime, packages }: Recipe): string[] {
+  const reason = unprovided?.split("\n").find((line) => /^E: |not found/.test(line));
+  return [
+    lacksRuntime &&
+      `The project asks for ${runtime?.name}, which could not be installed, so the version on Fix-Me's machine was used. Whoever operates Fix-Me can install micromamba, or use Docker.`,
+    unprovided !== undefined &&
+      `System packages could not be installed${reason ? ` (${code(reason)})` : ""}: ${namePaths(packages)}. If tests need them, set \`environment.image\` to one that has them.`,
+  ].filter((note) => typeof note === "string");
 }
 
 /** Set-up never runs on a patch, so what it made from the source would hide the patch from the tests. */

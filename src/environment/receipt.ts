@@ -3,13 +3,18 @@ import type { Sandbox } from "../core/ports/sandbox.js";
 
 const readingSchema = z.object({ paths: z.array(z.string()), digest: z.string() });
 const receiptSchema = z.object({
-  repaired: z.object({ setup: z.array(z.string()), test: z.string().optional() }).optional(),
+  /** The output of installing system packages, where that failed. */
+  unprovided: z.string().optional(),
+  /** The runtime that the project asks for could not be had. */
+  lacksRuntime: z.boolean().optional(),
   /** What commands that a person or a model wrote read. */
   custom: readingSchema.optional(),
   /** What detected commands read, where they also built something; and whether a later commit builds that again. */
   built: readingSchema.extend({ commit: z.string(), renewed: z.boolean() }).optional(),
   /** The detected build fails after set-up that it was not written for. */
   buildFails: z.boolean().optional(),
+  /** The commit was built here, and all that this made is still in place. */
+  isBuilt: z.boolean().optional(),
 });
 
 /** Tracked paths that set-up read, and a digest of what it saw there. */

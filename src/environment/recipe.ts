@@ -1,8 +1,12 @@
 import type { Config } from "../core/config/schema.js";
 import type { Check, Formatter } from "../core/environment.js";
-import type { DependencyResolver, EnvironmentPlan } from "../core/environment-plan.js";
+import type { DependencyResolver, EnvironmentPlan, Runtime } from "../core/environment-plan.js";
+import type { SandboxKind } from "../core/ports/sandbox.js";
 import { INSTALLED_FROM, onlyInstalls } from "../ecosystems/packages.js";
+import { RUNTIME_HOME } from "../ecosystems/runtime.js";
+import type { Additions } from "./ci/plans.js";
 import type { Variables } from "./commands.js";
+import { PACKAGE_VARIABLES, unpackPackages } from "./system-packages.js";
 
 export interface Setup {
   origin: "detected" | "configured" | "repaired";
@@ -10,6 +14,8 @@ export interface Setup {
   install: string[];
   /** Commands that a person or a model wrote, which may read anything. */
   custom: string[];
+  /** Steps of a workflow, and a model's additions. They come last, and get no secrets. */
+  unprivileged: string[];
   /** Written commands that only build the source. They run for each commit, and before each judging. */
   compile: string[];
   /** Detected commands for each commit. */
@@ -19,14 +25,26 @@ export interface Setup {
 
 /** The detected plan with the repository's settings laid over it. */
 export interface Recipe {
+  /** Where the project itself says to do this, as Markdown. Null for a guess. */
+  source: string | null;
+  isRepaired: boolean;
   image: string;
+  /** Only for a sandbox without images. */
+  runtime: Runtime | null;
+  /** Debian packages. Only Docker installs them. */
+  packages: string[];
+  /** Commands that come before set-up, and give it the runtime and the packages. */
+  provision: string[];
   setup: Setup;
   manifests: string[];
   variables: Variables;
+  /** Further variables for all that comes after set-up. */
+  testVariables: Variables;
   warmUp: string[];
   start: string[];
   build: string[];
   buildIsDetected: boolean;
+  unaffectedBy: Record<string, string[]>;
   test: string | null;
   format: Formatter[];
   checks: Check[];
@@ -43,24 +61,37 @@ const COMPILES =
 const COPYING_PIP =
   /(\bpip3? install(?: [^\n;&|]*?)?)(?<! -e| --editable| -f| --find-links| -t| --target) (["']?\.\/?(?:\[[\w, -]+\])?["']?)(?=$|[\s;&|])/g;
 
-export function makeRecipe(plan: EnvironmentPlan, settings: Config["environment"], hasOpenHandsSetup: boolean): Recipe {
+export function makeRecipe(
+  plan: EnvironmentPlan,
+  settings: Config["environment"],
+  { hasOpenHandsSetup, kind }: { hasOpenHandsSetup: boolean; kind: SandboxKind },
+): Recipe {
   const configured = listOf(settings.setup);
   const tests = listOf(settings.test);
   const detectedVariables = Object.entries(plan.env);
-  return {
+  const runtime = kind === "docker" ? null : (plan.runtime ?? null);
+  const recipe: Recipe = {
+    source: null,
+    isRepaired: false,
     image: settings.image ?? plan.image,
+    runtime,
+    packages: [],
+    provision: runtime ? [ensureRuntime(runtime)] : [],
     setup: configured
       ? writtenSetup("configured", configured)
       : {
           origin: "detected",
           install: plan.setup,
           custom: hasOpenHandsSetup ? [`bash ${OPENHANDS_SETUP}`] : [],
+          unprivileged: [],
           compile: [],
           refresh: plan.refresh,
           notes: [],
         },
     manifests: configured ? [...plan.manifests, ...INSTALLED_FROM] : plan.manifests,
+    testVariables: [],
     variables: [
+      ...(runtime ? RUNTIME_VARIABLES : []),
       ...(configured ? withoutVirtualenv(detectedVariables) : detectedVariables),
       ...Object.entries(settings.env),
     ],
@@ -68,6 +99,7 @@ export function makeRecipe(plan: EnvironmentPlan, settings: Config["environment"
     start: listOf(settings.start) ?? [],
     build: listOf(settings.build) ?? plan.build,
     buildIsDetected: settings.build === null,
+    unaffectedBy: plan.unaffectedBy ?? {},
     test: tests ? allOf(tests) : plan.test,
     format: listOf(settings.format)?.map((command) => ({ command, files: ["**"] })) ?? plan.format,
     checks: listOf(settings.checks)?.map((command) => ({ command, files: ["**"] })) ?? plan.checks,
@@ -75,13 +107,56 @@ export function makeRecipe(plan: EnvironmentPlan, settings: Config["environment"
     hosts: settings.hosts,
     notes: plan.notes,
   };
+  return withPackages(recipe, settings.packages ?? [], kind);
+}
+
+const RUNTIME_VARIABLES: Variables = [["PATH", `${RUNTIME_HOME}/bin:$PATH`]];
+
+/** A runtime that cannot be had does not stop set-up, since the machine's own may do. */
+function ensureRuntime({ check, sources }: Runtime): string {
+  const tries = sources.map((source) => `{ rm -rf "${RUNTIME_HOME}"; (cd && ${source}); }`);
+  return [check, ...tries, `rm -rf "${RUNTIME_HOME}"`].join(" || ");
+}
+
+export function withPackages(recipe: Recipe, names: string[], kind: SandboxKind): Recipe {
+  if (names.length === 0) return recipe;
+  const packages = [...new Set([...recipe.packages, ...names])];
+  if (kind !== "docker") return { ...recipe, packages };
+  const variables = recipe.packages.length > 0 ? recipe.variables : [...PACKAGE_VARIABLES, ...recipe.variables];
+  return { ...recipe, packages, provision: [unpackPackages(packages)], variables };
+}
+
+/** The recipe with what the project's CI adds, except where the settings speak. */
+export function withAdditions(
+  recipe: Recipe,
+  { packages, fetch, start, env }: Additions,
+  settings: Config["environment"],
+  kind: SandboxKind,
+): Recipe {
+  const isOwnSetup = settings.setup === null;
+  const added: Recipe = {
+    ...recipe,
+    setup: { ...recipe.setup, unprivileged: isOwnSetup ? fetch : [] },
+    start: isOwnSetup && settings.start === null ? start : recipe.start,
+    testVariables: Object.entries(env).filter(([name]) => !(name in settings.env)),
+  };
+  return withPackages(added, isOwnSetup && settings.packages === null ? packages : [], kind);
+}
+
+export function setupCommands({ install, custom, unprivileged, compile }: Setup): string[] {
+  return [...install, ...custom, ...unprivileged, ...compile];
 }
 
 /**
  * For a project beside the main one, for which the settings were written. It keeps its detected commands. Where it
  * `shares` the main one's image, it gets the configured set-up, services and build too, which may be for all.
  */
-export function makeOtherRecipe(plan: EnvironmentPlan, settings: Config["environment"], shares: boolean): Recipe {
+export function makeOtherRecipe(
+  plan: EnvironmentPlan,
+  settings: Config["environment"],
+  shares: boolean,
+  kind: SandboxKind,
+): Recipe {
   const configured = listOf(settings.setup);
   const isSetUp = shares && configured !== null;
   const recipe = makeRecipe(
@@ -89,13 +164,14 @@ export function makeOtherRecipe(plan: EnvironmentPlan, settings: Config["environ
     {
       ...settings,
       image: shares ? settings.image : null,
+      packages: shares ? settings.packages : null,
       setup: null,
       start: shares ? settings.start : null,
       build: isSetUp || listOf(settings.build)?.length === 0 ? settings.build : null,
       format: settings.format === null ? null : [],
       checks: settings.checks === null ? null : [],
     },
-    false,
+    { hasOpenHandsSetup: false, kind },
   );
   return isSetUp ? { ...recipe, setup: { ...recipe.setup, custom: configured } } : recipe;
 }
@@ -110,7 +186,7 @@ export function writtenSetup(origin: "configured" | "repaired", written: string[
   const notes = editable.some((command, index) => command !== written[index])
     ? ["Set-up's `pip install .` was run with `-e`, so that tests import the work tree and not a copy of it."]
     : [];
-  return { origin, install, custom, compile, refresh: [], notes };
+  return { origin, install, custom, unprivileged: [], compile, refresh: [], notes };
 }
 
 /** Parts `a && b` where no step can change the shell for the next. */

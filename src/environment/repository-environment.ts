@@ -50,7 +50,7 @@ export function repositoryEnvironment(parts: Parts): Environment {
 
   /** `scope` gives the projects that the environment answers for, of those that a tree could affect. */
   function linked(
-    { resolve: _, ...own }: ProjectEnvironment,
+    { resolve: _, openIdle: __, ...own }: ProjectEnvironment,
     resolved: Resolved,
     scope: (tree: string) => Promise<DetectedProject[]>,
     again: (resolved: Resolved) => Environment,
@@ -105,6 +105,8 @@ export function repositoryEnvironment(parts: Parts): Environment {
     if (graph.projects.length === 1) return ofProject(graph.main, own, resolved);
     const whole: ProjectEnvironment = {
       ...own,
+      // A step of the build may be sent to another project's sandbox.
+      buildReuse: undefined,
       format: [...own.format, ...parts.otherFormatters],
       open: async (signal) =>
         spanningSandbox(await own.open(signal), {

@@ -34,17 +34,27 @@ export class Baselines {
     const { test } = environment;
     if (test === null) return null;
     const { quickSeconds } = this.testbed.time;
-    const measure = (): Promise<Baseline> => this.#run(environment, test, quickSeconds);
+    const key = this.#suiteKey(environment);
+    const measure = async (): Promise<Baseline> =>
+      this.testbed.trials?.get(key) ?? this.#run(environment, test, quickSeconds);
     // That a suite is slow is worth keeping, unless it was stopped early because the run was out of time.
     const isWorthKeeping = (run: Baseline): boolean =>
       (run.exitCode === null && run.ms >= 900 * quickSeconds) || isTelling(run);
-    return this.#once("base-tests", this.#suiteKey(environment), measure, isWorthKeeping);
+    return this.#once("base-tests", key, measure, isWorthKeeping);
+  }
+
+  /** The suite as the trial of a recipe, which then serves the rest of the run as its baseline. */
+  async trial(): Promise<Baseline | null> {
+    const run = await this.suite();
+    if (run) this.testbed.trials?.set(this.#suiteKey(this.testbed.environment), run);
+    return run;
   }
 
   /** Whether `suite` would answer without a wait. */
   async hasSuite(environment = this.testbed.environment): Promise<boolean> {
     const key = this.#suiteKey(environment);
-    return this.#done.has(key) || Boolean(await this.testbed.cache.get(`baseline/${key}`));
+    const { trials, cache } = this.testbed;
+    return this.#done.has(key) || Boolean(trials?.has(key) || (await cache.get(`baseline/${key}`)));
   }
 
   /** Any other test command, such as one for part of the suite. */

@@ -1,4 +1,4 @@
-import { checkCommands } from "../core/environment.js";
+import { checkCommands, isConfinedTo } from "../core/environment.js";
 import { code } from "../core/markdown/safe.js";
 import type { CheckResult, Measurements, ReproductionResult, SuiteResult } from "../core/measurements.js";
 import { type FileChange, isRegularFile } from "../core/ports/repository.js";
@@ -156,13 +156,15 @@ async function checkProject(
   { before, after }: TestedProject,
 ): Promise<{ checks: CheckResult[]; outputs: string[] }> {
   const paths = changes.filter(isFile).map(({ path }) => path);
-  if (checkCommands(after.checks, paths).length === 0) return { checks: [], outputs: [] };
+  const changed = changes.map(({ path }) => path);
+  const checks = after.checks.filter(({ unaffectedBy }) => !isConfinedTo(unaffectedBy, changed));
+  if (checkCommands(checks, paths).length === 0) return { checks: [], outputs: [] };
   const { runs, outputs } = await inCleanRoom(
     { environment: after, signal: testbed.signal },
     patch,
     async (sandbox) => {
       const marker = await mark(sandbox);
-      const runs = await runChecks(testbed, sandbox, after.checks, paths);
+      const runs = await runChecks(testbed, sandbox, checks, paths);
       return { runs, outputs: await writtenSince(sandbox, marker, changes) };
     },
   );

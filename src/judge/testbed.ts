@@ -1,4 +1,5 @@
 import type { Environment } from "../core/environment.js";
+import type { EventData } from "../core/journal/events.js";
 import type { Journal } from "../core/journal/journal.js";
 import type { Cache } from "../core/ports/cache.js";
 import type { Repository } from "../core/ports/repository.js";
@@ -15,5 +16,7 @@ export interface Testbed {
   base: string;
   environment: Environment;
   cache: Cache;
+  /** What the suite did when recipes were tried, by the baseline's key. A run too poor to cache is still not repeated. */
+  trials?: Map<string, EventData<"base-tests">>;
   syntax: Syntax;
 }

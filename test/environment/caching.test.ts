@@ -1,6 +1,6 @@
 import { describe, expect, test, vi } from "vitest";
 import { parse } from "yaml";
-import type { Repair } from "../../src/environment/installation.js";
+import type { Repair } from "../../src/core/repair.js";
 import { writtenSetup } from "../../src/environment/recipe.js";
 import { makeRepository } from "../support/git.js";
 import { needsSandbox, TEST_IMAGE, testSandboxes } from "../support/sandboxes.js";
@@ -139,7 +139,7 @@ describe("detected set-up that fails", () => {
     const repair = vi.fn<Repair>(async ({ round, failed, open }) => {
       if (round === 2) return failed.output.includes("still wrong") ? { setup, test: "my-tests" } : null;
       const sandbox = await open();
-      expect((await sandbox.run("cat a; ls ~", { timeoutSeconds: 60 })).output).toBe("one");
+      expect((await sandbox.run("cat a; ls ~", { timeoutSeconds: 60 })).output).toBe("onehalf\n");
       await sandbox.close();
       return { setup: ["echo still wrong; false"] };
     });

@@ -1,4 +1,6 @@
 import { createHash } from "node:crypto";
+import { readdirSync, readFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { crc32, gzipSync } from "node:zlib";
 import { pack } from "tar-stream";
@@ -78,4 +80,17 @@ export async function pythonIndex(credentials?: string) {
     );
   });
   return { address, requests };
+}
+
+const WHEELS = join(process.env.FIX_ME_TEST_RUNNERS ?? "/opt/fix-me-runners", "wheels");
+export const HAS_WHEELS = `compgen -G "${WHEELS}/tox-*"`;
+
+/** An index of the real packages that .ci/install/wheels.sh downloads. */
+export async function wheelIndex() {
+  const address = await serve(({ url = "" }, response) => {
+    if (url.endsWith(".whl")) return void response.end(readFileSync(join(WHEELS, basename(url))));
+    const links = readdirSync(WHEELS).map((name) => `<a href="/${name}">${name}</a>`);
+    response.writeHead(200, { "content-type": "text/html" }).end(`<!DOCTYPE html>${links.join("")}`);
+  });
+  return { PIP_INDEX_URL: `${address}/simple` };
 }

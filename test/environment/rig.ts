@@ -1,15 +1,29 @@
 import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
 import { onTestFinished } from "vitest";
+import { treeSitterSyntax } from "../../src/adapters/syntax/tree-sitter.js";
 import { type Config, configSchema } from "../../src/core/config/schema.js";
 import type { Environment } from "../../src/core/environment.js";
+import type { Cache } from "../../src/core/ports/cache.js";
 import type { Checkout } from "../../src/core/ports/forge.js";
 import type { Sandboxes } from "../../src/core/ports/sandbox.js";
-import type { Repair } from "../../src/environment/installation.js";
+import type { Repair } from "../../src/core/repair.js";
+import { GRAMMARS } from "../../src/ecosystems/ecosystems.js";
 import { readOperatorEnvironment } from "../../src/environment/operator.js";
 import { prepareEnvironment } from "../../src/environment/prepare.js";
 import type { TestRepository } from "../support/git.js";
 import { TEST_IMAGE } from "../support/sandboxes.js";
+
+export const syntax = treeSitterSyntax(GRAMMARS);
+const kept = new Map<string, Uint8Array>();
+
+/** A repository's cache, in memory. */
+export function cacheOf(name: string): Cache {
+  return {
+    get: async (key) => kept.get(`${name} ${key}`) ?? null,
+    put: async (key, value) => void kept.set(`${name} ${key}`, value),
+  };
+}
 
 export const signal = new AbortController().signal;
 
@@ -32,6 +46,8 @@ export function prepare(sandboxes: Sandboxes, project: TestRepository, choices: 
     settings: configSchema.parse({ environment: choices.settings ?? {} }).environment,
     sandboxes,
     operator: readOperatorEnvironment({ FIX_ME_IMAGES: `*=${TEST_IMAGE}`, ...choices.env }),
+    syntax,
+    cache: cacheOf(choices.name ?? project.dir),
     repair: choices.repair,
     signal: choices.signal ?? signal,
   });

@@ -23,11 +23,14 @@ const parsing = (grammars: Grammar[]): Syntax => ({
   normalise: async (path, content) =>
     (await normalise({ grammars, path, content }, content.length)) ?? parsers.decode(content),
   shellSteps: async (command) => (await steps(command, command.length)) ?? null,
-  async tree(path, text) {
-    const flat = await tree({ grammars, path, text }, text.length);
-    return flat ? { root: plainTree(flat, text), isSound: flat.isSound } : null;
-  },
+  tree: (path, text) => treeOf(grammars, path, text),
+  shellTree: (script) => treeOf([{ name: "bash", endings: [".sh"] }], "script.sh", script),
 });
+
+async function treeOf(grammars: Grammar[], path: string, text: string): ReturnType<Syntax["tree"]> {
+  const flat = await tree({ grammars, path, text }, text.length);
+  return flat ? { root: plainTree(flat, text), isSound: flat.isSound } : null;
+}
 
 /** An edit, the judge and the vote each parse the same file, which takes a large one a few tenths of a second. */
 export function treeSitterSyntax(grammars: Grammar[]): Syntax {

@@ -1,7 +1,5 @@
-import { z } from "zod";
-import type { FailedStep } from "../../core/environment.js";
 import { ExplainedError, rethrowOutage } from "../../core/errors.js";
-import type { Sandbox } from "../../core/ports/sandbox.js";
+import { type RecipeChange, type RepairRequest, recipeChangeSchema } from "../../core/repair.js";
 import { clip } from "../../core/text.js";
 import type { ModelContext } from "../loop/context.js";
 import { converse, type Role } from "../loop/converse.js";
@@ -9,20 +7,18 @@ import { prompt } from "../loop/prompts.js";
 import { bash } from "../tools/bash.js";
 import { Workspace } from "../tools/workspace.js";
 
-const submission = z.object({ setup: z.array(z.string().min(1)), test: z.string().min(1).optional() });
-type Submission = z.infer<typeof submission>;
-
-const setup: Role<Submission> = { name: "setup", tools: [bash], submit: { name: "submit_setup", schema: submission } };
+const setup: Role<RecipeChange> = {
+  name: "setup",
+  tools: [bash],
+  submit: { name: "submit_setup", schema: recipeChangeSchema },
+};
 
 const STEPS = 8;
 /** Of each of the run's own caps, so that most is left for the issue. */
 const SHARE_OF_BUDGET = 0.15;
 
-/** Asks for better set-up commands. They will run with network, which is why this role is never shown the issue or its comments. */
-export async function repairSetup(
-  context: ModelContext,
-  request: { failed: FailedStep; setup: string[]; test: string | null; round: number; open(): Promise<Sandbox> },
-): Promise<Submission | null> {
+/** Asks for a better recipe. Its set-up will run with network, which is why this role is never shown the issue or its comments. */
+export async function repairSetup(context: ModelContext, request: RepairRequest): Promise<RecipeChange | null> {
   const { config, journal, ledger } = context;
   const workspace = new Workspace(journal, request.open);
   try {

@@ -22,13 +22,16 @@ export class Progress {
   readonly #began = performance.now();
   readonly #timer: NodeJS.Timeout | undefined;
   #stage = "";
+  #warning: string | undefined;
   #usd = 0;
 
   constructor(private readonly stream: NodeJS.WriteStream) {
     if (stream.isTTY) this.#timer = setInterval(() => this.#draw(), 100);
   }
 
-  state({ stages, stage }: RunState): void {
+  state({ stages, stage, warning }: RunState): void {
+    if (warning && warning !== this.#warning) this.line(warning);
+    this.#warning = warning;
     const doing = stages[stage] ?? stage;
     if (this.#stage !== doing && stage !== "publish") this.line(`• ${doing}`);
     this.#stage = doing;

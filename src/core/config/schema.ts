@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { DEBIAN_PACKAGE } from "../environment.js";
 import { isSchedule } from "../schedule.js";
 import { agentlessSchema } from "./agentless.js";
 import { browserSchema, DOMAIN } from "./browser.js";
@@ -57,6 +58,11 @@ const budget = z.strictObject({
 
 const environment = z.strictObject({
   image: optionalText("The container image, which needs bash, git and tar; `null` detects it."),
+  packages: z
+    .array(z.string().regex(DEBIAN_PACKAGE, "expected the name of a Debian package, such as libpq-dev"))
+    .nullable()
+    .default(null)
+    .describe("Debian packages to add to a Docker image; `null` takes those that the project's CI installs."),
   setup: commands("Installs dependencies, with network, on the base commit alone; `null` detects it."),
   start: commands("Starts services that tests need, inside each sandbox."),
   build: commands("Runs before each judging; `null` detects it."),

@@ -57,4 +57,6 @@ export interface Syntax {
   shellSteps(command: string): Promise<ShellStep[] | null>;
   /** Null when there is no grammar for the file. `isSound` is false when the grammar had to guess at part of it. */
   tree(path: string, text: string): Promise<{ root: SyntaxNode; isSound: boolean } | null>;
+  /** The tree of a Bash script. */
+  shellTree(script: string): Promise<{ root: SyntaxNode; isSound: boolean } | null>;
 }

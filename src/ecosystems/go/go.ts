@@ -1,11 +1,13 @@
 import { posix } from "node:path";
 import type { DependencyResolver } from "../../core/environment-plan.js";
 import { shellWord } from "../../core/shell.js";
+import type { CiJob } from "../ci-job.js";
 import { type Ecosystem, NOTHING_TO_RUN, type ProjectPlan } from "../ecosystem.js";
 import { wholeCheck } from "../file-by-file.js";
 import type { Folder } from "../folder.js";
 import { habitsOf } from "../habits.js";
 import { pinnedVersion, versionNumber } from "../pinned-version.js";
+import { testOptionsIn } from "./ci.js";
 import { goEvidence } from "./evidence.js";
 import { failures } from "./failures.js";
 import { files, testFiles } from "./files.js";
@@ -35,12 +37,13 @@ export const go: Ecosystem = {
     path.endsWith(".go") ? { name: "`gofmt`", command: 'gofmt -e < "$text" > /dev/null', valid: "package a\n" } : null,
 };
 
-async function plan(folder: Folder, root: Folder): Promise<ProjectPlan> {
+async function plan(folder: Folder, root: Folder, job?: CiJob): Promise<ProjectPlan> {
   const modules = await modulesOf(folder);
   const inModules = (name: string): string[] => modules.map((module) => posix.join(module, name));
   const packages = inModules("...")
     .map((pattern) => shellWord(`./${pattern}`))
     .join(" ");
+  const options = testOptionsIn(job);
   const vendored = folder.has("vendor/modules.txt");
   const habits = await habitsOf([folder, root]);
   const vets = habits === "" || /\bvet\b|golangci/.test(habits);
@@ -52,12 +55,12 @@ async function plan(folder: Folder, root: Folder): Promise<ProjectPlan> {
     setup: [
       ...(vendored ? [] : ["go mod download"]),
       // Compiles the tests without running them, so that every later sandbox starts with a warm build cache.
-      `go test -exec true ${packages} || true`,
+      `go test${options} -exec true ${packages} || true`,
     ],
     manifests: [...inModules("go.mod"), ...inModules("go.sum"), "go.work", "go.work.sum"].filter((path) =>
       folder.has(path),
     ),
-    test: `go test ${packages}`,
+    test: `go test${options} ${packages}`,
     format: [{ command: "gofmt -w {files}", files: ["**/*.go"] }],
     covered: modules.filter((module) => module !== "."),
     checks: vets ? [wholeCheck(`go vet ${packages}`)] : [],

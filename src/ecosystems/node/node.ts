@@ -1,18 +1,21 @@
 import { posix } from "node:path";
-import semver from "semver";
 import type { Formatter } from "../../core/environment.js";
+import { remembered } from "../../core/memo.js";
+import type { CiJob } from "../ci-job.js";
 import { type Ecosystem, joinSearchPaths, type ProjectPlan } from "../ecosystem.js";
 import type { Folder } from "../folder.js";
-import { pinnedVersion, versionNumber } from "../pinned-version.js";
-import { checksOf } from "./checks.js";
+import { checksOf, memberByMember } from "./checks.js";
+import { asInCi } from "./ci.js";
 import { nodeEvidence } from "./evidence.js";
 import { failures } from "./failures.js";
 import { files, testFiles } from "./files.js";
 import { nodeImports } from "./imports.js";
 import { inlineTests } from "./inline-tests.js";
 import { packageManagerOf, TOOLS } from "./managers.js";
+import { unrelatedMembers } from "./members.js";
 import { dependenciesOf, type Package, readMembers, readPackage } from "./package.js";
 import { packaging } from "./packaging.js";
+import { nodeVersion } from "./runtime.js";
 import { grammars, syntaxToolFor } from "./syntax.js";
 import {
   BARE_RUNNERS,
@@ -27,8 +30,6 @@ import {
 } from "./tests.js";
 import { delegatesTests, linksToLocalPackages, sortMembers } from "./workspace.js";
 
-/** In order of preference, for a range. */
-const MAJORS = [22, 24, 20, 18, 16, 14, 12, 26];
 const SETTINGS = [
   ".npmrc",
   ".yarnrc",
@@ -82,7 +83,7 @@ async function standsAlone(folder: Folder): Promise<boolean> {
   return usesNodeTest || installs.some((name) => Object.hasOwn(BARE_RUNNERS, name));
 }
 
-async function plan(folder: Folder, root: Folder): Promise<ProjectPlan> {
+async function plan(folder: Folder, root: Folder, job?: CiJob): Promise<ProjectPlan> {
   const pkg = await readPackage(folder, ".");
   const members = await readMembers(folder, pkg);
   const packages = [pkg, ...members];
@@ -91,22 +92,31 @@ async function plan(folder: Folder, root: Folder): Promise<ProjectPlan> {
   // With nothing installed, pnpm or yarn may be missing, and npm runs scripts as well as they do.
   const runner = installs ? manager.name : "npm";
   const byMember = delegatesTests(pkg) && members.some((member) => testsOf(folder, member, runner));
-  const { test, build: compile } = await testAndBuild(folder, pkg, members, { manager: runner, byMember });
+  const { builders, ...detected } = await testAndBuild(folder, pkg, members, { manager: runner, byMember });
+  const unrelated = remembered(() => unrelatedMembers(folder, members));
+  const unaffectedBy: Record<string, string[]> = {};
+  for (const [command, member] of builders) unaffectedBy[command] = (await unrelated()).get(member) ?? [];
+  // Which members a workspace's tests cover is known only of the detected command.
+  const followsCi = job && (members.length === 0 || detected.test === null);
+  const { test, build: compile } = followsCi ? asInCi(detected, { job, folder, pkg, manager: runner }) : detected;
+  const { version, runtime } = await nodeVersion([folder, root], pkg, job);
   const build = [...(runner === "npm" ? [] : linksToLocalPackages(folder, root, pkg)), ...compile];
   const manifests = packages.map(({ path }) => posix.join(path, "package.json")).filter((path) => folder.has(path));
   const resolve = [...manager.bootstrap, manager.resolve].join("; ");
   return {
-    image: `node:${await nodeVersion([folder, root], pkg)}`,
+    image: `node:${version}`,
+    runtime,
     setup: installs ? [...manager.bootstrap, manager.install] : [],
     manifests: [...manifests, ...manager.lockfiles, ...folder.matching(SETTINGS)],
     refresh: build,
     warmUp: [],
     build,
+    unaffectedBy,
     test,
     format: formatters(folder, pkg),
     ...(await sortMembers(folder, pkg, members, { manager: runner, byMember })),
     buildForOthers: compile.length === 0 && builtEntryPoints(folder, pkg).length > 0 ? [`${runner} run build`] : [],
-    checks: await checksOf(folder, root, pkg),
+    checks: await memberByMember(await checksOf(folder, root, pkg, job), members, runner, unrelated),
     env: {
       // Runners start no watch mode when they see CI.
       CI: "true",
@@ -123,22 +133,13 @@ async function plan(folder: Folder, root: Folder): Promise<ProjectPlan> {
   };
 }
 
-async function nodeVersion(folders: Folder[], pkg: Package): Promise<string> {
-  const pin = (await pinnedVersion(folders, [".nvmrc", ".node-version"], ["nodejs", "node"])) ?? pkg.volta.node;
-  const exact = versionNumber(pin) ?? pin?.match(/^lts\/([a-z]+)$/i)?.[1]?.toLowerCase();
-  if (exact) return exact;
-  const range = semver.validRange(pkg.engines.node) ?? "*";
-  const major = MAJORS.find((candidate) => semver.satisfies(`${candidate}.99.0`, range));
-  return String(major ?? semver.minVersion(range) ?? MAJORS[0]);
-}
-
 async function testAndBuild(
   folder: Folder,
   pkg: Package,
   members: Package[],
   { manager, byMember }: { manager: string; byMember: boolean },
-): Promise<Pick<ProjectPlan, "test" | "build">> {
-  const build: string[] = [];
+): Promise<Pick<ProjectPlan, "test" | "build"> & { builders: [command: string, member: Package][] }> {
+  const builds: [string, Package][] = [];
   const tests: string[] = [];
   const imported = new Set([pkg, ...members].flatMap(dependenciesOf));
   for (const each of [...dependenciesFirst(members), pkg]) {
@@ -146,11 +147,15 @@ async function testAndBuild(
     if (own) tests.push(inPackage(each, own.command));
     const siblingsLoadBuild =
       each !== pkg && imported.has(each.name ?? "") && builtEntryPoints(folder, each).length > 0;
-    if (own?.build.length) build.push(inPackage(each, own.build.join(" && ")));
+    if (own?.build.length) builds.push([inPackage(each, own.build.join(" && ")), each]);
     else if (siblingsLoadBuild || (await testsLoadBuild(folder, each)))
-      build.push(inPackage(each, `${manager} run build`));
+      builds.push([inPackage(each, `${manager} run build`), each]);
   }
-  return { test: tests.length > 0 ? everyOne(tests) : await bareRunner(folder, pkg), build };
+  return {
+    test: tests.length > 0 ? everyOne(tests) : await bareRunner(folder, pkg),
+    build: builds.map(([command]) => command),
+    builders: builds.filter(([, each]) => each !== pkg),
+  };
 }
 
 function dependenciesFirst(members: Package[]): Package[] {

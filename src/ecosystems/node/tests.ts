@@ -25,8 +25,8 @@ export interface PackageTests {
 }
 
 /** The package's test script where it only runs tests, and otherwise the steps of it that do. */
-export function testsOf(folder: Folder, pkg: Package, manager: string): PackageTests | null {
-  for (const script of TEST_SCRIPTS) {
+export function testsOf(folder: Folder, pkg: Package, manager: string, scripts = TEST_SCRIPTS): PackageTests | null {
+  for (const script of scripts) {
     const steps = stepsOf(pkg, script).filter((step) => !/no tests?\b|^exit \d$|^true$/i.test(step.command));
     // A Gruntfile's tasks cannot be read, and its `test` usually takes in a browser. This plugin's task never does.
     if (dependenciesOf(pkg).includes("grunt-mocha-test") && steps.some((step) => /^grunt\b/.test(step.command))) {

@@ -48,9 +48,20 @@ export function installAsOfCommit(words: string[]): string {
 
 export function installerOf(folder: Folder, project: PythonProject, wanted: Requirements): Installer {
   const { poetry, uv } = project.pyproject.tool;
-  if (folder.has("uv.lock") || uv?.workspace || uv?.sources) return withUv(folder, project);
-  if (folder.has("poetry.lock") || poetry) return withPoetry(folder, project);
+  if (folder.has("uv.lock") || uv?.workspace || uv?.sources) return withLoose(withUv(folder, project, wanted), wanted);
+  if (folder.has("poetry.lock") || poetry) return withLoose(withPoetry(folder, project, wanted), wanted);
   return withPip(folder, project, wanted);
+}
+
+function withLoose(installer: Installer, { fromCi }: Requirements): Installer {
+  const words = [...flags("--requirement", fromCi?.files ?? []), ...(fromCi?.loose ?? []).map(shellWord)];
+  if (words.length === 0) return installer;
+  return { ...installer, install: `${installer.install} && { ${installAsOfCommit(words)}; }` };
+}
+
+/** The guessed names, and those of CI's that are among `all`. */
+function chosenOf(all: string[], fromCi: string[] = []): string[] {
+  return [...new Set([...namedForTests(all, String), ...fromCi.filter((name) => all.includes(name))])];
 }
 
 function flags(flag: string, values: string[]): string[] {
@@ -67,11 +78,11 @@ function withoutNewLockfile(folder: Folder, lockfile: string, command: string): 
   return folder.has(lockfile) ? command : `(trap 'rm -f ${lockfile}' EXIT; ${command})`;
 }
 
-function withUv(folder: Folder, project: PythonProject): Installer {
+function withUv(folder: Folder, project: PythonProject, { fromCi }: Requirements): Installer {
   const sync = [
     `${ENSURE_UV} && uv sync --quiet --inexact --all-packages --python ${PYTHON}`,
-    ...flags("--extra", namedForTests(extrasOf(project), String)),
-    ...flags("--group", namedForTests(Object.keys(project.pyproject["dependency-groups"]), String)),
+    ...flags("--extra", chosenOf(extrasOf(project), fromCi?.extras)),
+    ...flags("--group", chosenOf(Object.keys(project.pyproject["dependency-groups"]), fromCi?.groups)),
   ].join(" ");
   return {
     install: withoutNewLockfile(folder, "uv.lock", folder.has("uv.lock") ? `${sync} --frozen` : sync),
@@ -83,10 +94,10 @@ function withUv(folder: Folder, project: PythonProject): Installer {
   };
 }
 
-function withPoetry(folder: Folder, project: PythonProject): Installer {
+function withPoetry(folder: Folder, project: PythonProject, { fromCi }: Requirements): Installer {
   const choices = [
-    ...flags("--extras", namedForTests(extrasOf(project), String)),
-    ...flags("--with", namedForTests(Object.keys(project.pyproject.tool.poetry?.group ?? {}), String)),
+    ...flags("--extras", chosenOf(extrasOf(project), fromCi?.extras)),
+    ...flags("--with", chosenOf(Object.keys(project.pyproject.tool.poetry?.group ?? {}), fromCi?.groups)),
   ];
   // Poetry is written in Python: it must not import the project's modules in place of its own dependencies.
   const poetry = "PYTHONPATH= poetry --no-interaction";

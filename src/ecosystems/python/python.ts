@@ -1,7 +1,9 @@
 import { posix } from "node:path";
 import { shellWord } from "../../core/shell.js";
+import type { CiJob } from "../ci-job.js";
 import { type Ecosystem, joinSearchPaths, type ProjectPlan } from "../ecosystem.js";
 import type { Folder } from "../folder.js";
+import { requirementsIn, testCommandIn } from "./ci.js";
 import { pythonEvidence } from "./evidence.js";
 import { failures } from "./failures.js";
 import { files, testFiles } from "./files.js";
@@ -12,7 +14,7 @@ import { packaging } from "./packaging.js";
 import { type PythonProject, readProject } from "./project.js";
 import { needsOnlyPytest, REQUIREMENT_FILES, requirementsOf } from "./requirements.js";
 import { type Tools, toolsOf } from "./tools.js";
-import { pythonVersion } from "./version.js";
+import { pythonRuntime, pythonVersion } from "./version.js";
 
 const TEST_FILES = ["**/test_*.py", "**/*_test.py", "**/test{,s}.py"];
 const MANIFESTS = ["setup.{py,cfg}", "tox.ini", "{uv,poetry}.{lock,toml}", ...REQUIREMENT_FILES];
@@ -25,6 +27,17 @@ const COMPILE_PACKAGES = `${COMPILE} "${VENV}/lib" &>/dev/null || true`;
 const STRICTLY = "PYTHONWARNINGS=error::SyntaxWarning,error:invalid:DeprecationWarning";
 /** This kind is checked against its source's hash. Tests may list their own folders, so those get none. */
 const COMPILE_SOURCES = `${STRICTLY} ${COMPILE} --invalidation-mode checked-hash -x '/(\\.|(tests?|testing|docs?|examples?|fixtures|node_modules)/)' .`;
+
+const COMPILES = /ext.modules|cffi_modules|cython|setuptools.rust|maturin|mesonpy|scikit.build|pybind11/i;
+/**
+ * setuptools compares the times of an extension's listed sources alone, and so would miss a change to a header or an
+ * include file. The Python is the PATH's, since configured set-up may have made another environment than ours.
+ */
+const REBUILD = [
+  "DIST_EXTRA_CONFIG=$HOME/.rebuild.cfg CYTHON_FORCE_REGEN=1",
+  "python3 -m pip install --quiet --no-index --no-deps --no-build-isolation -e .",
+].join(" ");
+const FORCE_REBUILDS = `printf '[build_ext]\\nforce = 1\\n' >"$HOME/.rebuild.cfg"`;
 
 const PARSE = 'import ast, os; ast.parse(open(os.environ["text"], "rb").read(), os.environ["path"])';
 
@@ -76,29 +89,36 @@ export const python: Ecosystem = {
       : null,
 };
 
-async function plan(folder: Folder, root: Folder): Promise<ProjectPlan> {
+async function plan(folder: Folder, root: Folder, job?: CiJob): Promise<ProjectPlan> {
   const project = await readProject(folder);
-  const version = await pythonVersion([folder, root], project);
-  const wanted = requirementsOf(folder, project);
+  const version = await pythonVersion([folder, root], project, job);
+  const guessed = requirementsOf(folder, project);
+  const wanted = job ? requirementsIn(job, folder, project, guessed) : guessed;
   const installer = installerOf(folder, project, wanted);
   const tools = await toolsOf(folder, root, project);
-  const compiles =
-    /ext_modules|maturin|mesonpy|scikit.build/.test(project.metadata) && folder.hasAny("**/*.{c,cc,cpp,pyx,rs}");
-  const bare = !compiles && tools.packages.length === 0 && (await needsOnlyPytest(folder, project, wanted));
-  const test = await testCommand(folder, project, bare);
+  const compiles = COMPILES.test(project.metadata) && folder.hasAny("**/*.{c,cc,cpp,cxx,pyx,rs,f90}");
+  const ownTest = job && testCommandIn(job, folder);
+  // A script may call `python`, which only a virtual environment is sure to have.
+  const bare =
+    !compiles &&
+    (!ownTest || ownTest.startsWith("python3 ")) &&
+    tools.packages.length === 0 &&
+    (await needsOnlyPytest(folder, project, wanted));
+  const test = ownTest ?? (await testCommand(folder, project, bare));
   const venv = createVenv(version);
-  const build = compiles ? [`${PIP_INSTALL} --no-index --no-deps --no-build-isolation -e .`] : [];
+  const build = compiles ? [REBUILD] : [];
   const installation = [
     // When nothing can be installed, packages that are already there will do, provided that every test loads.
     `{ ${venv} && { ${installer.install}; }; } || { rm -rf "${VENV}"; ${PYTEST} --collect-only -q >/dev/null; }`,
-    ...(compiles ? [installAsOfCommit(buildRequirements(project))] : []),
+    ...(compiles ? [installAsOfCommit(buildRequirements(project)), FORCE_REBUILDS] : []),
     ...installTools(tools),
     COMPILE_PACKAGES,
   ];
-  const ensurePytest = test?.startsWith(PYTEST) ? [`${HAS_PYTEST} || { ${venv} && ${PIP_INSTALL} pytest; }`] : [];
+  const ensurePytest = test?.includes(PYTEST) ? [`${HAS_PYTEST} || { ${venv} && ${PIP_INSTALL} pytest; }`] : [];
   const { resolver } = installer;
   return {
     image: `python:${version}`,
+    runtime: await pythonRuntime([folder, root], project, version),
     setup: [...(bare ? [] : installation), ...ensurePytest],
     manifests: [...pyprojectsOf(folder, project), ...folder.matching(MANIFESTS), ...wanted.testFiles],
     refresh: build,

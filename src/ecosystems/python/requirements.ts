@@ -11,6 +11,8 @@ export interface Requirements {
   testFiles: string[];
   /** Such as `pytest>=7`. */
   specifiers: string[];
+  /** What the project's CI asks for by name. `loose` and `files` are in no lockfile. */
+  fromCi?: { extras: string[]; groups: string[]; loose: string[]; files: string[] };
 }
 
 const TEST_NAME = /^(tests?|testing|unit-?tests?)$/;
@@ -67,7 +69,7 @@ export function extrasOf({ pyproject, setupPy, setupCfg }: PythonProject): strin
   ];
 }
 
-function groupMembers(project: PythonProject, names: string[], seen = new Set<string>()): string[] {
+export function groupMembers(project: PythonProject, names: string[], seen = new Set<string>()): string[] {
   const groups = new Map(Object.entries(project.pyproject["dependency-groups"]));
   return names.flatMap((name) => {
     if (seen.has(name)) return [];

@@ -33,7 +33,9 @@ export async function toolsOf(folder: Folder, root: Folder, project: PythonProje
   const listed = [project.metadata, ...(await folder.sample(folder.matching(REQUIREMENT_FILES)))].join("\n");
   const packages = names.map((name) => {
     const hook = repos.find(({ repo }) => new RegExp(`/(mirrors-)?${name}(-pre-commit.*|\\.git)?$`, "i").test(repo));
-    const version = listed.match(new RegExp(`(?:^|["' ])${name} *== *([\\w.]+)`, "m"))?.[1] ?? versionNumber(hook?.rev);
+    // A hook may be pinned to a commit, whose hash is no version.
+    const release = hook?.rev?.includes(".") ? versionNumber(hook.rev) : undefined;
+    const version = listed.match(new RegExp(`(?:^|["' ])${name} *== *([\\w.]+)`, "m"))?.[1] ?? release;
     return { name, specifier: version ? `${name}==${version}` : name };
   });
   return { format: formatters.map((command) => ({ command, files: ["**/*.py", "**/*.pyi"] })), checks, packages };

@@ -1,10 +1,12 @@
 import { posix } from "node:path";
 import { z } from "zod";
+import type { CiJob } from "../ci-job.js";
 import { type Ecosystem, NOTHING_TO_RUN, type ProjectPlan } from "../ecosystem.js";
 import { wholeCheck } from "../file-by-file.js";
 import type { Folder } from "../folder.js";
 import { callsOf, habitsOf } from "../habits.js";
 import { pinnedVersion, versionNumber } from "../pinned-version.js";
+import { featuresIn } from "./ci.js";
 import { failures } from "./failures.js";
 import { files, testFiles } from "./files.js";
 import { rustImports } from "./imports.js";
@@ -62,7 +64,7 @@ export const rust: Ecosystem = {
   syntaxToolFor: (path) => (path.endsWith(".rs") ? { name: "`rustfmt`", command: PARSE, valid: "" } : null),
 };
 
-async function plan(folder: Folder, root: Folder): Promise<ProjectPlan> {
+async function plan(folder: Folder, root: Folder, job?: CiJob): Promise<ProjectPlan> {
   const cargo = await folder.parse("Cargo.toml", "toml", cargoSchema);
   const edition = cargo.package?.edition ?? cargo.workspace?.package?.edition ?? (cargo.package ? "2015" : "2021");
   const channel = await channelOf([folder, root]);
@@ -71,6 +73,7 @@ async function plan(folder: Folder, root: Folder): Promise<ProjectPlan> {
   const clippy = clippyCommand(folder, habits);
   const commands = ["cargo", ...(formats ? ["rustfmt"] : []), ...(clippy ? ["cargo clippy"] : [])];
   const manifests = folder.matching(["**/Cargo.toml"]);
+  const features = featuresIn(job, folder);
   const lockfiles = folder.matching(["Cargo.lock"]);
   return {
     ...NOTHING_TO_RUN,
@@ -79,10 +82,10 @@ async function plan(folder: Folder, root: Folder): Promise<ProjectPlan> {
       ensureToolchain(channel, commands),
       "cargo fetch",
       // Every later sandbox starts with the dependencies compiled.
-      "cargo test --workspace --no-run || true",
+      `cargo test --workspace${features} --no-run || true`,
     ],
     manifests: [...manifests, ...lockfiles, ...folder.matching(["rust-toolchain{,.toml}", ".cargo/config{,.toml}"])],
-    test: "cargo test --workspace --no-fail-fast",
+    test: `cargo test --workspace${features} --no-fail-fast`,
     format: formats ? [{ command: `rustfmt --edition ${edition} {files}`, files: ["**/*.rs"] }] : [],
     covered: cargo.workspace ? await membersOf(folder, cargo.workspace) : [],
     checks: clippy ? [wholeCheck(clippy)] : [],

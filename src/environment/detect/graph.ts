@@ -25,7 +25,7 @@ export class ProjectGraph {
   #spellings: Map<string, string> | undefined;
 
   constructor(
-    private readonly root: Folder,
+    readonly root: Folder,
     readonly main: DetectedProject,
     others: DetectedProject[],
     private readonly isOne = false,
@@ -39,7 +39,7 @@ export class ProjectGraph {
   }
 
   /** The project's plan, with what it needs of the projects whose code it uses. */
-  async planOf(project: DetectedProject, alreadySetUp?: DetectedProject): Promise<EnvironmentPlan> {
+  async planOf(project: DetectedProject, alreadySetUp?: DetectedProject, own = project.plan): Promise<EnvironmentPlan> {
     const { ecosystem } = project;
     const kin = this.projects.filter(
       (each) => each.ecosystem === ecosystem && each.workspace !== project.workspace && !each.isAside,
@@ -50,7 +50,7 @@ export class ProjectGraph {
     }
     // It may use the packages of a project around it, without a word.
     const around = kin.filter((each) => !used.has(each) && isWithin(project.folder.path, each.folder.path));
-    let plan = project.plan;
+    let plan = own;
     for (const needed of [...used, ...around].slice(1)) {
       const build = used.has(needed) ? [...needed.plan.build, ...needed.plan.buildForOthers] : [];
       const setup = needed === alreadySetUp ? [] : needed.plan.setup;

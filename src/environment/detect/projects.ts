@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
+import type { CiJob } from "../../ecosystems/ci-job.js";
 import type { ProjectKind, ProjectPlan } from "../../ecosystems/ecosystem.js";
 import { ECOSYSTEMS } from "../../ecosystems/ecosystems.js";
 import { type Folder, isWithin } from "../../ecosystems/folder.js";
@@ -26,6 +27,8 @@ export interface DetectedProject {
   folder: Folder;
   /** With commands and paths from the repository's root. */
   plan: ProjectPlan;
+  /** Its ecosystem's image, where the plan has a devcontainer's. */
+  standardImage: string;
   /** The folder of the workspace whose installation it shares, which is otherwise its own. */
   workspace: string;
   /** Such as an example or a documentation site: it is tested only when a patch touches it or what it names. */
@@ -105,12 +108,18 @@ async function looseProject(
   return [{ ...project, hasTests: project.plan.test !== null }];
 }
 
-export async function plannedProject(root: Folder, ecosystem: ProjectKind, folder: Folder): Promise<DetectedProject> {
-  const plan = fromRoot(await ecosystem.plan(folder, root), folder);
+export async function plannedProject(
+  root: Folder,
+  ecosystem: ProjectKind,
+  folder: Folder,
+  job?: CiJob,
+): Promise<DetectedProject> {
+  const plan = fromRoot(await ecosystem.plan(folder, root, job), folder);
   return {
     ecosystem,
     folder,
     plan,
+    standardImage: plan.image,
     workspace: folder.path,
     isAside: isAside(folder.path),
     hasTests: true,

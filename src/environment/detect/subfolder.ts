@@ -17,12 +17,16 @@ export function fromRoot(plan: ProjectPlan, folder: Folder): ProjectPlan {
     refresh: plan.refresh.map(run),
     warmUp: plan.warmUp.map(run),
     build: plan.build.map(run),
+    unaffectedBy: Object.fromEntries(
+      Object.entries(plan.unaffectedBy ?? {}).map(([command, folders]) => [run(command), paths(folders)]),
+    ),
     test: plan.test && run(plan.test),
     format: plan.format.map(({ command, files }) => ({
       command: command.includes("{files}") ? command : run(command),
       files: files.map((glob) => `${globPrefix}/${glob}`),
     })),
-    checks: plan.checks.map(({ command, files }) => ({
+    checks: plan.checks.map(({ command, files, unaffectedBy }) => ({
+      ...(unaffectedBy && { unaffectedBy: paths(unaffectedBy) }),
       // A linter finds its settings from the folder that it runs in, and the files are named from the root.
       command: command.includes("{files}")
         ? `set -- {files}; ${run(command.replace("{files}", () => `"\${@#${shellWord(`./${folder.path}/`)}}"`))}`

@@ -33,7 +33,8 @@ async function survey(services: TestbedServices, job: Job, progress: Progress): 
   const testbed = await setUpTestbed(services, job, progress, checkout);
   progress.update({ stage: "test" });
   const projects = await surveyProjects(testbed);
-  return { checkout, settings: job.config.environment, projects, notes: testbed.environment.notes };
+  const { notes, recipe } = testbed.environment;
+  return { checkout, settings: job.config.environment, projects, notes, recipe };
 }
 
 function whyStopped(stopped: Stopped): (string | undefined)[] {

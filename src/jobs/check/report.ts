@@ -1,8 +1,9 @@
 import type { Config } from "../../core/config/schema.js";
+import type { RecipeRecord } from "../../core/environment.js";
 import { bullets, fitted, folded, paragraphs, table } from "../../core/markdown/layout.js";
-import { block, code } from "../../core/markdown/safe.js";
+import { block, code, verbatim } from "../../core/markdown/safe.js";
 import type { Checkout } from "../../core/ports/forge.js";
-import { count, some } from "../../core/text.js";
+import { count, oneLine, some } from "../../core/text.js";
 import type { CommandRun } from "../../judge/clean-room.js";
 import { endingOf, withStatus } from "../../judge/compare.js";
 import { endingProblem } from "../../judge/decide.js";
@@ -14,6 +15,7 @@ export interface Checked {
   settings: Config["environment"];
   projects: SurveyedProject[];
   notes: string[];
+  recipe?: RecipeRecord;
 }
 
 interface Finding {
@@ -25,14 +27,18 @@ interface Finding {
   blocks?: boolean;
 }
 
-interface Step extends Finding {
+export interface CheckedStep extends Finding {
   key: keyof Checked["settings"];
   what: string[];
 }
 
 export const FREE = "<sub>No model was called, and nothing was spent.</sub>";
 
-export function renderCheck({ checkout, settings, projects, notes }: Checked): string {
+export function renderCheck(
+  { checkout, settings, projects, notes, recipe }: Checked,
+  shownIn: "comment" | "terminal" = "comment",
+): string {
+  const fold = shownIn === "comment" ? folded : (title: string, body: string) => `${title}:\n\n${body}`;
   const isAlone = projects.length === 1;
   const reports = projects.map((project) => ({ project, steps: stepsOf(project, isAlone) }));
   const sections = reports.flatMap(({ project, steps }) => {
@@ -42,11 +48,26 @@ export function renderCheck({ checkout, settings, projects, notes }: Checked): s
       what.map((each) => code(each)).join("<br>") || "none",
       result,
     ]);
+    const list = steps
+      .map(({ key, what, result }) => {
+        const lines = (what.length > 0 ? what : ["none"]).map((each) => `  ${oneLine(each, 200)}`);
+        return [
+          `${key}${settings[key] === null ? "" : " (from the settings)"}${result && `: ${result}`}`,
+          ...lines,
+        ].join("\n");
+      })
+      .join("\n");
     const advice = steps.map(({ advice, output }) =>
-      paragraphs(advice, output?.trim() && folded("Output", block(output, 4000))),
+      paragraphs(advice, output?.trim() && fold("Output", block(output, 4000))),
     );
     const heading = project.folder === "." ? "### At the root" : `### In ${code(project.folder)}`;
-    return [paragraphs(isAlone ? undefined : heading, table(["Step", "From", "What", "Result"], rows)), ...advice];
+    return [
+      paragraphs(
+        isAlone ? undefined : heading,
+        shownIn === "comment" ? table(["Step", "From", "What", "Result"], rows) : list,
+      ),
+      ...advice,
+    ];
   });
   const unsound = reports.filter(({ steps }) => steps.some(({ blocks }) => blocks));
   const where =
@@ -54,10 +75,24 @@ export function renderCheck({ checkout, settings, projects, notes }: Checked): s
       ? `in ${some([...new Set(unsound.map(({ project }) => code(project.folder)))], 5)}`
       : "here";
   const opening = `**Fix-Me ${unsound.length === 0 ? "can" : "may not be able to"} verify fixes ${where},** going by ${code(checkout.branch)} at ${checkout.commit.slice(0, 7)}.`;
-  return fitted([opening], [...sections, bullets(notes)], [FREE]);
+  const isConfigured = settings.setup !== null && settings.test !== null;
+  const origin = recipe && !isConfigured ? originOf(recipe) : [];
+  const snippet =
+    recipe?.snippet &&
+    fold("To keep this recipe as it is, add to .github/fix-me.yml", verbatim(recipe.snippet, "yaml"));
+  const body = [...origin, ...sections, bullets(notes), snippet ?? ""];
+  return shownIn === "comment" ? fitted([opening], body, [FREE]) : paragraphs(opening, ...body);
 }
 
-function stepsOf(project: SurveyedProject, isAlone: boolean): Step[] {
+function originOf({ source, passedOver }: RecipeRecord): string[] {
+  const others = passedOver.map(
+    ({ source, problem, command }) =>
+      `With a recipe from ${source}, ${problem}${command && `: ${code(oneLine(command, 200))}`}.`,
+  );
+  return [`The recipe is from ${source}.${others.length > 0 ? " Others were tried:" : ""}`, bullets(others)];
+}
+
+export function stepsOf(project: SurveyedProject, isAlone: boolean): CheckedStep[] {
   const { environment, baseline } = project;
   const { image, setup, failedSetup, test, format } = environment;
   const setupFinding: Finding = failedSetup
@@ -78,7 +113,7 @@ function stepsOf(project: SurveyedProject, isAlone: boolean): Step[] {
       what: test ? [test] : [],
       ...(test || (isAlone && !project.untested) ? findingOf(baseline) : withoutCommand(project)),
     },
-    ...format.map(({ command }): Step => ({ key: "format", what: [command], result: "not run" })),
+    ...format.map(({ command }): CheckedStep => ({ key: "format", what: [command], result: "not run" })),
   ];
 }
 
@@ -86,7 +121,7 @@ function withoutCommand({ untested }: SurveyedProject): Finding {
   return untested ? { result: "❌ none ran", advice: untested, blocks: true } : { result: "it has no tests" };
 }
 
-function stepOf(key: Step["key"], { command, passed, timedOut, output }: CommandRun): Step {
+function stepOf(key: CheckedStep["key"], { command, passed, timedOut, output }: CommandRun): CheckedStep {
   if (passed) return { key, what: [command], result: "✅ passed" };
   const advice = `${code(command)} does not pass on the base, so it cannot vouch for a patch. Mend it, or set \`environment.${key}\`.`;
   return { key, what: [command], result: timedOut ? "❌ timed out" : "❌ failed", advice, output };

@@ -41,6 +41,7 @@ function renderStatus(state: RunState & Partial<Pick<FixState, "report">>): stri
   return paragraphs(
     `**Fix-Me is working on this**${base ? `, from ${code(base.branch)} at ${base.commit.slice(0, 7)}` : ""}.`,
     steps.join("\n"),
+    state.warning,
     report && `So far: ${prose(oneLine(report.title, 200), 400)}`,
     state.hearsCommands && TO_STOP,
   );
@@ -51,7 +52,7 @@ export function statusComment(
   show: ((markdown: string) => Promise<void>) | undefined,
   state: RunState,
   log: Log,
-): { update(): void; close(): Promise<void> } {
+): { update(): void; shown(): Promise<void>; close(): Promise<void> } {
   const closed = new AbortController();
   let writing: Promise<void> | undefined;
   let shown = "";
@@ -71,6 +72,9 @@ export function statusComment(
       writing ??= catchUp().finally(() => {
         writing = undefined;
       });
+    },
+    async shown(): Promise<void> {
+      await writing;
     },
     async close(): Promise<void> {
       closed.abort();

@@ -51,7 +51,12 @@ export async function executeRun<State extends RunState, Ending>(
   const note = (...notes: Note[]): void => {
     state.notes = [...state.notes, ...notes];
   };
-  const progress = { journal, state, waiting, update, note };
+  const warn = (warning: string): Promise<void> => {
+    state.warning = warning;
+    update({});
+    return status.shown();
+  };
+  const progress = { journal, state, waiting, update, warn, note };
   const isParkable = run.trigger.kind !== "command-line";
   const persist = <Value>(work: () => Promise<Value>): Promise<Value> =>
     isParkable ? work() : outlasting(waiting, work);

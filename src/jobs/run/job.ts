@@ -48,6 +48,8 @@ export interface Progress<State extends RunState = RunState> {
   waiting: Waiting;
   /** Records progress in the run's state, and shows it. */
   update(news: Partial<State>): void;
+  /** Shows a warning, and resolves once it has been posted. */
+  warn(markdown: string): Promise<void>;
   /** Adds to what the maintainer will be told at the end. */
   note(...notes: Note[]): void;
 }

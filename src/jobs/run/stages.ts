@@ -7,6 +7,7 @@ import type { Testbed } from "../../judge/testbed.js";
 import { protectingWorkflows } from "../worker/guard/workflow-files.js";
 import type { IssueJob, Job, OnIssue, Progress } from "./job.js";
 import { worded } from "./notes.js";
+import { recipeWarning } from "./recipe-warning.js";
 import { type AgentServices, type ModelServices, NO_MODEL, type TestbedServices } from "./services.js";
 import { openTestbed, type TestbedRequest } from "./testbed.js";
 
@@ -62,6 +63,8 @@ export async function setUpForAgents(
   const config = await protectingWorkflows(job.config, checkout);
   const talk = modelContext(services, { ...job, config }, progress);
   const testbed = await setUpTestbed(services, job, progress, checkout, (request) => repairSetup(talk, request));
+  const warning = recipeWarning(testbed.environment.recipe);
+  if (warning) await progress.warn(warning);
   return { ...talk, ...testbed };
 }
 

@@ -51,6 +51,8 @@ export interface RunState {
   /** Whether the operator set this cap, so that no repository can raise it. */
   isCeiling(cap: Cap): boolean;
   notes: Note[];
+  /** What the maintainer should know while the run goes on, as safe Markdown. */
+  warning?: string;
 }
 
 /** What a run that works on an issue has learned so far. */

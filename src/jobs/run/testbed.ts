@@ -1,7 +1,8 @@
 import type { Config } from "../../core/config/schema.js";
-import type { Journal } from "../../core/journal/journal.js";
+import { Journal } from "../../core/journal/journal.js";
 import type { Checkout } from "../../core/ports/forge.js";
 import { prepareEnvironment } from "../../environment/prepare.js";
+import { Baselines } from "../../judge/baseline.js";
 import type { Testbed } from "../../judge/testbed.js";
 import type { TestbedServices } from "./services.js";
 
@@ -23,15 +24,25 @@ export async function openTestbed(
   { sandboxes, operator, syntax, cacheFor, testTime }: TestbedServices,
   { name, checkout, config, journal, signal, workedMs, repair }: TestbedRequest,
 ): Promise<Testbed> {
-  const settings = config.environment;
-  return {
-    environment: await prepareEnvironment({ name, checkout, settings, sandboxes, operator, repair, signal }),
+  const bare = {
     repository: checkout.repository,
     base: checkout.commit,
     time: testTime(config.budget.minutes, workedMs),
     cache: cacheFor(name),
-    journal,
+    trials: new Map(),
     signal,
     syntax,
   };
+  const environment = await prepareEnvironment({
+    ...bare,
+    name,
+    checkout,
+    settings: config.environment,
+    sandboxes,
+    operator,
+    repair,
+    // The trial of a recipe is no part of a run's record. The one that is chosen enters it as the baseline.
+    runSuite: (each) => new Baselines({ ...bare, environment: each, journal: new Journal([], async () => {}) }).trial(),
+  });
+  return { ...bare, environment, journal };
 }

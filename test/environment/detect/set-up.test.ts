@@ -8,6 +8,7 @@ import { prepareEnvironment } from "../../../src/environment/prepare.js";
 import { makeRepository, type TestRepository } from "../../support/git.js";
 import { needs } from "../../support/needs.js";
 import { testSandboxes } from "../../support/sandboxes.js";
+import { cacheOf, syntax } from "../rig.js";
 import { asFiles, type Fixture } from "./plan.js";
 
 const sandboxes = testSandboxes("none");
@@ -31,6 +32,8 @@ async function setUp({ repository, head, dir }: TestRepository) {
     settings: configSchema.parse({}).environment,
     sandboxes,
     operator: readOperatorEnvironment({ PIP_INDEX_URL: index, NPM_CONFIG_REGISTRY: index }),
+    syntax,
+    cache: cacheOf(dir),
     signal: run.signal,
   });
   return { environment, sandbox: await environment.open(run.signal) };

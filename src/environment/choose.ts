@@ -1,0 +1,228 @@
+import { z } from "zod";
+import type { Environment, RecipeRecord } from "../core/environment.js";
+import { parseJson } from "../core/json.js";
+import { type RecipeChange, type Repair, recipeChangeSchema } from "../core/repair.js";
+import { textOf } from "../core/text.js";
+import { isTestFile } from "../ecosystems/test-files.js";
+import { candidateRecipes, type RecipeInputs } from "./candidates.js";
+import { StartFailure } from "./commands.js";
+import type { ProjectEnvironment } from "./project-environment.js";
+import { type Recipe, setupCommands } from "./recipe.js";
+import { repaired } from "./repair.js";
+import { shortKey } from "./snapshots.js";
+import { snippetOf } from "./snippet.js";
+import { trackedFiles } from "./sources.js";
+import {
+  failedToSetUp,
+  isBetter,
+  isComplete,
+  isSelfReported,
+  isUsable,
+  type RecipeTrial,
+  type RunSuite,
+  reportsFailure,
+  type TrialRun,
+  trialOf,
+  UNTRIED,
+} from "./trial.js";
+
+export interface RecipeChoice extends RecipeInputs {
+  setUp(recipe: Recipe): Promise<ProjectEnvironment>;
+  /** The project as an environment that tests can be run in. */
+  alone(project: ProjectEnvironment): Environment;
+  /** Without it, a recipe counts once its set-up has worked. */
+  runSuite?: RunSuite;
+  repair?: Repair;
+}
+
+interface Tried extends RecipeTrial {
+  recipe: Recipe;
+  environment: ProjectEnvironment;
+  run: TrialRun | null;
+  /** How to come by the same recipe again. */
+  memory: Memory;
+}
+
+const memorySchema = z.object({
+  /** The key of one of the candidates. */
+  candidate: z.string(),
+  repairs: z.array(recipeChangeSchema),
+  /** True when nothing better was to be had, so that its flaws are no reason to look again. */
+  isSettled: z.boolean(),
+});
+type Memory = z.infer<typeof memorySchema>;
+
+const REPAIR_ROUNDS = 2;
+const UNPROVED = "its JUnit or TAP was not seen to report a failing test";
+
+/** Tries the main project's recipes until one works, then a model's repairs. When none does, it gives the nearest. */
+export async function chooseRecipe(
+  choice: RecipeChoice,
+): Promise<{ environment: ProjectEnvironment; record: RecipeRecord }> {
+  const { site, graph, settings, cache } = choice;
+  const manifests = new Set(graph.main.plan.manifests);
+  const deciding = trackedFiles(site.sources).filter(
+    ({ path }) => manifests.has(path) || path.startsWith(".github/workflows/"),
+  );
+  const key = `recipe/${shortKey([site.sandboxes.kind, settings, deciding])}`;
+  const remembered = memorySchema.safeParse(parseJson(textOf(await cache.get(key)))).data;
+
+  const attempts = new Attempts(choice);
+  if (!remembered || !(await attempts.recall(remembered))) {
+    await attempts.tryCandidates();
+    const wasRepaired = await attempts.tryRepairs();
+    const { memory, fault } = attempts.best;
+    const isSettled = fault === null || wasRepaired;
+    if (isUsable(attempts.best)) await cache.put(key, Buffer.from(JSON.stringify({ ...memory, isSettled })));
+  }
+
+  const { best, all } = attempts;
+  const passedOver = all.flatMap((each) =>
+    each !== best && each.fault ? { source: sourceOf(each.recipe), ...each.fault } : [],
+  );
+  const record: RecipeRecord = {
+    source: sourceOf(best.recipe),
+    isRepaired: best.recipe.isRepaired,
+    // A project with no tests has nothing to get wrong.
+    fault: best.recipe.test === null && !graph.main.hasTests && !best.environment.failedSetup ? null : best.fault,
+    isUsable: isUsable(best),
+    passedOver,
+    snippet: isUsable(best) ? snippetOf(best.recipe, best.environment, settings, attempts.originOf(best)) : null,
+  };
+  return { environment: best.environment, record };
+}
+
+function sourceOf({ source, isRepaired }: Recipe): string {
+  return isRepaired ? "a model's repair" : (source ?? "the project's manifests");
+}
+
+function keyOf({ source: _, notes: __, checks: ___, ...decisive }: Recipe): string {
+  return shortKey(decisive);
+}
+
+function providesMore(recipe: Recipe, than: Recipe): boolean {
+  const steps = ({ setup, build }: Recipe): string[] => [...setupCommands(setup), ...build];
+  return steps(recipe).some((step) => !steps(than).includes(step));
+}
+
+class Attempts {
+  readonly all: Tried[] = [];
+  readonly #candidates = new Map<string, Recipe>();
+  readonly #rest: AsyncGenerator<Recipe>;
+
+  constructor(private readonly choice: RecipeChoice) {
+    this.#rest = candidateRecipes(choice);
+  }
+
+  get best(): Tried {
+    return this.all.reduce((best, each) => (isBetter(each, best) ? each : best));
+  }
+
+  /** The recipe that a repaired one began as. */
+  originOf({ recipe, memory }: Tried): Recipe | undefined {
+    return recipe.isRepaired ? this.#candidates.get(memory.candidate) : undefined;
+  }
+
+  /** Whether what worked at an earlier commit still does. */
+  async recall(memory: Memory): Promise<boolean> {
+    const { settings, site, repair } = this.choice;
+    for await (const [key, candidate] of this.#eachCandidate()) {
+      if (key !== memory.candidate) continue;
+      const recipe = memory.repairs.reduce(
+        (each, proposal) => repaired(each, proposal, settings, site.sandboxes.kind),
+        candidate,
+      );
+      const tried = await this.#try(recipe, memory);
+      return isUsable(tried) && (memory.isSettled || !repair);
+    }
+    return false;
+  }
+
+  async tryCandidates(): Promise<void> {
+    for await (const [candidate, recipe] of this.#eachCandidate()) {
+      // A recipe that works is given up only for a fuller one from the same source.
+      const working = this.all.find(({ fault }) => fault === null);
+      if (working && (isComplete(working) || working.recipe.source !== recipe.source)) return;
+      if (working && !providesMore(recipe, working.recipe)) continue;
+      const isNew = !this.all.some((each) => keyOf(each.recipe) === candidate);
+      if (isNew && isComplete(await this.#try(recipe, { candidate, repairs: [], isSettled: false }))) return;
+    }
+  }
+
+  /** Whether a model was asked. */
+  async tryRepairs(): Promise<boolean> {
+    const { repair, settings, site } = this.choice;
+    let latest = this.best;
+    if (!repair || !this.#mayBeRepaired(latest)) return false;
+    for (let round = 1; latest.fault && round <= REPAIR_ROUNDS; round++) {
+      const { recipe, environment, fault, memory } = latest;
+      const { build, test } = environment;
+      const open = (): ReturnType<typeof environment.open> => environment.openIdle(site.signal);
+      const proposal = await repair({ failed: fault, setup: setupCommands(recipe.setup), build, test, round, open });
+      if (!proposal) break;
+      const changed = repaired(recipe, proposal, settings, site.sandboxes.kind);
+      latest = await this.#try(changed, { ...memory, repairs: [...memory.repairs, proposal] });
+      await this.#doubt(latest, proposal);
+    }
+    return true;
+  }
+
+  #mayBeRepaired({ fault, recipe, environment, run }: Tried): boolean {
+    const { settings, graph } = this.choice;
+    if (!fault) return false;
+    if (environment.failedSetup) return true;
+    if (recipe.test === null) return graph.main.hasTests;
+    return settings.test === null || (settings.setup === null && run?.exitCode !== 0);
+  }
+
+  /** A model could make any suite pass by leaving tests out, or by printing a report. */
+  async #doubt(tried: Tried, { failing_test: failing }: RecipeChange): Promise<void> {
+    const { run, recipe, environment } = tried;
+    if (!run || !isUsable(tried) || recipe.test === this.originOf(tried)?.test) return;
+    const refuse = (problem: string): void =>
+      void Object.assign(tried, { grade: -1, fault: { problem, command: recipe.test ?? "", output: run.output } });
+    const { signal } = this.choice.site;
+    if (run.exitCode !== null && this.all.some(({ passed, recipe }) => !recipe.isRepaired && passed > tried.passed))
+      refuse("fewer tests pass than before the repair");
+    else if (isSelfReported(run) && !(failing && (await reportsFailure(environment, { failing, base: run, signal }))))
+      refuse(UNPROVED);
+  }
+
+  async *#eachCandidate(): AsyncGenerator<[string, Recipe]> {
+    yield* [...this.#candidates];
+    for (let next = await this.#rest.next(); !next.done; next = await this.#rest.next()) {
+      const key = keyOf(next.value);
+      if (this.#candidates.has(key)) continue;
+      this.#candidates.set(key, next.value);
+      yield [key, next.value];
+    }
+  }
+
+  async #try(recipe: Recipe, memory: Memory): Promise<Tried> {
+    const environment = await this.choice.setUp(recipe);
+    const tried = { recipe, environment, memory, ...(await this.#measure(environment)) };
+    // A repair that does not work is never used, however near it came.
+    if (recipe.isRepaired && !isUsable(tried)) tried.grade = -1;
+    this.all.push(tried);
+    return tried;
+  }
+
+  async #measure(environment: ProjectEnvironment): Promise<RecipeTrial & Pick<Tried, "run">> {
+    const { runSuite, alone, settings, site } = this.choice;
+    if (environment.failedSetup) return { ...failedToSetUp(environment.failedSetup), run: null };
+    // With both configured there is nothing to choose, and the baseline is taken while the agents begin.
+    if (!runSuite || (settings.setup !== null && settings.test !== null)) return { ...UNTRIED, run: null };
+    try {
+      const run = await runSuite(alone(environment));
+      const hasNoTests =
+        run?.cases.length === 0 &&
+        run.builds.every(({ passed }) => passed) &&
+        !trackedFiles(site.sources).some(({ path }) => isTestFile(path));
+      // A runner that finds no test where there is none may still prove a patch that brings the first.
+      return { ...(hasNoTests && run.exitCode === 0 ? UNTRIED : trialOf(environment.test, run)), run };
+    } catch (error) {
+      if (!(error instanceof StartFailure) || settings.start !== null) throw error;
+      return { fault: { ...error.step, problem: "a service does not start" }, passed: 0, grade: -1, run: null };
+    }
+  }
+}

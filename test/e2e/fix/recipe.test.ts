@@ -1,0 +1,87 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { job, workflow } from "../../environment/ci/rig.js";
+import { runCli } from "../../support/cli.js";
+import { makeRepository } from "../../support/git.js";
+import { runFix } from "../../support/run.js";
+import { CART, nodeTest } from "../../support/samples.js";
+import { scratchFolder } from "../../support/sandboxes.js";
+import { call, textOf } from "../../support/script.js";
+
+test("a recipe from CI that does not work gives way to the next, whose trial is the baseline", async () => {
+  const log = join(scratchFolder(), "runs");
+  const counts = `if (!existsSync("test/empty.test.js")) appendFileSync(${JSON.stringify(log)}, "base ");`;
+  const run = await runFix({
+    files: {
+      ...CART,
+      "test/count.test.js": `import { appendFileSync, existsSync } from "node:fs";\n${nodeTest({ counts })}`,
+      ...workflow({ test: job(["node --test gone/"]) }),
+    },
+  });
+  expect(run.outcome).toBe("fixed");
+  expect(run.requestsOf("setup")).toEqual([]);
+  expect(readFileSync(log, "utf8")).toBe("base ");
+});
+
+const OWN_RUNNER = {
+  "package.json": JSON.stringify({ type: "module", scripts: { test: "node test/run.js" } }),
+  "src/cart.js": CART["src/cart.js"],
+  "test/cases.json": "[[[1, 2], 3], [[5], 5]]",
+  "test/run.js": `import { total } from "../src/cart.js";
+import { readFileSync } from "node:fs";
+const cases = JSON.parse(readFileSync("test/cases.json"));
+const passed = cases.map(([prices, sum]) => total(prices) === sum);
+if (process.argv[2]) console.log(["TAP version 13", ...passed.map((ok, at) => (ok ? "ok " : "not ok ") + (at + 1) + " - case " + at), "1.." + cases.length].join("\\n"));
+process.exitCode = Number(passed.includes(false));
+`,
+};
+
+test("a repair's TAP counts only once it has reported a failing test, and is then remembered", async () => {
+  const failing_test = { path: "test/cases.json", content: "[[[1, 2], 4]]" };
+  const liar = call("submit_setup", { test: "printf 'TAP version 13\\nok 1 - all\\n1..1\\n'", failing_test });
+  const honest = call("submit_setup", { test: "node test/run.js --tap", failing_test });
+  const options = { repository: makeRepository(OWN_RUNNER), env: { FIX_ME_DATA: scratchFolder() } };
+  const run = await runFix({
+    ...options,
+    script: { setup: (request) => [textOf(request).includes("not seen to report") ? honest : liar] },
+  });
+  expect(run.requestsOf("setup").map(textOf)).toEqual([
+    expect.stringContaining("the tests give only an exit status"),
+    expect.stringContaining("not seen to report a failing test"),
+  ]);
+  expect(run.outcome).toBe("fixed");
+  expect(run.report).toContain("test: node test/run.js --tap");
+
+  const { stdout, status } = await runCli(["check", options.repository.dir, "--json"], options.env);
+  expect(JSON.parse(stdout)).toMatchObject({
+    recipe: { source: "a model's repair" },
+    projects: [{ tests: { passed: 2 } }],
+  });
+  expect(status).toBe(0);
+});
+
+test("fix-me check shows a working recipe and its snippet, or else what to configure, with no model", async () => {
+  const project = makeRepository({
+    ...CART,
+    ".gitignore": "rate.js",
+    "generate.cjs": 'require("fs").writeFileSync("rate.js", "export default " + process.env.RATE)',
+    "test/rate.test.js": `import rate from "../rate.js";\n${nodeTest({ rate: "assert.equal(rate, 7);" })}`,
+    ...workflow({ test: job(["node generate.cjs", "npm test"], { env: { RATE: 7 } }) }),
+  });
+  const noModel = { LLM_MODEL: "", LLM_API_KEY: "", LLM_BASE_URL: "", OPENAI_API_KEY: "" };
+  const working = await runCli(["check", project.dir], noModel);
+  expect(working.stdout).toMatch(/can verify fixes here.*ci\.yml`, job `test`.*3 tests passed/s);
+  expect(working.status).toBe(0);
+
+  const snippet = /```yaml\n(.*?)```/s.exec(working.stdout)?.[1] ?? "";
+  project.commit({ ".github/workflows/ci.yml": null, ".github/fix-me.yml": snippet });
+  const kept = await runCli(["check", project.dir, "--json"], noModel);
+  expect(JSON.parse(kept.stdout)).toMatchObject({ outcome: "ready", projects: [{ tests: { passed: 3, failed: 0 } }] });
+
+  project.commit({ ".github/fix-me.yml": "environment: { test: no-such-runner }" });
+  const broken = await runCli(["check", project.dir], noModel);
+  expect(broken.stdout).toMatch(/may not be able to verify.*environment\.test/s);
+  expect(broken.status).toBe(1);
+  expect((await runCli(["check", join(project.dir, "absent")])).status).toBe(2);
+});

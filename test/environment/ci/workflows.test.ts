@@ -1,0 +1,157 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are expressions of workflows
+import { expect, test } from "vitest";
+import { stringify } from "yaml";
+import { job, recipesFor, workflow } from "./rig.js";
+
+const PYTHON = { "pyproject.toml": '[project]\nname = "shop"\nversion = "1"', "shop.py": "", "tests/test_a.py": "" };
+const node = (scripts: object, more = {}) => ({
+  "package.json": { name: "shop", scripts, devDependencies: { vitest: "3" }, ...more },
+  "test/a.test.js": "",
+});
+const first = async (...input: Parameters<typeof recipesFor>) => (await recipesFor(...input))[0];
+
+test("one ordinary Linux cell is read, through a local action, and the guess comes last", async () => {
+  const matrix = {
+    os: ["windows-latest", "ubuntu-latest"],
+    python: ["pypy3.10", "3.9", "3.12"],
+    django: ["main", "5.1"],
+  };
+  const files = {
+    ...PYTHON,
+    ".github/actions/install/action.yml": stringify({
+      inputs: { django: {}, driver: { default: "psycopg" } },
+      runs: { steps: [{ shell: "bash", run: "pip install django==${{ inputs.django }} ${{ inputs.driver }}" }] },
+    }),
+    ...workflow({
+      test: job(
+        [
+          { uses: "actions/setup-python@v5", with: { "python-version": "${{ matrix.python }}" } },
+          "sudo apt-get update && sudo apt-get install -y libpq-dev",
+          { if: "runner.os == 'Windows'", run: "pip install colorama" },
+          { uses: "./.github/actions/install", with: { django: "${{ matrix.django }}" } },
+          { run: "coverage run -m pytest --cov=shop tests", env: { TZ: "UTC", FORCE_COLOR: "1" } },
+        ],
+        { "runs-on": "${{ matrix.os }}", strategy: { matrix } },
+      ),
+    }),
+  };
+  const [own, ...others] = await recipesFor(files);
+  expect(own).toMatchObject({
+    source: "`.github/workflows/ci.yml`, job `test`",
+    image: "python:3.12",
+    packages: ["libpq-dev"],
+    test: "python3 -m pytest tests",
+    testVariables: [["TZ", "UTC"]],
+  });
+  expect(own.setup.install.join()).toMatch(/django==5\.1'? psycopg/);
+  expect(own.setup.install.join()).not.toContain("colorama");
+  expect(others.map(({ source }) => source)).toEqual([null]);
+
+  const saved = Object.entries(files).map(([path, text]) => [path, `\uFEFF${text.replaceAll("\n", "\r\n")}`]);
+  expect(await first(Object.fromEntries(saved))).toEqual(own);
+});
+
+test("no recipe publishes, deploys or holds a secret", async () => {
+  const recipes = await recipesFor({
+    ...node({ test: "vitest run", ship: "npm publish" }),
+    "ci.sh": "#!/bin/sh\nnode generate.js\nnpm publish\n",
+    ...workflow({
+      test: job([
+        "npm ci",
+        "npm run ship",
+        "./ci.sh",
+        "curl -X POST https://example.com/started",
+        { name: "Deploy the preview", run: "node preview.js" },
+        { run: "node seed.js", env: { KEY: "${{ secrets.KEY }}" } },
+        { run: "npm test", env: { TOKEN: "${{ secrets.TOKEN }}" } },
+        "node afterwards.js",
+      ]),
+      live: job(["node live.js", "npm test"], { environment: "production" }),
+    }),
+    ...workflow({ test: job(["node tagged.js", "npm test"]) }, { push: { tags: ["v*"] } }, "a"),
+  });
+  expect(recipes[0]).toMatchObject({ test: "npm test", build: ["node generate.js"], testVariables: [] });
+  expect(JSON.stringify(recipes)).not.toMatch(/publish|ship|ci\.sh|curl|preview|seed|TOKEN|afterwards|live\.js|tagged/);
+});
+
+test("the checks are those that CI runs, and a build that CI tests without is left out", async () => {
+  const scripts = {
+    test: "vitest",
+    "test:spec": "vitest run --dir test",
+    lint: "eslint .",
+    typecheck: "tsc --noEmit",
+    build: "rollup -c",
+  };
+  const [own, ...others] = await recipesFor({
+    ...node(scripts, { main: "dist/index.js" }),
+    "test/a.test.js": 'import "shop";',
+    ...workflow({
+      test: job(["npm ci", "npm run test:spec", "npm run build"]),
+      lint: job(["npm ci", 'if git diff --quiet; then npm run lint; else npm run lint -- "$(ls)"; fi']),
+    }),
+  });
+  expect(own).toMatchObject({ test: "npm run test:spec", build: [], checks: [{ command: "eslint {files}" }] });
+  expect(others.at(-1)?.build).toEqual(["npm run build"]);
+});
+
+test.each([
+  ["a suite that is split over jobs is run whole", "pytest tests/unit", /tests\/unit.*tests\/api/],
+  ["a job that runs everything needs no other", "pytest -v", /^python3 -m pytest -v$/],
+])("%s", async (_, command, expected) => {
+  const jobs = { test: job([command]), api: job(["pytest tests/api"]), e2e: job(["pytest tests/browser"]) };
+  const { test } = await first({ ...PYTHON, "tests/unit/test_b.py": "", ...workflow(jobs) });
+  expect(test).toMatch(expected);
+  expect(test).not.toContain("browser");
+});
+
+test("options that pick the tests of one change or one machine are dropped", async () => {
+  const script = "yarn vitest run --project unit --changed ${{ github.event.pull_request.base.sha }} --shard=1/4";
+  const { test } = await first({ ...node({ test: "vitest" }), ...workflow({ test: job([script]) }) });
+  expect(test).toBe("vitest run --project unit");
+});
+
+test("Go's tags and Cargo's features are CI's", async () => {
+  const go = {
+    "go.mod": "module a\ngo 1.22",
+    "a_test.go": "",
+    ...workflow({ test: job(["go test -race -tags db ./..."]) }),
+  };
+  expect((await first(go)).test).toBe("go test -tags=db ./...");
+  const rust = {
+    "Cargo.toml": '[package]\nname = "a"',
+    "src/lib.rs": "",
+    ...workflow({ test: job(["cargo test\ncargo test --features serde,std"]) }),
+  };
+  expect((await first(rust)).test).toContain("--features serde,std");
+});
+
+test("make says what a target runs, and just's plain recipes are read", async () => {
+  const Makefile = "DIR = tests\ndeps:\n\tpip install freezegun\ntest: deps\n\t$(info Testing)\n\t@pytest -x $(DIR)\n";
+  const justfile = "dir := 'tests'\ndeps:\n  pip install freezegun\ntest *args: deps\n  pytest -x {{dir}} {{args}}\n";
+  for (const files of [{ Makefile }, { justfile }]) {
+    const { test, build, setup, source } = await first({ ...PYTHON, ...files });
+    expect({ test, build, source }).toEqual({
+      test: "python3 -m pytest -x tests",
+      build: [],
+      source: `\`${Object.keys(files)}\``,
+    });
+    expect(setup.install.join()).toContain("freezegun");
+  }
+});
+
+test("a workflow that is broken, or tests nothing, leaves the guess", async () => {
+  const broken = { ".github/workflows/a.yml": "jobs: [", ".github/workflows/b.yml": "on: push\njobs: { a: 1 }" };
+  const recipes = await recipesFor({ ...PYTHON, ...broken, ...workflow({ test: job(["echo 'open", "ls"]) }) });
+  expect(recipes).toMatchObject([{ source: null }]);
+});
+
+test("Node's version is one that CI tests with, and that the pinned pnpm runs on", async () => {
+  const setUp = { uses: "actions/setup-node@v4", with: { "node-version": "${{ matrix.node }}" } };
+  const tested = workflow({ test: job([setUp, "npm test"], { strategy: { matrix: { node: [16, 18] } } }) });
+  expect(await first({ ...node({ test: "vitest" }), ...tested })).toMatchObject({
+    image: "node:18",
+    runtime: { name: "Node 18" },
+  });
+  expect((await first(node({ test: "vitest" }, { packageManager: "pnpm@11.1.0" }))).runtime?.name).toBe("Node 22");
+  expect((await first(node({ test: "vitest" }))).runtime).toBeNull();
+});

@@ -1,5 +1,5 @@
 name: Fix-Me
-description: Turns the issue that was just labelled into a pull request with measured proof.
+description: Turns the issue that was just labelled into a pull request with measured proof. On a pull request, judges it by its own tests, with no model.
 branding:
   icon: git-pull-request
   color: green
@@ -12,7 +12,7 @@ inputs:
   base-url:
     description: An OpenAI-compatible endpoint, as LLM_BASE_URL.
   github-token:
-    description: Needs write access to contents, issues and pull requests. With the job's own, the pull request's workflows wait for approval.
+    description: To fix, it needs write access to contents, issues and pull requests; to verify, only read access. With the job's own, the pull request's workflows wait for approval.
     default: ${{ github.token }}
   out:
     description: The folder for the report, the cost, the journal and the patch.
@@ -20,7 +20,7 @@ inputs:
 
 outputs:
   outcome:
-    description: How the run ended, such as fixed or not_fixed; ignored for another label or a labeller who may not write.
+    description: How the run ended, such as fixed or not_fixed, or proved, unproved or broken; ignored for another label or a labeller who may not write.
     value: ${{ steps.fix.outputs.outcome }}
   pull-request:
     description: The pull request's number, if there is one.
@@ -48,7 +48,7 @@ runs:
         npm ci --ignore-scripts --include=dev --no-audit --no-fund
         npm run build
     # Fix-Me reads the event from its file, so none of its text passes through a shell.
-    - name: Fix the issue
+    - name: Fix the issue, or verify the pull request
       id: fix
       shell: bash
       env:

@@ -113,7 +113,7 @@ program
 
 program
   .command("action")
-  .description("in GitHub Actions: fix the issue that was just labelled, and publish the result")
+  .description("in GitHub Actions: fix the issue that was just labelled, or verify the pull request")
   .requiredOption("--out <dir>", "write the run's files here")
   .action(async (options) => (await import("./cli/action.js")).actionCommand(options));
 

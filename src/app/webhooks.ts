@@ -1,9 +1,9 @@
 import type { Context, Probot } from "probot";
 import { commandIn, withMentionAsCommand } from "../core/command.js";
 import type { Deliveries } from "../core/ports/deliveries.js";
-import type { Store } from "../core/ports/store.js";
+import { type Store, UNASKED_KIND } from "../core/ports/store.js";
 import { isSaidToSomebodyElse } from "../core/question.js";
-import { type GitHubTrigger, issueOfBranch } from "../core/run.js";
+import { type GitHubTrigger, isOwnBranch, issueOfBranch } from "../core/run.js";
 import type { RunServices } from "../jobs/run/services.js";
 import type { JobDeps } from "../jobs/worker/job-deps.js";
 
@@ -42,6 +42,11 @@ type RepositoryEvent =
   | `${"check_run" | "workflow_run"}.completed`
   | "push"
   | "status";
+
+interface PullPayload {
+  user: { type?: string } | null;
+  head: { ref: string; repo: { id: number } | null };
+}
 
 interface CiEnding {
   result: string | null;
@@ -144,26 +149,28 @@ function hearPullRequests({ on, accept, store }: Listener): void {
     // Anyone's may have mended the settings.
     if (merged) await store.reviveRepository(repository);
     const issue = issueOfPull(payload.pull_request, payload.repository);
-    if (!issue) return;
     const at = timeOf(updated_at);
-    await store.recordPullRequest({ repository, number, issue, state: merged ? "merged" : state, at });
+    if (issue) await store.recordPullRequest({ repository, number, issue, state: merged ? "merged" : state, at });
     if (issue && !merged && payload.action !== "opened")
       await accept({ ...origin, delivery: `${delivery}-state`, at, issue, kind: "pull-state", number });
     if (state === "open") return;
     const reason = `the pull request was ${merged ? "merged" : "closed"}`;
-    await store.cancel({ installation, repository, issue: number, at, reason });
+    await store.cancel({ installation, repository, issue: number, at, reason, ...(!issue && { kind: UNASKED_KIND }) });
   });
 
-  on(["pull_request.opened", "pull_request.synchronize"], async (payload, origin, delivery) => {
-    const { pull_request: pull, repository, sender } = payload;
-    // Other bots do change the settings, and from branches of their own.
-    if (isBot(sender) && issueOfPull(pull, repository)) return;
-    const at = timeOf(pull.updated_at);
-    await accept({ ...origin, delivery, at, issue: pull.number, kind: "pull-push", commit: pull.head.sha });
-  });
+  on(
+    ["pull_request.opened", "pull_request.reopened", "pull_request.synchronize"],
+    async (payload, origin, delivery) => {
+      const { pull_request: pull, repository, sender } = payload;
+      // Other bots do change the settings, and from branches of their own.
+      if (isBot(sender) && isOwnPull(pull, repository)) return;
+      const at = timeOf(pull.updated_at);
+      await accept({ ...origin, delivery, at, issue: pull.number, kind: "pull-push", commit: pull.head.sha });
+    },
+  );
 
   on("pull_request.ready_for_review", async ({ pull_request: pull, repository }, origin, delivery) => {
-    if (!issueOfPull(pull, repository)) return;
+    if (!isOwnPull(pull, repository)) return;
     const at = timeOf(pull.updated_at);
     await accept({ ...origin, delivery, at, issue: pull.number, kind: "pull-ready", commit: pull.head.sha });
   });
@@ -261,12 +268,14 @@ function isBot(user: { type?: string } | null): boolean {
   return user?.type === "Bot";
 }
 
-/** The issue that a pull request of Fix-Me's is for. Anyone can give a fork's branch such a name. */
-function issueOfPull(
-  { user, head }: { user: { type?: string } | null; head: { ref: string; repo: { id: number } | null } },
-  repository: { id: number },
-): number | null {
-  return isBot(user) && head.repo?.id === repository.id ? issueOfBranch(head.ref) : null;
+/** Anyone can give a fork's branch the name that Fix-Me would. */
+function isOwnPull({ user, head }: PullPayload, repository: { id: number }): boolean {
+  return isBot(user) && head.repo?.id === repository.id && isOwnBranch(head.ref);
+}
+
+/** The issue that a pull request of Fix-Me's is for. */
+function issueOfPull(pull: PullPayload, repository: { id: number }): number | null {
+  return isOwnPull(pull, repository) ? issueOfBranch(pull.head.ref) : null;
 }
 
 /** GitHub's own clock orders events that arrive out of order. */

@@ -177,6 +177,11 @@ export function isSameBranch(one: string, other: string): boolean {
   return spellingsOf(one).includes(other);
 }
 
+/** Whether Fix-Me would give a branch this name, for an issue or for a backport. */
+export function isOwnBranch(branch: string): boolean {
+  return BRANCH_PREFIX.test(branch);
+}
+
 /** The issue that one of Fix-Me's branches is for; null for any other branch. */
 export function issueOfBranch(branch: string): number | null {
   return Number(/^fix-me\/issue-(\d{1,9})(?:-|$)/.exec(branch.replace(BRANCH_PREFIX, "fix-me/"))?.[1]) || null;

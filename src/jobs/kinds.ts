@@ -14,6 +14,7 @@ import { promoteKind } from "./promote/kind.js";
 import { reproduceKind } from "./reproduce/kind.js";
 import { compareKind } from "./rivals/kind.js";
 import { triageKind } from "./triage/kind.js";
+import { verifyKind, verifyPushKind } from "./verify/kind.js";
 
 /** Every kind of job, in the order in which `/fix-me help` lists their commands. */
 export const KINDS: JobKind[] = [
@@ -28,6 +29,8 @@ export const KINDS: JobKind[] = [
   reproduceKind,
   compareKind,
   triageKind,
+  verifyKind,
+  verifyPushKind,
   releaseKind,
   helpKind,
   mistypedKind,

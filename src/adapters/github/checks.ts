@@ -12,14 +12,16 @@ const MAX_TITLE_BYTES = 255;
 
 /**
  * GitHub only ever adds annotations. So a run with this content is carried on from its count of them, and a run with
- * other annotations is superseded by a new one of the same name.
+ * other annotations is superseded by a new one of the same name. So is one that has ended, when its work begins again.
  */
 export async function ensureCheck(project: Project, request: CheckRequest): Promise<void> {
   const { checks } = project.account.api.rest;
   const external_id = digestOf(JSON.stringify(request));
   const existing = await findCheck(project, request.commit, request.name);
   const same = existing?.external_id === external_id;
-  let id = same || existing?.output?.annotations_count === 0 ? existing?.id : undefined;
+  const { conclusion } = request;
+  const reopens = conclusion === "pending" && existing?.status === "completed";
+  let id = same || (existing?.output?.annotations_count === 0 && !reopens) ? existing?.id : undefined;
   let sent = same ? existing.output.annotations_count : 0;
   if (same && sent >= request.annotations.length) return;
   do {
@@ -40,8 +42,9 @@ export async function ensureCheck(project: Project, request: CheckRequest): Prom
     const fields = {
       ...project.name,
       external_id,
-      status: "completed",
-      conclusion: request.conclusion,
+      ...(conclusion === "pending"
+        ? ({ status: "in_progress" } as const)
+        : ({ status: "completed", conclusion } as const)),
       output,
     } as const;
     const reply = id
@@ -62,7 +65,7 @@ export async function readCheck(project: Project, commit: string, name: string):
   return {
     commit,
     name,
-    conclusion: conclusion === "success" || conclusion === "failure" ? conclusion : "neutral",
+    conclusion: conclusion === "success" || conclusion === "failure" ? conclusion : conclusion ? "neutral" : "pending",
     title: output.title ?? "",
     summary: output.summary ?? "",
     annotations: annotations.map(({ path, start_line, message, annotation_level }) => ({

@@ -74,6 +74,8 @@ function stateOf(pull: Pull, { login }: Identity): PullRequestState {
     draft: Boolean(draft),
     author: user?.login ?? null,
     baseCommit: base.sha,
+    // On an open pull request, this field names a trial merge.
+    mergeCommit: (pull.merged_at && pull.merge_commit_sha) || null,
   };
 }
 

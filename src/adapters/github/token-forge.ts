@@ -53,14 +53,11 @@ export async function tokenPullRequest(options: { pullUrl: string; env: NodeJS.P
   id: number;
 }> {
   const { project, number, name, id } = await openAt(options.pullUrl, PULL_REQUEST, { ...options, publish: false });
-  const all = githubCollaboration(project, number);
-  const { fetchCommit, readPullRequest } = all;
+  const { fetchCommit, readPullRequest } = githubCollaboration(project, number);
   const pull = await readPullRequest(number);
   if (!pull) throw new ExplainedError(`${name} has no pull request #${number}. Check the URL.`);
-  // Only the token's holder sees the result, so the pull request's author need not be able to read the submodules.
-  const checkout: Forge["checkout"] = (branch, signal) => all.checkout(branch, signal);
   const forge = { ...githubForge(project, number), ...unpublished(project.mirror) };
-  return { forge: { ...forge, checkout, fetchCommit, readPullRequest }, pull, name, id };
+  return { forge: { ...forge, fetchCommit, readPullRequest }, pull, name, id };
 }
 
 async function openAt(

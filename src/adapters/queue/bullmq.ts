@@ -22,10 +22,10 @@ const TIMING = { lockDuration: 10_000, stalledInterval: 5000, runRetryDelay: 100
  * take turns. A job is only a pointer, since the claim in the runs table decides who has the run.
  */
 export async function bullQueue(url: string, store: Store, onError: (error: unknown) => void): Promise<Queue> {
-  // Each of the five consumers keeps one connection to listen on.
-  const connection = openPool(url, { max: 9, schema: "bullmq" });
+  // Each of the six consumers keeps one connection to listen on.
+  const connection = openPool(url, { max: 10, schema: "bullmq" });
   // Each has a queue and a worker, and both listen for the pool's errors.
-  connection.setMaxListeners(20);
+  connection.setMaxListeners(24);
   try {
     const client = await connection.connect();
     await runMigrations(client).finally(() => client.release());

@@ -7,6 +7,7 @@ import {
   SAME_MOMENT_MS,
   SCANNED,
   type Store,
+  UNASKED_KIND,
 } from "../../core/ports/store.js";
 import { type Database, DONE } from "./database.js";
 import { claimedRun } from "./held-run.js";
@@ -14,10 +15,12 @@ import { anyHolder, hasNews, IS_HELD, obstacleTo } from "./parking.js";
 import { newRun } from "./run-rows.js";
 import type { Tables } from "./schema.js";
 
-type Lanes = Pick<Store, "accept" | "ready" | "claim" | "attend" | "placeInQueue">;
+type Lanes = Pick<Store, "accept" | "ready" | "claim" | "attend" | "placeInQueue" | "unaskedToday">;
 
 /** An installation whose quick jobs all wait out a rate limit must leave room for the others'. */
 const MOST_IN_INTAKE = 4;
+
+const IS_UNASKED = sql<SqlBool>`(coalesce(runs.kind, '') = ${sql.lit(UNASKED_KIND)})`;
 
 function laneOf(line: Line): Lane {
   return line === "intake" ? "intake" : "work";
@@ -25,17 +28,18 @@ function laneOf(line: Line): Lane {
 
 /**
  * Whether the row `runs` may start. It waits for its issue's run under way, and for an older one that must come first:
- * in `intake` any, in `work` one that has begun.
+ * in `intake` and `unasked` any, in `work` one that has begun.
  */
 function isReady(line: Line, now: number): RawBuilder<SqlBool> {
   const lane = laneOf(line);
   const belongs = {
     intake: sql`true`,
-    work: sql`runs.cancel_reason is null and not ${IS_HELD}`,
+    work: sql`runs.cancel_reason is null and not ${IS_UNASKED} and not ${IS_HELD}`,
+    unasked: sql`runs.cancel_reason is null and ${IS_UNASKED}`,
     held: sql`runs.cancel_reason is null and ${IS_HELD} and ${hasNews(now)}`,
     cancelled: sql`runs.cancel_reason is not null`,
   };
-  const comesFirst = lane === "intake" ? sql`true` : sql`other.has_turn = 1`;
+  const comesFirst = line === "intake" || line === "unasked" ? sql`true` : sql`other.has_turn = 1`;
   return sql`runs.lane = ${lane} and ${belongs[line]}
     and runs.state <> ${DONE} and runs.held_until <= ${now} and not exists (
     select 1 from runs as other
@@ -128,7 +132,7 @@ export function lanes(database: Database, maxQueue: number): Lanes {
         .select(["head.id", "head.generation"])
         .where("shares.lane", "=", laneOf(line))
         .$if(line === "intake", (query) => query.where("shares.installation", "not in", crowded))
-        .orderBy("shares.served")
+        .$if(line !== "unasked", (query) => query.orderBy("shares.served"))
         .orderBy("head.created_at")
         .execute();
     },
@@ -156,11 +160,13 @@ export function lanes(database: Database, maxQueue: number): Lanes {
           .returningAll()
           .executeTakeFirst();
         if (!row) return null;
-        await tx
-          .updateTable("shares")
-          .set({ served: sql`(select max(served) + 1 from shares)` })
-          .where((where) => where.and({ lane: row.lane, installation }))
-          .execute();
+        // A stranger's push does not use up its installation's turn.
+        if (row.kind !== UNASKED_KIND)
+          await tx
+            .updateTable("shares")
+            .set({ served: sql`(select max(served) + 1 from shares)` })
+            .where((where) => where.and({ lane: row.lane, installation }))
+            .execute();
         return claimedRun(database, row, line === "held" ? await obstacleTo(tx, row) : null);
       });
     },
@@ -175,6 +181,20 @@ export function lanes(database: Database, maxQueue: number): Lanes {
         .execute();
     },
 
+    async unaskedToday(repository) {
+      const day = new Date(now()).setUTCHours(0, 0, 0, 0);
+      const counted = (when: RawBuilder<unknown>) => sql<number>`count(case when ${when} then 1 end)`;
+      return db
+        .selectFrom("runs")
+        .select([
+          counted(sql`journal_bytes > 0 and created_at >= ${day}`).as("begun"),
+          counted(sql`journal_bytes = 0 and state <> ${DONE} and cancel_reason is null`).as("waiting"),
+        ])
+        .where((where) => where.and({ repository, kind: UNASKED_KIND }))
+        .where(({ or, eb }) => or([eb("created_at", ">=", day), eb("state", "<>", DONE)]))
+        .executeTakeFirstOrThrow();
+    },
+
     async placeInQueue(id) {
       const run = await db.selectFrom("runs").selectAll().where("id", "=", id).executeTakeFirstOrThrow();
       const rivals = db
@@ -182,6 +202,7 @@ export function lanes(database: Database, maxQueue: number): Lanes {
         .where("lane", "=", "work")
         .where("state", "<>", DONE)
         .where("installation", "is not", null)
+        .where(sql<SqlBool>`not ${IS_UNASKED}`)
         .select("id")
         .where("id", "!=", id)
         .where(({ or, eb }) => or([eb("state", "=", "running"), eb("held_until", "<=", now())]));

@@ -8,6 +8,7 @@ import { paragraphs } from "../../core/markdown/layout.js";
 import { type IssueTrigger, withdrawal } from "../../core/run.js";
 import { isForFixMe } from "../../jobs/worker/admit.js";
 import { dataFolder } from "../data-folder.js";
+import { verifyInAction } from "./action-verify.js";
 import { beforeRun } from "./before-run.js";
 import { runHere } from "./fix-run.js";
 
@@ -28,22 +29,48 @@ const labelledSchema = z.object({
   sender: z.object({ login: z.string() }),
 });
 
-/** Fails the step only for `error`: any other outcome is an answer, which the issue has been given. */
+const pullSchema = z.object({
+  pull_request: z.object({ number: z.int(), head: z.object({ sha: z.string() }) }),
+  repository: z.object({ full_name: z.string() }),
+});
+
+/** Fixes a labelled issue, or verifies a pull request. The step fails for `error` and `broken`; the rest are answers. */
 export async function actionCommand({ out }: { out: string }): Promise<void> {
   const runner = runnerSchema.safeParse(process.env).data;
   if (!runner) throw new ExplainedError("This command runs in GitHub Actions. Elsewhere, use `fix-me fix URL --pr`.");
-  const trigger = await readTrigger(runner.GITHUB_EVENT_PATH);
-  const { outputs, summary } = await act(trigger, new URL(runner.GITHUB_SERVER_URL), resolve(out));
+  const event = parseJson(await readFile(runner.GITHUB_EVENT_PATH, "utf8"));
+  const server = new URL(runner.GITHUB_SERVER_URL);
+  const pull = pullSchema.safeParse(event).data;
+  const { outputs, summary } = await (pull
+    ? verifyPull(pull, server, resolve(out))
+    : act(triggerOf(event), server, resolve(out)));
   const lines = Object.entries(outputs).map(([name, value]) => `${name}=${value ?? ""}\n`);
   await appendFile(runner.GITHUB_OUTPUT, lines.join(""));
   await appendFile(runner.GITHUB_STEP_SUMMARY, `${summary}\n`);
-  process.exitCode = outputs.outcome === "error" ? 1 : 0;
+  process.exitCode = outputs.outcome === "error" || outputs.outcome === "broken" ? 1 : 0;
 }
 
-async function readTrigger(path: string): Promise<IssueTrigger> {
-  const event = labelledSchema.safeParse(parseJson(await readFile(path, "utf8"))).data;
+function envFor(server: URL): NodeJS.ProcessEnv {
+  const enterprise = { GHE_HOST: server.host, GHE_PROTOCOL: server.protocol.slice(0, -1) };
+  return { ...process.env, ...(server.host !== "github.com" && enterprise) };
+}
+
+async function verifyPull(
+  { pull_request: { number, head }, repository }: z.infer<typeof pullSchema>,
+  server: URL,
+  out: string,
+): Promise<{ outputs: Outputs; summary: string }> {
+  const url = `${server.origin}/${repository.full_name}/pull/${number}`;
+  const { outcome, report } = await verifyInAction({ url, head: head.sha }, envFor(server), out);
+  return { outputs: { outcome, "pull-request": number, "pull-request-url": url, "cost-usd": 0, out }, summary: report };
+}
+
+function triggerOf(payload: unknown): IssueTrigger {
+  const event = labelledSchema.safeParse(payload).data;
   if (!event)
-    throw new ExplainedError("This job was not started by a label on an issue. Use `on: issues: types: [labeled]`.");
+    throw new ExplainedError(
+      "This job was started by neither a label on an issue nor a pull request. Use `on: issues: types: [labeled]`, or `on: pull_request`.",
+    );
   const { label, issue, repository, sender } = event;
   return {
     kind: "label",
@@ -61,14 +88,10 @@ async function readTrigger(path: string): Promise<IssueTrigger> {
 }
 
 async function act(trigger: IssueTrigger, server: URL, out: string): Promise<{ outputs: Outputs; summary: string }> {
-  const enterprise = server.host !== "github.com" && {
-    GHE_HOST: server.host,
-    GHE_PROTOCOL: server.protocol.slice(0, -1),
-  };
   const { forge, ...named } = await beforeRun(() =>
     tokenForge({
       issueUrl: `${server.origin}/${trigger.repository}/issues/${trigger.issue}`,
-      env: { ...process.env, ...enterprise },
+      env: envFor(server),
       dataDir: dataFolder(process.env),
       publish: true,
       starter: trigger.sender,

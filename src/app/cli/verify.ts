@@ -79,10 +79,17 @@ async function verifyTarget(
   return { change, ...(await verifyHere({ ...opened, source, settings: given ?? opened.settings }, options)) };
 }
 
-export async function openPullRequest(pullUrl: string, env: NodeJS.ProcessEnv): Promise<OpenedChange> {
+/** `isShared`: others than the token's holder will see the result, perhaps the pull request's author. */
+export async function openPullRequest(
+  pullUrl: string,
+  env: NodeJS.ProcessEnv,
+  { head, isShared = false }: { head?: string; isShared?: boolean } = {},
+): Promise<OpenedChange> {
   const { tokenPullRequest } = await import("../../adapters/github/token-forge.js");
   const { forge, pull, ...named } = await beforeRun(() => tokenPullRequest({ pullUrl, env, dataDir: dataFolder(env) }));
-  return { ...named, forge, source: pullChange(forge, pull), settings: await beforeRun(() => forge.readConfigFiles()) };
+  const asHolder: Forge["checkout"] = (branch, signal) => forge.checkout(branch, signal);
+  const source = pullChange(isShared ? forge : { ...forge, checkout: asHolder }, { ...pull, head: head ?? pull.head });
+  return { ...named, forge, source, settings: await beforeRun(() => forge.readConfigFiles()) };
 }
 
 async function openFolder(dir: string, options: VerifyOptions, given: ConfigFile[] | null): Promise<OpenedChange> {

@@ -149,6 +149,14 @@ const evidence = z.strictObject({
     .describe("Minutes for coverage, reverts, mutants and bisecting together; 0 turns them off."),
 });
 
+const verify = z.strictObject({
+  pull_requests: z
+    .enum(["command", "always"])
+    .default("command")
+    .describe("`command` verifies a pull request on `/fix-me verify`; `always` verifies every push to every one."),
+  per_day: z.int().min(0).default(50).describe("Verifications that nobody asked for, in a UTC day."),
+});
+
 export const configSchema = z.strictObject({
   label: text.default("fix-me").describe("The label that starts a run."),
   outcome_label: z.boolean().default(true).describe("Puts a label such as `fix-me: needs info` on each issue."),
@@ -165,6 +173,7 @@ export const configSchema = z.strictObject({
   browser: browserSchema.prefault({}),
   challenge: challenge.prefault({}),
   evidence: evidence.prefault({}),
+  verify: verify.prefault({}),
   pull_request: pullRequest.prefault({}),
   tuning: tuning.prefault({}),
 });

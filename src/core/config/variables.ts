@@ -76,7 +76,11 @@ const service = {
       "The folder for the SQLite database, mirrors, caches and bubblewrap's snapshots. Unset: `fix-me` in `XDG_DATA_HOME`, or else in `~/.local/share`.",
   },
   DATABASE_URL: { form: text, meaning: "PostgreSQL in place of SQLite, for many machines.", isSecret: true },
-  FIX_ME_CONCURRENCY: { form: whole(1), meaning: "Runs at once, in this process.", default: "2" },
+  FIX_ME_CONCURRENCY: {
+    form: whole(1),
+    meaning: "Runs at once, in this process, besides one verification that nobody asked for.",
+    default: "2",
+  },
   FIX_ME_MAX_QUEUE: {
     form: whole(1),
     meaning: "Unfinished runs and commands that one installation may have.",
@@ -182,6 +186,7 @@ const rules = {
   FIX_ME_MAX_TOKENS: { form: amount, meaning: "The ceiling over `budget.tokens`." },
   FIX_ME_MAX_MINUTES: { form: amount, meaning: "The ceiling over `budget.minutes`." },
   FIX_ME_MAX_OPEN_PULL_REQUESTS: { form: amount, meaning: "The ceiling over `budget.open_pull_requests`." },
+  FIX_ME_MAX_VERIFICATIONS_PER_DAY: { form: amount, meaning: "The ceiling over `verify.per_day`." },
   FIX_ME_MAX_TUNING_USD_PER_MONTH: { form: amount, meaning: "The ceiling over `tuning.usd_per_month`." },
   FIX_ME_TUNING_MODELS: { form: text, meaning: "The models that paid tuning may try." },
 } satisfies Record<string, VariableDeclaration>;

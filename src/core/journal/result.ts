@@ -56,7 +56,7 @@ export const runResult = z.object({
   /** Present for a verification: its check run, whose summary is the report. */
   check: z
     .object({
-      conclusion: z.enum(["success", "neutral", "failure"]),
+      conclusion: z.enum(["success", "neutral", "failure", "cancelled"]),
       title: text,
       annotations: z.array(z.object({ path: text, line: number, message: text, isNotice: z.literal(true).optional() })),
     })

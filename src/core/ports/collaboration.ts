@@ -17,8 +17,10 @@ export interface PullRequestState extends PullRequest {
   draft: boolean;
   /** Null when the account is gone. */
   author: string | null;
-  /** Where its base stood when it was last pushed to or merged. That commit holds none of its own. */
+  /** Where its base stood when GitHub last looked, which it stops doing at the merge. */
   baseCommit: string;
+  /** The last commit that its merge put on the base; null until it is merged. */
+  mergeCommit: string | null;
 }
 
 export interface ListedIssue {
@@ -63,7 +65,7 @@ export interface CiResult {
 export interface CheckRequest {
   commit: string;
   name: string;
-  conclusion: "success" | "neutral" | "failure";
+  conclusion: "pending" | "success" | "neutral" | "failure" | "cancelled";
   title: string;
   summary: string;
   /** Each marks a fault, unless it `isNotice`. */

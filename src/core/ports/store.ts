@@ -20,14 +20,17 @@ export const SCANNED = "labeled-";
 /** A webhook and the issue's timeline can date one labelling a moment apart. */
 export const SAME_MOMENT_MS = 2000;
 
+/** The kind of job that anyone can cause, by pushing to a pull request. */
+export const UNASKED_KIND = "verify-push";
+
 /** Every trigger starts in `intake`, whose jobs are quick. Those that need a model or a sandbox go on to `work`. */
 export type Lane = "intake" | "work";
 
 /**
  * Where a worker looks for runs. Those in `work` that were cancelled, or are held back by another's outage, only have
- * to say so, and need no slot there.
+ * to say so, and need no slot there. Runs of `UNASKED_KIND` have a slot of their own, so no maintainer's waits for one.
  */
-export type Line = Lane | "cancelled" | "held";
+export type Line = Lane | "cancelled" | "held" | "unasked";
 
 /** One model call. While it is open, its figures are the worst case that was reserved. */
 export interface LedgerEntry {
@@ -202,6 +205,8 @@ export interface Cancellation {
   repository?: string;
   issue?: number;
   label?: string;
+  /** Leaves other kinds of job alone. */
+  kind?: string;
   /** Leaves the other lane alone. */
   lane?: Lane;
   /** Runs triggered after this moment are left alone. */
@@ -245,6 +250,8 @@ export interface Store {
   accounts(repository: string, issue: number): Promise<Accounts>;
   /** Whether a worker could start the run at once, if it went on to `work` now. */
   placeInQueue(run: string): Promise<{ startsNow: boolean }>;
+  /** The repository's runs of `UNASKED_KIND`: those of this UTC day that have begun, and all that still wait to. */
+  unaskedToday(repository: string): Promise<{ begun: number; waiting: number }>;
   events(run: string): Promise<JournalEvent[]>;
   repositories: Repositories;
   tuning: TuningStore;

@@ -11,6 +11,8 @@ import { region } from "./regions.js";
 import { findingList } from "./sections.js";
 
 export const CHECK_NAME = "Fix-Me";
+/** The check on a commit that somebody else made. */
+export const VERIFY_CHECK = "Fix-Me verify";
 /** The check's title on a commit whose proof the repository's own tests can complete. Promotion goes by it. */
 export const AWAITING_CI = "Not verified: tested in part";
 /** The words that promotion then replaces, in the check and in the pull request. */

@@ -60,6 +60,7 @@ export type Terms = Pick<Job, "config" | "tuned"> & {
   issue?: Issue;
   branch?: string;
   pull?: number;
+  head?: string;
 };
 
 /** The terms that a run began with, which it keeps when it is resumed. */

@@ -5,6 +5,7 @@ import type { Reproduction } from "../../core/report.js";
 import type { Finding, Verdict } from "../../core/verdict.js";
 import type { Baselines } from "../../judge/baseline.js";
 import { decide, type Wording } from "../../judge/decide.js";
+import { withEvidence } from "../../judge/evidence/gather.js";
 import { overlayReproduction } from "../../judge/inline-tests/overlay.js";
 import { measure } from "../../judge/measure.js";
 import { projectsOf } from "../../judge/projects.js";
@@ -66,6 +67,17 @@ export async function judgeChange(
   const subject = { tree, patch, changes, reproduction, projects, hasOneAuthor: !given };
   const measurements = withRetiredAsRemoved((await measure(testbed, baselines, subject)).measurements);
   return { verdict: { ...judged, ...decide(measurements, WORDING), measurements }, reproduction };
+}
+
+/** The verdict on a change by its own tests, with its evidence, as the journal's step at `path`. */
+export function verdictOnChange(
+  testbed: Testbed,
+  baselines: Baselines,
+  { head, path, evidenceMinutes }: { head: string; path: string; evidenceMinutes: number },
+): Promise<Verdict> {
+  return testbed.journal.step("verdict", path, async () =>
+    withEvidence(testbed, { ...(await judgeChange(testbed, baselines, { head })), minutes: evidenceMinutes }),
+  );
 }
 
 /** A runner's settings can switch a test off as surely as deleting it does, and a person must agree to either. */

@@ -18,6 +18,8 @@ export interface Verified {
   annotations: CheckRequest["annotations"];
 }
 
+export const CONCLUSIONS = { fixed: "success", unverified: "neutral", failed: "failure" } as const;
+
 export function titleOf({ result, measurements }: Verdict): string {
   if (result === "failed") return "Broken";
   if (result === "unverified" || !measurements) return "Unproved";
@@ -25,8 +27,8 @@ export function titleOf({ result, measurements }: Verdict): string {
 }
 
 /** One line on how a change was judged, and with how much of the suite, then why it falls short if it does. */
-export function judgement({ result, measurements, findings }: Verdict, head: string | null): string {
-  const name = head?.slice(0, 7) ?? "the work tree";
+export function judgement({ result, measurements, findings }: Verdict, head: string | null, unnamed = "the work tree"): string {
+  const name = head?.slice(0, 7) ?? unnamed;
   const extent = measurements ? extentOf(measurements, name) : `No test ran on ${name}.`;
   const opening =
     result === "fixed" && measurements

@@ -1,22 +1,20 @@
 import { evidenceOf } from "../../core/evidence.js";
 import type { RunResult } from "../../core/journal/result.js";
 import { code, codeList } from "../../core/markdown/safe.js";
-import type { ChangeSource } from "../../core/ports/change.js";
+import type { ChangeSource, ProposedChange } from "../../core/ports/change.js";
 import { isLockfile } from "../../ecosystems/leftovers.js";
 import { FIX_ME_SETTINGS } from "../../judge/affected/preloads.js";
-import { withEvidence } from "../../judge/evidence/gather.js";
 import { reportOnly } from "../publish/announce.js";
 import { executeRun } from "../run/execute.js";
 import type { Job, Progress } from "../run/job.js";
 import { worded } from "../run/notes.js";
 import type { RunServices, TestbedServices } from "../run/services.js";
 import { setUpTestbed } from "../run/stages.js";
-import type { Stopped } from "../run/state.js";
 import { withBaselines } from "../run/with-baselines.js";
 import { annotationsOf } from "./annotations.js";
 import { forkPointOf } from "./fork-point.js";
-import { judgeChange, VERIFY_OUTCOMES } from "./judge-change.js";
-import { renderStopped, renderVerified, titleOf, type Verified } from "./report.js";
+import { VERIFY_OUTCOMES, verdictOnChange } from "./judge-change.js";
+import { CONCLUSIONS, renderStopped, renderVerified, titleOf, type Verified } from "./report.js";
 
 export interface VerifyRequest {
   source: ChangeSource;
@@ -24,7 +22,15 @@ export interface VerifyRequest {
   reply?(result: RunResult): Promise<void>;
 }
 
-const CONCLUSIONS = { fixed: "success", unverified: "neutral", failed: "failure" } as const;
+/** A change that was fetched, and the commit that it is judged against. */
+interface Begun {
+  source: ChangeSource;
+  change: ProposedChange;
+  base: { branch: string; commit: string };
+}
+
+const CANCELLED = { outcome: "cancelled", conclusion: "cancelled", title: "Cancelled" } as const;
+const FAILED = { outcome: "error", conclusion: "neutral", title: "Could not verify" } as const;
 
 /** Judges somebody's change with no model. The job's settings must be the base's, never the change's. */
 export function verify(
@@ -32,19 +38,25 @@ export function verify(
   job: Job,
   { source, showStatus, reply }: VerifyRequest,
 ): Promise<RunResult> {
+  // A run with no journal may be dropped in silence, so it shows no status that would then stand for ever.
+  let hasBegun = false;
   return executeRun(services, job, {
     newState: (common) => ({
       ...common,
       stages: { ...common.stages, test: "testing with and without the change" },
       retry: { words: "verify", base: null },
     }),
-    showStatus,
-    work: (progress) => judge(services, job, progress, source),
+    showStatus: async (markdown) => (hasBegun ? showStatus?.(markdown) : undefined),
+    async work(progress) {
+      const begun = await begin(job, progress, source);
+      hasBegun = true;
+      return judge(services, job, progress, begun);
+    },
     async writeUp({ state }, ending): Promise<RunResult> {
       if ("outcome" in ending) {
-        const outcome = ending.outcome === "cancelled" ? "cancelled" : "error";
+        const { outcome, ...check } = ending.outcome === "cancelled" ? CANCELLED : FAILED;
         const result = await reportOnly(services, job, outcome, renderStopped(ending, state));
-        return { ...result, check: { conclusion: "neutral", title: "Could not verify", annotations: [] } };
+        return { ...result, check: { ...check, annotations: [] } };
       }
       const { verdict, annotations } = ending;
       const { result, measurements } = verdict;
@@ -58,30 +70,28 @@ export function verify(
   });
 }
 
-async function judge(
-  services: TestbedServices,
-  job: Job,
-  progress: Progress,
-  source: ChangeSource,
-): Promise<Verified | Stopped> {
-  const { journal, update, note } = progress;
-  const { config, tuned, lease } = job;
+async function begin({ config, tuned, lease }: Job, { journal }: Progress, source: ChangeSource): Promise<Begun> {
   const change = await source.fetch(lease.signal);
-  const { target, name } = change;
-  const { base, head } = await journal.step("start", "start", async () => ({
-    base: { branch: target.branch, commit: await forkPointOf(change) },
+  const { base } = await journal.step("start", "start", async () => ({
+    base: { branch: change.target.branch, commit: await forkPointOf(change) },
     head: change.head,
     config,
     tuned,
   }));
-  if (head !== change.head) return { outcome: "cancelled", reason: "a newer commit was pushed" };
+  return { source, change, base };
+}
 
+async function judge(
+  services: TestbedServices,
+  job: Job,
+  progress: Progress,
+  { source, change: { head, target, name }, base }: Begun,
+): Promise<Verified> {
+  const { update, note } = progress;
   const site = await setUpTestbed(services, job, progress, { ...target, ...base });
   update({ stage: "test" });
   const verdict = await withBaselines(site, (testbed, baselines) =>
-    journal.step("verdict", "verdict", async () =>
-      withEvidence(testbed, { ...(await judgeChange(testbed, baselines, { head })), ...config.evidence }),
-    ),
+    verdictOnChange(testbed, baselines, { head, path: "verdict", evidenceMinutes: job.config.evidence.minutes }),
   );
 
   const paths = verdict.changes.map(({ path }) => path);

@@ -4,6 +4,7 @@ import { block, prose } from "../../core/markdown/safe.js";
 import type { LastWord } from "../../core/ports/store.js";
 import { type GitHubTrigger, wasAsked } from "../../core/run.js";
 import { type JobKind, kindsTaking } from "../kind.js";
+import { VERIFY_CHECK } from "../publish/check.js";
 import { termsIn } from "../run/job.js";
 import { sayOfRun } from "../run/waiting/announce.js";
 import { spent, waitedInVain } from "../run/waiting/notice.js";
@@ -33,6 +34,9 @@ export const giveUp =
       `**Next:** ask again later. Whoever operates Fix-Me will find the details in its log, under run \`${run.id}\`.`,
     );
     await sayOfRun(deps, lease, begun, body);
+    const check = begun?.head ? await forge.readCheck(begun.head, VERIFY_CHECK) : null;
+    if (check?.conclusion === "pending")
+      await forge.ensureCheck({ ...check, conclusion: "neutral", title: "Could not verify", summary: body });
     const kind = kindsTaking(kinds, trigger, commandOf(trigger, deps.commands)).find(({ lane }) => lane === "work");
     return { notice: secrets.hide(body), job: kind?.name };
   };

@@ -76,6 +76,7 @@ export function startWorker({ store, queue, jobs, patience, log, concurrency }: 
   const consumers = [
     queue.consume("intake", QUICK_JOBS, (run) => handle("intake", run)),
     queue.consume("work", concurrency, (run) => handle("work", run)),
+    queue.consume("unasked", 1, (run) => handle("work", run)),
     queue.consume("cancelled", QUICK_JOBS, (run) => handle("work", run)),
     queue.consume("held", NOTICES, (run) => handle("work", run)),
   ];

@@ -5,6 +5,7 @@ import { promisify } from "node:util";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { type HostedIssue, MAINTAINER } from "../../support/github/index.js";
+import { pullJson } from "../../support/github/shapes/pulls.js";
 import { needs } from "../../support/needs.js";
 import { CART, CART_ISSUE } from "../../support/samples.js";
 import { scratchFolder } from "../../support/sandboxes.js";
@@ -97,6 +98,23 @@ test("a triager's label, another label, a closed issue and another event spend a
   expect([...rig.github.writes, ...rig.provider.requests]).toEqual([]);
 });
 
+test("a fork's pull request is verified with no model: a broken one fails the step, with annotations and no write", async () => {
+  const rig = await standIns();
+  const files = { ...CART, ".github/fix-me.yml": "evidence:\n  minutes: 0\n" };
+  const repository = rig.github.addRepository("acme/cart", { files });
+  const careless = { "src/cart.js": CART["src/cart.js"].replace("+ price)", "+ price, 1)") };
+  const pull = await repository.openPullRequest({ files: careless, by: "stranger", fork: true });
+  const event = { action: "opened", pull_request: pullJson(pull), repository: repository.json() };
+
+  const { code, stderr, outputs, summary } = await runStep({ ...rig, provider: { ...rig.provider, env: {} } }, event);
+  expect([code, outputs.outcome], stderr).toEqual([1, "broken"]);
+  expect(summary).toContain(`**Broken.** The whole suite ran on ${pull.headCommit.slice(0, 7)}`);
+  expect(stderr).toMatch(
+    /^::stop-commands::(\S+)\n.*^::\1::\n::error file=test\/cart.test.js,line=5::[^\n]*adds prices[^\n]*%0A/ms,
+  );
+  expect(rig.github.writes).toEqual([]);
+});
+
 describe("actionlint", () => {
   needs("actionlint", "command -v actionlint");
 
@@ -109,6 +127,9 @@ describe("actionlint", () => {
       /```yaml\n(name: Fix-Me\n.*?)```/s.exec(readFileSync(join(root, "docs/installing.md"), "utf8")) ?? [];
     expect(example).toContain("uses: OWNER/fix-me@");
     writeFileSync(join(folder, ".github/workflows/fix-me.yml"), example.replace(/OWNER\/fix-me@\S+/, "./"));
+    const [, verifying = ""] =
+      /```yaml\n(name: Verify\n.*?)```/s.exec(readFileSync(join(root, "docs/verifying.md"), "utf8")) ?? [];
+    writeFileSync(join(folder, ".github/workflows/verify.yml"), verifying.replace(/OWNER\/fix-me@\S+/, "./"));
     expect(await run("actionlint", [], { cwd: folder }).catch((error) => error)).toEqual({ stdout: "", stderr: "" });
   });
 });

@@ -4,8 +4,8 @@ import { expect, test } from "vitest";
 import { runCli } from "../../support/cli.js";
 import { makeFolder, makeRepository } from "../../support/git.js";
 import { CART, EMPTY_CART_TEST } from "../../support/samples.js";
+import { MENDED } from "./rig.js";
 
-const MENDED = CART["src/cart.js"].replace("sum + price)", "sum + price, 0)");
 const QUIET = { ".github/fix-me.yml": "evidence:\n  minutes: 0\n" };
 
 /** Every file of a folder, those of git included, with its time and content. */

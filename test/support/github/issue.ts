@@ -4,7 +4,7 @@ import { type HostedReview, type HostedThread, type ReviewOptions, submitReview 
 import { commentJson, issueJson, labelJson } from "./shapes/issues.js";
 import { pullJson } from "./shapes/pulls.js";
 import type { Delivery } from "./webhooks.js";
-import { runGit } from "./work-tree.js";
+import { commitFiles, type Files, runGit } from "./work-tree.js";
 
 export interface HostedComment {
   id: number;
@@ -205,6 +205,16 @@ export class HostedPullRequest extends HostedIssue {
     const delivery = await this.close(by);
     for (const issue of issues) await issue.close(by);
     return delivery;
+  }
+
+  /** Its author adds a commit in their fork. */
+  async pushToFork(files: Files): Promise<string> {
+    const dir = this.repository.clone();
+    runGit(dir, "switch", "--detach", this.headCommit);
+    const commit = commitFiles(dir, files, "More work");
+    runGit(dir, "push", "origin", `HEAD:refs/pull/${this.number}/head`);
+    await this.announceHead("synchronize", commit, this.author);
+    return commit;
   }
 
   reopen(by = MAINTAINER): Promise<Delivery> {

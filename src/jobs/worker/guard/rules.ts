@@ -24,6 +24,7 @@ const CEILINGS = [
   ["budget", "tokens", "FIX_ME_MAX_TOKENS"],
   ["budget", "minutes", "FIX_ME_MAX_MINUTES"],
   ["budget", "open_pull_requests", "FIX_ME_MAX_OPEN_PULL_REQUESTS"],
+  ["verify", "per_day", "FIX_ME_MAX_VERIFICATIONS_PER_DAY"],
   ["tuning", "usd_per_month", "FIX_ME_MAX_TUNING_USD_PER_MONTH"],
 ] as const;
 
@@ -39,7 +40,13 @@ export function readRules(env: Variables): Rules {
     serves: (repository) => isOwner(repository.split("/")[0] ?? ""),
     bind(config) {
       const browser = { ...config.browser, domains: config.browser.domains.filter(isDomain) };
-      const bound = { ...config, browser, budget: { ...config.budget }, tuning: { ...config.tuning } };
+      const bound = {
+        ...config,
+        browser,
+        budget: { ...config.budget },
+        verify: { ...config.verify },
+        tuning: { ...config.tuning },
+      };
       for (const { section, key, most } of ceilings) {
         const limits = bound[section] as Record<typeof key, number>;
         limits[key] = Math.min(limits[key], most);

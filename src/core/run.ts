@@ -168,6 +168,10 @@ export function branchFor({ number }: Pick<Issue, "number">, base: string | null
   return `fix-me/issue-${number ?? "local"}${base ? `-${base.replace(/\W+/g, "-")}` : ""}`;
 }
 
+export function backportBranchFor(pull: number, onto: string): string {
+  return `fix-me/backport-${pull}-${onto.replace(/\W+/g, "-")}`;
+}
+
 /** Git cannot have a branch `fix-me` beside `fix-me/issue-1`. These are the names to try, the usual one first. */
 export function spellingsOf(branch: string): string[] {
   return ["fix-me/", "fix-me-bot/", "fix-me-bot2/"].map((prefix) => branch.replace(BRANCH_PREFIX, prefix));

@@ -1,5 +1,6 @@
 import { closedKind } from "./backlog/closed.js";
 import { retryAllKind, statusKind } from "./backlog/status.js";
+import { backportKind } from "./backport/kind.js";
 import { checkKind } from "./check/kind.js";
 import { checkSettingsKind } from "./errands/check-settings.js";
 import { conflictKind } from "./errands/conflict.js";
@@ -31,6 +32,7 @@ export const KINDS: JobKind[] = [
   triageKind,
   verifyKind,
   verifyPushKind,
+  backportKind,
   releaseKind,
   helpKind,
   mistypedKind,

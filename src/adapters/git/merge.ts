@@ -1,4 +1,4 @@
-import type { Merge } from "../../core/ports/repository.js";
+import type { CherryPick, Merge } from "../../core/ports/repository.js";
 import { GitError, git, gitStream, lines, orNull } from "./command.js";
 
 export async function parentsOf(dir: string, commit: string): Promise<string[]> {
@@ -25,4 +25,13 @@ export async function merge(dir: string, ours: string, theirs: string): Promise<
   }
   const [tree = "", ...conflicts] = lines(Buffer.concat(chunks).toString(), "\0");
   return { tree, conflicts };
+}
+
+/** Before 2.40, git takes no merge base. So `onto`'s tree gets a commit whose parent is `from`, at a fixed date. */
+export async function pick(dir: string, onto: string, { from, to }: { from: string; to: string }): Promise<CherryPick> {
+  const ours = await git(dir, ["commit-tree", "--no-gpg-sign", "-p", from, "-m", "The branch", `${onto}^{tree}`], {
+    config: { "user.name": "Fix-Me", "user.email": "fix-me@localhost" },
+    env: { GIT_AUTHOR_DATE: "@0 +0000", GIT_COMMITTER_DATE: "@0 +0000" },
+  });
+  return { ...(await merge(dir, ours, to)), parents: [to, ours] };
 }

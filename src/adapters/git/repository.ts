@@ -3,7 +3,7 @@ import type { PastCommit, Repository } from "../../core/ports/repository.js";
 import { readBlobs } from "./blobs.js";
 import { commitOf, git, gitBytes, orNull } from "./command.js";
 import { exportCommit } from "./export.js";
-import { firstParents, merge, mergeBase, parentsOf } from "./merge.js";
+import { firstParents, merge, mergeBase, parentsOf, pick } from "./merge.js";
 import { tagNames } from "./tags.js";
 import { apply, changes, listFiles, overlay, treeOf, write } from "./trees.js";
 
@@ -50,6 +50,7 @@ export function gitRepository(gitDir: string): Repository {
     parentsOf: (commit) => parentsOf(gitDir, commit),
     mergeBase: (one, other) => mergeBase(gitDir, one, other),
     merge: (ours, theirs) => merge(gitDir, ours, theirs),
+    pick: (onto, change) => pick(gitDir, onto, change),
     commit: (options) => commit(gitDir, options),
   };
 }

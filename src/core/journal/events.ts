@@ -119,6 +119,8 @@ export const EVENTS = {
   "base-check": commandRun,
   "base-builds": z.array(commandRun),
   verdict,
+  /** The tests of a change that pass on the base without the rest of it. */
+  "passing-tests": texts,
   evidence: gatheredEvidenceSchema,
 
   // Challenging

@@ -40,6 +40,11 @@ export interface Merge {
   conflicts: string[];
 }
 
+export interface CherryPick extends Merge {
+  /** The change's last commit, and one with the tree that it was picked onto. git's markers name these. */
+  parents: [string, string];
+}
+
 /** The host's own bare copy of a repository, which no sandbox can touch. A `tree` is the id of a tree or a commit. */
 export interface Repository {
   /** The tree id of a commit. */
@@ -78,5 +83,7 @@ export interface Repository {
   mergeBase(one: string, other: string): Promise<string | null>;
   /** Merges two commits that have an ancestor in common, and commits nothing. */
   merge(ours: string, theirs: string): Promise<Merge>;
+  /** Lays all that changed between a commit and its descendant on another commit. It gives the same tree each time. */
+  pick(onto: string, change: { from: string; to: string }): Promise<CherryPick>;
   commit(options: { tree: string; parents: string[]; message: string; author: Person }): Promise<string>;
 }

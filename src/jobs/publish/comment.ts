@@ -175,7 +175,7 @@ export function howToRetry({ retry: { words, base }, hearsCommands }: RunState):
     : "run it again";
 }
 
-function howToRaise({ isCeiling }: RunState, cap: Cap): string {
+export function howToRaise({ isCeiling }: RunState, cap: Cap): string {
   return isCeiling(cap)
     ? "this is the operator's ceiling, so ask them to raise it"
     : `raise ${code(cap.key)} in \`.github/fix-me.yml\``;
@@ -186,7 +186,7 @@ const WAITS: Record<string, string> = {
   "budget.usd_per_month": " or wait for the next UTC month",
 };
 
-function describeCap({ key, limit, unlistedModel }: Cap): string {
+export function describeCap({ key, limit, unlistedModel }: Cap): string {
   const unit = key.split(".").at(-1) ?? "";
   const amount = unit.startsWith("usd") ? dollars(limit) : count(limit, unit.replace(/s$/, ""));
   const passed = `${code(key)} is ${amount}, and going on could have passed it`;

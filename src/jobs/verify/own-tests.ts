@@ -10,14 +10,14 @@ import { inCleanRoom } from "../../judge/clean-room.js";
 import { withStatus } from "../../judge/compare.js";
 import { mayHoldInlineTests } from "../../judge/inline-tests/overlay.js";
 import { narrowedCommand } from "../../judge/narrow.js";
-import type { TestedProject } from "../../judge/projects.js";
+import { projectsOf, type TestedProject } from "../../judge/projects.js";
 import { kindOf } from "../../judge/suite.js";
 import type { Testbed } from "../../judge/testbed.js";
 import { limitAfter, limitWithin } from "../../judge/time.js";
 import { patchOf } from "../../judge/trees.js";
 import { touchedFiles } from "../../judge/work-tree.js";
-import { needsWholeChange, type Sightings, type TellingCases, tellingCases } from "./telling-cases.js";
-import type { TestPart } from "./test-part.js";
+import { allPassing, needsWholeChange, type Sightings, type TellingCases, tellingCases } from "./telling-cases.js";
+import { type TestPart, testPartOf } from "./test-part.js";
 
 /** A change that is being searched for a test that proves it. */
 export interface SplitChange {
@@ -73,6 +73,43 @@ export async function findOwnTests(change: SplitChange): Promise<OwnTests | null
   return null;
 }
 
+/**
+ * The tests that a change adds, or else those in the files that it edits, if they all pass without the rest of it.
+ * Empty when one fails, or when that cannot be told.
+ */
+export async function passingWithout(testbed: Testbed, baselines: Baselines, tree: string): Promise<string[]> {
+  const part = await testPartOf(testbed, tree);
+  const changed = part.files.filter((path) => isRunnableTest(path) || mayHoldInlineTests(path));
+  const ready = changed.length > 0 ? await projectsOf(testbed, part.tree, changed) : null;
+  if (ready?.kind !== "ready") return [];
+  const { projects } = ready;
+  const passing: string[] = [];
+  for (const project of projects) {
+    const files = changed.filter((path) => innermost(projects, path).includes(project));
+    if (files.length === 0) continue;
+    const suite = await baselines.suite(project.before);
+    if (!suite) return [];
+    const planned = await planFor({ testbed, part }, suite, files);
+    const run = await trial(testbed, { ...planned, environment: project.before, tree: part.tree });
+    const known = await knownCases({ testbed, baselines }, project, suite, files);
+    const own = allPassing({ files, known }, run);
+    if (own.length === 0) return [];
+    passing.push(...own);
+  }
+  return passing;
+}
+
+async function planFor(
+  { testbed, part }: Pick<SplitChange, "testbed" | "part">,
+  suite: Baseline,
+  files: string[],
+): Promise<{ command: string; seconds: number }> {
+  return {
+    command: (await narrowedCommand(testbed, part.tree, suite, files)) ?? suite.command,
+    seconds: suite.exitCode === null ? SLOW_SECONDS : limitAfter(suite),
+  };
+}
+
 /** Projects in two languages can share a folder. */
 function innermost(projects: TestedProject[], path: string): TestedProject[] {
   const depth = ({ folder }: TestedProject): number => (folder === "." ? 0 : folder.length);
@@ -86,8 +123,7 @@ async function tryFiles(change: SplitChange, project: TestedProject, files: stri
   const { testbed, baselines, tree, part } = change;
   const suite = await baselines.suite(project.before);
   if (!suite || (suite.exitCode !== null && kindOf(suite) === "missing")) return null;
-  const command = (await narrowedCommand(testbed, part.tree, suite, files)) ?? suite.command;
-  const seconds = suite.exitCode === null ? SLOW_SECONDS : limitAfter(suite);
+  const { command, seconds } = await planFor(change, suite, files);
   const run = (environment: Environment, version: string): Promise<Trial> =>
     trial(testbed, { environment, tree: version, command, seconds });
   const twice = (environment: Environment): Promise<[Trial, Trial]> =>
@@ -132,7 +168,7 @@ async function trial(
 
 /** What the base's own versions of these files do. A slow suite may not have reached them. */
 async function knownCases(
-  { testbed, baselines }: SplitChange,
+  { testbed, baselines }: Pick<SplitChange, "testbed" | "baselines">,
   { before }: TestedProject,
   suite: Baseline,
   files: string[],

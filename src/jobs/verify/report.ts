@@ -27,7 +27,11 @@ export function titleOf({ result, measurements }: Verdict): string {
 }
 
 /** One line on how a change was judged, and with how much of the suite, then why it falls short if it does. */
-export function judgement({ result, measurements, findings }: Verdict, head: string | null, unnamed = "the work tree"): string {
+export function judgement(
+  { result, measurements, findings }: Verdict,
+  head: string | null,
+  unnamed = "the work tree",
+): string {
   const name = head?.slice(0, 7) ?? unnamed;
   const extent = measurements ? extentOf(measurements, name) : `No test ran on ${name}.`;
   const opening =

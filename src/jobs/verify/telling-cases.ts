@@ -65,3 +65,13 @@ export function tellingCases({ files, known, without, withIt }: Sightings): Tell
   const others = [...new Set([...known.keys(), ...reported.keys(), ...again.keys(), ...skipped])];
   return { byName: true, failing, unfinished, passing, others: others.filter((id) => !own.has(id)) };
 }
+
+/** The new cases, or with none those of the files, if a run without the change's source passed them and failed no other. */
+export function allPassing({ files, known }: Pick<Sightings, "files" | "known">, run: TestRun): string[] {
+  const here = run.cases.filter(({ file }) => file === null || files.includes(file));
+  if (brokeOff(run) || here.some(({ status }) => status === "failed")) return [];
+  const added = here.filter(({ id }) => !known.has(id));
+  // A new test that is skipped here may be the very one that shows the bug.
+  if (added.some(({ status }) => status === "skipped")) return [];
+  return (added.length > 0 ? added : here).filter(({ status }) => status === "passed").map(({ id }) => id);
+}

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { TestCase, TestRun } from "../../../src/core/test-run.js";
-import { tellingCases } from "../../../src/jobs/verify/telling-cases.js";
+import { allPassing, tellingCases } from "../../../src/jobs/verify/telling-cases.js";
 
 type Statuses = Record<string, TestCase["status"]>;
 
@@ -48,4 +48,14 @@ test.for<[string, Statuses, TestRun[], object | null]>([
 ])("%s", ([, known, [first, second, withIt = null], expected]) => {
   const cases = tellingCases({ files: ["a"], known: new Map(Object.entries(known)), without: [first, second], withIt });
   expect(cases).toEqual(expected && expect.objectContaining(expected));
+});
+
+test.for<[string, Statuses | "unloadable", string[]]>([
+  ["the new tests", { old: "passed", new: "passed" }, ["new"]],
+  ["the old tests, where none is new", { old: "passed" }, ["old"]],
+  ["none, where a rewritten test fails", { old: "failed", new: "passed" }, []],
+  ["none, where a new test is skipped", { new: "passed", other: "skipped" }, []],
+  ["none, where the file cannot load", "unloadable", []],
+])("a branch is shown to lack a bug by %s", ([, statuses, expected]) => {
+  expect(allPassing({ files: ["a"], known: new Map([["old", "passed"]]) }, run(statuses))).toEqual(expected);
 });

@@ -140,7 +140,12 @@ async function judgePick(
 }
 
 /** Pushes the very tree that was judged, and opens or updates its pull request. */
-async function publish({ defaultModel }: Services, run: BackportRun, testbed: Testbed, judged: JudgedPick): Promise<{ commit: string; pullRequest: PullRequest | null }> {
+async function publish(
+  { defaultModel }: Services,
+  run: BackportRun,
+  testbed: Testbed,
+  judged: JudgedPick,
+): Promise<{ commit: string; pullRequest: PullRequest | null }> {
   const { job, request, branch, state, update } = run;
   const { forge, config, lease } = job;
   const { pull, onto } = request;

@@ -2,7 +2,10 @@ import { ExplainedError } from "../../core/errors.js";
 import { code, codeList } from "../../core/markdown/safe.js";
 import type { ProposedChange } from "../../core/ports/change.js";
 
-export function nameOfChange({ name }: Pick<ProposedChange, "name">): string {
+/** A change's diff is held in memory and journalled, and anyone can open a pull request. */
+const MOST_MEGABYTES = 50;
+
+function nameOfChange({ name }: Pick<ProposedChange, "name">): string {
   return name === null ? "the work tree" : code(name);
 }
 
@@ -20,6 +23,13 @@ export async function forkPointOf(change: ProposedChange): Promise<string> {
   if ((await repository.treeOf(fork)) === (await repository.treeOf(head))) {
     throw new ExplainedError(
       `There is no change to verify: ${own} has nothing that ${base} lacks. Make a change, or choose an earlier base.`,
+    );
+  }
+  const changes = await repository.changes(fork, head);
+  if (changes.reduce((total, { bytes }) => total + bytes, 0) > MOST_MEGABYTES * 1e6) {
+    const largest = changes.toSorted((one, other) => other.bytes - one.bytes).map(({ path }) => path);
+    throw new ExplainedError(
+      `The change's files come to over ${MOST_MEGABYTES} MB, the largest being ${codeList(largest.slice(0, 3), 3)}. Leave those out, then verify again.`,
     );
   }
   const { conflicts } = fork === target.commit ? { conflicts: [] } : await repository.merge(target.commit, head);

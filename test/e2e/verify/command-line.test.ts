@@ -1,9 +1,11 @@
-import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { runCli } from "../../support/cli.js";
 import { makeFolder, makeRepository } from "../../support/git.js";
+import { commitFiles, runGit, runGitBytes } from "../../support/github/work-tree.js";
 import { CART, EMPTY_CART_TEST } from "../../support/samples.js";
+import { scratchFolder } from "../../support/sandboxes.js";
 import { MENDED } from "./rig.js";
 
 const QUIET = { ".github/fix-me.yml": "evidence:\n  minutes: 0\n" };
@@ -75,17 +77,36 @@ test("--head judges a commit and not the work tree, and exits 1 when that is bro
   expect(stdout).toContain("adds prices");
 });
 
+test("the manual's pre-push hook stops a broken commit", () => {
+  const root = join(import.meta.dirname, "../../..");
+  const [, hook = ""] = /```sh\n(#!.*?)```/s.exec(readFileSync(join(root, "docs/verifying.md"), "utf8")) ?? [];
+  const [origin, dir, bin] = [makeRepository({ ...CART, ...QUIET }), makeFolder(), makeFolder()];
+  runGit(dir, "clone", origin.dir, ".");
+  mkdirSync(join(dir, ".git/hooks"), { recursive: true });
+  writeFileSync(join(dir, ".git/hooks/pre-push"), hook, { mode: 0o755 });
+  writeFileSync(join(bin, "fix-me"), `#!/bin/sh\nexec node "${root}/dist/app/main.js" "$@"\n`, { mode: 0o755 });
+  commitFiles(dir, { "src/cart.js": MENDED.replace(", 0)", ", 1)") }, "Careless");
+
+  const env = { PATH: `${bin}:${process.env.PATH}`, FIX_ME_SANDBOX: "none", FIX_ME_DATA: scratchFolder() };
+  expect(() => runGitBytes(dir, ["push", "origin", "main:topic"], { env })).toThrow(/adds prices.*failed to push/s);
+  expect(origin.git("branch", "--list", "topic")).toBe("");
+});
+
 test("what cannot be judged exits 2, with the next step", async () => {
   const repository = makeRepository(CART);
   repository.git("switch", "--create", "topic");
   repository.commit({ "src/cart.js": MENDED });
   repository.git("switch", "main");
   repository.commit({ "src/cart.js": MENDED.replace(", 0)", ", 0.0)") });
+  repository.git("switch", "--create", "large");
+  repository.commit({ "zeros.bin": new Uint8Array(51e6) });
+  repository.git("switch", "main");
   const noDocker = { FIX_ME_SANDBOX: "", DOCKER_HOST: `unix://${makeFolder()}/none.sock` };
   const cases: [string[], RegExp, NodeJS.ProcessEnv?][] = [
     [["--base", "mian"], /no branch, tag or commit "mian". Correct --base/],
     [[], /no change to verify.* --base HEAD~1/],
     [["--head", "topic"], /conflicts with `main` in `src\/cart.js`. Merge `main` into it or rebase it/],
+    [["--head", "large"], /over 50 MB, the largest being `zeros.bin`. Leave/],
     [["--base", "HEAD~1"], /Docker is not running.* put FIX_ME_SANDBOX=(bubblewrap|none) before the command/, noDocker],
   ];
   for (const [args, message, env] of cases) {

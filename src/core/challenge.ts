@@ -63,8 +63,8 @@ export type Challenge = z.infer<typeof challengeSchema>;
 export const standingChangeSchema = z.object({
   cases: z.array(z.string()),
   command: z.string(),
-  /** The test files, whole and in base64. */
-  files: z.array(z.object({ path: z.string(), content: z.string() })),
+  /** The files that hold the test, in base64: before the challenge added it, and after. */
+  files: z.array(z.object({ path: z.string(), from: z.string(), to: z.string() })),
   /** What the challenge added to them, as a diff. */
   test: z.string(),
 });

@@ -1,6 +1,7 @@
 import type { StandingChange } from "../../core/challenge.js";
 import { codeList } from "../../core/markdown/safe.js";
 import type { Verdict } from "../../core/verdict.js";
+import { overlayTests } from "../../judge/inline-tests/overlay.js";
 import { runOnTree } from "../../judge/run-tree.js";
 import type { Testbed } from "../../judge/testbed.js";
 import { limitWithin } from "../../judge/time.js";
@@ -23,10 +24,16 @@ export async function withChangeIfStanding(
 ): Promise<Verdict> {
   if (!change || verdict.result === "failed") return verdict;
   const cases = await testbed.journal.step("standing-change", path, async () => {
-    const files = new Map(change.files.map((file) => [file.path, Buffer.from(file.content, "base64")]));
-    const tree = await testbed.repository.write(await treeOf(testbed, verdict.patch), files);
+    const judged = await treeOf(testbed, verdict.patch);
+    const version = (side: "from" | "to"): Promise<string> =>
+      testbed.repository.write(
+        judged,
+        new Map(change.files.map((file) => [file.path, Buffer.from(file[side], "base64")])),
+      );
+    const files = change.files.map((file) => file.path);
+    const tree = await overlayTests(testbed, judged, { from: await version("from"), to: await version("to") }, files);
     const seconds = limitWithin(testbed.time, MOST_SECONDS);
-    const run = await runOnTree(testbed, tree, { files: [...files.keys()], command: change.command, seconds });
+    const run = await runOnTree(testbed, tree, { files, command: change.command, seconds });
     return change.cases.filter((id) => !run.cases.some((each) => each.id === id && each.status === "passed"));
   });
   return cases.length > 0 ? withChange(verdict, { ...change, cases }) : verdict;

@@ -13,6 +13,7 @@ import {
   standingIn,
 } from "../../../core/challenge.js";
 import { code } from "../../../core/markdown/safe.js";
+import type { Versions } from "../../../judge/inline-tests/overlay.js";
 import { patchOf, treeOf } from "../../../judge/trees.js";
 import { reasonToDoWithout } from "../search/doing-without.js";
 import { type Contest, joinedAssignment, mendedBy, type Reproducible } from "./contest.js";
@@ -99,7 +100,7 @@ export class Challenges {
     const { trial, summary } = round;
     const passed = { ...context, base: await treeOf(context, verdict.patch) };
     const tested = await treeOf(context, trial.patch);
-    this.#testFiles = await filesOf(context, tested, trial.files);
+    this.#testFiles = await filesOf(context, { from: passed.base, to: tested }, trial.files);
     const finding: ChallengeFinding = {
       summary,
       command: trial.command,
@@ -172,7 +173,14 @@ async function challenged(
   }
 }
 
-async function filesOf({ repository }: RunContext, tree: string, paths: string[]): Promise<StandingChange["files"]> {
-  const contents = await Promise.all(paths.map((path) => repository.readFile(tree, path)));
-  return paths.map((path, index) => ({ path, content: Buffer.from(contents[index] ?? []).toString("base64") }));
+function filesOf(
+  { repository }: RunContext,
+  trees: Versions<string>,
+  paths: string[],
+): Promise<StandingChange["files"]> {
+  const read = async (tree: string, path: string): Promise<string> =>
+    Buffer.from((await repository.readFile(tree, path)) ?? []).toString("base64");
+  return Promise.all(
+    paths.map(async (path) => ({ path, from: await read(trees.from, path), to: await read(trees.to, path) })),
+  );
 }

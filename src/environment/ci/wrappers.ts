@@ -74,6 +74,9 @@ export function unwrapped<Command extends Pick<ScriptCommand, "words" | "env">>(
 
 function withoutInstruments(words: Word[]): Word[] {
   const values = words.map(({ value }) => value ?? "$");
+  // Django's tests under xmlrunner are the same tests, but their results bypass the probe.
+  const xml = values.findIndex((value) => /^(--testrunner=)?xmlrunner\.extra\./.test(value));
+  if (xml >= 0) return words.filter((_, index) => index !== xml && values[index] !== "--testrunner");
   const rule = INSTRUMENTS.find(({ program }) => program.test(values.slice(0, 3).join(" ")));
   if (!rule || values.includes("install")) return words;
   return words.filter((_, index) => {

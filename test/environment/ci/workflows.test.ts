@@ -104,10 +104,12 @@ test.each([
   expect(test).not.toContain("browser");
 });
 
-test("options that pick the tests of one change or one machine are dropped", async () => {
+test("options for one change, one machine or CI's own reports are dropped", async () => {
   const script = "yarn vitest run --project unit --changed ${{ github.event.pull_request.base.sha }} --shard=1/4";
   const { test } = await first({ ...node({ test: "vitest" }), ...workflow({ test: job([script]) }) });
   expect(test).toBe("vitest run --project unit");
+  const django = job(["python runtests.py --testrunner xmlrunner.extra.djangotestrunner.XMLTestRunner -v2"]);
+  expect((await first({ ...PYTHON, ...workflow({ test: django }) })).test).toBe("python3 runtests.py -v2");
 });
 
 test("Go's tags and Cargo's features are CI's", async () => {

@@ -2,7 +2,7 @@ import { type Kysely, sql } from "kysely";
 import { z } from "zod";
 import { startOf } from "../../core/calendar.js";
 import { parseJson } from "../../core/json.js";
-import type { CalendarSpan, Records, Results } from "../../core/ports/records.js";
+import type { CalendarSpan, Records, RepositoryResults } from "../../core/ports/records.js";
 import type { Database } from "./database.js";
 import { keysNamed, namesOf } from "./repository-names.js";
 import { inRepositories, listedRuns } from "./run-list.js";
@@ -97,7 +97,7 @@ export function costs({ reader: db, now }: Database): Pick<Records, "spending" |
         .select(["repository", total("1").as("merged")])
         .groupBy("repository")
         .execute();
-      const rows: Results[] = [
+      const rows: RepositoryResults[] = [
         ...runs.map((row) => ({ ...row, merged: 0 })),
         ...merges.map((row) => ({ ...row, runs: 0, reproduced: 0, fixed: 0 })),
       ];

@@ -10,7 +10,7 @@ import { type Badge, capitalised, figure } from "./figures.js";
 import { extentOf } from "./judging.js";
 import type { GitHubLinks } from "./links.js";
 import { ownMarkdown } from "./markdown.js";
-import type { Outline } from "./outline.js";
+import type { RunOutline } from "./outline.js";
 
 const MOST_PLACES = 5;
 
@@ -23,7 +23,7 @@ interface Measure {
 }
 
 /** What stands beside the verdict on the patch that the page shows. Empty when no patch was tested. */
-export function evidenceView({ end, verdict }: Outline, links: GitHubLinks): object[] {
+export function evidenceView({ end, verdict }: RunOutline, links: GitHubLinks): object[] {
   const measurements = verdict?.measurements;
   const evidence = end?.evidence ?? (measurements && evidenceOf(measurements, verdict.evidence));
   if (!evidence) return [];

@@ -2,15 +2,15 @@ import { type Measurements, namedSuites, totalsOf } from "../../core/measurement
 import { count } from "../../core/text.js";
 import { scoreOf } from "../../core/verdict.js";
 import { readable } from "./entry.js";
-import { figure, percent, VERDICT_BADGES } from "./figures.js";
+import { capitalised, figure, percent, VERDICT_BADGES } from "./figures.js";
 import { ownMarkdown } from "./markdown.js";
-import type { Judged, Outline } from "./outline.js";
+import type { PlacedVerdict, RunOutline } from "./outline.js";
 
 const MOST_CASES = 30;
 /** The score of a patch that passes everything. */
 const FULL_SCORE = 1 + 1 / 60;
 
-const attemptOf = ({ attempt = 0 }: Judged): number => attempt;
+const attemptOf = ({ attempt = 0 }: PlacedVerdict): number => attempt;
 
 /** How much of the existing tests ran. */
 export function extentOf(measurements: Measurements): string {
@@ -24,7 +24,7 @@ export function extentOf(measurements: Measurements): string {
   return `${figure(ran)} of ${count(total, "test file")} ran${missed}${rest}`;
 }
 
-export function verdictView(verdict: Judged): object {
+export function verdictView(verdict: PlacedVerdict): object {
   const { position, path, result, findings, measurements } = verdict;
   const suites = measurements?.suites.filter((suite) => suite.kind === "named") ?? [];
   const passed = suites.reduce((sum, { counts }) => sum + counts.passed, 0);
@@ -37,7 +37,7 @@ export function verdictView(verdict: Judged): object {
   const toneOf = (status: string): string => (status === "passed" ? "good" : "bad");
   return {
     id: `verdict-${position}`,
-    name: attemptOf(verdict) ? `Attempt ${attemptOf(verdict)}` : path,
+    name: attemptOf(verdict) ? `Attempt ${attemptOf(verdict)}` : capitalised(path),
     badge: VERDICT_BADGES[result],
     facts: [
       targets.length > 0 && `${mended.length} of ${count(targets.length, "failing test")} now passing`,
@@ -51,7 +51,7 @@ export function verdictView(verdict: Judged): object {
 }
 
 /** Each attempt's best score, by the round that made it. Empty unless the run went on past its first attempt. */
-export function roundsView({ verdicts, rounds }: Outline): object[] {
+export function roundsView({ verdicts, rounds }: RunOutline): object[] {
   const numbers = [...new Set(verdicts.map(attemptOf))].filter(Boolean).sort((a, b) => a - b);
   if (numbers.length < 2) return [];
   const attempts = numbers.map((number) => {

@@ -7,7 +7,7 @@ import { headline } from "../../jobs/publish/headline.js";
 import { findingList } from "../../jobs/publish/sections.js";
 import { WAITS_FOR } from "../../jobs/run/waiting/notice.js";
 import { moment } from "./figures.js";
-import type { Outline } from "./outline.js";
+import type { RunOutline } from "./outline.js";
 
 /** A journal alone does not say which run it is of. */
 export type ShownRun = Pick<RunSummary, "status" | "tally"> & Partial<RunSummary>;
@@ -20,7 +20,7 @@ export function isOffer({ outcome, patch, followUp }: RunResult): boolean {
 }
 
 /** What a run's page begins with, as Markdown: the outcome, its cause and the next step, or what the run waits for. */
-export function openingOf(run: ShownRun, outline: Outline): string {
+export function openingOf(run: ShownRun, outline: RunOutline): string {
   const { end } = outline;
   const ending = end && (isOffer(end) ? offered(run, outline, end) : end.report);
   // A run can be parked, or given up, while it posts an ending that its journal already holds.
@@ -28,7 +28,7 @@ export function openingOf(run: ShownRun, outline: Outline): string {
   return paragraphs(!hasItsEnding && standing(run, outline), ending, run.status === "cancelled" && ASK_AGAIN);
 }
 
-function standing({ status, wait, notice }: ShownRun, { start }: Outline): string {
+function standing({ status, wait, notice }: ShownRun, { start }: RunOutline): string {
   if (wait) return waiting(wait, notice, start !== undefined);
   if (status === "running") return "**Fix-Me is working on this.** Each step appears below as it finishes.";
   if (status === "abandoned")
@@ -79,7 +79,7 @@ export function describeObstacle({ of, needsMending, message, detail }: Obstacle
   );
 }
 
-function offered({ opened }: ShownRun, { verdict, start }: Outline, end: RunResult): string {
+function offered({ opened }: ShownRun, { verdict, start }: RunOutline, end: RunResult): string {
   const { outcome, pullRequest, commit = null } = end;
   const swept = outcome === "fixed" ? "✅ **Verified.**" : "⚠️ **Not verified.** The report says what the proof lacks.";
   const name = `pull request #${pullRequest?.number}`;

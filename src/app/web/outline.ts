@@ -8,24 +8,24 @@ export interface Thread {
   steps: { kind: string; from: number; to: number }[];
 }
 
-export type Judged = EventData<"verdict"> & { position: number; path: string; attempt?: number };
+export type PlacedVerdict = EventData<"verdict"> & { position: number; path: string; attempt?: number };
 
 const OWN_STEPS = "Fix-Me's own steps";
 
 /** What a run's page says of its whole journal. It takes each event once, and keeps no conversation's text. */
-export class Outline {
+export class RunOutline {
   /** Of the last event taken. */
   position = 0;
   start?: EventData<"start">;
   end?: EventData<"end">;
   readonly threads = new Map<string, Thread>();
   readonly threadAt = new Map<number, Thread>();
-  readonly verdicts: Judged[] = [];
+  readonly verdicts: PlacedVerdict[] = [];
   readonly rounds: EventData<"round">[] = [];
   readonly usage: (Tally & { agent: string; model: string })[] = [];
 
   /** The verdict on the patch that the run ended with, or else the latest. */
-  get verdict(): Judged | undefined {
+  get verdict(): PlacedVerdict | undefined {
     const { end, verdicts } = this;
     // A patch that a follow-up only offers is against the pull request, and its verdict against the base.
     if (end?.patch && !end.followUp) return verdicts.findLast(({ patch }) => patch === end.patch);
@@ -77,8 +77,8 @@ export class Outline {
   }
 }
 
-export function outlineOf(events: PlacedEvent[]): Outline {
-  const outline = new Outline();
+export function outlineOf(events: PlacedEvent[]): RunOutline {
+  const outline = new RunOutline();
   for (const event of events) outline.add(event);
   return outline;
 }

@@ -9,12 +9,12 @@ import { roundsView, verdictView } from "./judging.js";
 import { gitHubLinks, placeOf, runsAddress, titleOf } from "./links.js";
 import { othersMarkdown, ownMarkdown } from "./markdown.js";
 import { isOffer, openingOf, type ShownRun } from "./opening.js";
-import { type Outline, outlineOf } from "./outline.js";
+import { type RunOutline, outlineOf } from "./outline.js";
 import { filePage, type Page } from "./templates.js";
 import { timelineOf } from "./timeline.js";
 
 /** What a run's page links to. */
-export interface Surroundings {
+export interface RunNeighbours {
   /** The address of GitHub's own pages. */
   github: URL | null;
   /** The latest other runs on the same issue. */
@@ -33,7 +33,7 @@ function figuresOf(tally: Tally): object {
   return { calls: figure(calls), input: figure(inputTokens), output: figure(outputTokens), cost: money(tally) };
 }
 
-function conversations(outline: Outline, events: PlacedEvent[]): object[] {
+function conversations(outline: RunOutline, events: PlacedEvent[]): object[] {
   return [...outline.threads.values()].map((thread) => ({
     id: thread.id,
     name: thread.name,
@@ -58,7 +58,7 @@ function othersView({ repository, trigger }: ShownRun, others: RunSummary[]): ob
   );
 }
 
-export function runPage(run: ShownRun, outline: Outline, { events, next }: Portion, around: Surroundings): Page {
+export function runPage(run: ShownRun, outline: RunOutline, { events, next }: Portion, around: RunNeighbours): Page {
   const { id, status, trigger, createdAt, tally, reservedUsd } = run;
   const { start, end, usage } = outline;
   const title = start?.issue?.title ?? titleOf(run);
@@ -95,6 +95,7 @@ export function runPage(run: ShownRun, outline: Outline, { events, next }: Porti
     unlisted: !isLive && unlisted > 0 && count(unlisted, "call"),
     timeline: timelineOf([...outline.threads.values()], status === "running" ? Date.now() : null),
     rounds: roundsView(outline),
+    isJudged: outline.verdicts.length > 0 || end?.evidence !== undefined,
     evidence: evidenceView(outline, links),
     verdicts: outline.verdicts
       .filter((each) => events.some(({ position }) => position === each.position))

@@ -6,7 +6,7 @@ import type { Secrets } from "../../core/secrets.js";
 import type { Log } from "../../jobs/run/services.js";
 import { BadAddress } from "./address.js";
 import { isUnfinished } from "./figures.js";
-import { Outline } from "./outline.js";
+import { RunOutline } from "./outline.js";
 import { runPage } from "./run-page.js";
 import { runsPage } from "./runs-page.js";
 import { spendPage } from "./spend-page.js";
@@ -14,7 +14,7 @@ import { type Page, SITE_POLICY, sitePage } from "./templates.js";
 import { carriesToken } from "./token.js";
 import { tuningPage } from "./tuning-page.js";
 
-export type Site = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
+export type PageHandler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
 
 export interface SiteOptions {
   /** Without one there are no pages. */
@@ -58,12 +58,12 @@ function refuse(
 }
 
 /** The operator's read-only pages. */
-export function createSite({ token, records, github, kinds, secrets, log }: SiteOptions): Site {
+export function createSite({ token, records, github, kinds, secrets, log }: SiteOptions): PageHandler {
   // Kept only while somebody watches, so that what is swept from the store is soon gone from here too.
-  const outlines = new LRUCache<string, Outline>({ max: 16, ttl: 30_000, updateAgeOnGet: true });
+  const outlines = new LRUCache<string, RunOutline>({ max: 16, ttl: 30_000, updateAgeOnGet: true });
 
-  async function outlineOf(id: string): Promise<Outline> {
-    const outline = outlines.get(id) ?? new Outline();
+  async function outlineOf(id: string): Promise<RunOutline> {
+    const outline = outlines.get(id) ?? new RunOutline();
     outlines.set(id, outline);
     for (;;) {
       const events = await records.events(id, { after: outline.position, limit: EVENTS_A_PAGE });

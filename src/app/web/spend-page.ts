@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { ALL_TIME, type CalendarUnit, periodOf, startOf } from "../../core/calendar.js";
-import type { CalendarSpan, Records, Results, RunFilter, Spending } from "../../core/ports/records.js";
+import type { CalendarSpan, Records, RepositoryResults, RunFilter, Spending } from "../../core/ports/records.js";
 import { count, dollars } from "../../core/text.js";
 import { addressOf, phrase, readQuery } from "./address.js";
 import { type Bar, chart } from "./chart.js";
@@ -44,9 +44,9 @@ function perMerge({ usd, unpricedCalls }: Spent, merged: number): string {
 }
 
 /** What was spent and what came of it, each figure with the address of its runs. */
-function worth(spending: Spending[], results: Results[], filter: RunFilter) {
+function worth(spending: Spending[], results: RepositoryResults[], filter: RunFilter) {
   const spent = spentBy(spending);
-  const counted = (key: Exclude<keyof Results, "repository">, more: RunFilter) => ({
+  const counted = (key: Exclude<keyof RepositoryResults, "repository">, more: RunFilter) => ({
     value: figure(sum(results, key)),
     href: runsAddress({ ...filter, ...more }),
   });

@@ -99,7 +99,7 @@ export interface Spending extends Tally {
 }
 
 /** What came of a repository's runs of the kind `fix`, and how many of its pull requests were merged. */
-export interface Results {
+export interface RepositoryResults {
   repository: string;
   runs: number;
   reproduced: number;
@@ -140,7 +140,7 @@ export interface Records {
   /** For each day or month that has any: what runs spent, with tuning left out, and the merges. */
   history(span: CalendarSpan): Promise<{ at: number; usd: number; unpricedCalls: number; merged: number }[]>;
   /** Several rows may be of one repository, here and in `spending`. */
-  results(period: Period & { repository?: string }): Promise<Results[]>;
+  results(period: Period & { repository?: string }): Promise<RepositoryResults[]>;
   /** The caps with which each repository's last run before that time began. */
   caps(repositories: string[], before: number): Promise<Map<string, { dayUsd: number; monthUsd: number }>>;
   /** Each repository's latest versions, newest first. */

@@ -2,7 +2,7 @@ import type { Page } from "playwright-core";
 import { describe, expect, test } from "vitest";
 import { evidenceOf } from "../../../src/core/evidence.js";
 import { GREEN, measured, suiteOf } from "../../judge/measured.js";
-import { startData } from "../../support/events.js";
+import { endData, startData } from "../../support/events.js";
 import { needs } from "../../support/needs.js";
 import { openTab } from "./browser.js";
 import { event, GITHUB, KEY, startSite } from "./rig.js";
@@ -115,6 +115,24 @@ describe("in Chromium, an operator asks", () => {
       "Not delivered",
     ]);
     expect(await page.locator("main").innerText()).not.toContain("Fixed");
+
+    const verified = await site.running("", "acme/cart", { job: "verify", kind: "pull-comment", issue: 30, pull: 30 });
+    await verified.append(event("start", "start", startData({ issue: undefined, head: "d".repeat(40) })));
+    await verified.append(event("verdict", "verdict", verdict));
+    await verified.append(event("end", "end", endData({ outcome: "proved", report: "It is proved.", evidence })));
+    await verified.finish("proved");
+    await page.goto(`${site.url}/runs/${verified.id}`);
+    expect(await texts(page, "h1, #state, #to-commit, #opening, .delivery, #diff summary .badge")).toEqual([
+      "Pull request #30",
+      "Proved",
+      "Commit ddddddd",
+      "It is proved.",
+      "This is the change that was judged. Fix-Me did not write it.",
+      "3 places to check",
+    ]);
+    const test = { outcome: "reproduced", patch: CART_PATCH, report: "It is reproduced." } as const;
+    await page.goto(`${site.url}/runs/${await ended(await site.running("Test", "acme/cart", { job: "reproduce" }), test)}`);
+    expect(await texts(page, "#opening, #judging h2, .delivery")).toEqual(["It is reproduced.", expect.stringContaining("It fixes nothing")]);
     expect(faults).toEqual([]);
   });
 

@@ -62,14 +62,15 @@ async function queue(db: Kysely<Tables>, now: number): Promise<QueueState> {
     .select(sql<number>`case when state = 'running' and held_until > ${now} then 1 else 0 end`.as("held"))
     .select(({ fn }) => ["lane" as const, total("1").as("count"), fn.min("created_at").as("since")])
     .where("state", "<>", DONE)
-    .where("delivery", "is not", null)
+    // Expressions, here and below, keep SQLite to the index of unfinished runs. On a bare column it reads every run.
+    .where(sql`delivery || ''`, "is not", null)
     .groupBy([sql`1`, "lane"])
     .execute();
   const parked = await db
     .selectFrom("runs")
     .select(["outage_of", total("1").as("count")])
     .where("state", "<>", DONE)
-    .where("lane", "=", "work")
+    .where(sql`lane || ''`, "=", "work")
     .where("parked_at", "is not", null)
     .groupBy("outage_of")
     .execute();

@@ -78,7 +78,9 @@ export async function findRuns(
     runs = runs.where(
       sql<boolean>`(created_at, id) ${sql.raw(side)} (select created_at, id from runs where id = ${edge})`,
     );
-  const ids = runs.select("id").orderBy("created_at", order).orderBy("id", order).limit(limit);
+  // An issue has few runs. Given a bare column, SQLite would walk all its repository's to save sorting them.
+  const arrival = repository !== undefined && issue !== undefined ? sql`created_at + 0` : sql`created_at`;
+  const ids = runs.select("id").orderBy(arrival, order).orderBy("id", order).limit(limit);
   const rows = await db
     .selectFrom("runs")
     .selectAll()

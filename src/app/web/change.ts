@@ -34,7 +34,8 @@ function deliveryOf({ start, end, verdict }: RunOutline, isLive: boolean): Deliv
   const { outcome, pullRequest, commit } = end;
   if (end.followUp && !commit && !end.standing && !CUT_SHORT.includes(outcome))
     return { badge: { label: "Not pushed", tone: "warn" }, text: "It is offered in a comment on the pull request." };
-  if (outcome === "reproduced") return { text: "This is the test that reproduces the issue. It fixes nothing, and was not pushed." };
+  if (outcome === "reproduced")
+    return { text: "This is the test that reproduces the issue. It fixes nothing, and was not pushed." };
   const pushed = commit && `Pushed as ${commit.slice(0, 7)}`;
   if (pullRequest && (pushed || !CUT_SHORT.includes(outcome)))
     return { text: `${pushed ? `${pushed}, in` : "In"} pull request #${pullRequest.number}.` };

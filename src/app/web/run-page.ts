@@ -9,7 +9,7 @@ import { roundsView, verdictView } from "./judging.js";
 import { gitHubLinks, placeOf, runsAddress, titleOf } from "./links.js";
 import { othersMarkdown, ownMarkdown } from "./markdown.js";
 import { isOffer, openingOf, type ShownRun } from "./opening.js";
-import { type RunOutline, outlineOf } from "./outline.js";
+import { outlineOf, type RunOutline } from "./outline.js";
 import { filePage, type Page } from "./templates.js";
 import { timelineOf } from "./timeline.js";
 

@@ -131,8 +131,13 @@ describe("in Chromium, an operator asks", () => {
       "3 places to check",
     ]);
     const test = { outcome: "reproduced", patch: CART_PATCH, report: "It is reproduced." } as const;
-    await page.goto(`${site.url}/runs/${await ended(await site.running("Test", "acme/cart", { job: "reproduce" }), test)}`);
-    expect(await texts(page, "#opening, #judging h2, .delivery")).toEqual(["It is reproduced.", expect.stringContaining("It fixes nothing")]);
+    await page.goto(
+      `${site.url}/runs/${await ended(await site.running("Test", "acme/cart", { job: "reproduce" }), test)}`,
+    );
+    expect(await texts(page, "#opening, #judging h2, .delivery")).toEqual([
+      "It is reproduced.",
+      expect.stringContaining("It fixes nothing"),
+    ]);
     expect(faults).toEqual([]);
   });
 

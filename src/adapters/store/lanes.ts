@@ -40,11 +40,16 @@ function isReady(line: Line, now: number): RawBuilder<SqlBool> {
     cancelled: sql`runs.cancel_reason is not null`,
   };
   const comesFirst = line === "intake" || line === "unasked" ? sql`true` : sql`other.has_turn = 1`;
+  // A stranger's tests may never end, and a maintainer's run on that pull request must not wait for them.
+  const matters =
+    line === "work"
+      ? sql`(coalesce(other.kind, '') <> ${sql.lit(UNASKED_KIND)} or other.cancel_reason is not null)`
+      : sql`true`;
   return sql`runs.lane = ${lane} and ${belongs[line]}
     and runs.state <> ${DONE} and runs.held_until <= ${now} and not exists (
     select 1 from runs as other
     where other.repository = runs.repository and other.issue = runs.issue and other.lane = runs.lane
-      and other.outcome is null and other.delivery is not null
+      and other.outcome is null and other.delivery is not null and ${matters}
       and ((other.state = 'running' and other.held_until > ${now}) or (other.created_at < runs.created_at and ${comesFirst}))
   )`;
 }

@@ -1,6 +1,6 @@
 import type { PullRequestState } from "../../core/ports/collaboration.js";
 import { UNASKED_KIND } from "../../core/ports/store.js";
-import type { PushTrigger } from "../../core/run.js";
+import type { GitHubTrigger, PushTrigger } from "../../core/run.js";
 import { count } from "../../core/text.js";
 import type { QueuedJob, QueuedKind, RunPlan } from "../kind.js";
 import { VERIFY_CHECK } from "../publish/check.js";
@@ -17,9 +17,13 @@ export const verifyKind: QueuedKind = {
   needsIssue: false,
   needsModel: false,
   turn: "none",
-  screen: async (_, { pull }) => ({
-    refusal: pull ? null : refusal("Comment `/fix-me verify` on the pull request that Fix-Me should judge."),
-  }),
+
+  async screen(deps, { trigger, pull }) {
+    if (!pull) return { refusal: refusal("Comment `/fix-me verify` on the pull request that Fix-Me should judge.") };
+    // Both would write the same check.
+    await cancelUnasked(deps, trigger, "a maintainer asked for a verification");
+    return {};
+  },
 
   async plan(deps, job) {
     const { trigger } = job.lease.run;
@@ -43,11 +47,9 @@ export const verifyPushKind: QueuedKind = {
     if (settings.kind === "refused" || settings.config.verify.pull_requests !== "always") return "ignored";
     if (!isCurrent(await forge.readPullRequest(trigger.issue), trigger)) return "ignored";
 
-    const { installation, repository, issue } = trigger;
-    const older = { installation, repository, issue, kind: UNASKED_KIND, at: Number.MAX_SAFE_INTEGER };
-    await deps.store.cancel({ ...older, reason: "a newer commit was pushed" });
+    await cancelUnasked(deps, trigger, "a newer commit was pushed");
     // Those that wait count too, so that strangers cannot fill the installation's queue.
-    const { begun, waiting } = await deps.store.unaskedToday(repository);
+    const { begun, waiting } = await deps.store.unaskedToday(trigger.repository);
     const limit = settings.config.verify.per_day;
     if (begun + waiting < limit) return {};
     await showLimit(deps, forge, trigger, limit);
@@ -67,6 +69,11 @@ export const verifyPushKind: QueuedKind = {
     return null;
   },
 };
+
+function cancelUnasked({ store }: JobDeps, trigger: GitHubTrigger, reason: string): Promise<number> {
+  const { installation, repository, issue } = trigger;
+  return store.cancel({ installation, repository, issue, kind: UNASKED_KIND, at: Number.MAX_SAFE_INTEGER, reason });
+}
 
 /** Events can be late, and can arrive out of order. */
 function isCurrent(pull: PullRequestState | null, { commit }: PushTrigger): boolean {

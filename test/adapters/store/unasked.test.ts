@@ -18,6 +18,8 @@ onBothStores((newSite) => {
     await unasked.append(EVENT);
     expect((await next(store, "work")).trigger.delivery).toBe("asked");
     expect(await store.ready("work")).toEqual([]);
+    await queueWork(store, labelled("beside", { issue: 2 }));
+    expect((await next(store, "work")).trigger.delivery).toBe("beside");
     expect(await store.unaskedToday("a/b")).toEqual({ begun: 1, waiting: 2 });
 
     const scope = { installation: 1, repository: "a/b", issue: 1, at: 100, reason: "newer" };

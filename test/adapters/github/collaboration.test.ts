@@ -45,12 +45,12 @@ test("only a pull request that Fix-Me opened is its own, whatever the branch is 
     draft,
   };
 
-  expect(await forge.openPullRequests()).toEqual([own]);
+  expect(await forge.openPullRequests()).toMatchObject([{ ...own, author: APP.login, mergeCommit: null }]);
   await Promise.all([pull.mergeIn(), named.close()]);
 
   expect(await Promise.all([pull.number, forked.number, named.number, 1].map(forge.readPullRequest))).toMatchObject([
-    { ...own, state: "merged" },
-    { own: false, state: "open", branch: BRANCH },
+    { ...own, state: "merged", mergeCommit: pull.merge?.commit },
+    { own: false, state: "open", branch: BRANCH, author: "stranger" },
     { own: false, state: "closed" },
     null,
   ]);

@@ -10,6 +10,27 @@ import { endData, event } from "../../support/events.js";
 import { EVENT, entryOf, labelled, next, onBothStores, queueWork } from "./rig.js";
 
 onBothStores((newSite) => {
+  test("a run finds its own issue's events in earlier runs and in a triage, and one on a file only a reproduction's", async () => {
+    const store = await (await newSite()).open();
+    const begin = (job: string, issue: number | null, repository = "a/b") =>
+      store.begin({ kind: "command-line", job, repository, issue });
+    const written = [
+      ["fix", 1, "start"],
+      ["fix", 2, "start"],
+      ["triage", 9, "issue/1/start"],
+      ["triage", 9, "issue/11/start"],
+      ["fix", null, "start"],
+      ["reproduce", null, "start"],
+      ["fix", 1, "start", "a/other"],
+    ] as const;
+    for (const [ms, [job, issue, path, repository]] of written.entries())
+      await (await begin(job, issue, repository)).append({ ...EVENT, path, ms });
+    const found = async (own: number | null, asked?: number) =>
+      (await (await begin("fix", own)).earlier("start", asked)).map(({ ms }) => ms).sort();
+
+    expect([await found(1), await found(9, 2), await found(null)]).toEqual([[0, 2], [1], [5]]);
+  });
+
   const newStore = async () => (await newSite()).open();
   const scope = { installation: 1, repository: "a/b", issue: 1 };
 

@@ -63,8 +63,8 @@ test("one reproduction is handed over, compares the pull requests, makes a fix g
   expect(faults()).toEqual([]);
 });
 
-test("a fix goes on past a pull request that fails its reproduction, and says so", async () => {
-  const app = await startApp();
+test("a fix goes on past a pull request that fails its reproduction, and says so; its own then compares too", async () => {
+  const app = await startApp({ config: "evidence:\n  minutes: 2\n" });
   await app.repository.openPullRequest({
     body: "Fixes #1",
     fork: true,
@@ -74,4 +74,9 @@ test("a fix goes on past a pull request that fails its reproduction, and says so
   await app.issue.label("fix-me");
   await app.says(/opened #3/);
   expect(app.repository.pullRequests[1].body).toContain("#2 does not pass the reproduction");
+
+  await app.issue.say("/fix-me compare");
+  expect(await app.says(/compared 2 pull requests/)).toMatch(
+    /#3 by Fix-Me[\s\S]*\| Evidence \|[\s\S]*\| #3 [\s\S]*\| #2 /,
+  );
 });

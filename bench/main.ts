@@ -16,7 +16,7 @@ await program
   .addArgument(new Argument("[name]", `default: ${NEED_NO_DATA.join(" and ")}`).choices(names))
   .option("--data <dir>", "folder of instances.jsonl, edits.jsonl, candidates.jsonl and trajectories.jsonl")
   .option("--repos <dir>", "folder with a git repository at owner+name for each subject")
-  .option("--only <names>", "of fixes.jsonl, only these repositories, separated by commas")
+  .option("--only <names>", "only these repositories or, for compare, instances, separated by commas")
   .option("--work <dir>", "for real fixes: keep clones, environments and each run's output here")
   .option("--beside <dir>", "for real fixes: another built checkout of Fix-Me, to measure beside this one")
   .option("--part <name>", "only this part of a benchmark that has several")

@@ -4,13 +4,7 @@ import { GRAMMARS } from "../src/ecosystems/ecosystems.js";
 import { patchKey } from "../src/judge/patch-key.js";
 import { type Benchmark, readRows } from "./benchmark.js";
 import { type Base, withBases } from "./borrowed.js";
-
-interface Candidate {
-  instance_id: string;
-  system: string;
-  patch: string;
-  resolved?: boolean;
-}
+import { mean, overTies, type PublishedCandidate, treeWith, worth } from "./candidates.js";
 
 type Keys = (string | null)[];
 
@@ -18,8 +12,8 @@ const syntax = treeSitterSyntax(GRAMMARS);
 
 const voting: Benchmark = (options, print) =>
   withBases(options, async (baseOf) => {
-    const candidates = readRows<Candidate>(options, "candidates.jsonl");
-    const pools: { pool: Candidate[]; keys: Keys }[] = [];
+    const candidates = readRows<PublishedCandidate>(options, "candidates.jsonl");
+    const pools: { pool: PublishedCandidate[]; keys: Keys }[] = [];
     for (const id of new Set(candidates.map((row) => row.instance_id))) {
       const pool = candidates.filter((row) => row.instance_id === id);
       const keys: Keys = [];
@@ -28,7 +22,7 @@ const voting: Benchmark = (options, print) =>
       pools.push({ pool, keys });
     }
     const labelled = candidates.some((row) => row.resolved !== undefined);
-    const over = (score: (pool: Candidate[], keys: Keys) => number): number | null =>
+    const over = (score: (pool: PublishedCandidate[], keys: Keys) => number): number | null =>
       labelled ? mean(pools.map(({ pool, keys }) => score(pool, keys))) : null;
     return {
       instances: pools.length,
@@ -45,12 +39,12 @@ const voting: Benchmark = (options, print) =>
 export default voting;
 
 async function treeKey(patch: string, { repository, commit }: Base): Promise<string | null> {
-  const result = await repository.apply(commit, Buffer.from(patch.endsWith("\n") ? patch : `${patch}\n`));
-  return result.kind === "applied" ? patchKey(repository, commit, result.tree, syntax) : null;
+  const tree = await treeWith(repository, commit, patch);
+  return tree && patchKey(repository, commit, tree, syntax);
 }
 
 /** The baseline: each file's changed lines, with whitespace dropped. */
-function textKey({ patch }: Candidate): string {
+function textKey({ patch }: PublishedCandidate): string {
   const files = patch.split(/^--- .*\n\+\+\+ /m).slice(1);
   const changed = files.map((file) => {
     const [path = "", ...lines] = file.split("\n");
@@ -63,19 +57,4 @@ function textKey({ patch }: Candidate): string {
 
 function winner(keys: Keys): number {
   return vote(keys)[0]?.first ?? 0;
-}
-
-/** What a random pick among the candidates with the most votes is worth. */
-function overTies(pool: Candidate[], keys: Keys): number {
-  const tallies = vote(keys);
-  const best = tallies.filter(({ count }) => count === tallies[0]?.count);
-  return mean(pool.filter((_, at) => best.length === 0 || best.some(({ key }) => key === keys[at])).map(worth));
-}
-
-function worth(candidate: Candidate | undefined): number {
-  return candidate?.resolved ? 1 : 0;
-}
-
-function mean(values: number[]): number {
-  return values.reduce((sum, value) => sum + value, 0) / values.length;
 }

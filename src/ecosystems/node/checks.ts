@@ -38,7 +38,9 @@ export async function checksOf(folder: Folder, root: Folder, pkg: Package, job?:
     if (habits === "" || /\btsc\b/.test([habits, ...Object.values(pkg.scripts)].join("\n")))
       commands.push("tsc --noEmit");
   }
-  return [...new Set(commands)].map((command) => fileByFile(command, folder, lintersFor(command, folder, pkg)));
+  const checks = commands.map((command) => fileByFile(command, folder, lintersFor(command, folder, pkg)));
+  // Two spellings of a call may come to the same check.
+  return [...new Map(checks.map((check) => [JSON.stringify(check), check])).values()];
 }
 
 /** Runs one script in every member of a workspace, and does nothing else. */

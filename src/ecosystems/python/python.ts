@@ -28,7 +28,7 @@ const STRICTLY = "PYTHONWARNINGS=error::SyntaxWarning,error:invalid:DeprecationW
 /** This kind is checked against its source's hash. Tests may list their own folders, so those get none. */
 const COMPILE_SOURCES = `${STRICTLY} ${COMPILE} --invalidation-mode checked-hash -x '/(\\.|(tests?|testing|docs?|examples?|fixtures|node_modules)/)' .`;
 
-const COMPILES = /ext.modules|cffi_modules|cython|setuptools.rust|maturin|mesonpy|scikit.build|pybind11/i;
+const COMPILES = /ext.modules|cffi_modules|cythonize|setuptools.rust|maturin|mesonpy|scikit.build/;
 /**
  * setuptools compares the times of an extension's listed sources alone, and so would miss a change to a header or an
  * include file. The Python is the PATH's, since configured set-up may have made another environment than ours.

@@ -16,7 +16,7 @@ const KINDS: [CallKind, RegExp][] = [
   ["fetch", /^git clone /],
   [
     "ignored",
-    /^(git|docker|docker-compose|podman|corepack|rustup|nvm|pyenv|conda|mamba|brew|choco|apk|yum|dnf|snap|sysctl|systemctl|service|update-alternatives|add-apt-repository|apt-key|locale-gen|lsb_release|virtualenv)( |$)/,
+    /^(git|docker|docker-compose|podman|corepack|rustup|nvm|pyenv|conda|mamba|brew|choco|apk|yum|dnf|snap|sysctl|systemctl|service|update-alternatives|add-apt-repository|apt-key|locale-gen|lsb_release|u?mount|chown|useradd|virtualenv)( |$)/,
   ],
   ["system", /^apt(-get)?( \S+)* install /],
   ["ignored", /^(apt(-get)?|coverage|nyc|c8|lcov|genhtml|gcovr?|sphinx-build|mkdocs|build|pipx|cibuildwheel)( |$)/],

@@ -132,7 +132,7 @@ function costOf(each: ReadJob): number {
     3 * sidelines(job.title.replace(/ .*/, "")) +
     3 * Math.sign(count(each, "variant")) +
     3 * Math.sign(count(each, "publish")) +
-    2 * Number(/cov|integration|lint|typ(es|ing)|check/i.test(job.title)) +
+    2 * Number(/cov|doctest|integration|lint|typ(es|ing)|check/i.test(job.title)) +
     2 * Number(!job.onPullRequests) +
     2 * Number(tests.every(({ folder }) => folder !== ".")) +
     (/^(unit.?)?tests?$/i.test(job.id)

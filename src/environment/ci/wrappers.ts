@@ -18,6 +18,7 @@ const NYC_VALUED = /^(-[rxno]|--(reporter|exclude|include|require|lines|branches
 
 const WRAPPERS: Wrapper[] = [
   ...["sudo", "time", "env", "exec", "nohup", "cross-env"].map((name) => ({ start: [name] })),
+  { start: ["xargs"], valued: /^-[nPLId]$/ },
   { start: ["xvfb-run"], valued: /^-[sne]$/ },
   ...[["uv", "run"], ["uvx"], ["uv", "tool", "run"], ["pipx", "run"]].map((start) => ({ start, valued: UV_VALUED })),
   ...["poetry", "pdm", "pipenv", "rye"].map((name) => ({ start: [name, "run"] })),

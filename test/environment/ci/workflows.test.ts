@@ -87,7 +87,7 @@ test("the checks are those that CI runs, and a build that CI tests without is le
     "test/a.test.js": 'import "shop";',
     ...workflow({
       test: job(["npm ci", "npm run test:spec", "npm run build"]),
-      lint: job(["npm ci", 'if git diff --quiet; then npm run lint; else npm run lint -- "$(ls)"; fi']),
+      lint: job(["npm ci", "if git diff --quiet; then npm run lint; else ls | xargs -r npm run lint; fi"]),
     }),
   });
   expect(own).toMatchObject({ test: "npm run test:spec", build: [], checks: [{ command: "eslint {files}" }] });
@@ -110,6 +110,11 @@ test("options for one change, one machine or CI's own reports are dropped", asyn
   expect(test).toBe("vitest run --project unit");
   const django = job(["python runtests.py --testrunner xmlrunner.extra.djangotestrunner.XMLTestRunner -v2"]);
   expect((await first({ ...PYTHON, ...workflow({ test: django }) })).test).toBe("python3 runtests.py -v2");
+});
+
+test("a Python project that only tests with Cython is not rebuilt", async () => {
+  const pyproject = `${PYTHON["pyproject.toml"]}\n[dependency-groups]\ntest = ["cython"]`;
+  expect((await first({ ...PYTHON, "pyproject.toml": pyproject, "tests/sample.pyx": "" })).build).toEqual([]);
 });
 
 test("Go's tags and Cargo's features are CI's", async () => {

@@ -3,7 +3,7 @@ import { runCli } from "../../support/cli.js";
 import { makeRepository } from "../../support/git.js";
 import { needs } from "../../support/needs.js";
 import { runFix } from "../../support/run.js";
-import { bash, edit, submitPatch, submitReport } from "../../support/script.js";
+import { bash, call, edit, submitPatch, submitReport, textOf } from "../../support/script.js";
 
 const QUIET = { ".github/fix-me.yml": "evidence:\n  minutes: 0\n" };
 
@@ -81,5 +81,42 @@ describe("with pytest", () => {
     expect(run.diff.toString()).toMatch(
       /\+ {4}"""Sums, from zero.*\+ {4}>>> total\(\[\]\)\n.*\+ {4}return sum\(prices\)\n/s,
     );
+  });
+
+  test("a dispute and a challenge change the doctests, and never undo the fix beside them", async () => {
+    const reproduction = { files: ["cart.py"], command: "python3 -m pytest cart.py" };
+    const run = await runFix({
+      files: {
+        "cart.py":
+          'def total(prices):\n    """Sums."""\n    return sum(prices) or None\n\n\ndef refund(price):\n    return total([-price])\n',
+        "test_cart.py": "from cart import total\n\ndef test_two():\n    assert total([1, 2]) == 3\n",
+        "pytest.ini": "[pytest]\naddopts = --doctest-modules\n",
+      },
+      config: { challenge: { rounds: 1 } },
+      script: {
+        report: [edit("cart.py", "Sums.", "Sums.\n\n    >>> total([])\n    1\n    "), submitReport({ reproduction })],
+        patch: (request) =>
+          textOf(request).includes("A challenge wrote")
+            ? [edit("cart.py", "max(0, sum(prices))", "sum(prices)"), submitPatch()]
+            : [
+                edit("cart.py", "sum(prices) or None", "max(0, sum(prices))"),
+                call("dispute", { evidence: "The issue says 0." }),
+                submitPatch(),
+              ],
+        ruling: [
+          edit("cart.py", "    1\n", "    0\n"),
+          call("submit_ruling", { decision: "revise", reason: "It does." }),
+        ],
+        challenge: [
+          edit("cart.py", "def refund(price):\n", 'def refund(price):\n    """\n    >>> refund(2)\n    -2\n    """\n'),
+          call("submit_challenge", { status: "found", summary: "Refunds vanish.", reproduction }),
+        ],
+      },
+    });
+    expect(run.outcome, run.report).toBe("fixed");
+    expect(run.diff.toString()).toMatch(
+      /total\(\[\]\)\n\+ {4}0\n.*\+ {4}return sum\(prices\)\n.*\+ {4}>>> refund\(2\)/s,
+    );
+    expect(run.report).toMatch(/broke an earlier version of the patch with `.*cart\.refund`/);
   });
 });

@@ -49,8 +49,8 @@ export class InstanceFolder implements RunRecord {
     return this.#write("ledger.json", used);
   }
 
-  async saveOutputs(result: RunResult): Promise<void> {
-    await writeOutputs(this.#path, result, await this.#events());
+  async saveOutputs(result: RunResult, run: { id: string; repository: string }): Promise<void> {
+    await writeOutputs(this.#path, result, await this.#events(), run);
   }
 
   /** A prediction stays when only a later try at grading it fails. */

@@ -52,10 +52,9 @@ async function runInstance(
     const { key, limit } = trial.cap;
     return { outcome: "postponed", reason: `${repo} has reached \`${key}\` (${limit}). Raise it, or go on later.` };
   }
-  await folder.saveOutputs(trial.result);
-  const { outcome, report, patch } = trial.result;
-  // An error's report opens with the stage, and then the cause.
-  if (outcome === "error") return { outcome, reason: report.split("\n\n")[1] ?? report };
+  await folder.saveOutputs(trial.result, { id: run.id, repository: repo });
+  const { outcome, report, cause, patch } = trial.result;
+  if (outcome === "error") return { outcome, reason: cause ?? report };
   const model = config.model ?? services.defaultModel ?? "";
   return { outcome, model, patch: Buffer.from(patch ?? "", "base64").toString(), grade: trial.grade };
 }

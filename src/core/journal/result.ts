@@ -25,6 +25,8 @@ export const runResult = z.object({
   outcome: z.enum(ENDINGS),
   /** The limit that ended it. */
   cap: cap.nullable(),
+  /** The message of the error that ended a fix. */
+  cause: text.optional(),
   attempts: number,
   /** The number of the attempt that is, or would have been, published. */
   chosenAttempt: number.nullable(),

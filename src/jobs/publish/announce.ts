@@ -77,6 +77,7 @@ export async function writeUp(
   const result = {
     outcome: conclusion.outcome,
     cap: "cap" in conclusion ? conclusion.cap : null,
+    ...(conclusion.outcome === "error" && { cause: conclusion.message }),
     attempts: state.attempts.length,
     chosenAttempt: state.best?.number ?? null,
     failedIntentions,
@@ -84,7 +85,8 @@ export async function writeUp(
     cost,
     patch,
     reproduced: state.reproduction !== null,
-    ...(state.head && { commit: state.head }),
+    // A patch that is handed over as a file was committed only in Fix-Me's own copy.
+    ...(state.head && !("attempt" in conclusion && !conclusion.pullRequest) && { commit: state.head }),
     ...(measurements && { evidence: evidenceOf(measurements, state.best?.verdict.evidence) }),
     ...(state.best?.challenge && { challenge: state.best.challenge }),
   };

@@ -96,6 +96,6 @@ async function attempt(
   if (grade)
     return { kind: "measured", resolved: grade.kind === "resolved", usd, seconds: (events.at(-1)?.ms ?? 0) / 1000 };
 
-  const message = failure?.message ?? result.report.split("\n")[0] ?? "";
+  const message = failure?.message ?? result.cause ?? `It ended as ${result.outcome}.`;
   return { kind: "fault", usd, message, refused: failure !== null && failure.cause !== "transient" };
 }

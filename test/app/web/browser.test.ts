@@ -143,6 +143,7 @@ describe("in Chromium", () => {
       "Round 1",
       "Attempt 2 Begin at zero. 1.017 Passed",
     ]);
+    expect(await page.locator("#about").innerText()).not.toContain("Commit");
     expect(await page.locator("#diff").innerText()).toMatch(/src\/cart\.js \+1 −1[\s\S]*\+.*sum \+ price, 0\)/);
     await page.getByRole("link", { name: "attempt/2/fixer" }).press("Enter");
     await page.locator("#journal").getByText("Start the sum at zero.", { exact: true }).waitFor();

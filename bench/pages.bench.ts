@@ -6,6 +6,7 @@ import { sql } from "kysely";
 import { median, quantile } from "simple-statistics";
 import { openPostgres } from "../src/adapters/store/postgres.js";
 import { openSqlite } from "../src/adapters/store/sqlite.js";
+import { query } from "../test/support/postgres.js";
 import type { Benchmark } from "./benchmark.js";
 import { send } from "./load/flood.js";
 import type { News } from "./load/stubbed-service.js";
@@ -53,11 +54,14 @@ async function fill({ env }: World, now: number): Promise<number> {
   const { db, close } = await (env.DATABASE_URL
     ? openPostgres(env.DATABASE_URL)
     : openSqlite(join(env.FIX_ME_DATA ?? "", "fix-me.db")));
+  // The store's own pool would take a statement that runs this long for an outage.
+  const run = (text: string): Promise<unknown> =>
+    env.DATABASE_URL ? query(env.DATABASE_URL, text) : sql.raw(text).execute(db);
   try {
-    await fillHistory(db, now);
+    await fillHistory(db, run, now);
     // As autovacuum would have, in a year.
-    if (env.DATABASE_URL) await sql`vacuum analyze`.execute(db);
-    return await timed(() => sql`select repository, model, sum(usd) from ledger group by 1, 2`.execute(db));
+    if (env.DATABASE_URL) await run("vacuum analyze");
+    return await timed(() => run("select repository, model, sum(usd) from ledger group by 1, 2"));
   } finally {
     await close();
   }

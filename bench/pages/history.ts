@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Kysely, sql } from "kysely";
+import type { Kysely } from "kysely";
 import { newRun } from "../../src/adapters/store/run-rows.js";
 import type { Tables } from "../../src/adapters/store/schema.js";
 import { event, replyData } from "../../test/support/events.js";
@@ -19,8 +19,11 @@ const numbers = (amount: number): string =>
 const quoted = (value: unknown): string => (typeof value === "string" ? `'${value}'` : String(value));
 
 /** A year of made-up runs, with their calls and pull requests. Ids are in no order, as real ones are. */
-export async function fillHistory(db: Kysely<Tables>, now: number): Promise<void> {
-  const run = (text: string): Promise<unknown> => sql.raw(text).execute(db);
+export async function fillHistory(
+  db: Kysely<Tables>,
+  run: (text: string) => Promise<unknown>,
+  now: number,
+): Promise<void> {
   const where = { delivery: "", installation: 1, repository: "", issue: 1, sender: "ann", at: 0 };
   const row = newRun({ ...where, kind: "label", label: "fix-me", title: "", body: "A long story. ".repeat(60) }, now);
   const outcome = `case i % 7 when 0 then 'error' when 1 then 'not_fixed' when 2 then 'needs_info' else 'fixed' end`;

@@ -3,7 +3,8 @@ import { commandIn, withMentionAsCommand } from "../core/command.js";
 import type { Deliveries } from "../core/ports/deliveries.js";
 import { type Store, UNASKED_KIND } from "../core/ports/store.js";
 import { isSaidToSomebodyElse } from "../core/question.js";
-import { type GitHubTrigger, isOwnBranch, issueOfBranch } from "../core/run.js";
+import { type GitHubTrigger, hasUsualPrefix, issueOfBranch } from "../core/run.js";
+import { acceptCutOff } from "../jobs/backlog/returned.js";
 import type { RunServices } from "../jobs/run/services.js";
 import type { JobDeps } from "../jobs/worker/job-deps.js";
 
@@ -24,6 +25,7 @@ interface Listener {
   store: Store;
   secrets: WebhookDeps["secrets"];
   commands: WebhookDeps["commands"];
+  login: WebhookDeps["login"];
   accept(trigger: GitHubTrigger): Promise<void>;
   /** What a person wrote, with a mention of the App spelt as the command that it is. */
   textOf(comment: { body: string | null }): Promise<string>;
@@ -44,7 +46,7 @@ type RepositoryEvent =
   | "status";
 
 interface PullPayload {
-  user: { type?: string } | null;
+  user: { type?: string; login: string } | null;
   head: { ref: string; repo: { id: number } | null };
 }
 
@@ -66,6 +68,7 @@ export function handleWebhooks(
     store,
     secrets,
     commands,
+    login,
     accept: (trigger) => store.accept(secrets.hideIn(trigger)),
     textOf: async ({ body }) => (body && /^ *@/m.test(body) ? withMentionAsCommand(body, await login()) : (body ?? "")),
     on(names, handle) {
@@ -93,6 +96,14 @@ export function handleWebhooks(
   probot.on("installation.deleted", ({ payload }) =>
     store.housekeeping.purge({ installation: payload.installation.id }),
   );
+  probot.on("installation_repositories.added", async ({ payload }) => {
+    const installation = payload.installation.id;
+    for (const { id, full_name: name } of payload.repositories_added.filter((each) => rules.serves(each.full_name))) {
+      const repository = await store.repositories.keyOf({ id, name, installation });
+      await acceptCutOff(store, { installation, repository, github: { id, name } });
+    }
+    wake();
+  });
   probot.on("installation_repositories.removed", async ({ payload }) => {
     const installation = payload.installation.id;
     for (const { id, full_name: name } of payload.repositories_removed) {
@@ -142,13 +153,14 @@ function hearIssues({ on, accept, textOf, store, secrets, commands }: Listener):
   });
 }
 
-function hearPullRequests({ on, accept, store }: Listener): void {
+function hearPullRequests({ on, accept, store, login }: Listener): void {
   on(["pull_request.opened", "pull_request.reopened", "pull_request.closed"], async (payload, origin, delivery) => {
     const { installation, repository } = origin;
     const { number, state, merged, updated_at } = payload.pull_request;
     // Anyone's may have mended the settings.
     if (merged) await store.reviveRepository(repository);
-    const issue = issueOfPull(payload.pull_request, payload.repository);
+    const isOwn = await isOwnPull(payload.pull_request, payload.repository, login);
+    const issue = isOwn ? issueOfBranch(payload.pull_request.head.ref) : null;
     const at = timeOf(updated_at);
     if (issue) await store.recordPullRequest({ repository, number, issue, state: merged ? "merged" : state, at });
     if (issue && !merged && payload.action !== "opened")
@@ -163,14 +175,14 @@ function hearPullRequests({ on, accept, store }: Listener): void {
     async (payload, origin, delivery) => {
       const { pull_request: pull, repository, sender } = payload;
       // Other bots do change the settings, and from branches of their own.
-      if (isBot(sender) && isOwnPull(pull, repository)) return;
+      if (isBot(sender) && (await isOwnPull(pull, repository, login))) return;
       const at = timeOf(pull.updated_at);
       await accept({ ...origin, delivery, at, issue: pull.number, kind: "pull-push", commit: pull.head.sha });
     },
   );
 
   on("pull_request.ready_for_review", async ({ pull_request: pull, repository }, origin, delivery) => {
-    if (!isOwnPull(pull, repository)) return;
+    if (!(await isOwnPull(pull, repository, login))) return;
     const at = timeOf(pull.updated_at);
     await accept({ ...origin, delivery, at, issue: pull.number, kind: "pull-ready", commit: pull.head.sha });
   });
@@ -196,7 +208,7 @@ function hearBases({ on, accept, store }: Listener): void {
 }
 
 /** A review's events come in any order. All that ask for work share one key, so that they make one run. */
-function hearReviews({ on, accept, textOf, commands }: Listener): void {
+function hearReviews({ on, accept, textOf, store, commands }: Listener): void {
   on("pull_request_review.submitted", async ({ pull_request: pull, review, sender }, origin) => {
     const text = await textOf(review);
     const command = commandIn(text, commands);
@@ -213,7 +225,11 @@ function hearReviews({ on, accept, textOf, commands }: Listener): void {
     const command = commandIn(text, commands);
     // Only the thread says whether Fix-Me asked something there, so intake looks.
     const mayAnswer = thread !== id && !isSaidToSomebodyElse(text);
-    if (isBot(sender) || !(command || mayAnswer)) return;
+    if (
+      isBot(sender) ||
+      !(command || (mayAnswer && (await store.backlog.hasFollowedUp({ ...origin, issue: pull.number }))))
+    )
+      return;
     const said = { comment: { kind: "line", id } as const, thread, text, ...(!command && { isAnswer: true as const }) };
     const where = { ...origin, issue: pull.number, pull: pull.number, at: timeOf(comment.created_at) };
     await accept(
@@ -268,14 +284,14 @@ function isBot(user: { type?: string } | null): boolean {
   return user?.type === "Bot";
 }
 
-/** Anyone can give a fork's branch the name that Fix-Me would. */
-function isOwnPull({ user, head }: PullPayload, repository: { id: number }): boolean {
-  return isBot(user) && head.repo?.id === repository.id && isOwnBranch(head.ref);
-}
-
-/** The issue that a pull request of Fix-Me's is for. */
-function issueOfPull(pull: PullPayload, repository: { id: number }): number | null {
-  return isOwnPull(pull, repository) ? issueOfBranch(pull.head.ref) : null;
+/** Anyone can give a fork's branch the name that Fix-Me would. Under a prefix from the settings, so can another bot. */
+async function isOwnPull(
+  { user, head }: PullPayload,
+  repository: { id: number },
+  login: WebhookDeps["login"],
+): Promise<boolean> {
+  if (!isBot(user) || head.repo?.id !== repository.id) return false;
+  return hasUsualPrefix(head.ref) || user?.login === (await login());
 }
 
 /** GitHub's own clock orders events that arrive out of order. */

@@ -119,7 +119,11 @@ type BaseTrigger = GitHubEvent & { kind: "base-push"; branch: string };
 /** One of Fix-Me's pull requests for `issue` was closed without a merge, or reopened. */
 type ClosingTrigger = GitHubEvent & { kind: "pull-state"; number: number };
 
-export type GitHubTrigger = IssueTrigger | PullTrigger | PushTrigger | ReadyTrigger | BaseTrigger | ClosingTrigger;
+/** The repository is served again, and its removal from the App had ended `run` without a word. */
+type ReturnTrigger = GitHubEvent & { kind: "returned"; run: string; onPull: boolean };
+
+export type GitHubTrigger =
+  ReturnTrigger | IssueTrigger | PullTrigger | PushTrigger | ReadyTrigger | BaseTrigger | ClosingTrigger;
 
 export interface CommandLineTrigger extends InRepository {
   kind: "command-line";
@@ -132,7 +136,7 @@ export type Trigger = GitHubTrigger | CommandLineTrigger;
 
 /** False for news that nobody waits for an answer to: a CI job has ended, or a branch or a pull request has changed. */
 export function wasAsked({ kind }: Trigger): boolean {
-  return !["ci", "pull-push", "base-push", "pull-state"].includes(kind);
+  return !["ci", "pull-push", "base-push", "pull-state", "returned"].includes(kind);
 }
 
 /** Where a triage's journal has what a run on that one issue would have at `path`. */
@@ -161,15 +165,17 @@ export class Interrupted extends Error {
   }
 }
 
+/** The end of the name of an issue's branch, after whatever prefix the settings give. */
+const ISSUE_BRANCH = /\/issue-(\d{1,9})(?:-[\w-]*)?$/;
 const BRANCH_PREFIX = /^fix-me(?:-bot2?)?\//;
 
 /** A fix for a branch that a command names has a branch of its own, so that it can stand beside the main one. */
-export function branchFor({ number }: Pick<Issue, "number">, base: string | null = null): string {
-  return `fix-me/issue-${number ?? "local"}${base ? `-${base.replace(/\W+/g, "-")}` : ""}`;
+export function branchFor({ number }: Pick<Issue, "number">, base: string | null = null, prefix = "fix-me/"): string {
+  return `${prefix}issue-${number ?? "local"}${base ? `-${base.replace(/\W+/g, "-")}` : ""}`;
 }
 
-export function backportBranchFor(pull: number, onto: string): string {
-  return `fix-me/backport-${pull}-${onto.replace(/\W+/g, "-")}`;
+export function backportBranchFor(pull: number, onto: string, prefix: string): string {
+  return `${prefix}backport-${pull}-${onto.replace(/\W+/g, "-")}`;
 }
 
 /** Git cannot have a branch `fix-me` beside `fix-me/issue-1`. These are the names to try, the usual one first. */
@@ -177,18 +183,20 @@ export function spellingsOf(branch: string): string[] {
   return ["fix-me/", "fix-me-bot/", "fix-me-bot2/"].map((prefix) => branch.replace(BRANCH_PREFIX, prefix));
 }
 
+/** Of Fix-Me's own branches. The prefix may have changed since one of them was named. */
 export function isSameBranch(one: string, other: string): boolean {
-  return spellingsOf(one).includes(other);
+  const ending = ISSUE_BRANCH.exec(one)?.[0];
+  return ending ? other.endsWith(ending) : spellingsOf(one).includes(other);
 }
 
-/** Whether Fix-Me would give a branch this name, for an issue or for a backport. */
-export function isOwnBranch(branch: string): boolean {
+/** Whether Fix-Me would give a branch this name, unless the settings have another prefix. */
+export function hasUsualPrefix(branch: string): boolean {
   return BRANCH_PREFIX.test(branch);
 }
 
-/** The issue that one of Fix-Me's branches is for; null for any other branch. */
+/** The issue that one of Fix-Me's branches is for. Other people's may have such names too, so ask whose it is first. */
 export function issueOfBranch(branch: string): number | null {
-  return Number(/^fix-me\/issue-(\d{1,9})(?:-|$)/.exec(branch.replace(BRANCH_PREFIX, "fix-me/"))?.[1]) || null;
+  return Number(ISSUE_BRANCH.exec(branch)?.[1]) || null;
 }
 
 /** Why a run is no longer wanted, going by the issue as it stands now. A webhook that says so may be late or lost. */

@@ -1,4 +1,5 @@
 import { closedKind } from "./backlog/closed.js";
+import { returnedKind } from "./backlog/returned.js";
 import { retryAllKind, statusKind } from "./backlog/status.js";
 import { backportKind } from "./backport/kind.js";
 import { checkKind } from "./check/kind.js";
@@ -41,4 +42,5 @@ export const KINDS: JobKind[] = [
   promoteKind,
   conflictKind,
   closedKind,
+  returnedKind,
 ];

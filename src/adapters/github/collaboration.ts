@@ -7,8 +7,8 @@ import { readCi, readJobLog, readWorkflowRuns } from "./ci.js";
 import { proposedConfig } from "./config-files.js";
 import { persist, unlessForbidden, unlessRefused } from "./faults.js";
 import { githubForge } from "./forge.js";
-import { issueAt, openIssues, readComments } from "./issue.js";
-import { ensureLabel } from "./labels.js";
+import { openIssues, readComments } from "./issue.js";
+import { ensureLabel, isOpen } from "./labels.js";
 import { commitsSince, heldCommits, isOwnCommit } from "./own-commits.js";
 import type { Project } from "./project.js";
 import { openPullRequests, pullRequestsClaiming, readPullRequest } from "./pull-request.js";
@@ -51,8 +51,7 @@ export function githubCollaboration(project: Project, issue: number): Collaborat
     ensureResolved: (pull, threads) =>
       step("resolve a review's threads", () => ensureResolved(project, pull, threads)).catch(rethrowOutage),
     ensureLabel: (wanted, among) => step("label the issue", () => ensureLabel(project, issue, wanted, among)),
-    isOpen: (number) =>
-      step(`read ${fullName}#${number}`, async () => (await issueAt(project, number))?.state === "open"),
+    isOpen: (number, label) => step(`read ${fullName}#${number}`, () => isOpen(project, number, label)),
     commitsBetween: (base, head) =>
       step(`read ${fullName}`, async () => commitsSince(await project.mirror(), [base], head)),
     isOwnCommit: (commit) => step(`read ${fullName}`, async () => isOwnCommit(await project.mirror(), commit)),

@@ -16,9 +16,19 @@ export async function ensureLabel(
 ): Promise<void> {
   const issue = await issueAt(project, number).catch(unlessRefused);
   if (!issue) return;
-  const present = issue.labels.map((label) => (typeof label === "string" ? label : (label.name ?? "")).toLowerCase());
+  const present = labelsOf(issue);
   const { issues } = project.account.api.rest;
   for (const name of among.filter((label) => label !== wanted && present.includes(label)))
     await issues.removeLabel({ ...project.name, issue_number: number, name }).catch(unlessRefused);
   if (wanted && !present.includes(wanted)) await addLabels(project, number, [wanted]);
+}
+
+export async function isOpen(project: Project, number: number, label?: string): Promise<boolean> {
+  const issue = await issueAt(project, number);
+  return issue?.state === "open" && (!label || labelsOf(issue).includes(label.toLowerCase()));
+}
+
+/** In small letters, since GitHub ignores a label's case. */
+function labelsOf({ labels }: { labels: (string | { name?: string })[] }): string[] {
+  return labels.map((label) => (typeof label === "string" ? label : (label.name ?? "")).toLowerCase());
 }

@@ -2,7 +2,7 @@ import type { RestEndpointMethodTypes } from "@octokit/rest";
 import { claimsIssue } from "../../core/claims.js";
 import type { PullRequestState } from "../../core/ports/collaboration.js";
 import type { PullRequestRequest } from "../../core/ports/forge.js";
-import { issueOfBranch } from "../../core/run.js";
+import { hasUsualPrefix, issueOfBranch } from "../../core/run.js";
 import type { Identity } from "./account.js";
 import { isBot } from "./comments.js";
 import { hasStatus, Overtaken, persist, unlessMissing, unlessRefused } from "./faults.js";
@@ -58,7 +58,7 @@ export async function targetOf(project: Project, branch: string): Promise<string
 
 function stateOf(pull: Pull, { login }: Identity): PullRequestState {
   const { number, html_url, user, head, base, title, body, draft } = pull;
-  const byFixMe = login ? user?.login === login : isBot({ user }) && issueOfBranch(head.ref) !== null;
+  const byFixMe = login ? user?.login === login : isBot({ user }) && hasUsualPrefix(head.ref);
   return {
     number,
     url: html_url,

@@ -2,12 +2,17 @@ import { sql } from "kysely";
 import { dataOf } from "../../core/journal/events.js";
 import { readEvent } from "../../core/journal/read.js";
 import type { Backlog } from "../../core/ports/backlog.js";
+import { type GitHubTrigger, wasAsked } from "../../core/run.js";
 import { type Database, DONE } from "./database.js";
+import { REMOVED } from "./housekeeping.js";
+
+/** Each failing CI job leaves a run, which may wait for the others. */
+const RECENT_RUNS = 50;
 
 export function backlog({ db, now }: Database): Backlog {
   return {
     async openQuestion({ repository, issue }) {
-      const latest = await db
+      const newestFirst = await db
         .selectFrom("runs")
         .select(["id", "trigger", "cancel_reason"])
         .where((where) => where.and({ repository, lane: "work", errand: 0 }))
@@ -16,20 +21,33 @@ export function backlog({ db, now }: Database): Backlog {
         .where(({ or, eb }) => or([eb("outcome", "is", null), eb("outcome", "!=", "ignored")]))
         .where("delivery", "is not", null)
         .orderBy("created_at", "desc")
-        .limit(1)
-        .executeTakeFirst();
-      if (!latest || latest.cancel_reason !== null) return null;
-      // The ending is journalled before the question is posted, and so before any answer can come.
-      const ends = await db
-        .selectFrom("events")
-        .select("event")
-        .where((where) => where.and({ run: latest.id, path: "end" }))
+        .limit(RECENT_RUNS)
         .execute();
-      const [result] = dataOf(
-        ends.map(({ event }) => readEvent(event, `Run ${latest.id}`)),
-        "end",
-      );
-      return result?.question ? { ...result.question, trigger: JSON.parse(latest.trigger) } : null;
+      for (const run of newestFirst) {
+        const trigger: GitHubTrigger = JSON.parse(run.trigger);
+        // The ending is journalled before the question is posted, and so before any answer can come.
+        const ends = await db
+          .selectFrom("events")
+          .select("event")
+          .where((where) => where.and({ run: run.id, path: "end" }))
+          .execute();
+        const [result] = dataOf(
+          ends.map(({ event }) => readEvent(event, `Run ${run.id}`)),
+          "end",
+        );
+        if (result?.question && run.cancel_reason === null) return { ...result.question, trigger };
+        // A repair answers no question.
+        if (wasAsked(trigger)) break;
+      }
+      return null;
+    },
+
+    async hasFollowedUp({ repository, issue: pull }) {
+      const runs = db
+        .selectFrom("runs")
+        .select("id")
+        .where((where) => where.and({ repository, pull, kind: "follow-up" }));
+      return (await runs.limit(1).execute()).length > 0;
     },
 
     async unfinished(repository) {
@@ -74,6 +92,22 @@ export function backlog({ db, now }: Database): Backlog {
           .filter((each) => each === outcome)
           .map((status) => ({ kind: kind ?? "fix", trigger: JSON.parse(trigger), status })),
       );
+    },
+
+    async cutOff(repository) {
+      const rows = await db
+        .selectFrom("runs")
+        .select(["id", "trigger"])
+        .where((where) => where.and({ repository, lane: "work", cancel_reason: REMOVED }))
+        .where("kind", "in", ["fix", "follow-up"])
+        .where("delivery", "is not", null)
+        .where(sql<boolean>`not exists (
+          select 1 from runs as later
+          where later.repository = runs.repository and later.issue = runs.issue and later.lane = 'work' and later.errand = 0
+            and later.created_at > runs.created_at and coalesce(later.cancel_reason, '') <> ${REMOVED}
+        )`)
+        .execute();
+      return rows.map(({ id, trigger }) => ({ id, trigger: JSON.parse(trigger) }));
     },
 
     async wasPushedAfter({ repository, issue }, at) {

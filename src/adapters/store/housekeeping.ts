@@ -4,6 +4,8 @@ import { type Database, DONE } from "./database.js";
 import type { Tables } from "./schema.js";
 import { trialsOf, tunedAs } from "./tuning.js";
 
+export const REMOVED = "the repository was removed from the App";
+
 const KEPT_PATHS = ["start", "end"];
 
 export function housekeeping({ db, now, exclusively, erase }: Database): Housekeeping {
@@ -78,7 +80,7 @@ async function purge(tx: Kysely<Tables>, repository: string, at: number): Promis
   // A new generation takes the lease from whoever is at work.
   await tx
     .updateTable("runs")
-    .set({ state: "done", outcome: "cancelled", generation: sql`generation + 1` })
+    .set({ state: "done", outcome: "cancelled", cancel_reason: REMOVED, generation: sql`generation + 1` })
     .where("repository", "in", names)
     .where("state", "<>", DONE)
     .execute();

@@ -88,6 +88,11 @@ const pullRequest = z.strictObject({
     .default("auto")
     .describe("`auto` opens a draft when the patch is unverified. A held pull request is always a draft."),
   sign_off: z.boolean().default(false).describe("Adds a `Signed-off-by` line to each commit."),
+  branch_prefix: text
+    .max(100)
+    .regex(/^(\w[\w-]*\/)+$/, "expected letters, digits and hyphens that end in a slash, such as bot/")
+    .default("fix-me/")
+    .describe("Starts the name of each of Fix-Me's branches, as in `fix-me/issue-12`."),
   trailers: z
     .array(text.regex(/^\w+(-\w+)+: \S.*$/, 'expected a line in quotes, such as "Assisted-by: Fix-Me ({model})"'))
     .default([])

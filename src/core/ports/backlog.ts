@@ -15,10 +15,14 @@ export interface BacklogRun {
 export interface Backlog {
   /** What the latest run on an issue or a pull request asked, unless it has been answered or withdrawn since. */
   openQuestion(where: { repository: string; issue: number }): Promise<(Question & { trigger: GitHubTrigger }) | null>;
+  /** Whether a follow-up was ever taken up on this pull request. Only then can a thread hold a question. */
+  hasFollowedUp(where: { repository: string; issue: number }): Promise<boolean>;
   /** The runs that wait or are under way, oldest first. */
   unfinished(repository: string): Promise<BacklogRun[]>;
   /** The last fix or follow-up on each issue and pull request, newest first, where it has ended in one of these ways. */
   lastEnded(repository: string, outcomes: Ending[], limit: number): Promise<BacklogRun[]>;
+  /** The runs that the repository's removal from the App ended, where no other has followed. */
+  cutOff(repository: string): Promise<{ id: string; trigger: GitHubTrigger }[]>;
   /** Whether news has come of a push to a pull request after that moment. */
   wasPushedAfter(where: { repository: string; issue: number }, at: number): Promise<boolean>;
 }

@@ -147,8 +147,8 @@ export interface CollaborationWrites {
 export interface CollaborationReads {
   defaultBranch(): Promise<string>;
   readPullRequest(number: number): Promise<PullRequestState | null>;
-  /** Whether this repository has an open issue or pull request of that number. */
-  isOpen(number: number): Promise<boolean>;
+  /** Whether this repository has an open issue or pull request of that number, with the label if one is named. */
+  isOpen(number: number, label?: string): Promise<boolean>;
   /** Fix-Me's own. */
   openPullRequests(): Promise<PullRequestState[]>;
   /** Anyone's open ones that say that they fix the issue. */

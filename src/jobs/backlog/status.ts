@@ -28,7 +28,7 @@ const MOST_LISTED = 50;
 
 const placeOf = (trigger: GitHubTrigger): number => ("pull" in trigger ? trigger.pull : trigger.issue);
 
-/** The last runs that ended in one of these ways, on what is still open, oldest first. */
+/** The last runs that ended in one of these ways, on what is still open and has kept its label, oldest first. */
 async function stillOpen(
   { store }: JobDeps,
   { forge, trigger }: JobRequest,
@@ -37,7 +37,9 @@ async function stillOpen(
   const wanted = ENDINGS.filter((ending) => outcomes.includes(ending));
   const ended = await store.backlog.lastEnded(trigger.repository, wanted, MOST_ENDED);
   const limit = pLimit(4);
-  const open = await Promise.all(ended.map((run) => limit(() => forge.isOpen(placeOf(run.trigger)))));
+  const open = await Promise.all(
+    ended.map(({ trigger: its }) => limit(() => forge.isOpen(placeOf(its), "label" in its ? its.label : undefined))),
+  );
   return ended.filter((_, index) => open[index]).reverse();
 }
 

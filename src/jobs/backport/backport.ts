@@ -18,7 +18,7 @@ import { CHECK_NAME } from "../publish/check.js";
 import { commitMessage, trailersOf } from "../publish/commit.js";
 import { confirmWanted, hasPaid, refuseForeignCommits } from "../publish/deliver.js";
 import { asHeld } from "../publish/hold.js";
-import { isDraft } from "../publish/pull-request.js";
+import { extrasOf, isDraft } from "../publish/pull-request.js";
 import { executeRun } from "../run/execute.js";
 import type { Progress } from "../run/job.js";
 import { worded } from "../run/notes.js";
@@ -84,7 +84,9 @@ async function work(
   const { checkout } = picked;
   if (picked.conflicts.length === 0 && picked.tree === (await checkout.repository.treeOf(checkout.commit)))
     return { outcome: "answered", passing: null };
-  const branch = await forge.branchName(backportBranchFor(request.pull.number, request.onto));
+  const branch = await forge.branchName(
+    backportBranchFor(request.pull.number, request.onto, job.config.pull_request.branch_prefix),
+  );
   await refuseForeignCommits(forge, branch, checkout.commit);
   if (!hasPaid(progress.journal)) await forge.checkPush(branch, checkout);
 
@@ -183,6 +185,7 @@ async function publish(
     body,
     draft: isDraft(config, verdict),
     reviewer: lease.run.trigger.sender,
+    extras: extrasOf(config),
   };
   return { commit, pullRequest: await forge.ensurePullRequest(isHeld ? asHeld(wanted) : wanted) };
 }

@@ -28,7 +28,7 @@ export const stopAllKind = errand(
   async ({ store }, { trigger: { installation, repository, at, sender, issue } }) => {
     const reason = `${sender} said \`/fix-me stop all\` on #${issue}`;
     const stopped = await store.cancel({ installation, repository, lane: "work", at, reason });
-    if (stopped === 0) return "Fix-Me has no run in this repository to stop.";
+    if (stopped === 0) return "Fix-Me has no run in this repository to stop, and will resume none on an answer.";
     return `**Fix-Me is stopping ${count(stopped, "run")}.** To start one again, comment \`/fix-me retry\` where it was.`;
   },
 );

@@ -1,14 +1,12 @@
 import { parseConfigFile, resolveConfig } from "../../core/config/file.js";
-import type { Issue } from "../../core/issue.js";
 import { code } from "../../core/markdown/safe.js";
-import type { Collaboration } from "../../core/ports/collaboration.js";
 import { branchFor, isSameBranch } from "../../core/run.js";
 import { labelling } from "../backlog/outcome-label.js";
 import { planFollowUp } from "../follow-up/kind.js";
 import { pullToFollow } from "../follow-up/wanted.js";
-import type { QueuedKind } from "../kind.js";
+import type { QueuedJob, QueuedKind } from "../kind.js";
 import { wantsOwnFix } from "../rivals/give-way.js";
-import { termsIn } from "../run/job.js";
+import { type OnIssue, termsIn } from "../run/job.js";
 import { optionsOf } from "../worker/admit.js";
 import { resolve } from "./fix.js";
 import { screenAnswer } from "./question.js";
@@ -28,13 +26,13 @@ export const fixKind: QueuedKind = {
   turn: "pull-request",
   screen: screenAnswer,
   async plan({ services }, job) {
-    const { forge, issue, past, lease, command } = job;
+    const { forge, past, lease, command } = job;
     const { base } = optionsOf(lease.run.trigger, command);
     if (base !== null && past.length === 0 && (await forge.fetchBranch(base)) === null) {
       const cause = `**Fix-Me did not start,** because this repository has no branch ${code(base)}. Nothing was spent.`;
       return { refusal: `${cause}\n\n**Next:** comment again with another \`--base\`, or with none.` };
     }
-    const branch = termsIn(past)?.branch ?? (await branchOn(forge, issue, base));
+    const branch = termsIn(past)?.branch ?? (await branchOn(job, base));
     const pull = await pullToFollow(forge, branch, past, lease);
     if (pull) return planFollowUp(services, job, pull);
     const rivals = (await wantsOwnFix(command, lease.run.earlier)) ? undefined : forge;
@@ -43,15 +41,14 @@ export const fixKind: QueuedKind = {
 };
 
 /** Naming the base that a plain run would fix opens no second pull request, now or when the label is added later. */
-async function branchOn(forge: Collaboration, issue: Issue, base: string | null): Promise<string> {
-  const usual = branchFor(issue);
-  if (base === null) return usual;
-  const named = branchFor(issue, base);
+async function branchOn({ forge, issue, config }: QueuedJob & OnIssue, base: string | null): Promise<string> {
+  const { branch_prefix } = config.pull_request;
+  const [usual, named] = [branchFor(issue, null, branch_prefix), branchFor(issue, base, branch_prefix)];
   // The settings may have changed since either pull request was opened.
   const open = await forge.openPullRequests();
-  const onUsual = open.find(({ branch }) => isSameBranch(branch, usual));
-  if (onUsual) return onUsual.base === base ? usual : named;
-  if (open.some(({ branch }) => isSameBranch(branch, named))) return named;
+  const [onUsual, onNamed] = [usual, named].map((name) => open.find(({ branch }) => isSameBranch(branch, name)));
+  if (onUsual && (base === null || onUsual.base === base)) return onUsual.branch;
+  if (onUsual || onNamed || base === null) return onNamed?.branch ?? named;
   const { base_branch } = resolveConfig(...(await forge.readConfigFiles()).map(parseConfigFile));
   return base === (base_branch ?? (await forge.defaultBranch())) ? usual : named;
 }

@@ -27,7 +27,10 @@ export function withQuestion({ pull, starter, lease }: FollowUpJob, summary: str
   const body = paragraphs(
     `@${starter} **Fix-Me has a question.**`,
     prose(paragraphs(...questions), 3000),
-    "**Next:** a maintainer's next comment here is taken as the answer, and starts a follow-up.",
+    // A run that was asked for on the issue is not looked for under its pull request.
+    "pull" in lease.run.trigger
+      ? "**Next:** a maintainer's next comment here is taken as the answer, and starts a follow-up."
+      : "**Next:** a maintainer can comment `/fix-me` here, with the answer.",
   );
   const asked = { key: `${QUESTION_KEY}${lease.run.id}`, body, on: { number: pull.number, url: pull.url } };
   return { ...result, comments: [...result.comments, asked], question: { starter, allowance: null } };

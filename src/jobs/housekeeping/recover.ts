@@ -1,6 +1,7 @@
 import type { Deliveries, InstalledRepository } from "../../core/ports/deliveries.js";
 import { SAME_MOMENT_MS, SCANNED } from "../../core/ports/store.js";
 import { DAY_MS, HOUR_MS } from "../../core/quota.js";
+import { acceptCutOff } from "../backlog/returned.js";
 import { labelOf } from "../worker/admit.js";
 import type { WorkerDeps } from "../worker/job-deps.js";
 import type { Chore } from "./chores.js";
@@ -67,6 +68,7 @@ async function acceptMissedLabels(deps: Recovery, installed: InstalledRepository
   const { store, services, deliveries } = deps;
   const { installation, ...github } = installed;
   const target = { installation, github, repository: await store.repositories.keyOf(installed) };
+  await acceptCutOff(store, target);
   const label = await labelOf(deps.unguardedForgeFor({ ...target, issue: 0 }));
   const known = await store.housekeeping.labelledAt(target.repository, label);
   const isKnown = (issue: number, at: number): boolean => at <= (known.get(issue) ?? 0) + SAME_MOMENT_MS;

@@ -47,10 +47,12 @@ function opening(state: FixState, conclusion: Unpatched): (string | null | undef
   const { report, attempts } = state;
   const again = howToRetry(state);
   const step = state.stages[state.stage];
+  // The issue's author, who is asked for more, may not be allowed to give a command.
+  const then = state.hearsCommands ? `. A maintainer can then ${again}` : `, then ${again}`;
   const said = report && prose(report.summary, 5000);
   switch (conclusion.outcome) {
     case "needs_info":
-      return ["**Fix-Me needs more information** to reproduce this.", said, `**Next:** answer here, then ${again}.`];
+      return ["**Fix-Me needs more information** to reproduce this.", said, `**Next:** answer here${then}.`];
     case "reproduced":
       return handingOver(state, conclusion);
     case "not_reproduced": {
@@ -90,7 +92,7 @@ function opening(state: FixState, conclusion: Unpatched): (string | null | undef
           ? [`Its last test did not count. It was told: ${prose(refusal.reason, 1000)}`, output(refusal.output)]
           : []),
         said && paragraphs(refusal ? "What it took the issue to be:" : "What it tried:", said),
-        `**Next:** add the exact input, the result and the result that you expected. A maintainer can then ${again}.`,
+        `**Next:** add the exact input, the result and the result that you expected${then}.`,
       ];
     }
     case "not_fixed":

@@ -12,7 +12,7 @@ import { carryOntoBase, NotCarried, type OnBase } from "./carry.js";
 import { showVerdict } from "./check.js";
 import { commitMessage, trailersOf } from "./commit.js";
 import { asHeld } from "./hold.js";
-import { isDraft, renderPullRequest } from "./pull-request.js";
+import { extrasOf, isDraft, renderPullRequest } from "./pull-request.js";
 
 type Patched = Extract<Conclusion, { attempt: unknown }>;
 
@@ -70,7 +70,6 @@ export async function deliver(
   });
   state.head = commit;
   await showVerdict(forge, commit, attempt.verdict, base);
-  const { labels, reviewers } = config.pull_request;
   const request = {
     branch,
     base: state.base?.branch ?? "",
@@ -78,7 +77,7 @@ export async function deliver(
     body: renderPullRequest(state, attempt, branch),
     draft: isDraft(config, attempt.verdict),
     reviewer: trigger.kind === "command-line" ? null : trigger.sender,
-    extras: { labels, reviewers: reviewers.map((login) => login.replace(/^@/, "")) },
+    extras: extrasOf(config),
   };
   return { ...conclusion, pullRequest: await forge.ensurePullRequest(held ? asHeld(request) : request) };
 }

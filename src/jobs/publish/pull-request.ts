@@ -4,6 +4,7 @@ import { describeLeftOut } from "../../core/left-out.js";
 import { BODY_LIMIT, bullets, fitted, paragraphs } from "../../core/markdown/layout.js";
 import { block, prose } from "../../core/markdown/safe.js";
 import type { Measurements } from "../../core/measurements.js";
+import type { PullRequestRequest } from "../../core/ports/forge.js";
 import { standingChangeOf, type Verdict } from "../../core/verdict.js";
 import type { FixState } from "../run/state.js";
 import { attemptsTable } from "./attempts.js";
@@ -28,6 +29,10 @@ export function summaryText(summary: string | null): string {
 
 export function isDraft({ pull_request: { draft } }: Config, { result }: Verdict): boolean {
   return draft === "auto" ? result !== "fixed" : draft;
+}
+
+export function extrasOf({ pull_request: { labels, reviewers } }: Config): PullRequestRequest["extras"] {
+  return { labels, reviewers: reviewers.map((login) => login.replace(/^@/, "")) };
 }
 
 function howToRun({ reproduction, suites }: Measurements, branch: string | null): string | undefined {

@@ -78,7 +78,11 @@ export interface FixState extends RunState {
 /** The state in which a fix begins, or with `pull` a follow-up. */
 export function newFixState(
   common: RunState,
-  { issue, branch = branchFor(issue), config }: { issue: Issue; branch?: string; config: Config },
+  {
+    issue,
+    config,
+    branch = branchFor(issue, null, config.pull_request.branch_prefix),
+  }: { issue: Issue; branch?: string; config: Config },
   pull: PullRequest | null,
 ): FixState {
   // A bare retry on the issue would work on the usual branch.

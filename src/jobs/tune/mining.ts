@@ -33,7 +33,10 @@ export async function mineArchive(mining: MiningOptions, archive: Archive, wante
   return gather(mining, solved, wanted, {
     idOf: ({ issue }) => `#${issue}`,
     async examine(each) {
-      if (each.branch.startsWith("fix-me/")) return { reason: "fixed-by-fix-me" };
+      if (
+        ["fix-me/", `${mining.config.pull_request.branch_prefix}issue-`].some((start) => each.branch.startsWith(start))
+      )
+        return { reason: "fixed-by-fix-me" };
       // Two tasks with one fix would count one piece of evidence twice.
       if (solved.find(({ pullRequest }) => pullRequest === each.pullRequest) !== each) return { reason: "shared-fix" };
       return examineSolved(mining, archive, each);

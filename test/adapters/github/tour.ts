@@ -125,6 +125,7 @@ async function leave({ github, repo, issue }: Rig) {
   await issue.remove(github.addRepository("acme/docs", { files: {} }));
   await (await repo.openIssue({ title: "Spam", author: "stranger" })).remove();
   await github.removeFromInstallation(repo);
+  await github.changeInstallation("added", repo);
   await github.endInstallation("suspend");
   await github.endInstallation("deleted");
 }

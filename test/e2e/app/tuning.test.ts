@@ -78,6 +78,7 @@ describe("the App", () => {
     for (const [index, method] of METHODS.entries()) person.solve(index + 1, method);
     await issue.label("fix-me");
     await says(/Which shop\?/);
+    await github.until(() => issue.labels.includes("fix-me: needs info"));
     const database = new Libsql(databaseFile(env));
     database.exec("pragma busy_timeout = 10000");
     await github.until(() => database.prepare("select run from events where path = 'end'").all().length > 0);

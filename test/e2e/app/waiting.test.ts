@@ -55,7 +55,7 @@ describe("the App", () => {
 
     answer = undefined;
     for (const issue of issues) await app.says(/Which cart/, issue);
-    expect(issues.map(({ comments }) => comments.length)).toEqual(Array(8).fill(1));
+    expect(issues.map(({ comments }) => comments.length)).toEqual(Array(8).fill(2));
   });
 
   test("outlasts 502s on only the fetch, the push and then the pull request, and pays once", async () => {

@@ -120,13 +120,18 @@ export class GitHub {
   }
 
   removeFromInstallation(repository: HostedRepository): Promise<Delivery> {
+    return this.changeInstallation("removed", repository);
+  }
+
+  changeInstallation(action: "added" | "removed", repository: HostedRepository): Promise<Delivery> {
     const { id, node_id, name, full_name } = repository.json() as Record<string, unknown>;
     return this.webhooks.deliver("installation_repositories", {
-      action: "removed",
+      action,
       installation: installationJson(this),
       repository_selection: "selected",
       repositories_added: [],
-      repositories_removed: [{ id, node_id, name, full_name, private: repository.isPrivate }],
+      repositories_removed: [],
+      [`repositories_${action}`]: [{ id, node_id, name, full_name, private: repository.isPrivate }],
       requester: null,
       sender: userJson(MAINTAINER),
     });

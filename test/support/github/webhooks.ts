@@ -26,7 +26,7 @@ export interface Attempt {
 export const EVENTS = Object.entries({
   check_run: ["completed"],
   installation: ["deleted", "suspend"],
-  installation_repositories: ["removed"],
+  installation_repositories: ["added", "removed"],
   issue_comment: ["created", "edited"],
   issues: ["opened", "labeled", "unlabeled", "closed", "deleted", "transferred"],
   pull_request: ["opened", "edited", "synchronize", "labeled", "closed", "reopened", "ready_for_review"],

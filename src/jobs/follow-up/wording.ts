@@ -15,9 +15,9 @@ function formerWording({ history, job }: FollowUpRun): Wording {
 
 /** What a follow-up adds to a description that it does not replace. */
 function addition({ facts: { said, judged, merging } }: FollowUpRun): string {
-  const text = said?.pull_request?.description?.trim() || (judged && !merging && said?.commit_body?.trim());
-  const subject = judged && !merging && said?.title?.trim();
-  return text || subject ? `Since then: ${text || subject}` : "";
+  const commit = judged && !merging ? [said?.title?.trim().replace(/\.?$/, "."), said?.commit_body?.trim()] : [];
+  const text = said?.pull_request?.description?.trim() || commit.filter((part) => part && part !== ".").join(" ");
+  return text && `Since then: ${text}`;
 }
 
 /** The title and the summary that fit the pull request once this follow-up has changed it. */

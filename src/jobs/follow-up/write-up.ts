@@ -14,7 +14,7 @@ import type { Patch } from "../../core/report.js";
 import { dollars } from "../../core/text.js";
 import { type BillServices, billOf, pullRequestRecordOf } from "../publish/announce.js";
 import { howToRetry, offer, whyStopped } from "../publish/comment.js";
-import { headline } from "../publish/headline.js";
+import { extentOf, headline, type JudgedCode, nameOfCode } from "../publish/headline.js";
 import { holdNote } from "../publish/hold.js";
 import { codeList, describeChange, findingList, noteList } from "../publish/sections.js";
 import { type FixState, STATUS_KEY, type Stopped, statusPlace } from "../run/state.js";
@@ -53,7 +53,7 @@ export async function writeUp(
   const { spend, cost } = await billOf(services, job, { followUp: true });
   const isPublished = pushed !== null || ending.outcome === "fixed" || ending.outcome === "unverified";
   const isDone = isPublished || ending.outcome === "answered";
-  const report = fitted(opening(state, facts, ending), noteList(state.notes), [
+  const report = fitted(opening(state, facts, ending, job.pull.own), noteList(state.notes), [
     spend.usd !== null && `<sub>This follow-up cost ${dollars(spend.usd)}.</sub>`,
   ]);
   const place = statusPlace(state.run, pull);
@@ -128,7 +128,7 @@ function answer(thread: ReviewThread, { said, pushed, offered }: FollowUpFacts):
   );
 }
 
-function opening(state: FixState, facts: FollowUpFacts, ending: FollowUpEnding): Part[] {
+function opening(state: FixState, facts: FollowUpFacts, ending: FollowUpEnding, isOwn: boolean): Part[] {
   const { asks, said, judged, pushed } = facts;
   const summary = said && prose(said.summary, 5000);
   const failures = asks?.failures.map(({ name }) => name) ?? [];
@@ -149,7 +149,8 @@ function opening(state: FixState, facts: FollowUpFacts, ending: FollowUpEnding):
         cause,
         summary,
         !facts.merging && bullets(pushed?.changes.map(describeChange) ?? [], 10),
-        judged && paragraphs(headline(judged.verdict, state), findingList(judged.verdict.findings)),
+        judged &&
+          verdictOf(judged, facts.offered ? { head: null, base: { commit: facts.offered.head } } : state, isOwn),
         ...leftOut,
         pushed && holdNote(state),
         ...(facts.offered ? howToTake(state, facts.offered) : []),
@@ -170,6 +171,14 @@ function opening(state: FixState, facts: FollowUpFacts, ending: FollowUpEnding):
         pushed ? whatWasPushed(state, facts) : judged && offer(WHOLE_PATCH, judged.verdict.patch),
       ];
   }
+}
+
+/** A person's pull request has no issue to be fixed, so a missing reproduction is no fault there. */
+function verdictOf({ verdict, reproduction }: Judged, judged: JudgedCode, isOwn: boolean): string {
+  const { measurements, findings } = verdict;
+  if (isOwn || reproduction || findings.length > 1 || !measurements)
+    return paragraphs(headline(verdict, judged), findingList(findings));
+  return `No existing test broke, and none was seen to depend on the change. ${extentOf(measurements, nameOfCode(judged))}`;
 }
 
 const WHOLE_PATCH = "The pull request with the change that was not pushed, as one patch on its base";

@@ -11,7 +11,7 @@ export interface JudgedCode {
 /** One line on what was proved, of which commit, and with how much of the suite. */
 export function headline(verdict: Verdict, judged: JudgedCode): string {
   const { result, measurements } = verdict;
-  const extent = measurements ? ` ${extentOf(measurements, nameOf(judged))}` : "";
+  const extent = measurements ? ` ${extentOf(measurements, nameOfCode(judged))}` : "";
   if (result !== "fixed" || !measurements)
     return `⚠️ **Not verified.**${lacksOnlyTime(verdict) ? "" : " The patch lacks part of its proof."}${extent}`;
   return `✅ **Verified.** ${whatWasProved(measurements)}${extent}`;
@@ -32,7 +32,7 @@ export function whatWasProved(measurements: Measurements): string {
   return `${mended} went from failing to passing. ${existing}${switchedOff}`;
 }
 
-function nameOf({ head, base }: JudgedCode): string {
+export function nameOfCode({ head, base }: JudgedCode): string {
   if (head) return head.slice(0, 7);
   return base ? `${base.commit.slice(0, 7)} with this patch` : "this patch";
 }

@@ -37,7 +37,11 @@ describe("on a person's pull request, a maintainer's command", () => {
     await fork.review({ body: "Not like this." });
     await fork.say("/fix-me");
     await app.says(/nothing to do here/, fork);
-    expect(await ask(fork, "/fix-me call it each", rename)).toMatch(/cannot push to a fork[\s\S]*one batch/);
+    expect(await ask(fork, "/fix-me call it each", rename)).toMatch(
+      new RegExp(
+        `cannot push to a fork[^]*No existing test broke.*${fork.headCommit.slice(0, 7)} with this patch[^]*one batch`,
+      ),
+    );
     expect(fork.threads).toMatchObject([{ path: "src/cart.js", line: 2 }]);
     expect(fork.threads[0].comments[0].body).toContain(
       "```suggestion\n  return prices.reduce((sum, each) => sum + each, 0);\n```",

@@ -42,6 +42,8 @@ export async function startService(
       secrets: services.secrets,
       log,
     });
+    // This opens the connection that the pages read through, which the first of them would otherwise wait for.
+    if (token) await store.records.queue();
     handleWebhooks(app.probot, {
       ...services,
       store,

@@ -18,7 +18,7 @@ export async function addListings(db: Kysely<Tables>): Promise<void> {
     where kind is null and outcome in ('error', 'over_budget')`.execute(db);
   await sql`update runs set kind = 'check' where kind = 'fix' and outcome = 'answered'`.execute(db);
   await fillListings(db);
-  await sql`create index runs_listed on runs (created_at, id, repository, kind, outcome, reproduced, search)
+  await sql`create index runs_listed on runs (created_at, id, repository, kind, outcome, reproduced, opened_pull, search)
     where ${IS_LISTED}`.execute(db);
   await sql`create index runs_by_opened on runs (repository, opened_pull, created_at, id) where opened_pull is not null`.execute(
     db,

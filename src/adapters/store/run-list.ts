@@ -24,11 +24,15 @@ export function inRepositories(keys: string[]): RawBuilder<boolean> {
   return sql`repository || '' in (${sql.join(keys)})`;
 }
 
-function mergedRuns({ from = 0, to = Number.MAX_SAFE_INTEGER }: RunFilter): RawBuilder<string> {
-  return sql`(select (
-      select id from runs as last where last.repository = merged.repository and last.opened_pull = merged.number
-      order by last.created_at desc limit 1
-    ) from pull_requests as merged where merged.state = 'merged' and merged.at >= ${from} and merged.at < ${to})`;
+/** A run arrives before its pull request is merged, so the search can begin at the period's end. */
+function wasMerged({ from = 0, to = Number.MAX_SAFE_INTEGER }: RunFilter): RawBuilder<boolean> {
+  return sql`created_at < ${to} and opened_pull is not null and exists (
+      select 1 from pull_requests as pull where pull.repository = runs.repository and pull.number = runs.opened_pull
+        and pull.state = 'merged' and pull.at >= ${from} and pull.at < ${to}
+    ) and not exists (
+      select 1 from runs as later where later.repository = runs.repository and later.opened_pull = runs.opened_pull
+        and later.created_at > runs.created_at
+    )`;
 }
 
 function withOutcome(runs: Runs, filter: RunFilter, now: number): Runs {
@@ -48,7 +52,7 @@ function withOutcome(runs: Runs, filter: RunFilter, now: number): Runs {
     case "was-reproduced":
       return runs.where("reproduced", "=", 1);
     case "merged":
-      return runs.where(sql<boolean>`id || '' in ${mergedRuns(filter)}`);
+      return runs.where(wasMerged(filter));
     default:
       return runs.where("outcome", "=", outcome);
   }

@@ -11,6 +11,8 @@ export interface Lineage {
 
 /** Enough to cross two stretches of unclear commits. */
 const MOST_CHANGES = 5;
+/** A stretch that holds more suspects than this is taken for the time before the reproduction could work at all. */
+const MOST_UNCLEAR_SUSPECTS = 4;
 
 /**
  * The place of a commit on which the reproduction does as on the newest, and on whose parent it does the opposite.
@@ -24,7 +26,9 @@ export async function turningPoint(lineage: Lineage, newest: "passes" | "fails")
   let from = 0;
   for (let changes = 0; changes < MOST_CHANGES; changes++) {
     const known = await look(from);
-    const older = await nextChange(lineage, from, async (place) => (await look(place)) !== known);
+    const last = known === "unclear" && lineage.suspects.filter((place) => place >= from)[MOST_UNCLEAR_SUSPECTS - 1];
+    const length = last ? Math.min(lineage.length, last + 2) : lineage.length;
+    const older = await nextChange({ ...lineage, length }, from, async (place) => (await look(place)) !== known);
     if (older === null) return null;
     const before = await look(older);
     // A turn that is hidden among unclear commits was not seen.

@@ -34,6 +34,13 @@ test("among 5,000 commits, the few that touched the code are tried first", async
   expect(seen.size).toBeLessThan(9);
 });
 
+test("the search does not go far among commits on which the reproduction never worked", async () => {
+  const everyCommit = [...Array(1000).keys()];
+  const { place, seen } = await search("fff".padEnd(1000, "?"), everyCommit);
+  expect([place, Math.max(...seen)]).toEqual([null, 7]);
+  expect((await search("fff???ff".padEnd(1000, "p"), everyCommit)).place).toBe(7);
+});
+
 test("whatever the history and the suspects, a commit is named only when it and its parent were seen", async () => {
   const letters = fc.array(fc.constantFrom(..."fffp?"), { minLength: 1, maxLength: 40 });
   const places = fc.uniqueArray(fc.nat(39)).map((each) => each.sort((a, b) => a - b));

@@ -4,7 +4,7 @@ import { type CommandRun, inCleanRoom } from "../clean-room.js";
 import type { Testbed } from "../testbed.js";
 import { patchOf } from "../trees.js";
 
-/** A tree in a clean room that is closed when the signal fires, so that even a build ends with the time for evidence. */
+/** A tree in a clean room. When the signal fires, the room closes and this throws, whatever the work had come to. */
 export async function inRoomUntilSignal<Result>(
   testbed: Testbed,
   environment: Environment,
@@ -13,21 +13,9 @@ export async function inRoomUntilSignal<Result>(
 ): Promise<Result> {
   const { signal } = testbed;
   signal.throwIfAborted();
-  let opened: Sandbox | undefined;
-  const close = (): void => void opened?.close().catch(() => {});
-  // A sandbox that was started ahead of time heeds only the signal of the whole run.
-  async function open(): Promise<Sandbox> {
-    opened = await environment.open(signal);
-    if (signal.aborted) await opened.close();
-    signal.throwIfAborted();
-    return opened;
-  }
-  signal.addEventListener("abort", close);
   try {
-    const room = { environment: { ...environment, open }, signal };
-    return await inCleanRoom(room, await patchOf(testbed, tree), work);
+    return await inCleanRoom({ environment, signal }, await patchOf(testbed, tree), work);
   } finally {
-    signal.removeEventListener("abort", close);
     // However the closing ended the commands, they have shown nothing.
     signal.throwIfAborted();
   }

@@ -15,7 +15,7 @@ async function bisected(project: TestRepository, more: Partial<Bisection> = {}, 
     patch: await patchOf(testbed, tree),
     files: [FILE],
     command: script ? `node ${FILE}` : `node --test ${FILE}`,
-    timeoutSeconds: 200,
+    timeoutSeconds: 3600,
     byName: !script,
     failing: script ? [] : [`${FILE}::an empty cart costs nothing`],
     unfinished: [],
@@ -38,7 +38,11 @@ test("a bug that came with a merge is traced to its commit on the branch, and la
   const mended = project.commit(MENDED);
   project.commit({ "later.txt": "" });
   expect(await bisected(project, { seek: "mended", paths: [] })).toEqual({ kind: "found", commit: mended });
-  expect(await bisected(project, { seconds: 0 })).toEqual({ kind: "out-of-time" });
+});
+
+test("a reproduction that never ends is stopped when the time is up", async () => {
+  const endless = "setInterval(() => {}, 1000);\n";
+  expect(await bisected(makeRepository(CART), { seconds: 3 }, endless)).toEqual({ kind: "out-of-time" });
 });
 
 test("a failure counts only where it is the base's, so a commit with another fault is not blamed", async () => {

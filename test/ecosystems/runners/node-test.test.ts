@@ -52,6 +52,16 @@ describe.each([
 ])("with %s", (name, node) => {
   needs(`${name} (.ci/install/runners.sh)`, `${node} --version`);
 
+  test("a filter that leaves out a file's first test hides no result and fails nothing", async () => {
+    const { run } = await project({ "test/cart.test.mjs": CART });
+    const result = await run(`${node} --test --test-name-pattern='outer|inner' test/cart.test.mjs`);
+    expect(Object.entries(statuses(result)).filter(([, status]) => status !== "skipped")).toEqual([
+      expect.arrayContaining(["passed"]),
+      expect.arrayContaining(["passed"]),
+    ]);
+    expect(result.finished).toBe(true);
+  });
+
   test("exits, hooks, broken files and inner runs each come out as what they are", async () => {
     const { run } = await project({
       "test/cart.test.mjs": CART,

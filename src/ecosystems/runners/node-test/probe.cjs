@@ -131,7 +131,10 @@ function watchCases(stream, isOwn) {
 
 /** @param {import("node:events").EventEmitter} emitter @param {string} event */
 function watcherFor(emitter, event) {
-  return event.startsWith("test:") && emitter.constructor.name === "TestsStream" ? watchNodeTest : null;
+  if (!event.startsWith("test:") || emitter.constructor.name !== "TestsStream") return null;
+  // From Node 22, tests that a filter leaves out are announced on a second stream, which nobody reads.
+  const isRead = emitter.eventNames().length > 0 || Reflect.get(emitter, "readableFlowing");
+  return isRead ? watchNodeTest : null;
 }
 
 module.exports = { standBy: watchNodeTestLoading, watcherFor };

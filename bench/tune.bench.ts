@@ -1,4 +1,4 @@
-import type { Problem, Task } from "../src/search/tuning/problem.js";
+import type { NamedTask, Problem } from "../src/search/tuning/problem.js";
 import type { Decision } from "../src/search/tuning/result.js";
 import { tune } from "../src/search/tuning/tune.js";
 import type { Benchmark } from "./benchmark.js";
@@ -25,7 +25,7 @@ interface Shares {
 
 /** The real tuner on simulated histories, with 1,500 trials for each. Every draw is seeded. */
 const benchmark: Benchmark = async (_, print) => {
-  async function measure<Mined extends Task>(
+  async function measure<Mined extends NamedTask>(
     scenario: string,
     draw: (seed: string, at: number) => History<Mined>,
     { histories = HISTORIES, tuner = tune as (problem: Problem<Mined>) => Promise<Decision> } = {},

@@ -2,10 +2,10 @@ import { bisect, mean, probit, quantile, sum } from "simple-statistics";
 import { resolveConfig } from "../../src/core/config/file.js";
 import { type Random, seeded } from "../../src/search/random.js";
 import type { Configuration } from "../../src/search/tuning/configuration.js";
-import type { Problem, Task } from "../../src/search/tuning/problem.js";
+import type { NamedTask, Problem } from "../../src/search/tuning/problem.js";
 import { type Space, spaceOf } from "../../src/search/tuning/space.js";
 
-interface SimulatedTask extends Task {
+interface SimulatedTask extends NamedTask {
   /** In log-odds. */
   difficulty: number;
   usd: number;
@@ -19,7 +19,7 @@ export interface Plant {
   shape: "clustered" | "scattered";
 }
 
-export interface History<Mined extends Task = SimulatedTask> {
+export interface History<Mined extends NamedTask = SimulatedTask> {
   problem: Problem<Mined>;
   isPlanted(configuration: Configuration): boolean;
 }

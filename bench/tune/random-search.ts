@@ -3,12 +3,15 @@ import { seeded } from "../../src/search/random.js";
 import { ranked } from "../../src/search/tuning/entrant.js";
 import { Field } from "../../src/search/tuning/field.js";
 import { challengeOf, testOnHoldout } from "../../src/search/tuning/holdout.js";
-import type { Problem, Task } from "../../src/search/tuning/problem.js";
+import type { NamedTask, Problem } from "../../src/search/tuning/problem.js";
 import { Referee } from "../../src/search/tuning/referee.js";
 import type { Decision } from "../../src/search/tuning/result.js";
 
 /** The baseline: the tuner's trials and its final test, but every uniform draw runs the same number of tasks. */
-export async function randomSearch<Mined extends Task>(problem: Problem<Mined>, tasksEach: number): Promise<Decision> {
+export async function randomSearch<Mined extends NamedTask>(
+  problem: Problem<Mined>,
+  tasksEach: number,
+): Promise<Decision> {
   const random = seeded(`${problem.seed} random search`);
   const holdout = problem.tasks.slice(-Math.floor(problem.tasks.length / 3));
   const tasks = shuffle(problem.tasks.slice(0, -holdout.length), random.uniform).slice(0, tasksEach);

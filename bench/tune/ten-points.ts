@@ -1,9 +1,9 @@
 import { seeded } from "../../src/search/random.js";
-import type { Task } from "../../src/search/tuning/problem.js";
+import type { NamedTask } from "../../src/search/tuning/problem.js";
 import type { History } from "./history.js";
 
 /** One rival, which alone resolves 15% of tasks, while the incumbent alone resolves 5%. */
-export function tenPoints(seed: string, tasks: number): History<Task & { lot: number }> {
+export function tenPoints(seed: string, tasks: number): History<NamedTask & { lot: number }> {
   const random = seeded(`world ${seed}`);
   const isPlanted: History["isPlanted"] = (configuration) => "pipeline" in configuration;
   return {

@@ -1,20 +1,19 @@
 import type { Attempt, Stop } from "../core/attempt.js";
 import type { PassingTest } from "../core/journal/issue-shapes.js";
-import type { Capped } from "../core/ledger.js";
 import type { Patch, Report, Reproduction } from "../core/report.js";
+import type { Capped } from "../core/spend.js";
 import type { Baselines } from "../judge/baseline.js";
 import type { Briefing } from "./briefing/briefing.js";
 import type { Judging } from "./judging/candidate.js";
-import type { Refusal } from "./judging/reproduce.js";
+import type { ReproductionRefusal } from "./judging/reproduce.js";
 import type { RunContext } from "./loop/context.js";
-import type { Ruling } from "./roles/dispute.js";
 
 /** How the work on the bug report ended. */
 export type Reported =
   /** With no reproduction, a fix can still be tried, but never proved. */
   | { kind: "reported"; report: Report; reproduction: Reproduction | null }
   /** `passingTest` is a test of the issue that was seen to pass on the base. */
-  | { kind: "not_reproduced"; report: Report; refusal: Refusal | null; passingTest?: PassingTest }
+  | { kind: "not_reproduced"; report: Report; refusal: ReproductionRefusal | null; passingTest?: PassingTest }
   | { kind: "needs_info"; report: Report }
   | Stop;
 
@@ -55,3 +54,9 @@ export interface Pipeline {
   report(context: RunContext, briefing: Briefing, baselines: Baselines): Promise<Reported>;
   attempt(context: RunContext, assignment: Assignment, guidance: Guidance): Promise<Attempt>;
 }
+
+export type Ruling =
+  | { kind: "upheld"; reason: string }
+  | { kind: "revised"; reason: string; report: Report; reproduction: Reproduction }
+  /** The reporter gave no answer that counts, so the reproduction stands. */
+  | { kind: "unanswered" };

@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
 import { DEPENDENCIES } from "../core/errors.js";
-import type { Records, Tally } from "../core/ports/records.js";
+import type { CallTotals, Records } from "../core/ports/records.js";
 import { ENDINGS } from "../core/run.js";
 import type { Log } from "../jobs/run/services.js";
 import { carriesToken } from "./web/token.js";
@@ -104,8 +104,8 @@ function storeMetrics(records: Records, registry: Registry): () => Promise<void>
 }
 
 /** Adds up the whole ledger once, and after that only its last day. A reservation is left out, since it may shrink. */
-function ledgerReader(records: Records): () => Promise<Tally> {
-  let final: Tally = { usd: 0, calls: 0, unpricedCalls: 0, inputTokens: 0, outputTokens: 0 };
+function ledgerReader(records: Records): () => Promise<CallTotals> {
+  let final: CallTotals = { usd: 0, calls: 0, unpricedCalls: 0, inputTokens: 0, outputTokens: 0 };
   let finalUntil = 0;
   return async () => {
     const edge = Math.max(finalUntil, Date.now() - FINAL_AFTER_MS);
@@ -117,7 +117,7 @@ function ledgerReader(records: Records): () => Promise<Tally> {
   };
 }
 
-function added(a: Tally, b: Tally): Tally {
+function added(a: CallTotals, b: CallTotals): CallTotals {
   return {
     usd: a.usd + b.usd,
     calls: a.calls + b.calls,

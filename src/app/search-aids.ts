@@ -12,7 +12,7 @@ import type { Embedder } from "../core/ports/embedder.js";
 import type { SoftTokens } from "../core/ports/soft-tokens.js";
 import { type Variables, variable } from "../core/variables.js";
 import { recordedEmbedder } from "../jobs/fix/search/embeddings.js";
-import type { SearchAids } from "../jobs/fix/search/find-fix.js";
+import type { SearchAids } from "../jobs/fix/search/request.js";
 
 interface Setting {
   env: Variables;

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Budget } from "./config/schema.js";
+import type { LedgerBook, LedgerEntry, Totals } from "./ports/ledger-book.js";
 import type { Model, Usage } from "./ports/model.js";
-import type { LedgerBook, LedgerEntry, Totals } from "./ports/store.js";
 import type { Cap } from "./run.js";
+import type { Capped, Spend } from "./spend.js";
 
 export interface PlannedCall {
   path: string;
@@ -21,11 +22,6 @@ export interface Reservation {
   outputTokens: number;
   /** `unknown` leaves the call at its reservation; `free` is a request that the provider refused. */
   settle(usage: Usage | "unknown" | "free"): Promise<LedgerEntry>;
-}
-
-export interface Capped {
-  kind: "capped";
-  cap: Cap;
 }
 
 /** A reply with less room than this cannot hold a thought and a tool call. */
@@ -140,18 +136,6 @@ function largest(low: number, high: number, fits: (value: number) => boolean): n
   if (low >= high || fits(high)) return Math.max(low, high);
   const middle = Math.ceil((low + high) / 2);
   return fits(middle) ? largest(middle, high - 1, fits) : largest(low, middle - 1, fits);
-}
-
-export interface Spend {
-  /** Null when any call's price is unknown. */
-  usd: number | null;
-  /** Present when the sum is an upper bound: a call's usage was never reported, or its model's price is not listed. */
-  estimated?: true;
-  calls: number;
-  inputTokens: number;
-  outputTokens: number;
-  cachedTokens: number;
-  ms: number;
 }
 
 export function spendOf(entries: LedgerEntry[]): Spend {

@@ -1,6 +1,6 @@
 import { messageOf } from "./errors.js";
 
-export interface Task {
+export interface OffLoopCall {
   /** The address of a module, and the name of its export to call. */
   module: string;
   name: string;
@@ -9,7 +9,7 @@ export interface Task {
 
 export type Answer = { result: unknown } | { fault: string };
 
-async function answer({ module, name, input }: Task): Promise<Answer> {
+async function answer({ module, name, input }: OffLoopCall): Promise<Answer> {
   try {
     return { result: await (await import(module))[name](input) };
   } catch (error) {
@@ -18,6 +18,6 @@ async function answer({ module, name, input }: Task): Promise<Answer> {
   }
 }
 
-process.on("message", async (task: Task) => process.send?.(await answer(task)));
+process.on("message", async (task: OffLoopCall) => process.send?.(await answer(task)));
 // A signal to the whole group is for the parent, which may still need an answer. This ends with its channel.
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => {});

@@ -1,7 +1,7 @@
 import { type ChildProcess, fork } from "node:child_process";
 import { once } from "node:events";
 import pLimit from "p-limit";
-import type { Answer, Task } from "./off-loop-process.js";
+import type { Answer, OffLoopCall } from "./off-loop-process.js";
 
 /** Parsing this much takes a few milliseconds, which is less than handing it over would. */
 const SMALL_BYTES = 16 * 1024;
@@ -41,7 +41,7 @@ export function offLoop<Input, Result>(
   };
 }
 
-async function inChild(task: Task): Promise<unknown> {
+async function inChild(task: OffLoopCall): Promise<unknown> {
   clearTimeout(idle);
   // A child's exit and the end of its channel are heard of in either order.
   const own = child?.connected && child.exitCode === null && child.signalCode === null ? child : start();

@@ -2,7 +2,7 @@
 export const QUESTION_KEY = "question-";
 
 /** What a maintainer approved and a run left unused, within which an answer may resume it. */
-export interface Allowance {
+export interface UnusedBudget {
   usd: number;
   tokens: number;
   /** The `--base` of the run that asked. */
@@ -16,7 +16,7 @@ export interface Question {
   /** The maintainer who asked for the run. */
   starter: string;
   /** Null for a follow-up's question, whose answer starts a follow-up with a budget of its own. */
-  allowance: Allowance | null;
+  allowance: UnusedBudget | null;
 }
 
 /** The paragraphs of a text that ask something, outside its code and quotes. */

@@ -1,5 +1,5 @@
 import type { Issue, IssueState } from "./issue.js";
-import type { Allowance } from "./question.js";
+import type { UnusedBudget } from "./question.js";
 
 /** How the judging of somebody's change ends. */
 export type VerifyOutcome = "proved" | "unproved" | "broken";
@@ -84,7 +84,7 @@ interface Commented {
 }
 
 /** An answer that resumes a run. The trigger's `sender` is then the maintainer on whose word it goes on. */
-interface Resumption extends Allowance {
+interface Resumption extends UnusedBudget {
   answeredBy: string;
 }
 

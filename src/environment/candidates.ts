@@ -12,13 +12,13 @@ import { type Additions, plansOf } from "./ci/plans.js";
 import { other } from "./detect/general.js";
 import type { ProjectGraph } from "./detect/graph.js";
 import { PROJECT_KINDS, plannedProject } from "./detect/projects.js";
-import type { Site } from "./installation.js";
+import type { InstallContext } from "./installation.js";
 import type { OperatorEnvironment } from "./operator.js";
 import { makeRecipe, OPENHANDS_SETUP, type Recipe, withAdditions } from "./recipe.js";
 import { trackedFiles } from "./sources.js";
 
 export interface RecipeInputs {
-  site: Omit<Site, "recipe">;
+  site: Omit<InstallContext, "recipe">;
   graph: ProjectGraph;
   settings: Config["environment"];
   operator: OperatorEnvironment;

@@ -9,14 +9,14 @@ import { redact } from "./secrets.js";
 import { shortKey } from "./snapshots.js";
 
 /** Names and values in order, so that a later `$PATH` builds on an earlier one. */
-export type Variables = [name: string, value: string][];
+export type OrderedVariables = [name: string, value: string][];
 
 const SHOWN_OUTPUT = 8000;
 /** Nobody is there to answer an installer's questions. */
 const UNATTENDED = { GIT_TERMINAL_PROMPT: "0", DEBIAN_FRONTEND: "noninteractive", PIP_NO_INPUT: "1" };
 
 /** The same sandbox, with these variables on every command. */
-export async function withVariables(sandbox: Sandbox, variables: Variables): Promise<Sandbox> {
+export async function withVariables(sandbox: Sandbox, variables: OrderedVariables): Promise<Sandbox> {
   if (variables.length === 0) return sandbox;
   const path = await chore(sandbox, 'printf %s "$PATH"');
   const env: Record<string, string> = {};
@@ -40,7 +40,7 @@ export async function withVariables(sandbox: Sandbox, variables: Variables): Pro
 }
 
 export interface StepOptions {
-  variables: Variables;
+  variables: OrderedVariables;
   /** For all the commands together. */
   seconds: number;
   access?: SetupAccess;
@@ -79,7 +79,7 @@ export async function stepRunner(
   };
 }
 
-async function placeCertificates(sandbox: Sandbox, { certificates }: SetupAccess): Promise<Variables> {
+async function placeCertificates(sandbox: Sandbox, { certificates }: SetupAccess): Promise<OrderedVariables> {
   const fileFor = (bundle: string): string => `${sandbox.tmp}/${shortKey(bundle)}.pem`;
   for (const bundle of new Set(Object.values(certificates))) {
     await sandbox.writeFile(fileFor(bundle), Buffer.from(bundle));

@@ -3,7 +3,7 @@ import type { Sandbox, StartOptions } from "../core/ports/sandbox.js";
 import { shellWord } from "../core/shell.js";
 import { inSandbox } from "./chores.js";
 import { configuredSetupError, stepRunner } from "./commands.js";
-import { install, type Site, type SnapshotNames } from "./installation.js";
+import { type InstallContext, install, type SnapshotNames } from "./installation.js";
 import { readsTheSame } from "./reads.js";
 import { type Receipt, readReceipt, writeReceipt } from "./receipt.js";
 import { hasSnapshot, holdSnapshot, inTurn } from "./snapshots.js";
@@ -20,7 +20,7 @@ export interface CommitSnapshot {
   failedSetup: FailedStep | null;
 }
 
-export async function ensureCommitSnapshot(site: Site): Promise<CommitSnapshot> {
+export async function ensureCommitSnapshot(site: InstallContext): Promise<CommitSnapshot> {
   const { repository, sandboxes, commit, sources, recipe, signal } = site;
   const { setup, image, variables } = recipe;
   const manifests = new Set(recipe.manifests);
@@ -70,11 +70,11 @@ export async function ensureCommitSnapshot(site: Site): Promise<CommitSnapshot> 
   );
 }
 
-function holdBoth(role: "install" | "commit", key: unknown, site: Site): SnapshotNames {
+function holdBoth(role: "install" | "commit", key: unknown, site: InstallContext): SnapshotNames {
   return { whole: holdSnapshot(role, key, site), partial: holdSnapshot("partial", key, site) };
 }
 
-async function make(site: Site, installation: SnapshotNames, names: SnapshotNames): Promise<CommitSnapshot> {
+async function make(site: InstallContext, installation: SnapshotNames, names: SnapshotNames): Promise<CommitSnapshot> {
   const { setup, image } = site.recipe;
   if ([...site.recipe.provision, ...setup.install, ...setup.custom, ...setup.unprivileged].length === 0) {
     return onTopOf(site, { image }, (sandbox, receipt) => finish(site, sandbox, receipt, null, names));
@@ -91,7 +91,7 @@ async function make(site: Site, installation: SnapshotNames, names: SnapshotName
 }
 
 function onTopOf<T>(
-  { sandboxes, sources, recipe, signal }: Site,
+  { sandboxes, sources, recipe, signal }: InstallContext,
   from: StartOptions["from"],
   work: (sandbox: Sandbox, receipt: Receipt) => Promise<T>,
 ): Promise<T> {
@@ -103,7 +103,7 @@ function onTopOf<T>(
 }
 
 /** Whether an installation made at another commit holds nothing stale, and nothing from a later commit. */
-async function fits({ sources }: Site, sandbox: Sandbox, { custom, built }: Receipt): Promise<boolean> {
+async function fits({ sources }: InstallContext, sandbox: Sandbox, { custom, built }: Receipt): Promise<boolean> {
   if (custom && !readsTheSame(sources, custom)) return false;
   if (!built || readsTheSame(sources, built)) return true;
   if (!built.renewed) return false;
@@ -114,7 +114,7 @@ async function fits({ sources }: Site, sandbox: Sandbox, { custom, built }: Rece
 }
 
 async function finish(
-  { sources, recipe, access, setupSeconds }: Site,
+  { sources, recipe, access, setupSeconds }: InstallContext,
   sandbox: Sandbox,
   { custom, unprovided }: Receipt,
   failedInstall: FailedStep | null,

@@ -5,14 +5,14 @@ import { chore, inSandbox, listPaths } from "./chores.js";
 import { configuredSetupError, stepRunner } from "./commands.js";
 import type { SetupAccess } from "./operator.js";
 import { type Watched, watchReads } from "./reads.js";
-import { type Reading, type Receipt, writeReceipt } from "./receipt.js";
+import { type PathsRead, type Receipt, writeReceipt } from "./receipt.js";
 import type { Recipe } from "./recipe.js";
 import { scrub } from "./secrets.js";
 import type { Source } from "./sources.js";
 import { placeSources, removeSources } from "./work-tree.js";
 
 /** All that making one commit's environment draws on. */
-export interface Site {
+export interface InstallContext {
   /** `owner/name`, or a folder. */
   repository: string;
   sandboxes: Sandboxes;
@@ -41,7 +41,7 @@ const COMPILER_CACHE = /(^|\/)(target|go-build)\/$/;
  * Saves the installation as the snapshot `names.whole`. When a step that is not configured fails, it saves what did
  * install as `names.partial` and gives that step.
  */
-export function install(site: Site, names: SnapshotNames): Promise<FailedStep | null> {
+export function install(site: InstallContext, names: SnapshotNames): Promise<FailedStep | null> {
   const { sandboxes, sources, recipe, signal } = site;
   const { setup, variables } = recipe;
   const withoutSecrets = { ...site.access, secrets: {} };
@@ -80,7 +80,11 @@ export function install(site: Site, names: SnapshotNames): Promise<FailedStep | 
   });
 }
 
-async function describeBuilt({ commit, recipe }: Site, sandbox: Sandbox, reading: Reading): Promise<Receipt["built"]> {
+async function describeBuilt(
+  { commit, recipe }: InstallContext,
+  sandbox: Sandbox,
+  reading: PathsRead,
+): Promise<Receipt["built"]> {
   const leftovers = await listPaths(
     sandbox,
     `git ls-files -z --others --directory --no-empty-directory

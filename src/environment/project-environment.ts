@@ -8,7 +8,7 @@ import { readySandbox } from "./chores.js";
 import { StartFailure, stepRunner, withVariables } from "./commands.js";
 import { ensureCommitSnapshot } from "./commit-snapshot.js";
 import { resolveDependencies } from "./dependencies/resolve.js";
-import type { Site } from "./installation.js";
+import type { InstallContext } from "./installation.js";
 import type { Receipt } from "./receipt.js";
 import { type Recipe, setupCommands } from "./recipe.js";
 import { evictSnapshots, shortKey } from "./snapshots.js";
@@ -42,7 +42,7 @@ const BUILD_LEFT_OUT =
 const LEAVES_MORE = /TMPDIR|\/tmp\b|\bgit |(?<![&>])&(?![&>])/;
 const SOURCE_FILE = /\.([cm]?[jt]sx?|pyx?|go|rs|java|kt|rb|php|c|cc|cpp|h)$/;
 
-export async function setUpProject(site: Site, options: SetUpOptions): Promise<ProjectEnvironment> {
+export async function setUpProject(site: InstallContext, options: SetUpOptions): Promise<ProjectEnvironment> {
   const { sandboxes, recipe } = site;
   const { repository, label, snapshotBytes } = options;
   const { name: snapshot, receipt, failedSetup } = await ensureCommitSnapshot(site);
@@ -85,13 +85,17 @@ export async function setUpProject(site: Site, options: SetUpOptions): Promise<P
   return environment;
 }
 
-function reuseOf(build: string[], { recipe, sandboxes }: Site, { isBuilt }: Receipt): BuildReuse | undefined {
+function reuseOf(build: string[], { recipe, sandboxes }: InstallContext, { isBuilt }: Receipt): BuildReuse | undefined {
   if (recipe.start.length > 0 || build.some((step) => LEAVES_MORE.test(step))) return undefined;
   const isPrebuilt = isBuilt && isDeepStrictEqual(build, recipe.setup.refresh);
   return { unaffectedBy: isPrebuilt ? recipe.unaffectedBy : {}, isPortable: sandboxes.kind !== "none" };
 }
 
-function openSnapshot({ sandboxes, sources, recipe }: Site, snapshot: string, signal: AbortSignal): Promise<Sandbox> {
+function openSnapshot(
+  { sandboxes, sources, recipe }: InstallContext,
+  snapshot: string,
+  signal: AbortSignal,
+): Promise<Sandbox> {
   const variables = [...recipe.variables, ...recipe.testVariables];
   return readySandbox(sandboxes, { from: { snapshot }, network: false, signal }, async (sandbox) => {
     if (recipe.start.length > 0) {

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { Sandbox } from "../core/ports/sandbox.js";
 import { chore, listPaths, xargsOver } from "./chores.js";
-import type { Reading } from "./receipt.js";
+import type { PathsRead } from "./receipt.js";
 import { shortKey } from "./snapshots.js";
 import { type Source, trackedFiles, trackedFolders } from "./sources.js";
 
@@ -12,7 +12,7 @@ const AGE = "touch -ach -t 200001010000";
 
 export interface Watched<T> {
   result: T;
-  reading: Reading;
+  reading: PathsRead;
 }
 
 /**
@@ -40,7 +40,7 @@ export async function watchReads<T>(sandbox: Sandbox, sources: Source[], work: (
 }
 
 /** Whether set-up would have seen the same in these sources. */
-export function readsTheSame(sources: Source[], reading: Reading): boolean {
+export function readsTheSame(sources: Source[], reading: PathsRead): boolean {
   return digestOf(sources, reading.paths) === reading.digest;
 }
 

@@ -18,7 +18,7 @@ const receiptSchema = z.object({
 });
 
 /** Tracked paths that set-up read, and a digest of what it saw there. */
-export type Reading = z.infer<typeof readingSchema>;
+export type PathsRead = z.infer<typeof readingSchema>;
 
 /** How an installation came about. It is kept inside the snapshot, so that the two are evicted together. */
 export type Receipt = z.infer<typeof receiptSchema>;

@@ -5,7 +5,7 @@ import type { SandboxKind } from "../core/ports/sandbox.js";
 import { INSTALLED_FROM, onlyInstalls } from "../ecosystems/packages.js";
 import { RUNTIME_HOME } from "../ecosystems/runtime.js";
 import type { Additions } from "./ci/plans.js";
-import type { Variables } from "./commands.js";
+import type { OrderedVariables } from "./commands.js";
 import { PACKAGE_VARIABLES, unpackPackages } from "./system-packages.js";
 
 export interface Setup {
@@ -37,9 +37,9 @@ export interface Recipe {
   provision: string[];
   setup: Setup;
   manifests: string[];
-  variables: Variables;
+  variables: OrderedVariables;
   /** Further variables for all that comes after set-up. */
-  testVariables: Variables;
+  testVariables: OrderedVariables;
   warmUp: string[];
   start: string[];
   build: string[];
@@ -110,7 +110,7 @@ export function makeRecipe(
   return withPackages(recipe, settings.packages ?? [], kind);
 }
 
-const RUNTIME_VARIABLES: Variables = [["PATH", `${RUNTIME_HOME}/bin:$PATH`]];
+const RUNTIME_VARIABLES: OrderedVariables = [["PATH", `${RUNTIME_HOME}/bin:$PATH`]];
 
 /** A runtime that cannot be had does not stop set-up, since the machine's own may do. */
 function ensureRuntime({ check, sources }: Runtime): string {
@@ -200,7 +200,7 @@ function plainSteps(command: string): string[] {
  * A missing folder on the PATH does no harm, but a variable that names a missing virtualenv does. Configured set-up
  * that makes one most likely makes `.venv`.
  */
-function withoutVirtualenv(variables: Variables): Variables {
+function withoutVirtualenv(variables: OrderedVariables): OrderedVariables {
   const kept = variables.filter(([name]) => !["VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"].includes(name));
   return kept.length === variables.length ? kept : [["PATH", "$ROOT/.venv/bin:$PATH"], ...kept];
 }

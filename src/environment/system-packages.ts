@@ -1,5 +1,5 @@
 import { shellWord } from "../core/shell.js";
-import type { Variables } from "./commands.js";
+import type { OrderedVariables } from "./commands.js";
 
 const SYSTEM = "$HOME/.system";
 const APT = "$TMPDIR/apt";
@@ -31,7 +31,7 @@ const LIBRARIES = [
 ].join(":");
 
 /** What lets programs, the linker and compilers find those packages. */
-export const PACKAGE_VARIABLES: Variables = [
+export const PACKAGE_VARIABLES: OrderedVariables = [
   ["PATH", `$PATH:${SYSTEM}/usr/bin:${SYSTEM}/usr/sbin:${SYSTEM}/bin`],
   ["LD_LIBRARY_PATH", LIBRARIES],
   ["LIBRARY_PATH", LIBRARIES],

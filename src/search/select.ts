@@ -2,7 +2,7 @@ import { namedSuites, totalsOf, turnedRed } from "../core/measurements.js";
 import type { Verdict } from "../core/verdict.js";
 import { vote } from "../core/vote.js";
 
-export interface Candidate {
+export interface RankableCandidate {
   verdict: Pick<Verdict, "result" | "measurements">;
   patchKey: string | null;
 }
@@ -13,11 +13,11 @@ const RESULTS: Verdict["result"][] = ["fixed", "unverified", "failed"];
  * The best result; then any that was tested, the fewest regressions, the most cases mended, the most votes. Different
  * patches that are equal in all of these are all given, earliest first.
  */
-export function select<Chosen extends Candidate>(candidates: Chosen[]): [Chosen, ...Chosen[]] {
+export function select<Chosen extends RankableCandidate>(candidates: Chosen[]): [Chosen, ...Chosen[]] {
   const votes = new Map<string | null, number>();
   for (const { key, count } of vote(candidates.map(({ patchKey }) => patchKey))) votes.set(key, count);
 
-  const demerits = ({ verdict: { result, measurements }, patchKey }: Candidate): number[] => [
+  const demerits = ({ verdict: { result, measurements }, patchKey }: RankableCandidate): number[] => [
     RESULTS.indexOf(result),
     measurements ? 0 : 1,
     regressionsIn(measurements),

@@ -7,7 +7,7 @@ import type { Workspace } from "../../src/agents/tools/workspace.js";
 import { configSchema } from "../../src/core/config/schema.js";
 import { Journal } from "../../src/core/journal/journal.js";
 import { Ledger } from "../../src/core/ledger.js";
-import type { LedgerBook, LedgerEntry } from "../../src/core/ports/store.js";
+import type { LedgerBook, LedgerEntry } from "../../src/core/ports/ledger-book.js";
 import type { Variables } from "../../src/core/variables.js";
 import { APIS, chunk, connect, refuse } from "../adapters/models/rig.js";
 import type { FakeReply, SeenRequest } from "../support/provider.js";

@@ -10,5 +10,7 @@ test("the demo replays its recording to a verified pull request, and says that i
     cwd: join(import.meta.dirname, "../.."),
     env,
   });
-  expect(stdout).toMatch(/Sandbox: none[\s\S]*recording is replayed[\s\S]*Fixes #1[\s\S]*Verified[\s\S]*A challenge broke[\s\S]*### Cost: \$/);
+  expect(stdout).toMatch(
+    /Sandbox: none[\s\S]*recording is replayed[\s\S]*Fixes #1[\s\S]*Verified[\s\S]*A challenge broke[\s\S]*### Cost: \$/,
+  );
 });

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Outage } from "../../src/core/errors.js";
 import { parkingDelay, readPatience } from "../../src/core/patience.js";
-import type { HeldRun } from "../../src/core/ports/store.js";
+import type { HeldRun } from "../../src/core/ports/held-run.js";
 import { Lease } from "../../src/jobs/worker/lease.js";
 import { EVENT } from "../adapters/store/rig.js";
 

@@ -26,20 +26,43 @@ const ADAPTERS_ONLY = new RegExp(
 );
 const INPUT_OUTPUT = /^node:(fs|net|http|https|os|process)/;
 
-const imports = readdirSync(source, { recursive: true, encoding: "utf8" })
-  .filter((file) => file.endsWith(".ts"))
-  .flatMap((file) =>
-    ts.preProcessFile(readFileSync(join(source, file), "utf8")).importedFiles.map(({ fileName: name }) => ({
-      file,
-      name,
-      from: file.split("/")[0],
-      to: name.startsWith(".") ? posix.join(posix.dirname(file), name).split("/")[0] : null,
-    })),
-  );
+const files = readdirSync(source, { recursive: true, encoding: "utf8" }).filter((file) => file.endsWith(".ts"));
+const imports = files.flatMap((file) =>
+  ts.preProcessFile(readFileSync(join(source, file), "utf8")).importedFiles.map(({ fileName: name }) => ({
+    file,
+    name,
+    from: file.split("/")[0],
+    to: name.startsWith(".") ? posix.join(posix.dirname(file), name).split("/")[0] : null,
+  })),
+);
 
 test("imports point one way", () => {
   expect(new Set(imports.map(({ from }) => from))).toEqual(new Set(Object.keys(MAY_IMPORT)));
   expect(imports.filter(({ from, to }) => to && to !== from && !MAY_IMPORT[from].includes(to))).toEqual([]);
+});
+
+test("no file imports itself through others, not even for a type", () => {
+  const imported = new Map<string, string[]>();
+  for (const { file, name, to } of imports) {
+    const target = posix.join(posix.dirname(file), name.replace(/\.js$/, ".ts"));
+    if (to) imported.set(file, [...(imported.get(file) ?? []), target]);
+  }
+  const [circles, done] = [[] as string[], new Set()];
+  function visit(file: string, path: string[]) {
+    if (path.includes(file)) circles.push([...path.slice(path.indexOf(file)), file].join(" > "));
+    if (path.includes(file) || done.has(file)) return;
+    for (const next of imported.get(file) ?? []) visit(next, [...path, file]);
+    done.add(file);
+  }
+  for (const file of imported.keys()) visit(file, []);
+  expect(circles).toEqual([]);
+});
+
+test("no two exported types share a name", () => {
+  const names = files.flatMap(
+    (file) => readFileSync(join(source, file), "utf8").match(/(?<=^export (interface|type|class) )\w+/gm) ?? [],
+  );
+  expect(names.filter((name, at) => names.indexOf(name) !== at)).toEqual([]);
 });
 
 test("nothing below the agents can reach a model", () => {

@@ -6,7 +6,7 @@ import { delayOf } from "../models/delays.js";
 import { createClient, type Endpoint } from "../models/endpoint.js";
 import { errorIn, NotConnected } from "../models/http.js";
 import { servedName } from "../models/providers.js";
-import { isOutOfCredit, type Refusal } from "../models/refusals.js";
+import { isOutOfCredit, type ProviderRefusal } from "../models/refusals.js";
 
 const TIMEOUT_MS = 60_000;
 
@@ -57,7 +57,7 @@ function failureOf(error: Error): ModelFailure {
     return outage(error.cause.remedy ? "blocked" : "transient", `could not be reached (${error.cause.code})`);
   if (!(error instanceof OpenAI.APIError && error.status)) return failure("did not answer", true);
   const { status, headers } = error;
-  const refusal: Refusal = { kind: "refusal", error: errorIn(error.error), http: { status, headers } };
+  const refusal: ProviderRefusal = { kind: "refusal", error: errorIn(error.error), http: { status, headers } };
   if (isOutOfCredit(refusal)) return outage("blocked", "has no credit left. The operator must add some");
   // A server with no such model, or no embeddings at all, answers 404, 500 or 501 for good. A search does without.
   if (![429, 502, 503, 504, 529].includes(status)) return failure(`answered ${status}`, false);

@@ -17,7 +17,7 @@ import { githubDeliveries } from "./deliveries.js";
 import { follow, type Installations } from "./follow.js";
 import { hostOf } from "./host.js";
 import { installationAccount, loginOf } from "./installation.js";
-import { openProject, type Project } from "./project.js";
+import { type GitHubProject, openProject } from "./project.js";
 
 type Target = InRepository & { installation: number };
 
@@ -64,7 +64,7 @@ export async function githubApp(env: NodeJS.ProcessEnv, options: AppOptions): Pr
   }
 
   const installations = { app, accountOf, serves: options.serves ?? (() => true) };
-  function projectAt(target: Target, own: Partial<Account>): Project {
+  function projectAt(target: Target, own: Partial<Account>): GitHubProject {
     const { installation, repository, github } = target;
     const account = { ...accountOf(installation), ...own };
     const project = openProject(account, nameOf(target), options.dataDir, repository);

@@ -8,7 +8,7 @@ import { issueBefore } from "./earlier-text.js";
 import { persist } from "./faults.js";
 import { mayWrite } from "./issue.js";
 import { baseOf } from "./merge-base.js";
-import type { Project } from "./project.js";
+import type { GitHubProject } from "./project.js";
 import {
   CLOSED_ISSUES,
   type ClosedIssue,
@@ -24,7 +24,7 @@ import { ensureReport } from "./report-issue.js";
 const MOST_PAGES = 40;
 
 /** Take a new one for each tuning. `signal` ends whatever it is waiting for. */
-export function githubArchive(project: Project, signal: AbortSignal): Archive {
+export function githubArchive(project: GitHubProject, signal: AbortSignal): Archive {
   const { account, name, fullName } = project;
   const step = <T>(doing: string, work: () => Promise<T>): Promise<T> => persist(account, doing, work, signal);
   const tip = remembered(() => step(`fetch ${fullName}`, () => checkout(project, null, signal)));

@@ -3,7 +3,7 @@ import { boundedBody } from "../bounded-body.js";
 import { download } from "./download.js";
 import { persist, unlessRefused } from "./faults.js";
 import type { Host } from "./host.js";
-import type { Project } from "./project.js";
+import type { GitHubProject } from "./project.js";
 
 /** 5 MB in base64, which is the most that some providers take. */
 export const MAX_ATTACHMENT_BYTES = 3_750_000;
@@ -19,7 +19,11 @@ const GITHUB_STORES = [
 ];
 
 /** `issue` is where the address was written. */
-export async function readAttachment(project: Project, issue: number | null, address: string): Promise<Image | null> {
+export async function readAttachment(
+  project: GitHubProject,
+  issue: number | null,
+  address: string,
+): Promise<Image | null> {
   const url = URL.canParse(address) ? new URL(address) : null;
   if (!url || !isOwn(project.account.host, url) || url.username || url.password) return null;
   const id = UPLOAD_ID.exec(url.pathname)?.[0];
@@ -33,7 +37,7 @@ export async function readAttachment(project: Project, issue: number | null, add
 
 /** A private repository's uploads are refused to an App's token. The rendered text has addresses that need none. */
 async function signedAddress(
-  { account: { api, host }, name }: Project,
+  { account: { api, host }, name }: GitHubProject,
   issue: number,
   id: string,
 ): Promise<URL | null> {
@@ -74,7 +78,7 @@ function isOwn({ web, enterprise }: Host, url: URL): boolean {
 }
 
 /** For private repositories alone. A public issue gets no token, or it could have a private repository's picture described in the open. */
-async function authorization(project: Project, url: URL): Promise<Record<string, string>> {
+async function authorization(project: GitHubProject, url: URL): Promise<Record<string, string>> {
   const isUpload = url.origin === project.account.host.web.origin && UPLOAD_PATH.test(url.pathname);
   const token = isUpload && (await project.token("read"));
   return token ? { authorization: `token ${token}` } : {};

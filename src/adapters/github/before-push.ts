@@ -7,12 +7,12 @@ import { GitError } from "../git/command.js";
 import { branchTips, push, type Remote, rehearsePush } from "../git/remote.js";
 import { ARCHIVED, Hiccup, isPassing, unlessRefused } from "./faults.js";
 import { commitMessage } from "./own-commits.js";
-import { type Project, remoteOf } from "./project.js";
+import { type GitHubProject, remoteOf } from "./project.js";
 import { WORKFLOW_REFUSAL, WORKFLOW_TIME_OUT } from "./push.js";
 import { rulesOn } from "./rules.js";
 
 /** A name that is in use comes first, so that a retry finds its branch after the obstacle has gone. */
-export async function branchName(project: Project, usual: string): Promise<string> {
+export async function branchName(project: GitHubProject, usual: string): Promise<string> {
   const names = spellingsOf(usual);
   const folderOf = (name: string): string => name.slice(0, name.indexOf("/"));
   const remote = await remoteOf(project, await project.token("read"));
@@ -32,7 +32,7 @@ export async function branchName(project: Project, usual: string): Promise<strin
   );
 }
 
-export async function checkPush(project: Project, branch: string, base: Checkout): Promise<void> {
+export async function checkPush(project: GitHubProject, branch: string, base: Checkout): Promise<void> {
   const { account, name } = project;
   const blocked = (cause: string): Outage =>
     new Outage(`Fix-Me could not push a fix: ${cause}`, { of: "repository", needsMending: true });
@@ -56,7 +56,7 @@ export async function checkPush(project: Project, branch: string, base: Checkout
 }
 
 /** Rules are listed whether or not the caller may bypass them. */
-async function isForbidden(project: Project, branch: string, types: string[]): Promise<boolean> {
+async function isForbidden(project: GitHubProject, branch: string, types: string[]): Promise<boolean> {
   const { account, name } = project;
   for (const { type, ruleset_id } of await rulesOn(project, branch)) {
     if (!types.includes(type)) continue;
@@ -71,7 +71,7 @@ async function isForbidden(project: Project, branch: string, types: string[]): P
  * GitHub may take a new branch for a change to workflows when its own differ from the default branch's. Only a push
  * tells whether it will, so an empty commit that starts no workflow is pushed, and deleted again.
  */
-async function checkWorkflows(project: Project, remote: Remote, branch: string, base: Checkout): Promise<void> {
+async function checkWorkflows(project: GitHubProject, remote: Remote, branch: string, base: Checkout): Promise<void> {
   const { repository, commit, trustedCommit } = base;
   const { default_branch } = await project.details();
   if (base.branch === default_branch) return;

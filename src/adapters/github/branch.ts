@@ -12,22 +12,22 @@ import { branchTips, fetchCommit, type Remote } from "../git/remote.js";
 import { changes, treeOf } from "../git/trees.js";
 import { unlessRefused } from "./faults.js";
 import { commitsSince, heldCommits, type NewCommit, ownAtTip } from "./own-commits.js";
-import { type Project, remoteOf } from "./project.js";
+import { type GitHubProject, remoteOf } from "./project.js";
 import { targetOf } from "./pull-request.js";
 import { pushCommits } from "./push.js";
 
-export async function fetchBranch(project: Project, branch: string): Promise<string | null> {
+export async function fetchBranch(project: GitHubProject, branch: string): Promise<string | null> {
   return fetchTip(await remoteOf(project, await project.token("read")), branch);
 }
 
-export async function foreignCommits(project: Project, branch: string, base: string): Promise<string[]> {
+export async function foreignCommits(project: GitHubProject, branch: string, base: string): Promise<string[]> {
   const tip = await fetchBranch(project, branch);
   return tip ? foreignSubjects(await project.mirror(), [base], tip) : [];
 }
 
 /** `base` is the branch that the pull request is for; null is the default one. */
 export async function ensureBranch(
-  project: Project,
+  project: GitHubProject,
   { name: branch, parent, formerParent, ...wanted }: BranchRequest,
   base: string | null,
 ): Promise<{ commit: string }> {
@@ -49,7 +49,7 @@ export async function ensureBranch(
 }
 
 export async function ensureCommit(
-  project: Project,
+  project: GitHubProject,
   { branch, ...wanted }: CommitRequest,
 ): ReturnType<Collaboration["ensureCommit"]> {
   const remote = await remoteOf(project, await project.token("write"));
@@ -69,7 +69,7 @@ export async function ensureCommit(
 }
 
 export async function ensureHistory(
-  project: Project,
+  project: GitHubProject,
   { branch, head, base, commits: wanted, signOff }: HistoryRequest,
 ): ReturnType<Collaboration["ensureHistory"]> {
   const remote = await remoteOf(project, await project.token("write"));
@@ -91,7 +91,7 @@ export async function ensureHistory(
 }
 
 export async function releaseWorkflows(
-  project: Project,
+  project: GitHubProject,
   { branch, head, signOff }: { branch: string; head: string; signOff: boolean },
 ): ReturnType<Collaboration["releaseWorkflows"]> {
   const remote = await remoteOf(project, await project.token("write"));
@@ -115,7 +115,7 @@ export async function releaseWorkflows(
 }
 
 /** A commit's own date says when it was made, which may be well before its push, so it serves only as a fallback. */
-export async function pushedAt(project: Project, branch: string, commit: string): Promise<number> {
+export async function pushedAt(project: GitHubProject, branch: string, commit: string): Promise<number> {
   const query = { ...project.name, ref: `refs/heads/${branch}`, per_page: 100 };
   const newestFirst = await project.account.api.rest.repos.listActivities(query).catch(unlessRefused);
   const push = newestFirst?.data.find(({ after }) => after === commit);
@@ -138,7 +138,7 @@ async function foreignSubjects(mirror: string, bases: string[], tip: string): Pr
 }
 
 /** A workflow that a merge takes unchanged from one of its parents is not Fix-Me's change. */
-async function refuseWorkflows(project: Project, { parents, tree }: NewCommit): Promise<void> {
+async function refuseWorkflows(project: GitHubProject, { parents, tree }: NewCommit): Promise<void> {
   if (project.account.mayEditWorkflows) return;
   const mirror = await project.mirror();
   const [first = [], ...others] = await Promise.all(

@@ -6,10 +6,10 @@ import { branchTips, fetchCommit, type Remote } from "../git/remote.js";
 import { gitRepository } from "../git/repository.js";
 import { isPassing, persist, unlessRefused } from "./faults.js";
 import { mayRead } from "./issue.js";
-import { openProject, type Project, remoteOf } from "./project.js";
+import { type GitHubProject, openProject, remoteOf } from "./project.js";
 
 export async function checkout(
-  project: Project,
+  project: GitHubProject,
   wanted: string | null,
   signal: AbortSignal,
   starter = project.account.starter,
@@ -42,7 +42,7 @@ export async function checkout(
   };
 }
 
-export async function fetchAnyCommit(project: Project, commit: string, signal: AbortSignal): Promise<boolean> {
+export async function fetchAnyCommit(project: GitHubProject, commit: string, signal: AbortSignal): Promise<boolean> {
   return (
     /^[0-9a-f]{40}$/.test(commit) && hasFetched(await remoteOf(project, await project.token("read")), commit, signal)
   );
@@ -59,7 +59,7 @@ async function hasFetched(remote: Remote, commit: string, signal: AbortSignal): 
 }
 
 async function submodule(
-  parent: Project,
+  parent: GitHubProject,
   { url, commit, starter }: { url: string; commit: string; starter: string | undefined },
   signal: AbortSignal,
 ): Promise<Repository | null> {
@@ -76,7 +76,7 @@ async function submodule(
 }
 
 /** The App reads all of an installation, and must not lend that to whoever can name a submodule. */
-async function mayHave(project: Project, starter: string | undefined): Promise<boolean> {
+async function mayHave(project: GitHubProject, starter: string | undefined): Promise<boolean> {
   if (starter !== undefined) return mayRead(project, starter);
   return (await project.account.identity()).appId === null;
 }

@@ -2,7 +2,7 @@ import type { RestEndpointMethodTypes } from "@octokit/rest";
 import { digestOf } from "../../core/memo.js";
 import type { CheckRequest } from "../../core/ports/collaboration.js";
 import { unlessMissing } from "./faults.js";
-import type { Project } from "./project.js";
+import type { GitHubProject } from "./project.js";
 
 type CheckRun = RestEndpointMethodTypes["checks"]["listForRef"]["response"]["data"]["check_runs"][number];
 
@@ -14,7 +14,7 @@ const MAX_TITLE_BYTES = 255;
  * GitHub only ever adds annotations. So a run with this content is carried on from its count of them, and a run with
  * other annotations is superseded by a new one of the same name. So is one that has ended, when its work begins again.
  */
-export async function ensureCheck(project: Project, request: CheckRequest): Promise<void> {
+export async function ensureCheck(project: GitHubProject, request: CheckRequest): Promise<void> {
   const { checks } = project.account.api.rest;
   const external_id = digestOf(JSON.stringify(request));
   const existing = await findCheck(project, request.commit, request.name);
@@ -55,7 +55,7 @@ export async function ensureCheck(project: Project, request: CheckRequest): Prom
   } while (sent < request.annotations.length);
 }
 
-export async function readCheck(project: Project, commit: string, name: string): Promise<CheckRequest | null> {
+export async function readCheck(project: GitHubProject, commit: string, name: string): Promise<CheckRequest | null> {
   const run = await findCheck(project, commit, name);
   if (!run) return null;
   const { api } = project.account;
@@ -77,7 +77,11 @@ export async function readCheck(project: Project, commit: string, name: string):
   };
 }
 
-async function findCheck({ account, name }: Project, ref: string, check_name: string): Promise<CheckRun | undefined> {
+async function findCheck(
+  { account, name }: GitHubProject,
+  ref: string,
+  check_name: string,
+): Promise<CheckRun | undefined> {
   const app_id = (await account.identity()).appId ?? undefined;
   const query = { ...name, ref, check_name, app_id, filter: "latest" } as const;
   const reply = await account.api.rest.checks.listForRef(query).catch(unlessMissing);

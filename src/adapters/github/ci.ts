@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from "node:util";
 import type { CiResult } from "../../core/ports/collaboration.js";
 import { download } from "./download.js";
 import { unlessRefused } from "./faults.js";
-import type { Project } from "./project.js";
+import type { GitHubProject } from "./project.js";
 
 export const MAX_LOG_BYTES = 64 * 1024;
 /** A long table of coverage may lie between a failing test and the end of its step. */
@@ -22,12 +22,12 @@ const STATES: Record<string, CiResult["state"]> = {
 /** Actions begins each line of a log with one. */
 const TIMESTAMP = /^\d{4}-\d\d-\d\dT[\d:.]+Z /gm;
 
-export async function readCi(project: Project, commit: string): Promise<CiResult[]> {
+export async function readCi(project: GitHubProject, commit: string): Promise<CiResult[]> {
   const both = [checkRuns(project, commit), statuses(project, commit)];
   return (await Promise.all(both.map((results) => results.catch(unlessRefused)))).flatMap((results) => results ?? []);
 }
 
-async function checkRuns({ account: { api, identity }, name }: Project, ref: string): Promise<CiResult[]> {
+async function checkRuns({ account: { api, identity }, name }: GitHubProject, ref: string): Promise<CiResult[]> {
   const runs = await api.paginate(api.rest.checks.listForRef, { ...name, ref, filter: "latest", per_page: 100 });
   const { appId } = await identity();
   return runs
@@ -42,7 +42,7 @@ async function checkRuns({ account: { api, identity }, name }: Project, ref: str
     }));
 }
 
-async function statuses({ account: { api }, name }: Project, ref: string): Promise<CiResult[]> {
+async function statuses({ account: { api }, name }: GitHubProject, ref: string): Promise<CiResult[]> {
   const newestFirst = await api.paginate(api.rest.repos.listCommitStatusesForRef, { ...name, ref, per_page: 100 });
   const latest = new Map(newestFirst.toReversed().map((status) => [status.context, status]));
   return [...latest.values()].map(({ context, state, target_url, description }) => ({
@@ -55,7 +55,7 @@ async function statuses({ account: { api }, name }: Project, ref: string): Promi
 }
 
 export async function readWorkflowRuns(
-  { account: { api }, name }: Project,
+  { account: { api }, name }: GitHubProject,
   head_sha: string,
 ): Promise<Pick<CiResult, "state">[]> {
   const query = { ...name, head_sha, per_page: 100 };
@@ -64,7 +64,11 @@ export async function readWorkflowRuns(
   return [...latest.values()].map(({ conclusion }) => ({ state: STATES[conclusion ?? "pending"] ?? "other" }));
 }
 
-export async function readJobLog({ account, name }: Project, job: number, toError = false): Promise<string | null> {
+export async function readJobLog(
+  { account, name }: GitHubProject,
+  job: number,
+  toError = false,
+): Promise<string | null> {
   // The log lies at a signed address that lives for a minute, and must not be sent the token.
   const reply = await account.api.rest.actions
     .downloadJobLogsForWorkflowRun({ ...name, job_id: job, request: { redirect: "manual" } })

@@ -10,11 +10,11 @@ import { githubForge } from "./forge.js";
 import { openIssues, readComments } from "./issue.js";
 import { ensureLabel, isOpen } from "./labels.js";
 import { commitsSince, heldCommits, isOwnCommit } from "./own-commits.js";
-import type { Project } from "./project.js";
+import type { GitHubProject } from "./project.js";
 import { openPullRequests, pullRequestsClaiming, readPullRequest } from "./pull-request.js";
 import { ensureReply, ensureResolved, ensureSuggestions, readReview, readThreads, resolvedThreads } from "./threads.js";
 
-export function githubCollaboration(project: Project, issue: number): Collaboration {
+export function githubCollaboration(project: GitHubProject, issue: number): Collaboration {
   const { account, name, fullName } = project;
   const step = <T>(doing: string, work: () => Promise<T>): Promise<T> => persist(account, doing, work);
 

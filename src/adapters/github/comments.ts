@@ -1,7 +1,7 @@
 import type { RestEndpointMethodTypes } from "@octokit/rest";
 import type { Identity } from "./account.js";
 import { hasStatus, unlessMissing } from "./faults.js";
-import type { Project } from "./project.js";
+import type { GitHubProject } from "./project.js";
 
 export type Comment = RestEndpointMethodTypes["issues"]["listComments"]["response"]["data"][number];
 
@@ -11,7 +11,7 @@ export type KnownComments = Map<string, Pick<Comment, "id" | "body">>;
 // It comes first, where neither quoted text nor an unclosed code fence can fake or hide it.
 export const MARKER = "<!-- fix-me:";
 
-export async function listComments({ account: { api }, name }: Project, thread: number): Promise<Comment[]> {
+export async function listComments({ account: { api }, name }: GitHubProject, thread: number): Promise<Comment[]> {
   const query = { ...name, issue_number: thread, per_page: 100 };
   return (await api.paginate(api.rest.issues.listComments, query).catch(unlessMissing)) ?? [];
 }
@@ -40,7 +40,7 @@ export function withoutMarker(body: string): string {
 }
 
 export async function ensureComment(
-  project: Project,
+  project: GitHubProject,
   { key, body: text, thread }: { key: string; body: string; thread: number },
   known: KnownComments,
 ): Promise<void> {
@@ -61,7 +61,11 @@ export async function ensureComment(
 }
 
 /** Null when the issue is gone, and nobody is left to tell. GitHub also answers 404 to a token that may not write. */
-async function createComment({ account, name }: Project, issue_number: number, body: string): Promise<number | null> {
+async function createComment(
+  { account, name }: GitHubProject,
+  issue_number: number,
+  body: string,
+): Promise<number | null> {
   const { issues } = account.api.rest;
   try {
     return (await issues.createComment({ ...name, issue_number, body })).data.id;
@@ -71,7 +75,7 @@ async function createComment({ account, name }: Project, issue_number: number, b
   }
 }
 
-async function findComment(project: Project, thread: number, marker: string): Promise<Comment | undefined> {
+async function findComment(project: GitHubProject, thread: number, marker: string): Promise<Comment | undefined> {
   const [comments, identity] = await Promise.all([listComments(project, thread), project.account.identity()]);
   return comments.find((comment) => comment.body?.startsWith(marker) && isOwn(comment, identity));
 }

@@ -1,9 +1,9 @@
 import { ConfigError, type ConfigFile } from "../../core/config/file.js";
 import { CONFIG_PATHS } from "../git/config-paths.js";
 import { unlessMissing, unlessRefused } from "./faults.js";
-import type { Project } from "./project.js";
+import type { GitHubProject } from "./project.js";
 
-export async function readConfigFiles(project: Project): Promise<ConfigFile[]> {
+export async function readConfigFiles(project: GitHubProject): Promise<ConfigFile[]> {
   const { owner, repo } = project.name;
   const files = await Promise.all([
     repo === ".github" ? null : readConfigFile(project, { repo: ".github" }, `${owner}/.github/`).catch(unlessRefused),
@@ -13,7 +13,7 @@ export async function readConfigFiles(project: Project): Promise<ConfigFile[]> {
 }
 
 /** A fork's commits can be read through the repository that the pull request is for. */
-export async function proposedConfig(project: Project, pull: number, commit: string): Promise<ConfigFile | null> {
+export async function proposedConfig(project: GitHubProject, pull: number, commit: string): Promise<ConfigFile | null> {
   const { api } = project.account;
   const query = { ...project.name, pull_number: pull, per_page: 100 };
   const files = (await api.paginate(api.rest.pulls.listFiles, query).catch(unlessMissing)) ?? [];
@@ -23,7 +23,7 @@ export async function proposedConfig(project: Project, pull: number, commit: str
 
 /** The first of `paths` that exists. Asked for no ref, GitHub reads the default branch. */
 async function readConfigFile(
-  { account, name }: Project,
+  { account, name }: GitHubProject,
   where: { repo: string; ref?: string },
   prefix: string,
   paths: readonly string[] = CONFIG_PATHS,

@@ -1,6 +1,6 @@
 import { unlessRefused } from "./faults.js";
 import { writersAmong } from "./issue.js";
-import type { Project } from "./project.js";
+import type { GitHubProject } from "./project.js";
 import { type List, nodesOf } from "./queries.js";
 
 type Actor = { __typename: string; login: string } | null;
@@ -29,7 +29,7 @@ const EDITORS = `query Editors($owner: String!, $repo: String!, $issue: Int!) {
 }`;
 
 /** Where GitHub refuses the history, a text counts as its author's: only Apps and writers can edit another's. */
-export async function wasEditedByOutsider(project: Project, number: number): Promise<boolean> {
+export async function wasEditedByOutsider(project: GitHubProject, number: number): Promise<boolean> {
   const { account, name } = project;
   const answer = await account.api.graphql<Editors>(EDITORS, { ...name, issue: number }).catch(unlessRefused);
   const issue = answer?.repository?.issue;

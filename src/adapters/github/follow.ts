@@ -2,7 +2,7 @@ import { ExplainedError } from "../../core/errors.js";
 import { type Account, repositoryName } from "./account.js";
 import { unlessMissing, unlessRefused } from "./faults.js";
 import type { AppAccess } from "./installation.js";
-import type { Details, Project } from "./project.js";
+import type { Details, GitHubProject } from "./project.js";
 
 export interface Installations {
   app: AppAccess;
@@ -27,7 +27,7 @@ export function unlessGone(error: unknown): null {
  * Points the project at the repository with this id, whatever its name or owner has become.
  * GitHub redirects from a former name only until another repository takes it.
  */
-export async function follow(project: Project, id: number, installations: Installations): Promise<void> {
+export async function follow(project: GitHubProject, id: number, installations: Installations): Promise<void> {
   const { account, fullName } = project;
   const named = await detailsOf(account, fullName);
   if (named?.id === id && ownerOf(named.full_name) === ownerOf(fullName)) return project.update(named);

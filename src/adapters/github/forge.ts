@@ -12,10 +12,10 @@ import { unlessGone } from "./follow.js";
 import { mayWrite, readIssue } from "./issue.js";
 import { addLabels } from "./labels.js";
 import { readLinked } from "./linked.js";
-import type { Project } from "./project.js";
+import type { GitHubProject } from "./project.js";
 import { ensurePullRequest, requestReview } from "./pull-request.js";
 
-export function githubForge(project: Project, issue: number): Forge {
+export function githubForge(project: GitHubProject, issue: number): Forge {
   const { account, fullName } = project;
   const known: KnownComments = new Map();
   // Overlapping calls for one key would each find no comment, or land out of order.

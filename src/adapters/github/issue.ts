@@ -7,7 +7,7 @@ import type { Forge } from "../../core/ports/forge.js";
 import { QUESTION_KEY } from "../../core/question.js";
 import { isBot, isOwn, listComments, MARKER, withoutMarker } from "./comments.js";
 import { unlessMissing, unlessRefused } from "./faults.js";
-import type { Project } from "./project.js";
+import type { GitHubProject } from "./project.js";
 
 type IssueJson = RestEndpointMethodTypes["issues"]["get"]["response"]["data"];
 type Authored = { user: { login: string } | null; author_association?: string };
@@ -16,7 +16,7 @@ const MOST_LOOKUPS = 10;
 const MOST_PAGES = 10;
 
 /** An issue or a pull request. Null when it is gone, or has moved to another repository. */
-export async function issueAt(project: Project, number: number): Promise<IssueJson | null> {
+export async function issueAt(project: GitHubProject, number: number): Promise<IssueJson | null> {
   const { account, name } = project;
   const reply = await account.api.rest.issues.get({ ...name, issue_number: number }).catch(unlessMissing);
   if (!reply) return null;
@@ -26,7 +26,7 @@ export async function issueAt(project: Project, number: number): Promise<IssueJs
   return hasMoved ? null : reply.data;
 }
 
-export async function readIssue(project: Project, number: number): ReturnType<Forge["readIssue"]> {
+export async function readIssue(project: GitHubProject, number: number): ReturnType<Forge["readIssue"]> {
   const issue = await issueAt(project, number);
   if (!issue || issue.pull_request) return null;
   const { title, body, user, state, labels = [] } = issue;
@@ -42,7 +42,7 @@ export async function readIssue(project: Project, number: number): ReturnType<Fo
 }
 
 export async function openIssues(
-  { account: { api }, name }: Project,
+  { account: { api }, name }: GitHubProject,
   label: string | null,
   limit: number,
 ): Promise<ListedIssue[]> {
@@ -60,21 +60,21 @@ export async function openIssues(
 }
 
 /** `permission` folds maintain into write and triage into read. Where GitHub will not say, the answer is no. */
-export async function mayWrite(project: Project, login: string): Promise<boolean> {
+export async function mayWrite(project: GitHubProject, login: string): Promise<boolean> {
   return ["write", "admin"].includes(await permissionOf(project, login));
 }
 
-export async function mayRead(project: Project, login: string): Promise<boolean> {
+export async function mayRead(project: GitHubProject, login: string): Promise<boolean> {
   return ["read", "write", "admin"].includes(await permissionOf(project, login));
 }
 
-async function permissionOf({ account, name }: Project, username: string): Promise<string> {
+async function permissionOf({ account, name }: GitHubProject, username: string): Promise<string> {
   const reply = await account.api.rest.repos.getCollaboratorPermissionLevel({ ...name, username }).catch(unlessRefused);
   return reply?.data.permission ?? "none";
 }
 
 /** People's comments, and Fix-Me's own questions. */
-export async function readComments(project: Project, number: number): Promise<IssueComment[]> {
+export async function readComments(project: GitHubProject, number: number): Promise<IssueComment[]> {
   const [all, identity] = await Promise.all([listComments(project, number), project.account.identity()]);
   const peoples = new Set(all.filter((comment) => !isBot(comment) && !isOwn(comment, identity)));
   const writers = await writersAmong(project, [...peoples]);
@@ -91,7 +91,7 @@ export async function readComments(project: Project, number: number): Promise<Is
  * Who may write, of those who wrote these texts, in a bounded number of requests. `author_association` cannot say: a
  * member may only read, and a private member looks like a stranger. Whoever GitHub does not vouch for is left out.
  */
-export async function writersAmong(project: Project, texts: Authored[]): Promise<Set<string>> {
+export async function writersAmong(project: GitHubProject, texts: Authored[]): Promise<Set<string>> {
   const likeliestFirst = texts.toReversed().toSorted((a, b) => Number(isAssociated(b)) - Number(isAssociated(a)));
   const people = [...new Set(likeliestFirst.flatMap(({ user }) => user?.login ?? []))];
   const listed = people.length > MOST_LOOKUPS ? await listWriters(project) : null;
@@ -110,7 +110,7 @@ function isAssociated({ author_association = "" }: Authored): boolean {
 async function listWriters({
   account: { api },
   name,
-}: Project): Promise<{ writers: Set<string>; isWhole: boolean } | null> {
+}: GitHubProject): Promise<{ writers: Set<string>; isWhole: boolean } | null> {
   let pages = 0;
   const writers = await api
     .paginate(api.rest.repos.listCollaborators, { ...name, permission: "push", per_page: 100 }, ({ data }, done) => {

@@ -4,11 +4,11 @@ import type { Deliveries, Labelling } from "../../core/ports/deliveries.js";
 import { isBot, isOwn, listComments } from "./comments.js";
 import { wordsBefore } from "./earlier-text.js";
 import { persist } from "./faults.js";
-import type { Project } from "./project.js";
+import type { GitHubProject } from "./project.js";
 import { type EditedIssue, ISSUE_TEXT, queryRepository } from "./queries.js";
 
 export async function labellings(
-  project: Project,
+  project: GitHubProject,
   label: string,
   skip: Parameters<Deliveries["labelled"]>[2],
   log: Logger,
@@ -35,7 +35,7 @@ export async function labellings(
 }
 
 async function wordsAt(
-  project: Project,
+  project: GitHubProject,
   doing: string,
   { issue, at }: Pick<Labelling, "issue" | "at">,
 ): Promise<Pick<Labelling, "title" | "body"> | null> {
@@ -45,7 +45,7 @@ async function wordsAt(
 }
 
 async function lastLabelling(
-  project: Project,
+  project: GitHubProject,
   issue: number,
   label: string,
 ): Promise<Omit<Labelling, "title" | "body"> | null> {

@@ -1,15 +1,19 @@
 import { unlessRefused } from "./faults.js";
 import { issueAt } from "./issue.js";
-import type { Project } from "./project.js";
+import type { GitHubProject } from "./project.js";
 
 /** GitHub creates a label that the repository lacks. No refusal here fails a run. */
-export async function addLabels({ account, name }: Project, issue_number: number, labels: string[]): Promise<void> {
+export async function addLabels(
+  { account, name }: GitHubProject,
+  issue_number: number,
+  labels: string[],
+): Promise<void> {
   if (labels.length > 0)
     await account.api.rest.issues.addLabels({ ...name, issue_number, labels }).catch(unlessRefused);
 }
 
 export async function ensureLabel(
-  project: Project,
+  project: GitHubProject,
   number: number,
   wanted: string | null,
   among: string[],
@@ -23,7 +27,7 @@ export async function ensureLabel(
   if (wanted && !present.includes(wanted)) await addLabels(project, number, [wanted]);
 }
 
-export async function isOpen(project: Project, number: number, label?: string): Promise<boolean> {
+export async function isOpen(project: GitHubProject, number: number, label?: string): Promise<boolean> {
   const issue = await issueAt(project, number);
   return issue?.state === "open" && (!label || labelsOf(issue).includes(label.toLowerCase()));
 }

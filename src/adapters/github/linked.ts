@@ -3,13 +3,13 @@ import { clip } from "../../core/text.js";
 import { wasEditedByOutsider } from "./editors.js";
 import { unlessRefused } from "./faults.js";
 import { issueAt, mayWrite, readComments } from "./issue.js";
-import type { Project } from "./project.js";
+import type { GitHubProject } from "./project.js";
 
 const MOST_FILES = 20;
 const LONGEST_DIFF = 20_000;
 
 /** Anyone can write down a number, so one that GitHub refuses to show is passed over. */
-export async function readLinked(project: Project, number: number): Promise<LinkedIssue | null> {
+export async function readLinked(project: GitHubProject, number: number): Promise<LinkedIssue | null> {
   const issue = await issueAt(project, number).catch(unlessRefused);
   if (!issue) return null;
   const { title, body, user, state, pull_request: pull } = issue;
@@ -27,7 +27,7 @@ export async function readLinked(project: Project, number: number): Promise<Link
   };
 }
 
-async function diffOf({ account, name }: Project, pull_number: number): Promise<string> {
+async function diffOf({ account, name }: GitHubProject, pull_number: number): Promise<string> {
   const query = { ...name, pull_number, per_page: MOST_FILES };
   const files = (await account.api.rest.pulls.listFiles(query).catch(unlessRefused))?.data ?? [];
   return clip(files.map(({ filename, patch = "" }) => `--- ${filename}\n${patch}`).join("\n"), LONGEST_DIFF);

@@ -7,7 +7,7 @@ import { type Account, type RepositoryName, repositoryName } from "./account.js"
 export type Details = RestEndpointMethodTypes["repos"]["get"]["response"]["data"];
 
 /** One repository on GitHub, as an account sees it. */
-export interface Project {
+export interface GitHubProject {
   account: Account;
   dataDir: string;
   fullName: string;
@@ -21,11 +21,11 @@ export interface Project {
 }
 
 /** `key` names its mirror. */
-export function openProject(account: Account, fullName: string, dataDir: string, key = fullName): Project {
+export function openProject(account: Account, fullName: string, dataDir: string, key = fullName): GitHubProject {
   const name = repositoryName(fullName);
   let latest = remembered(async () => (await account.api.rest.repos.get({ ...name })).data);
   const details = (): Promise<Details> => latest();
-  const project: Project = {
+  const project: GitHubProject = {
     account,
     dataDir,
     fullName,
@@ -46,6 +46,6 @@ export function openProject(account: Account, fullName: string, dataDir: string,
   return project;
 }
 
-export async function remoteOf(project: Project, token: string | null): Promise<Remote> {
+export async function remoteOf(project: GitHubProject, token: string | null): Promise<Remote> {
   return { url: (await project.details()).clone_url, mirror: await project.mirror(), token };
 }

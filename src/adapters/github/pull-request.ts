@@ -6,7 +6,7 @@ import { hasUsualPrefix, issueOfBranch } from "../../core/run.js";
 import type { Identity } from "./account.js";
 import { isBot } from "./comments.js";
 import { hasStatus, Overtaken, persist, unlessMissing, unlessRefused } from "./faults.js";
-import type { Project } from "./project.js";
+import type { GitHubProject } from "./project.js";
 
 type Pulls = RestEndpointMethodTypes["pulls"];
 type Pull = Pulls["list"]["response"]["data"][number] | Pulls["create"]["response"]["data"];
@@ -19,7 +19,7 @@ const TO_DRAFT =
 const TO_READY =
   "mutation ToReady($id: ID!) { markPullRequestReadyForReview(input: { pullRequestId: $id }) { clientMutationId } }";
 
-export async function ensurePullRequest(project: Project, wanted: PullRequestRequest): Promise<Pull> {
+export async function ensurePullRequest(project: GitHubProject, wanted: PullRequestRequest): Promise<Pull> {
   const request = { ...wanted, title: [...wanted.title].slice(0, MAX_TITLE).join("") };
   const open = await openFrom(project, request.branch);
   const existing = open.find(({ base }) => base?.ref === request.base) ?? open[0];
@@ -28,30 +28,33 @@ export async function ensurePullRequest(project: Project, wanted: PullRequestReq
   return existing;
 }
 
-export async function readPullRequest({ account, name }: Project, number: number): Promise<PullRequestState | null> {
+export async function readPullRequest(
+  { account, name }: GitHubProject,
+  number: number,
+): Promise<PullRequestState | null> {
   const reply = await account.api.rest.pulls.get({ ...name, pull_number: number }).catch(unlessMissing);
   return reply && stateOf(reply.data, await account.identity());
 }
 
-export async function openPullRequests(project: Project): Promise<PullRequestState[]> {
+export async function openPullRequests(project: GitHubProject): Promise<PullRequestState[]> {
   return (await allOpen(project)).filter(({ own }) => own);
 }
 
 /** GitHub's own links between pull requests and issues would leave out those for any branch but the default one. */
-export async function pullRequestsClaiming(project: Project, issue: number): Promise<PullRequestState[]> {
+export async function pullRequestsClaiming(project: GitHubProject, issue: number): Promise<PullRequestState[]> {
   return (await allOpen(project)).filter((pull) =>
     pull.own ? issueOfBranch(pull.branch) === issue : claimsIssue(pull, project.fullName, issue),
   );
 }
 
-async function allOpen({ account: { api, identity }, name }: Project): Promise<PullRequestState[]> {
+async function allOpen({ account: { api, identity }, name }: GitHubProject): Promise<PullRequestState[]> {
   const pulls = await api.paginate(api.rest.pulls.list, { ...name, state: "open", per_page: 100 });
   const self = await identity();
   return pulls.map((pull) => stateOf(pull, self));
 }
 
 /** The branch that `branch` is to be merged into. */
-export async function targetOf(project: Project, branch: string): Promise<string> {
+export async function targetOf(project: GitHubProject, branch: string): Promise<string> {
   const [pull] = await openFrom(project, branch);
   return pull?.base.ref ?? (await project.details()).default_branch;
 }
@@ -79,7 +82,7 @@ function stateOf(pull: Pull, { login }: Identity): PullRequestState {
   };
 }
 
-async function openFrom(project: Project, branch: string): Promise<Pull[]> {
+async function openFrom(project: GitHubProject, branch: string): Promise<Pull[]> {
   const owner = (await project.details()).owner?.login ?? project.name.owner;
   const { data } = await project.account.api.rest.pulls.list({
     ...project.name,
@@ -90,7 +93,7 @@ async function openFrom(project: Project, branch: string): Promise<Pull[]> {
 }
 
 /** The pull request stands without a reviewer, so no refusal here fails the run. */
-export async function requestReview({ account, name }: Project, pull: Pull, reviewer: string): Promise<void> {
+export async function requestReview({ account, name }: GitHubProject, pull: Pull, reviewer: string): Promise<void> {
   if (pull.requested_reviewers?.some(({ login }) => login === reviewer)) return;
   const team = reviewer.split("/")[1];
   const who = team ? { team_reviewers: [team] } : { reviewers: [reviewer] };
@@ -99,7 +102,7 @@ export async function requestReview({ account, name }: Project, pull: Pull, revi
   );
 }
 
-async function create(project: Project, request: PullRequestRequest): Promise<Pull> {
+async function create(project: GitHubProject, request: PullRequestRequest): Promise<Pull> {
   const { branch, base, title, body, draft } = request;
   try {
     return (await project.account.api.rest.pulls.create({ ...project.name, head: branch, base, title, body, draft }))
@@ -112,7 +115,11 @@ async function create(project: Project, request: PullRequestRequest): Promise<Pu
   }
 }
 
-async function update({ account: { api }, name }: Project, pull: Pull, request: PullRequestRequest): Promise<void> {
+async function update(
+  { account: { api }, name }: GitHubProject,
+  pull: Pull,
+  request: PullRequestRequest,
+): Promise<void> {
   const { title, body, base, draft } = request;
   const retarget = pull.base?.ref !== base;
   if (retarget || pull.title !== title || (pull.body ?? "") !== body) {

@@ -4,7 +4,7 @@ import { push, type Remote } from "../git/remote.js";
 import { gitRepository } from "../git/repository.js";
 import { Hiccup, isPassing } from "./faults.js";
 import { type BranchMove, commitMessage, makeCommits } from "./own-commits.js";
-import type { Project } from "./project.js";
+import type { GitHubProject } from "./project.js";
 import { demandsSignatures } from "./rules.js";
 import { pushSigned, Unsignable } from "./signed-commit.js";
 
@@ -14,7 +14,12 @@ export const WORKFLOW_TIME_OUT = /Unable to determine if workflow can be created
 const WANTS_SIGNATURE = /signature|\b(un)?signed\b(?![- ]off)/i;
 
 /** Gives the branch's new head. `base` is the branch that its pull request is for. */
-export async function pushCommits(project: Project, remote: Remote, move: BranchMove, base: string): Promise<string> {
+export async function pushCommits(
+  project: GitHubProject,
+  remote: Remote,
+  move: BranchMove,
+  base: string,
+): Promise<string> {
   const demand = await demandsSignatures(project, move.branch, base);
   if (demand === "yes") return pushSigned(project, move);
   const signed = demand === "perhaps" ? await pushSigned(project, move).catch(unlessUnsignable) : null;
@@ -28,7 +33,7 @@ function unlessUnsignable(error: unknown): null {
 }
 
 /** Null when it is refused for want of a signature. */
-async function pushUnsigned(project: Project, remote: Remote, move: BranchMove): Promise<string | null> {
+async function pushUnsigned(project: GitHubProject, remote: Remote, move: BranchMove): Promise<string | null> {
   const { author } = await project.account.identity();
   const head = await makeCommits(move.commits, (commit) =>
     gitRepository(remote.mirror).commit({ ...commit, message: commitMessage(commit, author), author }),

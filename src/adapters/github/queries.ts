@@ -1,5 +1,5 @@
 import { persist } from "./faults.js";
-import type { Project } from "./project.js";
+import type { GitHubProject } from "./project.js";
 
 // REST does not say which pull request closed an issue, what a text was before an edit, or which threads are resolved.
 
@@ -125,7 +125,7 @@ export function nodesOf<Node>(list: List<Node>): Node[] {
 
 /** What the query says under `repository`. `doing` is as for `persist`. */
 export async function queryRepository<Data>(
-  { account, name }: Project,
+  { account, name }: GitHubProject,
   doing: string,
   query: string,
   variables: object,

@@ -1,13 +1,13 @@
 import type { Archive } from "../../core/ports/archive.js";
 import { isOwn, markerOf } from "./comments.js";
 import { unlessMissing } from "./faults.js";
-import type { Project } from "./project.js";
+import type { GitHubProject } from "./project.js";
 
 const MARKER = markerOf("tuning");
 
 /** An issue that a maintainer has closed or retitled stays so. */
 export async function ensureReport(
-  project: Project,
+  project: GitHubProject,
   { title, body: text, known, mayOpen }: Parameters<Archive["ensureReport"]>[0],
 ): Promise<number | null> {
   const { name, account } = project;
@@ -20,7 +20,7 @@ export async function ensureReport(
 }
 
 async function findReport(
-  { name, account }: Project,
+  { name, account }: GitHubProject,
   known: number | null,
 ): Promise<{ number: number; body?: string | null } | undefined> {
   const { api } = account;

@@ -1,5 +1,5 @@
 import { unlessRefused } from "./faults.js";
-import type { Project } from "./project.js";
+import type { GitHubProject } from "./project.js";
 
 /** `perhaps`: the branch is protected, and GitHub does not say how. */
 export type Demand = "yes" | "perhaps" | "no";
@@ -15,7 +15,7 @@ const UPDATE_RULE = `query UpdateRule($owner: String!, $repo: String!, $ref: Str
 
 /** What rulesets demand of a branch, which need not exist. */
 export async function rulesOn(
-  { account, name }: Project,
+  { account, name }: GitHubProject,
   branch: string,
 ): Promise<{ type: string; ruleset_id?: number }[]> {
   const rules = await account.api.rest.repos.getBranchRules({ ...name, branch, per_page: 100 }).catch(unlessRefused);
@@ -23,7 +23,7 @@ export async function rulesOn(
 }
 
 /** An unsigned commit could not be merged into a base that demands signatures, even where it could be pushed. */
-export async function demandsSignatures(project: Project, branch: string, base: string): Promise<Demand> {
+export async function demandsSignatures(project: GitHubProject, branch: string, base: string): Promise<Demand> {
   const { account, name } = project;
   const rules = await Promise.all([branch, base].map((each) => rulesOn(project, each)));
   if (rules.flat().some(({ type }) => type === "required_signatures")) return "yes";

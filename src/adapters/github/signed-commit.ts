@@ -5,7 +5,7 @@ import { gitBytes } from "../git/command.js";
 import { changes, entriesByPath, treeOf } from "../git/trees.js";
 import { hasStatus, Overtaken, unlessMissing, unlessRefused } from "./faults.js";
 import { type BranchMove, commitMessage, makeCommits, type NewCommit } from "./own-commits.js";
-import type { Project } from "./project.js";
+import type { GitHubProject } from "./project.js";
 
 type GitData = RestEndpointMethodTypes["git"];
 type TreeEntry = GitData["createTree"]["parameters"]["tree"][number];
@@ -14,7 +14,7 @@ type TreeEntry = GitData["createTree"]["parameters"]["tree"][number];
 export class Unsignable extends ExplainedError {}
 
 /** Has GitHub make the commits, and so sign them, then moves the branch to the last. */
-export async function pushSigned(project: Project, move: BranchMove): Promise<string> {
+export async function pushSigned(project: GitHubProject, move: BranchMove): Promise<string> {
   // The mirror lacks the commits that GitHub makes, so each tree is sent as a change of what the first stands on.
   const parents = move.commits[0]?.parents ?? [];
   const head = await makeCommits(move.commits, async (wanted) => {
@@ -36,7 +36,7 @@ function impossible(cause: string): Unsignable {
   );
 }
 
-async function uploadTree(project: Project, { parents, tree }: NewCommit): Promise<string> {
+async function uploadTree(project: GitHubProject, { parents, tree }: NewCommit): Promise<string> {
   // A merge differs less from the base that it brings in than from the branch.
   const parent = parents.at(-1) ?? "";
   const { account, name } = project;
@@ -58,7 +58,7 @@ async function uploadTree(project: Project, { parents, tree }: NewCommit): Promi
 
 /** GitHub signs only when it chooses the author itself, so a sign-off may have to follow its choice. */
 async function createCommit(
-  { account, name }: Project,
+  { account, name }: GitHubProject,
   request: NewCommit,
 ): Promise<GitData["createCommit"]["response"]["data"]> {
   const { tree, parents, signOff } = request;
@@ -73,7 +73,7 @@ async function createCommit(
 
 /** The REST API has no lease, so the branch is read again at the last moment. */
 async function moveBranch(
-  { account, name }: Project,
+  { account, name }: GitHubProject,
   { branch, over, commits }: BranchMove,
   sha: string,
 ): Promise<void> {

@@ -4,20 +4,28 @@ import type { Collaboration, ReviewThread } from "../../core/ports/collaboration
 import { isBot, isOwn, markerOf, withoutMarker } from "./comments.js";
 import { unlessMissing, unlessRefused } from "./faults.js";
 import { writersAmong } from "./issue.js";
-import type { Project } from "./project.js";
+import type { GitHubProject } from "./project.js";
 import { nodesOf, queryRepository, REVIEW_THREADS, type ReviewThreads, type ThreadNode } from "./queries.js";
 
 type LineComment = RestEndpointMethodTypes["pulls"]["listReviewComments"]["response"]["data"][number];
 
 const RESOLVE = "mutation Resolve($id: ID!) { resolveReviewThread(input: { threadId: $id }) { clientMutationId } }";
 
-export async function readReview({ account, name }: Project, pull_number: number, review_id: number): Promise<string> {
+export async function readReview(
+  { account, name }: GitHubProject,
+  pull_number: number,
+  review_id: number,
+): Promise<string> {
   const reply = await account.api.rest.pulls.getReview({ ...name, pull_number, review_id }).catch(unlessMissing);
   return withMentionAsCommand(reply?.data.body ?? "", (await account.identity()).login);
 }
 
 /** `resolved` holds the node ids of the first comments of resolved threads. */
-export async function readThreads(project: Project, pull: number, resolved: Set<string>): Promise<ReviewThread[]> {
+export async function readThreads(
+  project: GitHubProject,
+  pull: number,
+  resolved: Set<string>,
+): Promise<ReviewThread[]> {
   const [comments, identity] = await Promise.all([listLineComments(project, pull), project.account.identity()]);
   const authorOf = ({ user }: LineComment): string => user?.login ?? "ghost";
   const writers = await writersAmong(
@@ -43,12 +51,12 @@ export async function readThreads(project: Project, pull: number, resolved: Set<
     }));
 }
 
-export async function resolvedThreads(project: Project, pull: number): Promise<Set<string>> {
+export async function resolvedThreads(project: GitHubProject, pull: number): Promise<Set<string>> {
   const threads = (await threadNodes(project, pull)).filter(({ isResolved }) => isResolved);
   return new Set(threads.flatMap(({ comments }) => nodesOf(comments).map(({ id }) => id)));
 }
 
-async function threadNodes(project: Project, pull: number): Promise<ThreadNode[]> {
+async function threadNodes(project: GitHubProject, pull: number): Promise<ThreadNode[]> {
   const doing = `read the reviews of ${project.fullName}#${pull}`;
   const threads: ThreadNode[] = [];
   let after: string | null = null;
@@ -61,7 +69,7 @@ async function threadNodes(project: Project, pull: number): Promise<ThreadNode[]
   return threads;
 }
 
-export async function ensureResolved(project: Project, pull: number, threads: number[]): Promise<void> {
+export async function ensureResolved(project: GitHubProject, pull: number, threads: number[]): Promise<void> {
   const firsts = (await listLineComments(project, pull)).filter(({ id }) => threads.includes(id));
   for (const { id, isResolved, comments } of await threadNodes(project, pull)) {
     if (!isResolved && firsts.some(({ node_id }) => node_id === nodesOf(comments)[0]?.id))
@@ -70,7 +78,7 @@ export async function ensureResolved(project: Project, pull: number, threads: nu
 }
 
 export async function ensureSuggestions(
-  project: Project,
+  project: GitHubProject,
   { pull, commit, key, body, suggestions }: Parameters<Collaboration["ensureSuggestions"]>[0],
 ): Promise<boolean> {
   const { account, name } = project;
@@ -89,7 +97,7 @@ export async function ensureSuggestions(
 }
 
 export async function ensureReply(
-  project: Project,
+  project: GitHubProject,
   { pull, thread, key, body: text }: { pull: number; thread: number; key: string; body: string },
 ): Promise<void> {
   const { account, name } = project;
@@ -109,7 +117,7 @@ export async function ensureReply(
 }
 
 /** Oldest first. */
-async function listLineComments({ account: { api }, name }: Project, pull: number): Promise<LineComment[]> {
+async function listLineComments({ account: { api }, name }: GitHubProject, pull: number): Promise<LineComment[]> {
   const query = { ...name, pull_number: pull, per_page: 100 };
   return (await api.paginate(api.rest.pulls.listReviewComments, query).catch(unlessMissing)) ?? [];
 }

@@ -12,7 +12,7 @@ import { githubCollaboration } from "./collaboration.js";
 import { persist, unlessRefused } from "./faults.js";
 import { githubForge } from "./forge.js";
 import { type Host, hostOf } from "./host.js";
-import { openProject, type Project } from "./project.js";
+import { type GitHubProject, openProject } from "./project.js";
 
 interface PageKind {
   noun: string;
@@ -64,7 +64,7 @@ async function openAt(
   address: string,
   page: PageKind,
   { env, dataDir, publish, starter }: { env: NodeJS.ProcessEnv; dataDir: string; publish: boolean; starter?: string },
-): Promise<{ project: Project; number: number; name: string; id: number; mayPush: boolean }> {
+): Promise<{ project: GitHubProject; number: number; name: string; id: number; mayPush: boolean }> {
   const host = hostOf(env);
   const { repository, number, site } = parseUrl(address, page, host);
   const account = { ...tokenAccount(host, tokenOf(env, publish)), starter };

@@ -1,5 +1,4 @@
-import { isObject } from "./json.js";
-import type { Refusal } from "./refusals.js";
+import { isObject, type Json } from "./json.js";
 
 const UNIT = "ms|milliseconds?|s|secs?|seconds?|m|mins?|minutes?|h|hours?|d|days?";
 const AMOUNT = String.raw`(\d{1,9}(?:\.\d{1,12})?) ?(${UNIT})(?![a-z])`;
@@ -10,7 +9,7 @@ const DELAY_IN_WORDS = new RegExp(
 const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400 };
 
 /** How long the provider asks to be left alone: the longest delay that it states, or else the time to its limit's reset. */
-export function delayOf({ error, http }: Refusal): number | undefined {
+export function delayOf({ error, http }: { error: Json; http?: { headers: Headers } }): number | undefined {
   // An error inside a stream, or one that a router passes on, may carry the headers that it would have had.
   const relayed = [error.headers, isObject(error.metadata) && error.metadata.headers].filter(isObject);
   const headers = new Map([

@@ -5,13 +5,13 @@ import type { Endpoint } from "./endpoint.js";
 import { errorIn, NotConnected, readBody } from "./http.js";
 import { isObject, type Json } from "./json.js";
 import type { Detail, Protocol } from "./protocol.js";
-import type { Refusal } from "./refusals.js";
+import type { ProviderRefusal } from "./refusals.js";
 
 /** Far above a real stream, which wraps each token in a few hundred bytes. */
 const BYTES_PER_TOKEN = 1024;
 const SPARE_BYTES = 4 * 1024 * 1024;
 
-type Answer = ModelReply | ModelFailure | Refusal;
+type Answer = ModelReply | ModelFailure | ProviderRefusal;
 
 /** One request and its whole answer, within the deadlines and the size limit. It never throws. */
 export async function exchange(

@@ -5,7 +5,7 @@ import type { Json } from "./json.js";
 import { servedName } from "./providers.js";
 
 /** An error in the provider's own words. */
-export interface Refusal {
+export interface ProviderRefusal {
   kind: "refusal";
   error: Json & { message: string };
   /** Absent when the error came inside a reply that had begun. */
@@ -48,23 +48,23 @@ const STATUS_OF_CODE: [number, RegExp][] = [
 ];
 
 /** All that the provider said. OpenRouter keeps the upstream error under `metadata`. */
-export function wordsOf({ error }: Refusal): string {
+export function wordsOf({ error }: ProviderRefusal): string {
   const parts = [error.message, error.code, error.type, error.status, error.param, JSON.stringify(error.metadata)];
   return parts.map((part) => String(part ?? "").slice(0, LONGEST_WORDS)).join(" ");
 }
 
-export function statusOf(refusal: Refusal): number {
+export function statusOf(refusal: ProviderRefusal): number {
   if (refusal.http) return refusal.http.status;
   const { code, status, status_code } = refusal.error;
   const stated = [code, status, status_code].map(Number).find((number) => number >= 400 && number < 600);
   return stated ?? STATUS_OF_CODE.find(([, pattern]) => pattern.test(wordsOf(refusal)))?.[0] ?? 500;
 }
 
-export function isOverflow(refusal: Refusal): boolean {
+export function isOverflow(refusal: ProviderRefusal): boolean {
   return statusOf(refusal) === 413 || OVERFLOW.test(wordsOf(refusal));
 }
 
-export function isOutOfCredit(refusal: Refusal): boolean {
+export function isOutOfCredit(refusal: ProviderRefusal): boolean {
   const words = wordsOf(refusal);
   if (statusOf(refusal) === 402 || NO_CREDIT.test(words) || NO_QUOTA_FOR_MODEL.test(words)) return true;
   // Gemini words its limit for one minute as OpenAI does an empty account, but says when to come back.
@@ -74,18 +74,18 @@ export function isOutOfCredit(refusal: Refusal): boolean {
 }
 
 /** The request was fine: it is the model's own tool call that the provider could not read. */
-export function isMalformedCall(refusal: Refusal): boolean {
+export function isMalformedCall(refusal: ProviderRefusal): boolean {
   return MALFORMED_CALL.test(wordsOf(refusal));
 }
 
 /** The most tokens that one request may have, where an overflow states it: the window, or the account's limit a minute. */
-export function statedWindow(refusal: Refusal): number | undefined {
+export function statedWindow(refusal: ProviderRefusal): number | undefined {
   if (!isOverflow(refusal)) return undefined;
   const { n_ctx, message } = refusal.error;
   return Number(n_ctx ?? /(?:maximum context length is|\(TPM\): Limit) (\d+)/i.exec(message)?.[1]) || undefined;
 }
 
-export function failureOf(refusal: Refusal, request: ModelRequest, endpoint: Endpoint): ModelFailure {
+export function failureOf(refusal: ProviderRefusal, request: ModelRequest, endpoint: Endpoint): ModelFailure {
   const delay = delayOf(refusal);
   const { advice, ...diagnosis } = diagnose(refusal, request, endpoint);
   return {
@@ -105,7 +105,7 @@ export function isRepositoryChoice({ model }: ModelRequest, { provider, defaultM
 const operator = (advice: string): Diagnosis => ({ cause: "blocked", advice });
 const maintainer = (advice: string): Diagnosis => ({ cause: "blocked", ofRepository: true, advice });
 
-function diagnose(refusal: Refusal, request: ModelRequest, endpoint: Endpoint): Diagnosis {
+function diagnose(refusal: ProviderRefusal, request: ModelRequest, endpoint: Endpoint): Diagnosis {
   const [status, words] = [statusOf(refusal), wordsOf(refusal)];
   const isChosen = isRepositoryChoice(request, endpoint);
   const passing = (advice: string): Diagnosis => ({

@@ -1,7 +1,7 @@
 import type { Message, ModelRequest } from "../../core/ports/model.js";
 import type { Detail } from "./protocol.js";
 import type { Api } from "./providers.js";
-import { isOverflow, type Refusal, statusOf, wordsOf } from "./refusals.js";
+import { isOverflow, type ProviderRefusal, statusOf, wordsOf } from "./refusals.js";
 import { extraFields } from "./resend.js";
 
 /** `lasting` is false when the fault lay in this one history, so that later requests should try the detail again. */
@@ -32,7 +32,7 @@ const OPTIONS: Record<Api, [Detail, RegExp][]> = {
 };
 
 /** The details of the request that the refusal may be about, likeliest first. */
-export function refusedDetails(refusal: Refusal, { messages }: ModelRequest, api: Api): RefusedDetail[] {
+export function refusedDetails(refusal: ProviderRefusal, { messages }: ModelRequest, api: Api): RefusedDetail[] {
   const words = wordsOf(refusal);
   const statuses = refusal.http ? [400, 404, 415, 422, 500] : [400];
   if (refusal.afterOutput || !statuses.includes(statusOf(refusal)) || isOverflow(refusal)) return [];

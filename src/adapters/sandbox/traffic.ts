@@ -1,20 +1,20 @@
 import { networkInterfaces } from "node:os";
 import type { NetworkFault } from "../../core/ports/sandbox.js";
 import { authorityOf, isLoopback, type Target } from "../web/host-list.js";
-import type { Attempt } from "../web/proxy.js";
+import type { ProxiedRequest } from "../web/proxy.js";
 
 const MOST_REMEMBERED = 200;
 
 /** What became of a sandbox's requests. A failure is forgotten once the same request succeeds. */
 export class Traffic {
-  private readonly failures = new Map<string, Attempt>();
+  private readonly failures = new Map<string, ProxiedRequest>();
   private readonly everReached = new Set<string>();
   private readonly tunnels = new Map<string, Target>();
 
   /** `isSource` tells registries and the operator's hosts from the rest. */
   constructor(private readonly isSource: (target: Target) => boolean) {}
 
-  record(attempt: Attempt): void {
+  record(attempt: ProxiedRequest): void {
     const authority = authorityOf(attempt);
     const request = `${authority} ${attempt.path ?? ""}`;
     const isSource = this.isSource(attempt);
@@ -42,7 +42,7 @@ export class Traffic {
     return [...new Map(faults.map((fault) => [`${fault.kind} ${fault.host}`, fault])).values()];
   }
 
-  private faultOf(attempt: Attempt): NetworkFault | null {
+  private faultOf(attempt: ProxiedRequest): NetworkFault | null {
     const host = attempt.port === 80 || attempt.port === 443 ? attempt.host : authorityOf(attempt);
     if (attempt.kind === "reached") return null;
     if (attempt.kind !== "down") return { kind: attempt.kind, host };

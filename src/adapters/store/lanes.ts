@@ -2,8 +2,8 @@ import { type Kysely, type RawBuilder, type SqlBool, sql } from "kysely";
 import {
   type Lane,
   LEASE_MS,
-  type Line,
   QueueFull,
+  type QueueLine,
   SAME_MOMENT_MS,
   SCANNED,
   type Store,
@@ -22,7 +22,7 @@ const MOST_IN_INTAKE = 4;
 
 const IS_UNASKED = sql<SqlBool>`(coalesce(runs.kind, '') = ${sql.lit(UNASKED_KIND)})`;
 
-function laneOf(line: Line): Lane {
+function laneOf(line: QueueLine): Lane {
   return line === "intake" ? "intake" : "work";
 }
 
@@ -30,7 +30,7 @@ function laneOf(line: Line): Lane {
  * Whether the row `runs` may start. It waits for its issue's run under way, and for an older one that must come first:
  * in `intake` and `unasked` any, in `work` one that has begun.
  */
-function isReady(line: Line, now: number): RawBuilder<SqlBool> {
+function isReady(line: QueueLine, now: number): RawBuilder<SqlBool> {
   const lane = laneOf(line);
   const belongs = {
     intake: sql`true`,

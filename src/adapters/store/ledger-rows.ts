@@ -1,6 +1,7 @@
 import { type Kysely, type RawBuilder, sql } from "kysely";
 import { ALL_TIME, periodOf, startOf } from "../../core/calendar.js";
-import type { Accounts, Balance, LedgerEntry, Statement, Totals } from "../../core/ports/store.js";
+import type { Balance, CostStatement, LedgerEntry, Totals } from "../../core/ports/ledger-book.js";
+import type { Accounts } from "../../core/ports/store.js";
 import type { Tables } from "./schema.js";
 import { isUnderWay, type SpentRow, spentIn } from "./spending.js";
 
@@ -66,7 +67,7 @@ export async function entriesOf(db: Kysely<Tables>, run: string): Promise<Ledger
   return rows.map((row) => ({ ...row, estimated: row.estimated === 1 }));
 }
 
-export async function statementOf(db: Kysely<Tables>, run: Run, now: number): Promise<Statement> {
+export async function statementOf(db: Kysely<Tables>, run: Run, now: number): Promise<CostStatement> {
   const entries = await entriesOf(db, run.id);
   const earlier = await db
     .selectFrom("ledger")

@@ -1,6 +1,6 @@
 import { type Kysely, type RawBuilder, sql } from "kysely";
 import { startOf } from "../../core/calendar.js";
-import type { CalendarSpan, Tally } from "../../core/ports/records.js";
+import type { CalendarSpan, CallTotals } from "../../core/ports/records.js";
 import type { Tables } from "./schema.js";
 
 // `/fix-me cost` and the pages both read from here, so that they agree.
@@ -17,7 +17,7 @@ export const TALLY = [
   total("output_tokens").as("outputTokens"),
 ] as const;
 
-export const NOTHING_SPENT: Tally = { usd: 0, calls: 0, unpricedCalls: 0, inputTokens: 0, outputTokens: 0 };
+export const NOTHING_SPENT: CallTotals = { usd: 0, calls: 0, unpricedCalls: 0, inputTokens: 0, outputTokens: 0 };
 
 /** Of the ledger joined with the runs. A call whose worker died will never settle, and is not under way. */
 export function isUnderWay(now: number): RawBuilder<number> {
@@ -26,7 +26,7 @@ export function isUnderWay(now: number): RawBuilder<number> {
 }
 
 /** Several rows may be of the same repository and model. `repository` is a key. */
-export type SpentRow = Tally & { repository: string; model: string; reservedUsd: number };
+export type SpentRow = CallTotals & { repository: string; model: string; reservedUsd: number };
 export type KeyedSpan = Omit<CalendarSpan, "repository"> & { keys?: string[] };
 
 export function settledIn(db: Kysely<Tables>, { unit, from, to, keys }: KeyedSpan) {

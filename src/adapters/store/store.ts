@@ -1,6 +1,7 @@
 import { type Expression, type ExpressionBuilder, type SqlBool, sql } from "kysely";
 import { readEvent } from "../../core/journal/read.js";
-import { type HeldRun, LEASE_MS, type Store } from "../../core/ports/store.js";
+import type { HeldRun } from "../../core/ports/held-run.js";
+import { LEASE_MS, type Store } from "../../core/ports/store.js";
 import type { CommandLineTrigger } from "../../core/run.js";
 import { variable } from "../../core/variables.js";
 import { backlog } from "./backlog.js";

@@ -1,7 +1,8 @@
 import { type Kysely, sql, type Updateable } from "kysely";
 import { ExplainedError } from "../../core/errors.js";
 import { readEventLeniently } from "../../core/journal/read.js";
-import { type HeldRun, LEASE_MS } from "../../core/ports/store.js";
+import type { HeldRun } from "../../core/ports/held-run.js";
+import { LEASE_MS } from "../../core/ports/store.js";
 import type { FinishedRun, HeldTuning, TuningStore } from "../../core/ports/tuning-store.js";
 import { type CommandLineTrigger, Interrupted } from "../../core/run.js";
 import type { Database } from "./database.js";

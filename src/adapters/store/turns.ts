@@ -1,5 +1,5 @@
 import { type Kysely, sql } from "kysely";
-import type { Crowd } from "../../core/ports/store.js";
+import type { Crowd } from "../../core/ports/held-run.js";
 import { DONE } from "./database.js";
 import { balanceOf } from "./ledger-rows.js";
 import type { Tables } from "./schema.js";

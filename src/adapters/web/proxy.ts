@@ -8,7 +8,7 @@ import type { Network } from "./public-network.js";
 import { chooseRoute, type Policy, type Route } from "./route.js";
 
 /** How one request ended. `path` is known for plain HTTP alone: a tunnel's contents are encrypted. */
-export type Attempt = Target & { path?: string; isTunnel?: boolean } & (
+export type ProxiedRequest = Target & { path?: string; isTunnel?: boolean } & (
     | { kind: "reached" | "not-public" | "not-listed" }
     /** `how` is an error's code or an HTTP status. */
     | { kind: "down" | "upstream-down" | "upstream-refused" | "upstream-password"; how: string }
@@ -19,7 +19,7 @@ export interface ProxyOptions {
   policy(): Policy;
   /** Connects to the client's own loopback, and gives null when nothing listens there. */
   ownLoopback?(target: Target): Promise<Duplex | null>;
-  observe?(attempt: Attempt): void;
+  observe?(attempt: ProxiedRequest): void;
 }
 
 const CONNECT_MS = 15_000;
@@ -176,7 +176,7 @@ export class GuardedProxy {
     this.observe({ ...target, path, ...endingOf(response.statusCode) });
   }
 
-  private observe(attempt: Attempt): void {
+  private observe(attempt: ProxiedRequest): void {
     this.options.observe?.(attempt);
   }
 

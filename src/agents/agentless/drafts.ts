@@ -1,4 +1,4 @@
-import { type Edit, type Refusal, refuse } from "../../core/edit/apply.js";
+import { type Edit, type EditRefusal, refuse } from "../../core/edit/apply.js";
 import { applyEdits } from "../../core/edit/apply-all.js";
 import type { Window } from "../../core/edit/windows.js";
 import { isRegularFile } from "../../core/ports/repository.js";
@@ -21,7 +21,7 @@ export async function draft(
   context: Pick<JudgingContext, "repository" | "base" | "syntax">,
   edits: Edit[],
   shown: Window[],
-): Promise<Draft | Refusal> {
+): Promise<Draft | EditRefusal> {
   const { repository, base, syntax } = context;
   const applied = await applyEdits(edits, (path) => repository.readFile(base, path), syntax, shown);
   if (applied.kind === "refused") return applied;

@@ -10,7 +10,7 @@ export interface Dropped {
 }
 
 /** A sample that applies. Those with the same key mean the same. */
-export interface Standing {
+export interface ApplicableSample {
   kind: "standing";
   key: string;
   /** It seems not to parse, or to change no code. It is tested only if no other sample passes. */
@@ -27,7 +27,7 @@ interface Judged<Sample> {
  * Judges the earliest sample of each key, commonest key first, until no later one could win. When none passes, the
  * winner is the nearest miss; it is null only when no sample was left to judge.
  */
-export async function elect<Sample extends Standing>(
+export async function elect<Sample extends ApplicableSample>(
   samples: (Sample | Dropped | null)[],
   judge: (sample: Sample) => Promise<Verdict>,
 ): Promise<{ winner: Judged<Sample> | null; votes: Votes }> {

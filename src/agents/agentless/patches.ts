@@ -9,13 +9,13 @@ import { changeOf } from "../briefing/change.js";
 import { roomFor, type View, viewOf, widened } from "../briefing/excerpts.js";
 import { judgeCandidate, rejection } from "../judging/candidate.js";
 import type { RunContext } from "../loop/context.js";
-import type { Role } from "../loop/converse.js";
 import { diffOf, prompt } from "../loop/prompts.js";
+import type { Role } from "../loop/role.js";
 import type { Assignment, Guidance, Pipeline } from "../pipeline.js";
 import { type Draft, draft, formatted } from "./drafts.js";
-import { type Dropped, elect, isUnbeatable, type Standing } from "./election.js";
+import { type ApplicableSample, type Dropped, elect, isUnbeatable } from "./election.js";
 import { findLocationSets } from "./location-sets.js";
-import { angle, type Question, sample } from "./sampling.js";
+import { angle, type SampledQuestion, sample } from "./sampling.js";
 
 const edit = z.object({
   path: z.string().describe("The file's path."),
@@ -36,7 +36,7 @@ const patchWriter: Role<Submission> = {
   submit: { name: "submit_edits", schema: submission },
 };
 
-interface Proposal extends Standing, Pick<Draft, "patch" | "paths">, Omit<Submission, "edits"> {
+interface Proposal extends ApplicableSample, Pick<Draft, "patch" | "paths">, Omit<Submission, "edits"> {
   /** Its place in the journal. */
   at: string;
 }
@@ -116,7 +116,7 @@ function weigherOf(
   context: RunContext,
   { reproduction }: Assignment,
   view: View,
-): Question<Submission, Proposal | Dropped>["weigh"] {
+): SampledQuestion<Submission, Proposal | Dropped>["weigh"] {
   const { repository, base, syntax } = context;
   const shown = [...view.windows];
 

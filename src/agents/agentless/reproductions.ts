@@ -3,10 +3,10 @@ import type { Report } from "../../core/report.js";
 import { vote } from "../../core/vote.js";
 import { nearestTest } from "../../judge/affected/affected.js";
 import { roomFor, type View, viewOf, wholeFile, widened } from "../briefing/excerpts.js";
-import type { Refusal } from "../judging/reproduce.js";
+import type { ReproductionRefusal } from "../judging/reproduce.js";
 import type { RunContext } from "../loop/context.js";
-import type { Role } from "../loop/converse.js";
 import { prompt } from "../loop/prompts.js";
+import type { Role } from "../loop/role.js";
 import type { Pipeline, Reported } from "../pipeline.js";
 import { angle, sample, type Weighed } from "./sampling.js";
 import { findSuspects } from "./suspects.js";
@@ -72,7 +72,7 @@ export const report: Pipeline["report"] = async (context, briefing, baselines) =
     if (trial.kind === "unusable")
       return { answer: earlier ?? { ...unproved, weight: "report alone" }, feedback: trial.reason };
     const { key, result } = trial;
-    const told = (refusal: Refusal): string => prompt(testWriter.name, "refused", refusal);
+    const told = (refusal: ReproductionRefusal): string => prompt(testWriter.name, "refused", refusal);
     if (result.kind === "reproduced") {
       const { reproduction, doubt, blemish } = result;
       const reported: Reported = { kind: "reported", report, reproduction };

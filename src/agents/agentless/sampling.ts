@@ -1,12 +1,13 @@
 import pLimit from "p-limit";
 import type { AgentSettings } from "../../core/config/schema.js";
 import { ExplainedError, rethrowOutage } from "../../core/errors.js";
-import type { Capped } from "../../core/ledger.js";
 import type { Image } from "../../core/ports/model.js";
+import type { Capped } from "../../core/spend.js";
 import { vote } from "../../core/vote.js";
 import type { ModelContext } from "../loop/context.js";
-import { converse, type Role } from "../loop/converse.js";
+import { converse } from "../loop/converse.js";
 import { prompt } from "../loop/prompts.js";
+import type { Role } from "../loop/role.js";
 
 /** What a submission is worth. With feedback the model may try again, and the answer stands unless it does. */
 export interface Weighed<Answer> {
@@ -14,7 +15,7 @@ export interface Weighed<Answer> {
   feedback?: string;
 }
 
-export interface Question<Submission, Answer> {
+export interface SampledQuestion<Submission, Answer> {
   task: string;
   /** `path` is a place in the journal, and `earlier` the answer that stands so far. */
   weigh(submission: Submission, path: string, earlier: Answer | null): Promise<Weighed<Answer>>;
@@ -26,7 +27,7 @@ export interface Sampling<Submission, Answer> {
   role: Role<Submission>;
   settings: AgentSettings;
   images: Image[];
-  questions: Question<Submission, Answer>[];
+  questions: SampledQuestion<Submission, Answer>[];
   /** With it, sampling stops once half of the samples, and two at least, have one key and that answer is good. */
   agreement?: { keyOf(answer: Answer): string | null; isGood(answer: Answer): Promise<boolean> };
 }
@@ -51,7 +52,7 @@ export async function sample<Submission, Answer>(
   const errors: unknown[] = [];
   let capped: Capped | null = null;
 
-  async function draw({ task, weigh }: Question<Submission, Answer>, index: number): Promise<void> {
+  async function draw({ task, weigh }: SampledQuestion<Submission, Answer>, index: number): Promise<void> {
     const ending = await converse(context, {
       path: `${path}/${index + 1}`,
       role,

@@ -9,8 +9,8 @@ import { isTestFile } from "../../ecosystems/test-files.js";
 import type { Briefing } from "../briefing/briefing.js";
 import { namedIn, roomFor, wholeFile } from "../briefing/excerpts.js";
 import type { RunContext } from "../loop/context.js";
-import type { Role } from "../loop/converse.js";
 import { prompt } from "../loop/prompts.js";
+import type { Role } from "../loop/role.js";
 import { fileTree } from "./file-tree.js";
 import { sample } from "./sampling.js";
 

@@ -15,16 +15,19 @@ export interface TestFile {
   command?: string;
 }
 
-export type Trial =
+export type SampledTestRun =
   /** `key` is the same for tests that differ only in their file's name, comments or layout. */
   { kind: "ran"; key: string; result: Reproduced } | { kind: "unusable"; reason: string };
 
 /** Gives a function that tries a sampled test on the base. Tests run one at a time, and equivalent ones only once. */
-export function testTrials(context: JudgingContext, baselines: Baselines): (test: TestFile) => Promise<Trial> {
+export function testTrials(context: JudgingContext, baselines: Baselines): (test: TestFile) => Promise<SampledTestRun> {
   const { repository, base, syntax } = context;
   const inTurn = pLimit(1);
   const runs = new Map<string, Promise<Reproduced>>();
-  const unusable = (section: string): Trial => ({ kind: "unusable", reason: prompt("agentless-tests", section) });
+  const unusable = (section: string): SampledTestRun => ({
+    kind: "unusable",
+    reason: prompt("agentless-tests", section),
+  });
 
   async function run(drafted: Draft, command: string): Promise<Reproduced> {
     const captured = await formatted(context, drafted);

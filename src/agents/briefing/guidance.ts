@@ -3,7 +3,7 @@ import { isRegularFile, type Repository, type TreeEntry } from "../../core/ports
 import { clip, textOf } from "../../core/text.js";
 
 /** A file in which the maintainers say how to work on their repository. */
-export interface Guide {
+export interface GuidanceFile {
   path: string;
   text: string;
 }
@@ -35,7 +35,7 @@ export class GuidanceReader {
   }
 
   /** What holds for every change: the instructions for agents, CONTRIBUTING and the pull request's template. */
-  async general(): Promise<Guide[]> {
+  async general(): Promise<GuidanceFile[]> {
     const forAgents = await this.withImports(ROOT_FILES, ROOM.atRoot, []);
     const [contributing, template] = await Promise.all(
       ["contributing", "pull_request_template"].map((name) => this.read(communityFile([...this.files.keys()], name))),
@@ -48,7 +48,7 @@ export class GuidanceReader {
   }
 
   /** The instructions in the folders above these files, the nearest first, less those that are `given` already. */
-  above(paths: string[], given: Guide[]): Promise<Guide[]> {
+  above(paths: string[], given: GuidanceFile[]): Promise<GuidanceFile[]> {
     const foldersOf = (path: string): string[] => {
       const names = posix.normalize(path).split("/").slice(0, -1);
       return names.map((_, index) => names.slice(0, names.length - index).join("/"));
@@ -57,8 +57,8 @@ export class GuidanceReader {
     return this.withImports(wanted, ROOM.nested, given);
   }
 
-  private async withImports(paths: string[], room: number, given: Guide[]): Promise<Guide[]> {
-    const guides: Guide[] = [];
+  private async withImports(paths: string[], room: number, given: GuidanceFile[]): Promise<GuidanceFile[]> {
+    const guides: GuidanceFile[] = [];
     // A set that grows is iterated to its new end, and an import that leads back adds nothing.
     const queue = new Set(paths.filter((path) => this.files.has(path)));
     let left = room;
@@ -81,7 +81,7 @@ export class GuidanceReader {
   }
 
   /** A link is followed once, and only within the repository. */
-  private async read(path: string | undefined, mayFollow = true): Promise<Guide | null> {
+  private async read(path: string | undefined, mayFollow = true): Promise<GuidanceFile | null> {
     const file = this.files.get(path ?? "");
     if (!file || file.bytes > LARGEST_FILE || !(isRegularFile(file) || (mayFollow && file.mode === LINK_MODE)))
       return null;

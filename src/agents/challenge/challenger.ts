@@ -9,7 +9,7 @@ import { openPatched } from "../../judge/trees.js";
 import type { Briefing } from "../briefing/briefing.js";
 import { changeOf } from "../briefing/change.js";
 import { claimSchema, takeClaim } from "../judging/claimed-test.js";
-import type { Proposal, Refusal } from "../judging/reproduce.js";
+import type { Proposal, ReproductionRefusal } from "../judging/reproduce.js";
 import type { RunContext, Waiting } from "../loop/context.js";
 import { converse, type Review } from "../loop/converse.js";
 import { diffOf, prompt } from "../loop/prompts.js";
@@ -67,7 +67,7 @@ export async function challengePatch(
     if ("reason" in proposal) return returned("refused", { ...proposal, untaken });
     if (proposal.patch === lastTried?.patch && proposal.command === lastTried.command) return done();
     lastTried = proposal;
-    const trial: ChallengeTrial | Refusal = await journal.step("challenge-trial", `${at}/trial`, () =>
+    const trial: ChallengeTrial | ReproductionRefusal = await journal.step("challenge-trial", `${at}/trial`, () =>
       tryChallenge(context, request, proposal),
     );
     if ("reason" in trial) return returned("refused", { ...trial, untaken });

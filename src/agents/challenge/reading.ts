@@ -6,11 +6,11 @@ import { unrelatedReason } from "../../ecosystems/failure-reason.js";
 import { lookUp } from "../../judge/compare.js";
 
 /** Each side is run twice, to rule out chance. */
-export type RunPair = [TestRun, TestRun];
+export type RepeatedRuns = [TestRun, TestRun];
 
 export interface ChallengeRuns {
-  base: RunPair;
-  patched: RunPair;
+  base: RepeatedRuns;
+  patched: RepeatedRuns;
   /** Whether the challenge wrote the case. */
   isNew(test: TestCase): boolean;
   issue: string;

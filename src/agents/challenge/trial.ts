@@ -8,10 +8,10 @@ import { overlayReproduction } from "../../judge/inline-tests/overlay.js";
 import { runOnTree } from "../../judge/run-tree.js";
 import { limitWithin } from "../../judge/time.js";
 import { patchOf, treeOf } from "../../judge/trees.js";
-import type { Proposal, Refusal } from "../judging/reproduce.js";
+import type { Proposal, ReproductionRefusal } from "../judging/reproduce.js";
 import type { RunContext } from "../loop/context.js";
 import { protection } from "../prepare/protected.js";
-import { isQuiet, onlyGrew, type RunPair, readChallenge } from "./reading.js";
+import { isQuiet, onlyGrew, type RepeatedRuns, readChallenge } from "./reading.js";
 
 /** A patch that has passed, with the reproduction that it holds. */
 export interface Challenged {
@@ -27,7 +27,7 @@ export async function tryChallenge(
   context: RunContext,
   challenged: Challenged,
   { patch, files, command }: Proposal,
-): Promise<ChallengeTrial | Refusal> {
+): Promise<ChallengeTrial | ReproductionRefusal> {
   const { repository } = context;
   const [frozen, passed] = [
     await treeOf(context, challenged.reproduction.patch),
@@ -45,16 +45,16 @@ export async function tryChallenge(
   const seconds = limitWithin(context.time, MOST_SECONDS);
   const run = (tree: string): Promise<TestRun> => runOnTree(context, tree, { files, command, seconds });
   const first = await run(withPatch);
-  const refusal = (reason: string): Refusal => ({ reason, output: clip(first.output, 3000) });
+  const refusal = (reason: string): ReproductionRefusal => ({ reason, output: clip(first.output, 3000) });
   if (first.runners.length === 0 && first.exitCode !== null)
     return refusal("Its command gives only an exit status. Use the test runner, so that cases are seen by name.");
   if (isQuiet(first)) return refusal("None of its cases fails with the patch.");
 
-  const base: RunPair = [await run(withoutPatch), await run(withoutPatch)];
+  const base: RepeatedRuns = [await run(withoutPatch), await run(withoutPatch)];
   // Running out of time shows nothing of a test that is nearly as slow without the patch.
   if (first.exitCode === null && base.some(({ ms }) => ms > (seconds * 1000) / 2))
     return refusal("It is too slow, with the patch and without it.");
-  const patched: RunPair = [first, await run(withPatch)];
+  const patched: RepeatedRuns = [first, await run(withPatch)];
   const earlier = grown.length > 0 ? await run(await repository.overlay(withPatch, passed, grown)) : null;
   const old = new Set(earlier?.cases.map(({ id }) => id));
   const isNew = ({ id, file }: TestCase): boolean =>

@@ -9,7 +9,7 @@ import { patchOf, treeOf } from "../../judge/trees.js";
 import type { RunContext } from "../loop/context.js";
 import { capture, fromRoot } from "../prepare/capture.js";
 import type { Workspace } from "../tools/workspace.js";
-import { type Proposal, type Refusal, type Reproduced, reproduce } from "./reproduce.js";
+import { type Proposal, type Reproduced, type ReproductionRefusal, reproduce } from "./reproduce.js";
 
 /** The test that a model says it has written. */
 export const claimSchema = z.object({ files: z.array(z.string()), command: z.string() });
@@ -49,7 +49,7 @@ async function takeTests(
   context: RunContext,
   sandbox: Sandbox,
   claimed: Claim,
-): Promise<{ proposal: Proposal | Refusal; untaken: string[] }> {
+): Promise<{ proposal: Proposal | ReproductionRefusal; untaken: string[] }> {
   const named = claimed.files.map((path) => fromRoot(sandbox, path));
   const isUnder = (path: string, name: string): boolean => path === name || path.startsWith(`${name}/`);
   const isNamed = (path: string): boolean => named.some((name) => isUnder(path, name)) && !isDropping(path);

@@ -27,7 +27,7 @@ export interface Proposal {
   command: string;
 }
 
-export interface Refusal {
+export interface ReproductionRefusal {
   reason: string;
   output: string;
   /** The test, if all that is wrong with it is that it passes. The issue may then have been fixed already. */
@@ -39,11 +39,11 @@ export type Reproduced =
       kind: "reproduced";
       reproduction: Reproduction;
       /** Why it may fail for another reason than the issue's. Its author is told, and has the last word. */
-      doubt: Refusal | null;
+      doubt: ReproductionRefusal | null;
       /** It counts all the same, but is worth one more try while it can still be changed. */
-      blemish: Refusal | null;
+      blemish: ReproductionRefusal | null;
     }
-  | ({ kind: "refused" } & Refusal);
+  | ({ kind: "refused" } & ReproductionRefusal);
 
 /** Time limits, in seconds. A test that outlasts `first` and then `hang` is taken to hang, unless its suite is slower. */
 const WAITS = { first: 30, hang: 60, most: 300 };
@@ -188,7 +188,7 @@ async function blemishOf(
   baselines: Baselines,
   { byName }: Reproduction,
   checks: CheckResult[],
-): Promise<Refusal | null> {
+): Promise<ReproductionRefusal | null> {
   // A type checker may rightly reject a test of something that does not exist yet.
   const broken = checks.find(({ output }) =>
     unrelatedReason({ message: output, file: null, atLoad: true }, issueText(issue)),

@@ -12,7 +12,7 @@ import { withChangeIfStanding } from "../challenge/standing.js";
 import type { JudgingContext } from "../loop/context.js";
 import { type Candidate, judgeCandidate, newJudging, rejection } from "./candidate.js";
 import { type Merging, unresolved } from "./conflicts.js";
-import { type Refusal, tryOnBase } from "./reproduce.js";
+import { type ReproductionRefusal, tryOnBase } from "./reproduce.js";
 
 /** A reproduction, and the commit on which it was seen failing. */
 export interface Frozen {
@@ -47,7 +47,7 @@ export interface Judged {
   /** As the tree has it; null when that does not count. */
   reproduction: Reproduction | null;
   /** The agent changed the reproduction, and this is why it no longer counts. */
-  spoiled: Refusal | null;
+  spoiled: ReproductionRefusal | null;
   /** What became of the reproduction, as Markdown. */
   note: string | null;
 }
@@ -113,7 +113,7 @@ async function retry(
   frozen: Frozen | null,
   tree: string,
   claim: NonNullable<Revision["claim"]>,
-): Promise<Reproduction | Refusal> {
+): Promise<Reproduction | ReproductionRefusal> {
   const { repository, base } = context;
   const present = new Set((await repository.listFiles(tree)).map(({ path }) => path));
   const named = claim.files.filter((path) => present.has(path) && !isRunnerSettings(path));

@@ -1,9 +1,10 @@
 import { ExplainedError, Outage } from "../../core/errors.js";
 import { dataOf, type EventData } from "../../core/journal/events.js";
 import type { Journal } from "../../core/journal/journal.js";
-import type { Capped, PlannedCall } from "../../core/ledger.js";
+import type { PlannedCall } from "../../core/ledger.js";
 import { oncePer } from "../../core/memo.js";
 import type { Message, ModelFailure, ModelRequest } from "../../core/ports/model.js";
+import type { Capped } from "../../core/spend.js";
 import type { ModelContext } from "./context.js";
 
 /** The data of a `model` event. */

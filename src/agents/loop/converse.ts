@@ -2,27 +2,17 @@ import { z } from "zod";
 import type { Stop } from "../../core/attempt.js";
 import type { AgentSettings } from "../../core/config/schema.js";
 import { parseJson } from "../../core/json.js";
-import type { Capped } from "../../core/ledger.js";
 import type { Image, ToolCall } from "../../core/ports/model.js";
-import { type AnyTool, type Signature, use } from "../tools/tool.js";
+import type { Capped } from "../../core/spend.js";
+import { use } from "../tools/tool.js";
 import type { Workspace } from "../tools/workspace.js";
 import type { ModelContext } from "./context.js";
 import { History } from "./history.js";
 import { nextReply } from "./next-reply.js";
 import { prompt, systemPrompt } from "./prompts.js";
+import type { Role } from "./role.js";
 import { listener } from "./steering.js";
 import { type Step, stuckWatch } from "./stuck.js";
-
-export interface Role<Submission> {
-  /** Names its line in the cost comment, and its prompt: the `system` section of prompts/NAME.md. */
-  name: string;
-  /** Its prompt, when that is not the file of its name. */
-  system?: string;
-  tools: AnyTool[];
-  submit: Signature<Submission>;
-  /** The run can do without it, so a provider's failure stops only this conversation. */
-  optional?: boolean;
-}
 
 export type Review<Result> = { kind: "accepted"; result: Result } | { kind: "returned"; feedback: string };
 

@@ -1,11 +1,11 @@
 import type { AgentSettings } from "../../core/config/schema.js";
 import { ExplainedError, Outage, rethrowOutage } from "../../core/errors.js";
-import type { Capped } from "../../core/ledger.js";
+import type { Capped } from "../../core/spend.js";
 import { specOf } from "../tools/tool.js";
 import { ask, type RecordedReply } from "./ask.js";
 import type { ModelContext } from "./context.js";
-import type { Role } from "./converse.js";
 import type { History } from "./history.js";
+import type { Role } from "./role.js";
 
 interface Speaker {
   role: Role<unknown>;

@@ -8,7 +8,7 @@ import type { Baselines } from "../../judge/baseline.js";
 import { openPatched, treeOf } from "../../judge/trees.js";
 import { entries, printedBy, type Touched } from "../../judge/work-tree.js";
 import type { JudgingContext } from "../loop/context.js";
-import { type Capture, capture, type Origin } from "./capture.js";
+import { type Capture, type CaptureContext, capture } from "./capture.js";
 import { markTime, type Written, writtenFiles } from "./written.js";
 
 /** More files than this in one untracked folder are named as one. */
@@ -37,7 +37,7 @@ export async function leftoversSoFar(baselines: Baselines, reproduction: Reprodu
  * not be taken. What it `meant` is taken even if git ignores it.
  */
 export async function captureWork(
-  context: Origin,
+  context: CaptureContext,
   sandbox: Sandbox,
   { meant, baselines, reproduction }: { meant: string[]; baselines: Baselines; reproduction: Reproduction | null },
 ): Promise<Capture> {
@@ -50,7 +50,7 @@ export async function captureWork(
 }
 
 async function captureLess(
-  context: Origin,
+  context: CaptureContext,
   sandbox: Sandbox,
   { meant, written, leftovers }: { meant: string[]; written: Written; leftovers: Set<string> },
 ): Promise<Capture> {

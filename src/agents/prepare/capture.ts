@@ -12,7 +12,7 @@ import type { JudgingContext } from "../loop/context.js";
 const MOST_FILES = 500;
 const LARGEST_NEW_FILE = 2 * 1024 * 1024;
 
-export type Origin = Pick<JudgingContext, "repository" | "base"> & { environment: Pick<Environment, "format"> };
+export type CaptureContext = Pick<JudgingContext, "repository" | "base"> & { environment: Pick<Environment, "format"> };
 
 export type Capture = { kind: "captured"; patch: Patch; leftOut: LeftOut[] } | { kind: "refused"; reason: string };
 
@@ -24,7 +24,7 @@ export function fromRoot(sandbox: Sandbox, path: string): string {
 
 /** Formats the chosen files as the repository does, and brings their changes out as a patch that the host has checked. */
 export async function capture(
-  context: Origin,
+  context: CaptureContext,
   sandbox: Sandbox,
   choice: { take(file: Touched): boolean; evenIfIgnored: string[] },
 ): Promise<Capture> {
@@ -66,7 +66,7 @@ export async function capture(
 
 /** A formatter that fails is left to the checks. One that touches other files has them put back. */
 async function format(
-  { environment, base }: Origin,
+  { environment, base }: CaptureContext,
   sandbox: Sandbox,
   paths: string[],
   before: Touched[],

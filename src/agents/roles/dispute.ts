@@ -1,24 +1,19 @@
 import { z } from "zod";
-import type { Capped } from "../../core/ledger.js";
-import type { Report, Reproduction } from "../../core/report.js";
+import type { Reproduction } from "../../core/report.js";
+import type { Capped } from "../../core/spend.js";
 import { clip } from "../../core/text.js";
 import type { Baselines } from "../../judge/baseline.js";
 import { openPatched } from "../../judge/trees.js";
 import { checkClaim, claimSchema } from "../judging/claimed-test.js";
 import type { Reproduced } from "../judging/reproduce.js";
 import type { RunContext } from "../loop/context.js";
-import { converse, type Review, type Role } from "../loop/converse.js";
+import { converse, type Review } from "../loop/converse.js";
 import { prompt } from "../loop/prompts.js";
-import type { Assignment } from "../pipeline.js";
+import type { Role } from "../loop/role.js";
+import type { Assignment, Ruling } from "../pipeline.js";
 import { bash } from "../tools/bash.js";
 import { edit } from "../tools/edit.js";
 import { Workspace } from "../tools/workspace.js";
-
-export type Ruling =
-  | { kind: "upheld"; reason: string }
-  | { kind: "revised"; reason: string; report: Report; reproduction: Reproduction }
-  /** The reporter gave no answer that counts, so the reproduction stands. */
-  | { kind: "unanswered" };
 
 const submission = z.object({
   decision: z.enum(["uphold", "revise"]),

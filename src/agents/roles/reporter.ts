@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { PassingTest } from "../../core/journal/issue-shapes.js";
 import type { Report } from "../../core/report.js";
 import { checkClaim, claimSchema } from "../judging/claimed-test.js";
-import type { Refusal, Reproduced } from "../judging/reproduce.js";
+import type { Reproduced, ReproductionRefusal } from "../judging/reproduce.js";
 import { converse, type Review } from "../loop/converse.js";
 import { prompt } from "../loop/prompts.js";
 import type { Pipeline, Reported } from "../pipeline.js";
@@ -57,7 +57,7 @@ export const report: Pipeline["report"] = async (context, briefing, baselines) =
     if (!claimed?.command.trim()) return { kind: "returned", feedback: prompt("reporter", "no-reproduction") };
 
     const { result, untaken } = await check(claimed, path);
-    const refuse = (refusal: Refusal): Review<Reported> => {
+    const refuse = (refusal: ReproductionRefusal): Review<Reported> => {
       refusals++;
       return { kind: "returned", feedback: prompt("reporter", "refused", { ...refusal, untaken }) };
     };

@@ -2,8 +2,9 @@ import { ExplainedError, rethrowOutage } from "../../core/errors.js";
 import { type RecipeChange, type RepairRequest, recipeChangeSchema } from "../../core/repair.js";
 import { clip } from "../../core/text.js";
 import type { ModelContext } from "../loop/context.js";
-import { converse, type Role } from "../loop/converse.js";
+import { converse } from "../loop/converse.js";
 import { prompt } from "../loop/prompts.js";
+import type { Role } from "../loop/role.js";
 import { bash } from "../tools/bash.js";
 import { Workspace } from "../tools/workspace.js";
 

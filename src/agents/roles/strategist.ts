@@ -2,12 +2,13 @@ import { z } from "zod";
 import type { Attempt } from "../../core/attempt.js";
 import { standingIn } from "../../core/challenge.js";
 import { ExplainedError } from "../../core/errors.js";
-import type { Capped } from "../../core/ledger.js";
+import type { Capped } from "../../core/spend.js";
 import { clip, oneLine, some } from "../../core/text.js";
 import { feedbackOn, scoreOf } from "../../core/verdict.js";
 import type { ModelContext } from "../loop/context.js";
-import { converse, type Role } from "../loop/converse.js";
+import { converse } from "../loop/converse.js";
 import { prompt } from "../loop/prompts.js";
+import type { Role } from "../loop/role.js";
 import type { Assignment } from "../pipeline.js";
 
 const submission = z.object({ intentions: z.array(z.string()) });

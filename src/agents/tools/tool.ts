@@ -1,19 +1,14 @@
 import { z } from "zod";
 import type { AgentSettings } from "../../core/config/schema.js";
-import type { Capped } from "../../core/ledger.js";
 import { oncePer } from "../../core/memo.js";
-import type { Image, ToolSpec } from "../../core/ports/model.js";
+import type { ToolSpec } from "../../core/ports/model.js";
 import type { Sandbox } from "../../core/ports/sandbox.js";
+import type { Capped } from "../../core/spend.js";
 import type { ModelContext } from "../loop/context.js";
 import { prompt } from "../loop/prompts.js";
-import { withSeeableImages } from "../loop/tool-images.js";
+import type { ToolResult } from "../loop/tool-result.js";
+import { withSeeableImages } from "../loop/tool-result.js";
 import type { Workspace } from "./workspace.js";
-
-export interface ToolResult {
-  text: string;
-  images?: Image[];
-  timedOut?: boolean;
-}
 
 export interface Signature<Arguments> {
   name: string;

@@ -1,5 +1,4 @@
 import type { Skill } from "../../core/skill.js";
-import type { Briefing } from "../briefing/briefing.js";
 import type { ModelContext } from "../loop/context.js";
 import { prompt } from "../loop/prompts.js";
 import { bash } from "./bash.js";
@@ -14,7 +13,10 @@ function ownHands(hasViewables: boolean): AnyTool[] {
 }
 
 /** The tools of an agent that works on the repository: its own, and `delegate` to reach the specialists. */
-export function toolkit({ config }: ModelContext, { text, specialists, hasViewables }: Briefing): AnyTool[] {
+export function toolkit(
+  { config }: ModelContext,
+  { text, specialists, hasViewables }: { text: string; specialists: Specialist[]; hasViewables: boolean },
+): AnyTool[] {
   return [...ownHands(hasViewables), ...delegation(specialists, text, config.delegation.depth)];
 }
 

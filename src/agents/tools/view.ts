@@ -3,8 +3,9 @@ import { isMendable } from "../../core/errors.js";
 import { clip, count } from "../../core/text.js";
 import type { ModelContext } from "../loop/context.js";
 import { prompt } from "../loop/prompts.js";
+import type { ToolResult } from "../loop/tool-result.js";
 import { type ImageFile, imageIn } from "./image-file.js";
-import type { Tool, ToolResult } from "./tool.js";
+import type { Tool } from "./tool.js";
 
 const page = z.int().min(1).optional();
 const schema = z.object({ path: z.string().min(1), first_page: page, last_page: page });

@@ -12,7 +12,7 @@ import { createJudgeServices } from "../wiring.js";
 import { beforeRun } from "./before-run.js";
 import { readConfigFile } from "./inputs.js";
 import { logTo } from "./log.js";
-import { Progress } from "./progress.js";
+import { ProgressLine } from "./progress.js";
 import { onStopSignal } from "./signals.js";
 
 const NO_ISSUE = { title: "", body: "", number: null, author: null, comments: [] };
@@ -22,7 +22,7 @@ export async function checkCommand(dir: string, options: { config?: string; json
   const { forge, name } = await localForge({ dir, issue: NO_ISSUE, dataDir: dataFolder(env) });
   const files = options.config ? [await readConfigFile(options.config)] : await forge.readConfigFiles();
   const written = settingsOf(UNTUNED, files.map(parseConfigFile)).config;
-  const progress = new Progress(process.stderr);
+  const progress = new ProgressLine(process.stderr);
   const done = new AbortController();
   const { signal } = done;
   try {

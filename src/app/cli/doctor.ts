@@ -4,7 +4,7 @@ import { useHostProxy } from "../../adapters/host-proxy.js";
 import { checkVariables, mistypedVariables } from "../../core/variables.js";
 import { readOperatorEnvironment } from "../../environment/operator.js";
 import { readRules } from "../../jobs/worker/guard/rules.js";
-import { type Check, examine, type Finding, ok, warning } from "../doctor/finding.js";
+import { type Diagnosis, type DoctorCheck, examine, ok, warning } from "../doctor/finding.js";
 import { githubChecks } from "../doctor/github.js";
 import { checkDisk, checkGit, checkSandbox } from "../doctor/machine.js";
 import { checkModel, checkPrice } from "../doctor/model.js";
@@ -15,7 +15,7 @@ import { withoutSecrets } from "./without-secrets.js";
 
 export async function doctorCommand({ json }: { json?: boolean }): Promise<void> {
   const { env } = process;
-  const checks: Record<string, Check> = {
+  const checks: Record<string, DoctorCheck> = {
     // First, since it reads the file from which the others get their variables.
     variables: () => examineVariables(env),
     ...githubChecks(env),
@@ -40,7 +40,7 @@ export async function doctorCommand({ json }: { json?: boolean }): Promise<void>
   process.exitCode = healthy ? 0 : 1;
 }
 
-async function examineVariables(env: NodeJS.ProcessEnv): Promise<Finding> {
+async function examineVariables(env: NodeJS.ProcessEnv): Promise<Diagnosis> {
   const leftOut = await loadEnvFile(env);
   checkVariables(env);
   await useHostProxy(env);

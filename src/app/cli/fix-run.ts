@@ -20,15 +20,15 @@ import { readConfigFile, readJournalFile } from "./inputs.js";
 import { logTo } from "./log.js";
 import { type NamedRepository, placeInStore, readTuned } from "./named-repository.js";
 import { ensureOutFolder, writeOutputs } from "./outputs.js";
-import { Progress } from "./progress.js";
+import { ProgressLine } from "./progress.js";
 import { onStopSignal } from "./signals.js";
 
-export interface Subject extends NamedRepository {
+export interface FixSubject extends NamedRepository {
   forge: Forge;
   issue: Issue;
 }
 
-export interface RunOptions {
+export interface FixRunOptions {
   /** Stops at the failing test. */
   reproduceOnly?: boolean;
   config?: string;
@@ -42,8 +42,8 @@ interface Ended {
 }
 
 /** One run in this process, with its progress and its last line on standard error. */
-export async function runHere(subject: Subject, options: RunOptions): Promise<Ended> {
-  const progress = new Progress(process.stderr);
+export async function runHere(subject: FixSubject, options: FixRunOptions): Promise<Ended> {
+  const progress = new ProgressLine(process.stderr);
   const { run, result } = await fix(subject, options, progress).finally(() => progress.end());
   const { outcome, spend, pullRequest } = result;
   const where =
@@ -63,7 +63,11 @@ function reproduce(services: Services, job: IssueJob): Promise<RunResult> {
   return reproduceIssue(services, job, { verb: "reproduce", say });
 }
 
-async function fix({ forge, issue, ...named }: Subject, options: RunOptions, progress: Progress): Promise<Ended> {
+async function fix(
+  { forge, issue, ...named }: FixSubject,
+  options: FixRunOptions,
+  progress: ProgressLine,
+): Promise<Ended> {
   const { env } = process;
   const files = options.config
     ? [await readConfigFile(options.config)]

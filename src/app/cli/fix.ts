@@ -3,11 +3,11 @@ import { ExplainedError } from "../../core/errors.js";
 import type { Forge } from "../../core/ports/forge.js";
 import { dataFolder } from "../data-folder.js";
 import { beforeRun } from "./before-run.js";
-import { type RunOptions, runHere } from "./fix-run.js";
+import { type FixRunOptions, runHere } from "./fix-run.js";
 import { readIssueFile } from "./inputs.js";
 import type { NamedRepository } from "./named-repository.js";
 
-export interface FixOptions extends RunOptions {
+export interface FixOptions extends FixRunOptions {
   issue?: string;
   pr?: boolean;
   json?: boolean;

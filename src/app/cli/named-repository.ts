@@ -1,6 +1,6 @@
 import type { Store } from "../../core/ports/store.js";
-import type { TunedVersion } from "../../core/ports/tuning-store.js";
 import type { InRepository } from "../../core/run.js";
+import type { TunedVersion } from "../../core/tuned-values.js";
 import { currentVersion, UNTUNED } from "../../jobs/tune/values.js";
 import { hasDatabase } from "../data-folder.js";
 

@@ -18,7 +18,7 @@ function linesFor({ kind, path, data }: JournalEvent): string[] {
 }
 
 /** A line for each step. On a terminal, a last line also shows the stage, the time and the spend as they change. */
-export class Progress {
+export class ProgressLine {
   readonly #began = performance.now();
   readonly #timer: NodeJS.Timeout | undefined;
   #stage = "";

@@ -7,7 +7,7 @@ import type { Host } from "../../adapters/github/host.js";
 import { type CreatedApp, claimApp, registrationUrl } from "../../adapters/github/manifest.js";
 import { ExplainedError, messageOf } from "../../core/errors.js";
 
-export interface Registration {
+export interface SetupForm {
   host: Host;
   organisation: string | undefined;
   manifest: object;
@@ -41,7 +41,7 @@ const WELCOME =
 
 /** Serves GitHub's manifest flow on loopback, until `keep` has been given one App or has failed to keep it. */
 export async function openSetupPage(
-  { host, organisation, manifest, port }: Registration,
+  { host, organisation, manifest, port }: SetupForm,
   keep: (app: CreatedApp) => Promise<void>,
 ): Promise<{ url: URL; created: Promise<CreatedApp> }> {
   const server = createServer();

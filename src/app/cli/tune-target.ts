@@ -12,7 +12,6 @@ import { dataFolder } from "../data-folder.js";
 import { secretsOf } from "../secrets.js";
 import { readInstancesFile } from "./inputs.js";
 import type { NamedRepository } from "./named-repository.js";
-import type { TuneOptions } from "./tune.js";
 
 /** The name under which a target's values are kept. It asks nothing of GitHub. */
 export async function nameOfTarget(target: string, env: NodeJS.ProcessEnv): Promise<string> {
@@ -62,4 +61,13 @@ async function oldestFirst(dir: string, tasks: Task[]): Promise<Task[]> {
   );
   const dates = new Map(lines(listing).map((line) => [line.slice(-40), Number.parseInt(line, 10)]));
   return tasks.toSorted((a, b) => (dates.get(a.commit) ?? 0) - (dates.get(b.commit) ?? 0));
+}
+
+export interface TuneOptions {
+  tasks?: string;
+  config?: string;
+  dryRun?: boolean;
+  report?: boolean;
+  revert?: boolean;
+  json?: boolean;
 }

@@ -17,16 +17,8 @@ import { readConfigFile } from "./inputs.js";
 import { logTo } from "./log.js";
 import { placeInStore } from "./named-repository.js";
 import { onStopSignal } from "./signals.js";
+import type { TuneOptions } from "./tune-target.js";
 import { nameOfTarget, openTarget } from "./tune-target.js";
-
-export interface TuneOptions {
-  tasks?: string;
-  config?: string;
-  dryRun?: boolean;
-  report?: boolean;
-  revert?: boolean;
-  json?: boolean;
-}
 
 export async function tuneCommand(target: string, options: TuneOptions): Promise<void> {
   const { env } = process;

@@ -24,7 +24,7 @@ import { readConfigFile } from "./inputs.js";
 import { logTo } from "./log.js";
 import { type NamedRepository, placeInStore } from "./named-repository.js";
 import { ensureOutFolder, writeOutputs } from "./outputs.js";
-import { Progress } from "./progress.js";
+import { ProgressLine } from "./progress.js";
 import { onStopSignal } from "./signals.js";
 import { withoutSecrets } from "./without-secrets.js";
 
@@ -119,7 +119,7 @@ export async function verifyHere(
   const { env } = process;
   const written = resolveConfig(...settings.map(parseConfigFile));
   if (out) await ensureOutFolder(out);
-  const progress = new Progress(process.stderr);
+  const progress = new ProgressLine(process.stderr);
   try {
     const services = await servicesFor(env, progress, { isOwnCode: named.id === undefined });
     const store = await openStore(env);
@@ -163,7 +163,7 @@ export async function verifyHere(
 /** This is often a newcomer's first command, so a machine without Docker gets one step in place of a list. */
 async function servicesFor(
   env: NodeJS.ProcessEnv,
-  progress: Progress,
+  progress: ProgressLine,
   { isOwnCode }: { isOwnCode: boolean },
 ): Promise<RunServices & TestbedServices> {
   try {

@@ -3,15 +3,15 @@ import { type Grants, type Registration, readRegistration, tokenHolder } from ".
 import { count } from "../../core/text.js";
 import { variable } from "../../core/variables.js";
 import { APP_VARIABLES } from "../env-file.js";
-import { type Check, type Finding, failed, ok, skipped, warning } from "./finding.js";
+import { type Diagnosis, type DoctorCheck, failed, ok, skipped, warning } from "./finding.js";
 
 const LEVELS = [undefined, "read", "write", "admin"];
 
 /** In order: those after `credentials` use what it has read. */
-export function githubChecks(env: NodeJS.ProcessEnv): Record<string, Check> {
+export function githubChecks(env: NodeJS.ProcessEnv): Record<string, DoctorCheck> {
   let app: Registration | undefined;
   const ofApp =
-    (check: (app: Registration) => Promise<Finding>): Check =>
+    (check: (app: Registration) => Promise<Diagnosis>): DoctorCheck =>
     async () =>
       app ? check(app) : skipped("This needs a working App.");
   return {
@@ -38,7 +38,7 @@ function lacking({ permissions, events }: Grants): string {
   ].join(", ");
 }
 
-async function checkPermissions(app: Registration): Promise<Finding> {
+async function checkPermissions(app: Registration): Promise<Diagnosis> {
   const where = "under Permissions & events in the App's settings";
   const missing = lacking(app);
   if (missing) return failed(`The App lacks ${missing}. Add that ${where}.`);
@@ -47,7 +47,7 @@ async function checkPermissions(app: Registration): Promise<Finding> {
   return ok("The App has every permission and event of app.yml.");
 }
 
-async function checkInstallations(app: Registration): Promise<Finding> {
+async function checkInstallations(app: Registration): Promise<Diagnosis> {
   const installations = await app.installations();
   if (installations.length === 0) return warning(`The App is installed nowhere yet. Install it at ${app.installUrl}`);
   const faults = installations.flatMap(({ owner, settingsUrl, suspended, ...grants }) => {
@@ -58,7 +58,7 @@ async function checkInstallations(app: Registration): Promise<Finding> {
   return faults.length > 0 ? failed(faults.join("\n")) : ok(`${count(installations.length, "installation")} in order.`);
 }
 
-async function checkHook(app: Registration, env: NodeJS.ProcessEnv): Promise<Finding> {
+async function checkHook(app: Registration, env: NodeJS.ProcessEnv): Promise<Diagnosis> {
   const hook = await app.hook();
   const proxy = env.WEBHOOK_PROXY_URL?.trim().replace(/\/+$/, "");
   const wanted = proxy ? "WEBHOOK_PROXY_URL" : `https://YOUR-HOST${WEBHOOK_PATH}`;
@@ -83,7 +83,7 @@ async function checkHook(app: Registration, env: NodeJS.ProcessEnv): Promise<Fin
   return warning(`${record}, the latest with "${last.result}". ${advice}`);
 }
 
-async function checkToken(env: NodeJS.ProcessEnv): Promise<Finding> {
+async function checkToken(env: NodeJS.ProcessEnv): Promise<Diagnosis> {
   const token = variable(env, "GITHUB_TOKEN");
   if (!token) return skipped("GITHUB_TOKEN is not set. `fix-me fix URL` needs it for a private repository or --pr.");
   if (!/^[!-~]+$/.test(token)) return failed("GITHUB_TOKEN has a character that no token has. Copy it again.");

@@ -13,14 +13,14 @@ import { TOOLCHAINS } from "../../ecosystems/ecosystems.js";
 import { GENERAL_IMAGE } from "../../environment/detect/general.js";
 import { readOperatorEnvironment } from "../../environment/operator.js";
 import { dataPath } from "../data-folder.js";
-import { type Finding, failed, ok, warning } from "./finding.js";
+import { type Diagnosis, failed, ok, warning } from "./finding.js";
 
 /** Less than one repository's dependencies often take. */
 const LEAST_FREE_BYTES = 1e9;
 /** Enough to pull an image. */
 const SANDBOX_PATIENCE_MS = 10 * 60_000;
 
-export async function checkGit(): Promise<Finding> {
+export async function checkGit(): Promise<Diagnosis> {
   const version = semver.coerce(await gitVersion());
   const advice = "Install git 2.38 or later.";
   if (!version) return failed(`There is no git on the PATH. ${advice}`);
@@ -30,7 +30,7 @@ export async function checkGit(): Promise<Finding> {
   return ok(`git ${version}.`);
 }
 
-export async function checkSandbox(env: NodeJS.ProcessEnv): Promise<Finding> {
+export async function checkSandbox(env: NodeJS.ProcessEnv): Promise<Diagnosis> {
   const kind = variable(env, "FIX_ME_SANDBOX");
   const image = readOperatorEnvironment(env).imageFor(GENERAL_IMAGE);
   const dataDir = await mkdtemp(join(tmpdir(), "fix-me-doctor-"));
@@ -41,7 +41,7 @@ export async function checkSandbox(env: NodeJS.ProcessEnv): Promise<Finding> {
   }
 }
 
-async function tryOut(sandboxes: Sandboxes, image: string): Promise<Finding> {
+async function tryOut(sandboxes: Sandboxes, image: string): Promise<Diagnosis> {
   const { kind } = sandboxes;
   const warnings = await sandboxes.probe();
   const signal = AbortSignal.timeout(SANDBOX_PATIENCE_MS);
@@ -54,7 +54,7 @@ async function tryOut(sandboxes: Sandboxes, image: string): Promise<Finding> {
   return warnings.length > 0 ? warning([ran, ...warnings].join("\n")) : ok(ran);
 }
 
-export async function checkDisk(env: NodeJS.ProcessEnv): Promise<Finding> {
+export async function checkDisk(env: NodeJS.ProcessEnv): Promise<Diagnosis> {
   const folder = dataPath(env);
   let nearest = folder;
   while (!existsSync(nearest)) nearest = dirname(nearest);

@@ -6,7 +6,7 @@ import type { ModelRequest } from "../../core/ports/model.js";
 import { dollars, duration } from "../../core/text.js";
 import { variable } from "../../core/variables.js";
 import { NO_MODEL } from "../../jobs/run/services.js";
-import { type Finding, failed, ok, skipped, warning } from "./finding.js";
+import { type Diagnosis, failed, ok, skipped, warning } from "./finding.js";
 
 const TOOL = "submit_word";
 /** A local server may have to load the model first. */
@@ -26,7 +26,7 @@ function probe(model: string): ModelRequest {
   };
 }
 
-export async function checkModel(env: NodeJS.ProcessEnv): Promise<Finding> {
+export async function checkModel(env: NodeJS.ProcessEnv): Promise<Diagnosis> {
   const name = variable(env, "LLM_MODEL");
   if (!name) return failed(NO_MODEL);
   const endpoint = readEndpoint(env);
@@ -43,7 +43,7 @@ export async function checkModel(env: NodeJS.ProcessEnv): Promise<Finding> {
   return ok(`${name} at ${new URL(endpoint.baseUrl).host} called a tool in ${duration(performance.now() - began)}.`);
 }
 
-export async function checkPrice(env: NodeJS.ProcessEnv): Promise<Finding> {
+export async function checkPrice(env: NodeJS.ProcessEnv): Promise<Diagnosis> {
   const name = variable(env, "LLM_MODEL");
   if (!name) return skipped("This needs LLM_MODEL.");
   const { price, priceIsEstimate } = pricing(env);

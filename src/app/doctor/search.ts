@@ -5,12 +5,12 @@ import { prompt } from "../../agents/loop/prompts.js";
 import type { ModelRequest } from "../../core/ports/model.js";
 import { dataPath } from "../data-folder.js";
 import { embedderFor } from "../search-aids.js";
-import { type Finding, ok, warning } from "./finding.js";
+import { type Diagnosis, ok, warning } from "./finding.js";
 
 const WITHOUT = "Until then, a search makes unguided attempts.";
 
 /** Embeds one sentence as a search would, and decodes it again where soft tokens are set up. */
-export async function checkEmbeddings(env: NodeJS.ProcessEnv): Promise<Finding> {
+export async function checkEmbeddings(env: NodeJS.ProcessEnv): Promise<Diagnosis> {
   const { signal } = new AbortController();
   const request = { path: "doctor", texts: [prompt("doctor", "task")] };
   const kept = fileCache(join(dataPath(env), "embeddings"));

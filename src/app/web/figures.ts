@@ -1,4 +1,4 @@
-import type { Ending, RunStatus, Tally } from "../../core/ports/records.js";
+import type { CallTotals, ListedEnding, RunStatus } from "../../core/ports/records.js";
 import { dollars } from "../../core/text.js";
 import type { Verdict } from "../../core/verdict.js";
 
@@ -7,7 +7,7 @@ export interface Badge {
   tone: "good" | "warn" | "bad" | "busy" | "quiet";
 }
 
-const ENDINGS: Record<Ending, Badge> = {
+const ENDINGS: Record<ListedEnding, Badge> = {
   fixed: { label: "Fixed", tone: "good" },
   unverified: { label: "Unverified", tone: "warn" },
   proved: { label: "Proved", tone: "good" },
@@ -52,7 +52,7 @@ export function isUnfinished(status: RunStatus): boolean {
 export const figure = (amount: number): string => amount.toLocaleString("en-US");
 
 /** An unknown price is never shown as zero. */
-export function money({ usd, unpricedCalls }: Pick<Tally, "usd" | "unpricedCalls">): string {
+export function money({ usd, unpricedCalls }: Pick<CallTotals, "usd" | "unpricedCalls">): string {
   if (unpricedCalls === 0) return dollars(usd);
   return usd > 0 ? `over ${dollars(usd)}` : "unknown";
 }

@@ -1,5 +1,5 @@
 import type { EventData, JournalEvent } from "../../core/journal/events.js";
-import type { PlacedEvent, Tally } from "../../core/ports/records.js";
+import type { CallTotals, PlacedEvent } from "../../core/ports/records.js";
 
 /** A conversation, or the steps that Fix-Me took outside any. */
 export interface Thread {
@@ -22,7 +22,7 @@ export class RunOutline {
   readonly threadAt = new Map<number, Thread>();
   readonly verdicts: PlacedVerdict[] = [];
   readonly rounds: EventData<"round">[] = [];
-  readonly usage: (Tally & { agent: string; model: string })[] = [];
+  readonly usage: (CallTotals & { agent: string; model: string })[] = [];
 
   /** The verdict on the patch that the run ended with, or else the latest. */
   get verdict(): PlacedVerdict | undefined {

@@ -1,5 +1,5 @@
 import type { JournalEvent } from "../../core/journal/events.js";
-import type { PlacedEvent, RunSummary, Tally } from "../../core/ports/records.js";
+import type { CallTotals, PlacedEvent, RunSummary } from "../../core/ports/records.js";
 import { count, dollars } from "../../core/text.js";
 import { changeView } from "./change.js";
 import { entryOf, readable } from "./entry.js";
@@ -28,7 +28,7 @@ export interface Portion {
   next: { href: string; ready: boolean } | null;
 }
 
-function figuresOf(tally: Tally): object {
+function figuresOf(tally: CallTotals): object {
   const { calls, inputTokens, outputTokens } = tally;
   return { calls: figure(calls), input: figure(inputTokens), output: figure(outputTokens), cost: money(tally) };
 }

@@ -1,6 +1,6 @@
 import type { Syntax } from "../ports/syntax.js";
 import { repositoryPath } from "../repository-path.js";
-import { applyStep, type Edit, type Refusal, refuse, syntaxWarning } from "./apply.js";
+import { applyStep, type Edit, type EditRefusal, refuse, syntaxWarning } from "./apply.js";
 import { afterEdit, type Window } from "./windows.js";
 
 /**
@@ -12,7 +12,7 @@ export async function applyEdits(
   read: (path: string) => Promise<Uint8Array | null>,
   syntax: Syntax,
   shown?: Window[],
-): Promise<{ kind: "applied"; files: Map<string, Uint8Array>; warnings: string[] } | Refusal> {
+): Promise<{ kind: "applied"; files: Map<string, Uint8Array>; warnings: string[] } | EditRefusal> {
   const originals = new Map<string, Uint8Array | null>();
   const files = new Map<string, Uint8Array>();
   const seen = new Set<string>();

@@ -16,14 +16,14 @@ export interface Edit {
   replace: string;
 }
 
-export interface Refusal {
+export interface EditRefusal {
   kind: "refused";
   /** The cause and the next step, for a model to read. */
   reason: string;
 }
 
 /** `line` is the first that changed, counted from 1. */
-export type EditResult = { kind: "applied"; content: Uint8Array; line: number; warning?: string } | Refusal;
+export type EditResult = { kind: "applied"; content: Uint8Array; line: number; warning?: string } | EditRefusal;
 
 /** `content` is null when there is no such file. */
 export async function applyEdit(edit: Edit, content: Uint8Array | null, syntax: Syntax): Promise<EditResult> {
@@ -54,7 +54,7 @@ export async function applyStep(step: Step): Promise<EditResult> {
   return result ?? refuseSize(edit.path);
 }
 
-function refuseSize(path: string): Refusal {
+function refuseSize(path: string): EditRefusal {
   return refuse(
     `${path} is too large to be edited this way, which takes ${count(MOST_LINES, "line")} at most. Change it with a command.`,
   );
@@ -109,7 +109,7 @@ export async function syntaxWarning(
   return `Warning: ${path} ${advice} It now reads:\n${excerpt(lines, fault.line - 1, 1)}`;
 }
 
-export function refuse(reason: string): Refusal {
+export function refuse(reason: string): EditRefusal {
   return { kind: "refused", reason };
 }
 
@@ -123,14 +123,14 @@ function linesOf(edit: Edit): { search: string[]; replace: string[] } {
   return { search, replace };
 }
 
-function refuseMiss(path: string, lines: string[], search: string[]): Refusal {
+function refuseMiss(path: string, lines: string[], search: string[]): EditRefusal {
   const nearest = excerpt(lines, nearestStart(lines, search), search.length);
   return refuse(
     `The search is not in ${path}. Quote the file as it is, without line numbers. The nearest lines:\n${nearest}`,
   );
 }
 
-function refuseSeveral(path: string, lines: string[], matches: Match[]): Refusal {
+function refuseSeveral(path: string, lines: string[], matches: Match[]): EditRefusal {
   const count = matches.length < MOST_MATCHES ? matches.length : `${MOST_MATCHES} or more`;
   const places = matches.slice(0, MOST_MATCHES).map(({ start }) => excerpt(lines, start, 1));
   return refuse(

@@ -1,4 +1,4 @@
-import { type Edit, type Refusal, refuse } from "./apply.js";
+import { type Edit, type EditRefusal, refuse } from "./apply.js";
 
 const SEARCH = /^\s*<{5,9} ?SEARCH\s*$/;
 const DIVIDER = /^={7}\s*$/;
@@ -11,11 +11,11 @@ const LONGEST_PATH_LINE = 1000;
  * The SEARCH/REPLACE blocks of a reply. A block's path stands above it, outside the fence (aider) or inside it after
  * `###` (Agentless); a block without one belongs to the file before. One malformed block refuses them all.
  */
-export function parseBlocks(reply: string): { kind: "parsed"; edits: Edit[] } | Refusal {
+export function parseBlocks(reply: string): { kind: "parsed"; edits: Edit[] } | EditRefusal {
   const lines = reply.split(/\r?\n/);
   const edits: Edit[] = [];
   let [from, start] = [0, -1];
-  const malformed = (problem: string): Refusal => refuse(`SEARCH/REPLACE block ${edits.length + 1} ${problem}`);
+  const malformed = (problem: string): EditRefusal => refuse(`SEARCH/REPLACE block ${edits.length + 1} ${problem}`);
   for (const [index, line] of lines.entries()) {
     if (SEARCH.test(line)) {
       if (start >= 0) break;

@@ -1,12 +1,12 @@
 import { z } from "zod";
 import type { Issue, LinkedIssue } from "../issue.js";
-import type { Capped, Spend } from "../ledger.js";
 import type { ReviewThread } from "../ports/collaboration.js";
 import type { PullRequest } from "../ports/forge.js";
 import type { Image, ModelFailure, ModelReply } from "../ports/model.js";
 import type { Report, Reproduction } from "../report.js";
 import type { Cap } from "../run.js";
 import type { Skill } from "../skill.js";
+import type { Capped, Spend } from "../spend.js";
 
 /**
  * Ties a schema to a type that is declared elsewhere. It compiles only while each accepts all that the other does. An

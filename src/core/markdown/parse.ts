@@ -4,7 +4,7 @@ import { inlineTokens, placeOf, tokensOf } from "./tokens.js";
 /** Text that is too long or nested too deeply to be parsed is one span, of the type `unparsed`. */
 export type SpanType = "code" | "inlineCode" | "html" | "heading" | "unparsed";
 
-export interface Span {
+export interface MarkdownSpan {
   type: SpanType;
   start: number;
   end: number;
@@ -20,14 +20,14 @@ const TYPES: Record<string, SpanType> = {
 };
 
 /** Where the nodes of those types lie, in order. Without `html`, a tag hides no fence and no backtick. */
-export function spansOf(markdown: string, types: SpanType[], { html = true } = {}): Span[] {
+export function spansOf(markdown: string, types: SpanType[], { html = true } = {}): MarkdownSpan[] {
   const tokens = tokensOf(markdown, { html });
   if (!tokens) return types.includes("unparsed") ? [{ type: "unparsed", start: 0, end: markdown.length }] : [];
   const breaks = [...markdown.matchAll(/\r\n?|\n/g)];
   const startOf = (line: number): number => (breaks[line - 1]?.index ?? 0) + (breaks[line - 1]?.[0].length ?? 0);
   const wanted = ({ type }: Token): SpanType | undefined => types.find((each) => each === TYPES[type]);
 
-  const spans: Span[] = [];
+  const spans: MarkdownSpan[] = [];
   // A table's cells have no line of their own, so each is looked for after the one before it.
   let cursor = 0;
   for (const token of tokens) {
@@ -72,7 +72,7 @@ export function imagesIn(markdown: string): string[] {
 /** Rewrites the text inside the spans with one function, and the text between them with another. */
 export function rewrite(
   text: string,
-  spans: Span[],
+  spans: MarkdownSpan[],
   { inside = String, outside = String }: Partial<Record<"inside" | "outside", (part: string) => string>>,
 ): string {
   const parts = spans.map(

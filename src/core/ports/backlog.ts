@@ -1,6 +1,6 @@
 import type { Question } from "../question.js";
 import type { GitHubTrigger } from "../run.js";
-import type { Ending } from "./records.js";
+import type { ListedEnding } from "./records.js";
 
 /** A run, as the backlog lists it. */
 export interface BacklogRun {
@@ -8,7 +8,7 @@ export interface BacklogRun {
   kind: string;
   trigger: GitHubTrigger;
   /** `parked`: it waits out an outage. */
-  status: Ending | "running" | "waiting" | "parked";
+  status: ListedEnding | "running" | "waiting" | "parked";
 }
 
 /** What the store knows of a repository's work, for those who talk to Fix-Me there. */
@@ -20,7 +20,7 @@ export interface Backlog {
   /** The runs that wait or are under way, oldest first. */
   unfinished(repository: string): Promise<BacklogRun[]>;
   /** The last fix or follow-up on each issue and pull request, newest first, where it has ended in one of these ways. */
-  lastEnded(repository: string, outcomes: Ending[], limit: number): Promise<BacklogRun[]>;
+  lastEnded(repository: string, outcomes: ListedEnding[], limit: number): Promise<BacklogRun[]>;
   /** The runs that the repository's removal from the App ended, where no other has followed. */
   cutOff(repository: string): Promise<{ id: string; trigger: GitHubTrigger }[]>;
   /** Whether news has come of a push to a pull request after that moment. */

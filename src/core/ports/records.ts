@@ -3,10 +3,10 @@ import type { Dependency } from "../errors.js";
 import type { JournalEvent } from "../journal/events.js";
 import type { Obstacle } from "../patience.js";
 import type { ENDINGS, Trigger } from "../run.js";
-import type { TunedVersion } from "./tuning-store.js";
+import type { TunedVersion } from "../tuned-values.js";
 
 /** A sum of model calls. */
-export interface Tally {
+export interface CallTotals {
   /** Of the calls whose price is known. */
   usd: number;
   calls: number;
@@ -15,13 +15,13 @@ export interface Tally {
   outputTokens: number;
 }
 
-export type Ending = (typeof ENDINGS)[number];
+export type ListedEnding = (typeof ENDINGS)[number];
 
 /**
  * A run whose worker has died is waiting again, unless the command line began it: then it is abandoned. An ignored one
  * was queued, and then found nothing to do.
  */
-export type RunStatus = Ending | "waiting" | "parked" | "running" | "abandoned" | "ignored";
+export type RunStatus = ListedEnding | "waiting" | "parked" | "running" | "abandoned" | "ignored";
 
 /** Why a run that has not ended is not at work. */
 export type RunWait =
@@ -47,7 +47,7 @@ export interface RunSummary {
   /** The pull request that it opened or replaced. */
   opened: { number: number; state: "open" | "merged" | "closed" } | null;
   /** Its calls that have been settled, and once it has ended all of them. */
-  tally: Tally;
+  tally: CallTotals;
   reservedUsd: number;
 }
 
@@ -61,7 +61,7 @@ export interface Period {
  * `was-reproduced`: whatever came of it afterwards. `merged`: the last run that put a patch in a pull request that was
  * merged; a period then holds the merge, and otherwise the run's arrival.
  */
-export type RunSelection = Ending | "running" | "waiting" | "parked" | "was-reproduced" | "merged";
+export type RunSelection = ListedEnding | "running" | "waiting" | "parked" | "was-reproduced" | "merged";
 
 export interface RunFilter extends Partial<Period> {
   repository?: string;
@@ -91,7 +91,7 @@ export interface Blockage {
 }
 
 /** A call that its worker left unsettled counts as spent, at its reservation. One that is under way does not. */
-export interface Spending extends Tally {
+export interface Spending extends CallTotals {
   repository: string;
   model: string;
   isTuning: boolean;
@@ -132,9 +132,9 @@ export interface Records {
   /** The ten oldest, oldest first. */
   blockages(): Promise<Blockage[]>;
   /** How many of the runs that arrived since then have ended in each way. */
-  outcomes(since: number): Promise<Partial<Record<Ending, number>>>;
+  outcomes(since: number): Promise<Partial<Record<ListedEnding, number>>>;
   /** The calls begun in the period. */
-  tally(period: Period & { settledOnly: boolean }): Promise<Tally>;
+  tally(period: Period & { settledOnly: boolean }): Promise<CallTotals>;
   /** By repository and model. */
   spending(span: CalendarSpan): Promise<Spending[]>;
   /** For each day or month that has any: what runs spent, with tuning left out, and the merges. */

@@ -1,9 +1,9 @@
-import type { Dependency } from "../errors.js";
 import type { Remark } from "../issue.js";
 import type { JournalEvent } from "../journal/events.js";
 import type { Obstacle } from "../patience.js";
-import type { Cap, CommandLineTrigger, GitHubTrigger, Outcome, Trigger } from "../run.js";
+import type { CommandLineTrigger, GitHubTrigger, Outcome } from "../run.js";
 import type { Backlog } from "./backlog.js";
+import type { HeldRun, LastWord } from "./held-run.js";
 import type { Housekeeping } from "./housekeeping.js";
 import type { Records } from "./records.js";
 import type { Repositories } from "./repositories.js";
@@ -30,82 +30,7 @@ export type Lane = "intake" | "work";
  * Where a worker looks for runs. Those in `work` that were cancelled, or are held back by another's outage, only have
  * to say so, and need no slot there. Runs of `UNASKED_KIND` have a slot of their own, so no maintainer's waits for one.
  */
-export type Line = Lane | "cancelled" | "held" | "unasked";
-
-/** One model call. While it is open, its figures are the worst case that was reserved. */
-export interface LedgerEntry {
-  path: string;
-  agent: string;
-  model: string;
-  /** Null when the price is unknown. */
-  usd: number | null;
-  inputTokens: number;
-  outputTokens: number;
-  cachedTokens: number;
-  ms: number;
-  /** The provider never said what the call used, so it stands at its reservation. */
-  estimated: boolean;
-}
-
-/** What counts against each cap. The day and month are UTC, and the whole repository's. */
-export interface Totals {
-  runUsd: number;
-  runTokens: number;
-  dayUsd: number;
-  monthUsd: number;
-}
-
-export interface Balance {
-  /** With the reservations of calls under way, and without them. */
-  committed: Totals;
-  settled: Totals;
-}
-
-export interface LedgerBook {
-  /** Reads the balance and writes the entry that `decide` returns, as one step that no other writer can split. */
-  reserve<Decision extends { entry?: LedgerEntry; cap: Cap | null }>(
-    decide: (balance: Balance) => Decision,
-  ): Promise<Decision & { id: string }>;
-  settle(id: string, entry: LedgerEntry): Promise<void>;
-  statement(): Promise<Statement>;
-}
-
-export interface Statement {
-  entries: LedgerEntry[];
-  totals: Totals;
-  /** What earlier runs on the same issue cost. */
-  earlierUsd: number;
-}
-
-/** A run that this process holds the lease of. Once the lease is lost, its writes throw Interrupted. */
-export interface HeldRun<Cause extends Trigger = Trigger> extends LedgerBook {
-  id: string;
-  trigger: Cause;
-  /** Working time used before this lease. */
-  workedMs: number;
-  /** What it was waiting for when it was taken up, and how long it has waited without getting any further. */
-  parked: { of: Dependency; forMs: number } | null;
-  append(event: JournalEvent): Promise<void>;
-  /**
-   * The events at one path in the journals of an issue's earlier runs, its part of a triage included, oldest first.
-   * An issue from a file has no number to find its runs by, so it gets those of every `reproduce` on the same folder.
-   */
-  earlier(path: string, issue?: number): Promise<JournalEvent[]>;
-  /** What anyone has said on its issue or pull request since it was accepted, oldest first. */
-  remarks(): Promise<Remark[]>;
-  /**
-   * Starts the run and sets its cap aside, unless `whyWait` gives a reason, as one step that no other writer can split.
-   * A run that has its turn keeps it across restarts, until it ends.
-   */
-  takeTurn<Reason>(needs: Needs, whyWait: (crowd: Crowd) => Reason | null): Promise<Reason | null>;
-  /** From now on, removing this label cancels the run. */
-  follow(label: string): Promise<void>;
-  /** Extends the lease. Resolves to why the run should be cancelled, if it should. */
-  renew(workedMs: number): Promise<string | null>;
-  finish(outcome: Outcome | "ignored" | "answered", last?: LastWord): Promise<void>;
-  /** Puts the run back in the queue, for no worker to take before the delay has passed. */
-  release(delayMs: number): Promise<void>;
-}
+export type QueueLine = Lane | "cancelled" | "held" | "unasked";
 
 /**
  * A run that a worker took from a lane. In `intake`, `renew` reports no cancellation: that waits for `work`.
@@ -127,23 +52,6 @@ export interface ClaimedRun extends HeldRun<GitHubTrigger> {
 export interface ReadyRun {
   id: string;
   generation: number;
-}
-
-export interface Needs {
-  capUsd: number;
-  /** It may open a pull request that is not open yet. */
-  opensPullRequest: boolean;
-}
-
-/** What else is going on in the repository. Days and months are UTC. */
-export interface Crowd {
-  /** What was spent, plus what the runs that have their turn may still spend. */
-  promisedDayUsd: number;
-  promisedMonthUsd: number;
-  /** Those recorded as open, plus those that runs with their turn may open. */
-  pullRequests: number;
-  /** Older runs that still wait for their turn, by what they need. */
-  ahead: Needs[];
 }
 
 export interface PullRequestRecord {
@@ -171,14 +79,6 @@ export interface Accounts {
 export interface Parking {
   obstacle: Obstacle;
   delayMs: number;
-}
-
-/** What a run's page shows when its journal has no ending. */
-export interface LastWord {
-  /** What the run said last, as Markdown. */
-  notice?: string;
-  /** Its kind of job, if it ends in intake. Without one, what ends there is no run. */
-  job?: string;
 }
 
 /** How a job leaves a run. */
@@ -230,9 +130,9 @@ export interface Store {
    */
   accept(trigger: GitHubTrigger): Promise<void>;
   /** Each installation's next run, starting with the one that was served longest ago. */
-  ready(line: Line): Promise<ReadyRun[]>;
+  ready(line: QueueLine): Promise<ReadyRun[]>;
   /** Takes the lease. Null when the run is not ready any more. */
-  claim(line: Line, run: string): Promise<ClaimedRun | null>;
+  claim(line: QueueLine, run: string): Promise<ClaimedRun | null>;
   /** Says how many runs a worker can have in `work` at once. It counts for as long as a lease lasts. */
   attend(worker: string, slots: number): Promise<void>;
   /** A run that no worker will ever take. */

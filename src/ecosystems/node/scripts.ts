@@ -2,7 +2,7 @@ import picomatch from "picomatch";
 import type { Package } from "./package.js";
 
 /** One simple command of a package script. */
-export interface Step {
+export interface PackageScriptStep {
   command: string;
   /** The names of the scripts that lead to it, outermost first, with spaces between. */
   trail: string;
@@ -16,8 +16,8 @@ const RUN_MANY = /^(?:run-s|run-p|npm-run-all2?|concurrently) (.+)$/;
 const ELSEWHERE = / (?:-w|-ws|-r|--workspaces?|--recursive|--filter|--prefix)\b/;
 
 /** What running a script runs, in order, through its pre and post hooks and its calls of other scripts. */
-export function stepsOf(pkg: Package, name: string): Step[] {
-  const steps: Step[] = [];
+export function stepsOf(pkg: Package, name: string): PackageScriptStep[] {
+  const steps: PackageScriptStep[] = [];
   const visited = new Set<string>();
   const visit = (script: string, extra: string, callers: string): void => {
     if (visited.has(script) || !Object.hasOwn(pkg.scripts, script) || steps.length > MAX_STEPS) return;
@@ -71,7 +71,7 @@ const CHECKER = program(
 );
 const BUILDER = program("tsc|tsup|tsdown|rollup|webpack|esbuild|babel|microbundle|unbuild|swc|vite build");
 
-export function kindOf({ command, trail }: Step): StepKind {
+export function kindOf({ command, trail }: PackageScriptStep): StepKind {
   if (BROWSER.test(command) || /\b(browser|e2e|karma)\b/.test(trail.replace(/ \S*build.*/, ""))) return "browser";
   if (RUNNER.test(command)) return "runner";
   if (/\b(coveralls|codecov|npm audit)\b/.test(command) || /\b(stats|size|docs|website)\b/.test(trail)) return "report";

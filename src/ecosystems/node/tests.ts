@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { shellWord } from "../../core/shell.js";
 import { code, type Folder } from "../folder.js";
 import { dependenciesOf, entryPointsOf, type Package } from "./package.js";
-import { kindOf, type Step, stepsOf, withoutWatching } from "./scripts.js";
+import { kindOf, type PackageScriptStep, stepsOf, withoutWatching } from "./scripts.js";
 
 export const TEST_FILES = [
   "**/*{.test,.spec,-test,_test}.{,c,m}{j,t}s{,x}",
@@ -51,7 +51,7 @@ export function testsOf(folder: Folder, pkg: Package, manager: string, scripts =
   return null;
 }
 
-function testingSteps(steps: Step[]): Step[] {
+function testingSteps(steps: PackageScriptStep[]): PackageScriptStep[] {
   const kept = steps.filter((step) => ["runner", "other"].includes(kindOf(step)));
   const lastRunner = kept.findLastIndex((step) => kindOf(step) === "runner");
   if (lastRunner >= 0) return kept.slice(0, lastRunner + 1);
@@ -59,7 +59,7 @@ function testingSteps(steps: Step[]): Step[] {
 }
 
 /** One command for each runner, with the steps that lead up to it. */
-function afterPreparation(steps: Step[]): string[] {
+function afterPreparation(steps: PackageScriptStep[]): string[] {
   const runs: string[][] = [[]];
   for (const step of steps) {
     runs.at(-1)?.push(withoutWatching(step.command));

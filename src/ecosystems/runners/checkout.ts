@@ -3,7 +3,7 @@ import { stripVTControlCharacters } from "node:util";
 import { isTestFile } from "../test-files.js";
 
 /** What is needed to turn a runner's paths and names into the repository's. */
-export interface Checkout {
+export interface WorkTreePaths {
   /** The work tree's absolute path, with links resolved and without. */
   roots: string[];
   /** Other folders that differ from one sandbox or run to the next, with what to call each. */
@@ -13,14 +13,18 @@ export interface Checkout {
 }
 
 /** The path from the repository's root, or null for one outside it. */
-export function pathInCheckout(checkout: Checkout, path: string, folder = checkout.roots[0] ?? "/"): string | null {
+export function pathInCheckout(
+  checkout: WorkTreePaths,
+  path: string,
+  folder = checkout.roots[0] ?? "/",
+): string | null {
   const absolute = posix.resolve(folder, path);
   const inside = checkout.roots.map((root) => posix.relative(root, absolute)).find((rest) => !/^\.\.(\/|$)/.test(rest));
   return inside === undefined ? null : inside || ".";
 }
 
 /** The text without colours, and without this sandbox's paths. */
-export function readable(text: string, checkout: Checkout): string {
+export function readable(text: string, checkout: WorkTreePaths): string {
   let plain = stripVTControlCharacters(text);
   // Only where a path starts: with the root at /work, "src/work/a.js" stays whole.
   const replace = (folder: string, name: string): void => {
@@ -38,7 +42,7 @@ export function readable(text: string, checkout: Checkout): string {
 }
 
 /** The first of the repository's test files that a message names by its absolute path. */
-export function mentionedTestFile(message: string, checkout: Checkout): string | null {
+export function mentionedTestFile(message: string, checkout: WorkTreePaths): string | null {
   const paths = (stripVTControlCharacters(message).match(/\/[^\s:'"()]+/g) ?? []).flatMap(
     (word) => /^\/.+\.\w+/.exec(word) ?? [],
   );

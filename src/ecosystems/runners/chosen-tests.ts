@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
 import type { ShellWord } from "../../core/shell-steps.js";
-import type { Choice, Narrowing } from "./runner.js";
+import type { Narrowing, TestChoice } from "./runner.js";
 
 type Matcher = (path: string) => boolean;
 
@@ -15,7 +15,7 @@ const EXCLUDES = /^--(ignore|ignore-glob|exclude)$/;
 const SWITCHES_OFF = /^--no-/;
 
 /** A word chooses tests if it names or matches some of `tests`. */
-export function choiceOf(runner: Narrowing, words: ShellWord[], tests: string[]): Choice {
+export function choiceOf(runner: Narrowing, words: ShellWord[], tests: string[]): TestChoice {
   const chosen: ShellWord[] = [];
   const included: Matcher[] = [];
   const excluded: Matcher[] = [];

@@ -1,6 +1,6 @@
 import type { LoadError, TestCase, TestRun } from "../../core/test-run.js";
 import { clip } from "../../core/text.js";
-import { type Checkout, readable } from "./checkout.js";
+import { readable, type WorkTreePaths } from "./checkout.js";
 import { groupBy } from "./group-by.js";
 
 export interface FoundCase {
@@ -38,7 +38,7 @@ const UNFINISHED = "The test did not finish: its process exited, crashed or time
 const SEVERITY = { skipped: 0, passed: 1, failed: 2 };
 
 /** Joins reports. A test that several of them name has failed if it failed in any. */
-export function combine(reports: Findings[], checkout: Checkout): Omit<TestRun, "exitCode" | "output" | "ms"> {
+export function combine(reports: Findings[], checkout: WorkTreePaths): Omit<TestRun, "exitCode" | "output" | "ms"> {
   let room = ALL_MESSAGES_LIMIT;
   const tidy = (message: string): string => {
     const limit = room > 0 ? MESSAGE_LIMIT : LATE_MESSAGE_LIMIT;

@@ -1,6 +1,6 @@
 import type { TestRun } from "../../core/test-run.js";
 import { textOf } from "../../core/text.js";
-import type { Checkout } from "./checkout.js";
+import type { WorkTreePaths } from "./checkout.js";
 import { combine } from "./findings.js";
 import { readReports } from "./reports.js";
 import { TAMPERED, verifiedRecords } from "./tampering.js";
@@ -12,7 +12,7 @@ export interface Gathered extends Pick<TestRun, "exitCode" | "output"> {
   /** The probes' checksum when they were installed. */
   seal: string;
   root: string;
-  aliases: Checkout["aliases"];
+  aliases: WorkTreePaths["aliases"];
 }
 
 export type Results = Omit<TestRun, "exitCode" | "output" | "ms">;
@@ -26,7 +26,7 @@ const CASE_START = /<testcase\b|^ *(?:not )?ok \d/gm;
 export function readGathered({ bundle, seal, root, aliases, output, exitCode }: Gathered): Results | undefined {
   const left = entriesOf(bundle);
   if (hasTooManyCases([output]) || hasTooManyCases([...left.values()])) return undefined;
-  const checkout: Checkout = {
+  const checkout: WorkTreePaths = {
     roots: [left.get("root")?.trimEnd() ?? root, root],
     aliases,
     sources: left.get("sources")?.match(/(?<=^\.\/).+/gm) ?? [],

@@ -6,7 +6,7 @@ import { jsonObjectOf } from "../manifest-text.js";
 import type { Narrowing } from "./runner.js";
 
 /** The tree that a command runs in. */
-export interface Sources {
+export interface ReadableTree {
   paths: string[];
   /** Empty for a file that is not there. */
   text(path: string): Promise<string>;
@@ -52,7 +52,7 @@ export async function readCommand(
   command: string,
   start: string,
   runners: Narrowing[],
-  sources: Sources,
+  sources: ReadableTree,
   depth = 0,
 ): Promise<ReadCommand | null> {
   const steps = await sources.syntax.shellSteps(command);
@@ -125,7 +125,7 @@ async function innerCommand(
   outer: string,
   step: ShellStep,
   folder: string,
-  sources: Sources,
+  sources: ReadableTree,
 ): Promise<InnerCommand | null> {
   const values = step.words.map(({ value }) => value ?? "$");
   const [first, , given] = step.words;

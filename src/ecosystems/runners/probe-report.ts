@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Checkout, mentionedTestFile, pathInCheckout } from "./checkout.js";
+import { mentionedTestFile, pathInCheckout, type WorkTreePaths } from "./checkout.js";
 import type { Findings, FoundCase } from "./findings.js";
 import { jsonLines } from "./json-lines.js";
 
@@ -27,7 +27,7 @@ const record = z.discriminatedUnion("kind", [
 ]);
 
 /** Reads what a probe inside a runner's process wrote. Null when it did not get as far as naming its runner. */
-export function readProbeReport(text: string, checkout: Checkout): Findings | null {
+export function readProbeReport(text: string, checkout: WorkTreePaths): Findings | null {
   const [first, ...records] = jsonLines(text, record);
   if (first?.kind !== "runner") return null;
   const findings: Findings = {

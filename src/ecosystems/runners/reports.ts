@@ -1,11 +1,11 @@
-import type { Checkout } from "./checkout.js";
+import type { WorkTreePaths } from "./checkout.js";
 import type { Findings } from "./findings.js";
 import { readProbeReport } from "./probe-report.js";
 import type { LeftBehind } from "./runner.js";
 import { RUNNERS } from "./runners.js";
 
 /** Reads what probes/gather.sh found. */
-export function readReports(entries: Map<string, string>, output: string, checkout: Checkout): Findings[] {
+export function readReports(entries: Map<string, string>, output: string, checkout: WorkTreePaths): Findings[] {
   const named = (prefix: string): [path: string, text: string][] =>
     [...entries].filter(([name]) => name.startsWith(prefix)).map(([name, text]) => [name.slice(prefix.length), text]);
   const left: LeftBehind = {

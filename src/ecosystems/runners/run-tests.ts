@@ -8,7 +8,7 @@ import type { Sandbox } from "../../core/ports/sandbox.js";
 import { shellWord } from "../../core/shell.js";
 import type { TestRun } from "../../core/test-run.js";
 import { clip, count } from "../../core/text.js";
-import type { Checkout } from "./checkout.js";
+import type { WorkTreePaths } from "./checkout.js";
 import { MOST_CASES, type Results, readGathered } from "./gathered.js";
 import { RUNNERS } from "./runners.js";
 
@@ -45,7 +45,7 @@ export async function runTests(sandbox: Sandbox, command: string, timeoutSeconds
     outputLimit: TAP_LIMIT,
   });
   const bundle = await gather(sandbox, folder);
-  const aliases: Checkout["aliases"] = [
+  const aliases: WorkTreePaths["aliases"] = [
     [folder, "$PROBES"],
     [sandbox.tmp, "$TMPDIR"],
     [sandbox.home, "~"],

@@ -1,5 +1,5 @@
 import type { ShellWord } from "../../core/shell-steps.js";
-import type { Checkout } from "./checkout.js";
+import type { WorkTreePaths } from "./checkout.js";
 import type { Findings } from "./findings.js";
 
 /** A test runner, or a format that several write. docs/adding-an-ecosystem.md says how to add one. */
@@ -21,7 +21,7 @@ export interface Runner {
 
 /** What a test command left behind. */
 export interface LeftBehind {
-  checkout: Checkout;
+  checkout: WorkTreePaths;
   /** What the command printed. */
   output: string;
   /** The reports that probes kept under this name. */
@@ -33,7 +33,7 @@ export interface LeftBehind {
 }
 
 /** How a runner's arguments choose its tests. Paths are from the folder that it runs in. */
-export interface Choice {
+export interface TestChoice {
   /** The words that do the choosing. All the others are kept. */
   words: ShellWord[];
   /** Null when the runner is left to find its tests. */
@@ -46,7 +46,7 @@ export interface RunnerCall {
   /** From the repository's root. */
   folder: string;
   words: ShellWord[];
-  choice: Choice;
+  choice: TestChoice;
 }
 
 /** A test file that is to be run. */

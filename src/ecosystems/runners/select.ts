@@ -4,8 +4,8 @@ import type { ShellWord } from "../../core/shell-steps.js";
 import { isRunnableTest } from "../test-files.js";
 import { choiceOf } from "./chosen-tests.js";
 import { groupBy } from "./group-by.js";
-import { type Invocation, type ReadCommand, type Replacement, readCommand, type Sources } from "./invocation.js";
-import type { Choice, ChosenFile, Narrowing } from "./runner.js";
+import { type Invocation, type ReadableTree, type ReadCommand, type Replacement, readCommand } from "./invocation.js";
+import type { ChosenFile, Narrowing, TestChoice } from "./runner.js";
 import { RUNNERS, runnerNamed } from "./runners.js";
 
 export interface Selection {
@@ -17,7 +17,7 @@ export interface Selection {
 /** An invocation whose folder is known, with what it runs now. */
 interface Start extends Invocation {
   folder: string;
-  choice: Choice;
+  choice: TestChoice;
 }
 
 /**
@@ -27,7 +27,7 @@ interface Start extends Invocation {
 export async function selectTests(
   suite: { command: string; runners: string[] },
   files: string[],
-  sources: Sources,
+  sources: ReadableTree,
 ): Promise<Selection | null> {
   // A suite that ran out of time has not shown all its runners, so the command is searched for every one.
   const known = RUNNERS.flatMap(({ name, narrowing }) =>
@@ -44,7 +44,7 @@ export async function selectTests(
   return runners.length < suite.runners.length ? null : byPackage(runners, files, sources);
 }
 
-async function rewritten(read: ReadCommand, files: string[], sources: Sources): Promise<Selection | null> {
+async function rewritten(read: ReadCommand, files: string[], sources: ReadableTree): Promise<Selection | null> {
   const tests = [...new Set([...sources.paths.filter(isRunnableTest), ...files])];
   const starts = new Map<Invocation, Start>();
   for (const invocation of read.invocations) {
@@ -96,7 +96,7 @@ function shareOut(starts: Start[], files: string[], paths: string[]): Map<Start,
   return shares.length > 0 ? new Map(shares) : null;
 }
 
-async function edits(start: Start, files: string[], sources: Sources): Promise<Replacement[]> {
+async function edits(start: Start, files: string[], sources: ReadableTree): Promise<Replacement[]> {
   const { runner, step, choice } = start;
   const { folder: root = ".", variable } = runner.searchRoot?.(start) ?? {};
   const given = [...(runner.alwaysLoaded?.(start, sources.paths) ?? []), ...files];
@@ -123,7 +123,7 @@ function placeOf({ runner, words, choice }: Start): ShellWord | undefined {
 }
 
 /** For a suite that hides its runners: each package's own test script where it names the runner, or the bare runner. */
-async function byPackage(runners: Narrowing[], files: string[], sources: Sources): Promise<Selection | null> {
+async function byPackage(runners: Narrowing[], files: string[], sources: ReadableTree): Promise<Selection | null> {
   // With no runner for a file's language, or with two, nothing here says whose it is.
   const isClaimed = (file: string): boolean => runners.filter(({ takes }) => takes.test(file)).length === 1;
   if (files.length === 0 || !files.every(isClaimed)) return null;
@@ -151,7 +151,7 @@ async function chosenFiles(
   { manifest }: Narrowing,
   from: string,
   files: string[],
-  sources: Sources,
+  sources: ReadableTree,
 ): Promise<ChosenFile[]> {
   const packages = foldersWith(manifest, sources.paths);
   const texts = new Map<string, string>();

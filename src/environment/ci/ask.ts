@@ -3,7 +3,7 @@ import type { Cache } from "../../core/ports/cache.js";
 import { textOf } from "../../core/text.js";
 import { chore, inSandbox } from "../chores.js";
 import { stepRunner } from "../commands.js";
-import type { Site } from "../installation.js";
+import type { InstallContext } from "../installation.js";
 import { shortKey } from "../snapshots.js";
 import { trackedFiles } from "../sources.js";
 import { placeSources } from "../work-tree.js";
@@ -13,7 +13,7 @@ const SECONDS = 180;
 const MOST_BYTES = 2 ** 20;
 
 /** Puts questions to a project's task runners, each in a sandbox of its own that is then thrown away. */
-export function asker(site: Omit<Site, "recipe">, image: string, cache: Cache): Ask {
+export function asker(site: Omit<InstallContext, "recipe">, image: string, cache: Cache): Ask {
   const { sandboxes, sources, commit, access, signal } = site;
   const asked = new Map<string, Promise<string | null>>();
 

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import type { FailedStep } from "../../core/environment.js";
 import type { Repository } from "../../core/ports/repository.js";
 import { isRegistrySettings, withoutRegistryAliases } from "../../ecosystems/packages.js";
-import type { Site } from "../installation.js";
+import type { InstallContext } from "../installation.js";
 
 /** Nobody who writes an issue can read these hosts' logs, so a module's path tells them nothing. */
 const COMMON_GO_HOSTS = ["github.com", "golang.org", "google.golang.org", "gopkg.in"];
@@ -30,7 +30,7 @@ export function hostsIn(path: string, text: string): string[] {
 }
 
 /** The hosts that have a maintainer's word: those that the base commit uses, and those in its settings. */
-export async function trustedHosts({ commit, recipe }: Site, repository: Repository): Promise<string[]> {
+export async function trustedHosts({ commit, recipe }: InstallContext, repository: Repository): Promise<string[]> {
   const named = new Set([
     ...recipe.manifests,
     ...recipe.resolvers.flatMap((each) => [...each.manifests, ...each.lockfiles]),
@@ -49,7 +49,7 @@ export async function trustedHosts({ commit, recipe }: Site, repository: Reposit
  * module's path names, out of our own proxy's sight, and a lockfile is obeyed by all who install from it.
  */
 export async function newHostStep(
-  site: Site,
+  site: InstallContext,
   repository: Repository,
   tree: string,
   changed: string[],

@@ -8,15 +8,15 @@ import type { Declarations } from "../../ecosystems/dependency-tables.js";
 import { formatOf, isRegistrySettings } from "../../ecosystems/packages.js";
 import { VENV } from "../../ecosystems/python/installers.js";
 import { chore, inSandbox } from "../chores.js";
-import { stepRunner, type Variables } from "../commands.js";
-import type { Site } from "../installation.js";
+import { type OrderedVariables, stepRunner } from "../commands.js";
+import type { InstallContext } from "../installation.js";
 import { hasSnapshot, holdSnapshot, inTurn } from "../snapshots.js";
 import { settleSources } from "../work-tree.js";
 import { newHostStep, trustedHosts } from "./hosts.js";
 
 /** The commit's own environment, with its snapshot and key. */
 interface Base {
-  site: Site;
+  site: InstallContext;
   repository: Repository;
   snapshot: string;
   key: string;
@@ -110,7 +110,7 @@ async function installAs(
 }
 
 /** Whatever the resolver's command says: no install script, no source build, and no host that a module's name picks. */
-function guards(env: Record<string, string>): Variables {
+function guards(env: Record<string, string>): OrderedVariables {
   return [
     ["npm_config_ignore_scripts", "true"],
     ["YARN_ENABLE_SCRIPTS", "false"],

@@ -1,8 +1,8 @@
 import type { Config } from "../../core/config/schema.js";
 import type { Collaboration } from "../../core/ports/collaboration.js";
-import type { Ending } from "../../core/ports/records.js";
+import type { ListedEnding } from "../../core/ports/records.js";
 
-const LABELS: Partial<Record<Ending, string>> = {
+const LABELS: Partial<Record<ListedEnding, string>> = {
   fixed: "fix-me: fixed",
   unverified: "fix-me: unverified",
   reproduced: "fix-me: reproduced",
@@ -19,15 +19,15 @@ interface Labelled {
 }
 
 /** An outcome that has no label, such as `cancelled`, takes the former one off. */
-export async function ensureOutcomeLabel({ forge, config }: Labelled, outcome: Ending): Promise<void> {
+export async function ensureOutcomeLabel({ forge, config }: Labelled, outcome: ListedEnding): Promise<void> {
   if (config.outcome_label) await forge.ensureLabel(LABELS[outcome] ?? null, Object.values(LABELS));
 }
 
 /** The same run, which then puts its outcome on the issue: any outcome, or `only` one of these. */
-export function labelling<Result extends { outcome: Ending }>(
+export function labelling<Result extends { outcome: ListedEnding }>(
   job: Labelled,
   run: () => Promise<Result>,
-  only?: Ending[],
+  only?: ListedEnding[],
 ): () => Promise<Result> {
   return async () => {
     const result = await run();

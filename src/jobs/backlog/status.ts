@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import { bullets, paragraphs } from "../../core/markdown/layout.js";
 import type { BacklogRun } from "../../core/ports/backlog.js";
-import type { Ending } from "../../core/ports/records.js";
+import type { ListedEnding } from "../../core/ports/records.js";
 import { ENDINGS, type GitHubTrigger, wasAsked } from "../../core/run.js";
 import { count, dollars, some } from "../../core/text.js";
 import { errand } from "../errands/errand.js";
@@ -12,7 +12,7 @@ import type { JobDeps } from "../worker/job-deps.js";
 import { reconcile } from "../worker/pull-records.js";
 
 /** A run that ended so may end otherwise when it is simply tried again. */
-const FAILURES: Partial<Record<Ending, string>> = {
+const FAILURES: Partial<Record<ListedEnding, string>> = {
   error: "stopped with an error",
   over_budget: "reached a cap",
   not_fixed: "found no change that passed",

@@ -1,6 +1,7 @@
 import pLimit from "p-limit";
 import type { JournalEvent } from "../../core/journal/events.js";
-import type { HeldRun, LedgerEntry, Statement, Totals } from "../../core/ports/store.js";
+import type { HeldRun } from "../../core/ports/held-run.js";
+import type { CostStatement, LedgerEntry, Totals } from "../../core/ports/ledger-book.js";
 
 /** What an instance has used, over all the times that it was started. */
 export interface Used {
@@ -25,7 +26,7 @@ export function continuedRun(run: HeldRun, earlier: Used, record: RunRecord): He
     runUsd: totals.runUsd + usd,
     runTokens: totals.runTokens + tokens,
   });
-  const statement = async (): Promise<Statement> => {
+  const statement = async (): Promise<CostStatement> => {
     const own = await run.statement();
     return { ...own, entries: [...earlier.entries, ...own.entries], totals: plus(own.totals) };
   };

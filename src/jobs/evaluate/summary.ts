@@ -1,6 +1,6 @@
 import type { RunResult } from "../../core/journal/result.js";
 import { spendOf } from "../../core/ledger.js";
-import type { LedgerEntry } from "../../core/ports/store.js";
+import type { LedgerEntry } from "../../core/ports/ledger-book.js";
 import { count, dollars } from "../../core/text.js";
 import type { Grade } from "./grade.js";
 

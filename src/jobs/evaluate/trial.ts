@@ -4,7 +4,7 @@ import type { JournalEvent } from "../../core/journal/events.js";
 import type { RunResult } from "../../core/journal/result.js";
 import { capPassed } from "../../core/ledger.js";
 import type { Forge } from "../../core/ports/forge.js";
-import type { HeldRun } from "../../core/ports/store.js";
+import type { HeldRun } from "../../core/ports/held-run.js";
 import { type Cap, Interrupted } from "../../core/run.js";
 import { resolve } from "../fix/fix.js";
 import type { Services } from "../run/services.js";

@@ -7,7 +7,7 @@ import type { Attempt } from "../../core/attempt.js";
 import { inHouseStyle, subjectForFault } from "../../core/conventions.js";
 import { dataOf } from "../../core/journal/events.js";
 import type { Checkout, Forge } from "../../core/ports/forge.js";
-import type { HeldRun } from "../../core/ports/store.js";
+import type { HeldRun } from "../../core/ports/held-run.js";
 import type { Cap } from "../../core/run.js";
 import type { Baselines } from "../../judge/baseline.js";
 import { findAlreadyFixed } from "../reproduce/already-fixed.js";
@@ -19,7 +19,8 @@ import type { Conclusion, FixState, Unpatched } from "../run/state.js";
 import { withBaselines } from "../run/with-baselines.js";
 import { keepReport, type ReportFindings, reuseReport } from "./reuse-report.js";
 import { Dispute } from "./search/dispute.js";
-import { findFix, type SearchAids } from "./search/find-fix.js";
+import { findFix } from "./search/find-fix.js";
+import type { SearchAids } from "./search/request.js";
 
 export interface ReportRequest {
   checkout: Checkout;

@@ -1,7 +1,7 @@
 import type { RunResult } from "../../core/journal/result.js";
 import { fitted, paragraphs } from "../../core/markdown/layout.js";
 import { prose } from "../../core/markdown/safe.js";
-import { type Allowance, QUESTION_KEY, type Question } from "../../core/question.js";
+import { QUESTION_KEY, type Question, type UnusedBudget } from "../../core/question.js";
 import { withdrawal } from "../../core/run.js";
 import type { JobRequest, Screening } from "../kind.js";
 import { howToRetry } from "../publish/comment.js";
@@ -41,7 +41,7 @@ function questionOf({ lease, config }: IssueJob, state: FixState, { spend }: Run
   return { starter: trigger.sender, allowance: { usd, tokens, base: state.retry.base, authorMayResume } };
 }
 
-function nextStep(state: FixState, allowance: Allowance | null | undefined): string {
+function nextStep(state: FixState, allowance: UnusedBudget | null | undefined): string {
   if (allowance?.authorMayResume) return "answer in a comment here, and Fix-Me goes on by itself.";
   if (allowance) return "answer in a comment here. Fix-Me goes on once a maintainer has commented too.";
   return `answer in a comment here. A maintainer can then ${howToRetry(state)}.`;

@@ -2,7 +2,7 @@ import { reproduce } from "../../agents/judging/reproduce.js";
 import type { RunContext } from "../../agents/loop/context.js";
 import { jsonKey } from "../../core/hash.js";
 import { dataOf } from "../../core/journal/events.js";
-import type { HeldRun } from "../../core/ports/store.js";
+import type { HeldRun } from "../../core/ports/held-run.js";
 import type { Report, Reproduction } from "../../core/report.js";
 import type { Baselines } from "../../judge/baseline.js";
 import { patchOf } from "../../judge/trees.js";

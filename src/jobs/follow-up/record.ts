@@ -3,7 +3,7 @@ import type { RunCommand } from "../../core/command.js";
 import { dataOf } from "../../core/journal/events.js";
 import type { PullRequestHistory } from "../../core/journal/result.js";
 import type { Collaboration, PullRequestState } from "../../core/ports/collaboration.js";
-import type { HeldRun } from "../../core/ports/store.js";
+import type { HeldRun } from "../../core/ports/held-run.js";
 import type { IssueJob } from "../run/job.js";
 
 export type FollowUpJob = IssueJob & {

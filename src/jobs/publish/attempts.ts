@@ -2,7 +2,7 @@ import { bullets, folded, paragraphs, table } from "../../core/markdown/layout.j
 import { prose } from "../../core/markdown/safe.js";
 import { count, dollars, oneLine } from "../../core/text.js";
 import { scoreOf } from "../../core/verdict.js";
-import type { CostedAttempt } from "../fix/search/find-fix.js";
+import type { CostedAttempt } from "../fix/search/request.js";
 
 const MOST_ROWS = 60;
 const MOST_REASONS = 8;

@@ -1,11 +1,11 @@
 import type { Attempt } from "../../core/attempt.js";
-import type { Spend } from "../../core/ledger.js";
 import { describeLeftOut } from "../../core/left-out.js";
 import { bullets, fitted, folded, paragraphs } from "../../core/markdown/layout.js";
 import { block, code, prose, verbatim } from "../../core/markdown/safe.js";
 import type { PullRequest } from "../../core/ports/forge.js";
 import type { Patch, Reproduction } from "../../core/report.js";
 import type { Cap } from "../../core/run.js";
+import type { Spend } from "../../core/spend.js";
 import { count, dollars } from "../../core/text.js";
 import type { Verdict } from "../../core/verdict.js";
 import { credit, rivalsTable } from "../rivals/wording.js";

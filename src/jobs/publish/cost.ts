@@ -3,13 +3,13 @@ import type { Config } from "../../core/config/schema.js";
 import { spendOf } from "../../core/ledger.js";
 import { bullets, folded, paragraphs, table } from "../../core/markdown/layout.js";
 import { code } from "../../core/markdown/safe.js";
-import type { LedgerEntry, Statement } from "../../core/ports/store.js";
+import type { CostStatement, LedgerEntry } from "../../core/ports/ledger-book.js";
 import type { TunedInForce } from "../../core/ports/tuning-store.js";
 import { count, dollars, duration } from "../../core/text.js";
 import { asYamlLines } from "../tune/values.js";
 
 export interface Bill {
-  statement: Statement;
+  statement: CostStatement;
   config: Config;
   tuned?: TunedInForce;
   workedMs: number;

@@ -1,7 +1,7 @@
 import type { JudgingContext } from "../../agents/loop/context.js";
 import type { Command } from "../../core/command.js";
 import { dataOf } from "../../core/journal/events.js";
-import type { HeldRun } from "../../core/ports/store.js";
+import type { HeldRun } from "../../core/ports/held-run.js";
 import type { Reproduction } from "../../core/report.js";
 import type { Baselines } from "../../judge/baseline.js";
 import type { Progress } from "../run/job.js";

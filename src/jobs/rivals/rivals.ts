@@ -10,7 +10,7 @@ import { type RivalTask, tryRival } from "./trial.js";
 
 export type RivalSource = Pick<Collaboration, "pullRequestsClaiming" | "fetchCommit">;
 
-export interface Contest {
+export interface RivalsRequest {
   forge: RivalSource;
   claimants: Claimant[];
   reproduction: Reproduction;
@@ -35,7 +35,7 @@ export function findClaimants(journal: Journal, forge: RivalSource, issue: numbe
 }
 
 /** Judges each pull request as it would be once merged into the base, and gives them best first. */
-export async function judgeRivals(testbed: Testbed, baselines: Baselines, contest: Contest): Promise<Rival[]> {
+export async function judgeRivals(testbed: Testbed, baselines: Baselines, contest: RivalsRequest): Promise<Rival[]> {
   const { forge, claimants, reproduction, branch, share, evidenceMinutes } = contest;
   const { journal, time } = testbed;
   // The first would otherwise pay for the baseline out of its own time.

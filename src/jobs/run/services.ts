@@ -7,7 +7,7 @@ import type { Syntax } from "../../core/ports/syntax.js";
 import type { Secrets } from "../../core/secrets.js";
 import type { OperatorEnvironment } from "../../environment/operator.js";
 import type { TestTime } from "../../judge/time.js";
-import type { SearchAids } from "../fix/search/find-fix.js";
+import type { SearchAids } from "../fix/search/request.js";
 import type { Rules } from "../worker/guard/rules.js";
 
 export interface Log {

@@ -1,4 +1,4 @@
-import type { Refusal } from "../../agents/judging/reproduce.js";
+import type { ReproductionRefusal } from "../../agents/judging/reproduce.js";
 import type { Attempt } from "../../core/attempt.js";
 import type { Config } from "../../core/config/schema.js";
 import type { FailedStep } from "../../core/environment.js";
@@ -7,7 +7,7 @@ import type { AlreadyFixed, Rival } from "../../core/journal/issue-shapes.js";
 import type { PullRequest } from "../../core/ports/forge.js";
 import type { Report, Reproduction } from "../../core/report.js";
 import { branchFor, type Cap, isSameBranch } from "../../core/run.js";
-import type { CostedAttempt } from "../fix/search/find-fix.js";
+import type { CostedAttempt } from "../fix/search/request.js";
 import type { Note } from "./notes.js";
 
 /** The stages of a fix, in order, as they complete "Fix-Me stopped while …". Other kinds pick from them, or add their own. */
@@ -117,7 +117,7 @@ export interface WithReproduction {
 
 export interface NotReproduced {
   outcome: "not_reproduced";
-  refusal: Refusal | null;
+  refusal: ReproductionRefusal | null;
   stuck?: string;
   alreadyFixed?: AlreadyFixed;
   /** There is a report but no test, because set-up failed or else because no test can show the issue. */

@@ -1,7 +1,7 @@
 import type { Issue, Remark } from "../../core/issue.js";
 import { memoised } from "../../core/memo.js";
 import type { ForgeReads } from "../../core/ports/forge.js";
-import type { HeldRun } from "../../core/ports/store.js";
+import type { HeldRun } from "../../core/ports/held-run.js";
 
 /** What people who may write have said since the run's issue text was taken. Commands are never among the remarks. */
 export function steering(run: HeldRun, forge: Pick<ForgeReads, "mayWrite">, issue: Issue): () => Promise<Remark[]> {

@@ -6,7 +6,7 @@ import { ExplainedError } from "../../core/errors.js";
 import { jsonKey } from "../../core/hash.js";
 import { LEAST_HOLDOUT } from "../../search/tuning/holdout.js";
 import type { TuningBudget } from "../../search/tuning/problem.js";
-import type { Estimate, Obstacle, Tuning } from "../../search/tuning/result.js";
+import type { Estimate, Tuning, TuningObstacle } from "../../search/tuning/result.js";
 import { type Space, spaceOf } from "../../search/tuning/space.js";
 import { estimate, tune } from "../../search/tuning/tune.js";
 import { NO_MODEL } from "../run/services.js";
@@ -35,7 +35,7 @@ export type Paid =
   | { kind: "off" }
   | { kind: "unpriced"; model: string }
   /** Present when this was known before any task was looked for. */
-  | { kind: "blocked"; reason: Obstacle }
+  | { kind: "blocked"; reason: TuningObstacle }
   | ({ kind: "estimated"; estimate: Estimate } & Found)
   | ({ kind: "tuned"; tuning: Tuning } & Found);
 
@@ -84,7 +84,7 @@ export async function tuneByTrials(options: PaidOptions): Promise<Paid> {
   return { kind: "tuned", tuning, ...found };
 }
 
-async function makePlan(options: PaidOptions, space: Space, key: string): Promise<Plan | Obstacle> {
+async function makePlan(options: PaidOptions, space: Space, key: string): Promise<Plan | TuningObstacle> {
   const { runner, config, lastHoldout, dryRun } = options;
   const seed = randomUUID();
   const budget = budgetOf(config, options);

@@ -1,8 +1,8 @@
 import { bullets, fitted, folded, paragraphs, table } from "../../core/markdown/layout.js";
 import { block, code, prose } from "../../core/markdown/safe.js";
-import type { TunedValues } from "../../core/ports/tuning-store.js";
 import { count, dollars, duration, some } from "../../core/text.js";
-import type { Standing, Tuning } from "../../search/tuning/result.js";
+import type { TunedValues } from "../../core/tuned-values.js";
+import type { ConfigurationScore, Tuning } from "../../search/tuning/result.js";
 import type { Found, Paid } from "./paid.js";
 import type { LastTest, RetuneResult } from "./retune.js";
 import { SKIPS } from "./task.js";
@@ -126,7 +126,7 @@ function decisionOf(tuning: Tuning): string {
     : `**Not shown to be ${test.claim}:** ${values}. ${describeTest(test)} ${REFUSALS[tuning.reason]}`;
 }
 
-function standings(heading: string, rows: Standing[]): string {
+function standings(heading: string, rows: ConfigurationScore[]): string {
   return table(
     [heading, ">Resolved", ">Cost a task", ">Time a task"],
     rows.map(({ configuration, tasks, resolved, usd, seconds }) => [

@@ -1,14 +1,9 @@
 import type { ConfigLayer } from "../../core/config/file.js";
 import type { Config } from "../../core/config/schema.js";
 import { ExplainedError, Outage } from "../../core/errors.js";
-import type {
-  FinishedRun,
-  HeldTuning,
-  TunedInForce,
-  TunedVersion,
-  TuningStore,
-} from "../../core/ports/tuning-store.js";
+import type { FinishedRun, HeldTuning, TunedInForce, TuningStore } from "../../core/ports/tuning-store.js";
 import { nameOf } from "../../core/run.js";
+import type { TunedVersion } from "../../core/tuned-values.js";
 import { type LimitDecision, tuneLimits } from "../../search/tuning/limits.js";
 import type { Tuning } from "../../search/tuning/result.js";
 import type { Rules } from "../worker/guard/rules.js";

@@ -1,7 +1,8 @@
 import { type ConfigLayer, resolveConfig } from "../../core/config/file.js";
 import { type Config, configSchema } from "../../core/config/schema.js";
 import { ExplainedError } from "../../core/errors.js";
-import type { TunedInForce, TunedValues, TunedVersion, TuningStore } from "../../core/ports/tuning-store.js";
+import type { TunedInForce, TuningStore } from "../../core/ports/tuning-store.js";
+import type { TunedValues, TunedVersion } from "../../core/tuned-values.js";
 import { isWritten, layerOf } from "../../search/tuning/configuration.js";
 
 export interface Settings {

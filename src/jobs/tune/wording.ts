@@ -1,10 +1,10 @@
 import { count, dollars } from "../../core/text.js";
 import type { LimitDecision } from "../../search/tuning/limits.js";
-import type { HoldoutTest, NoTest, Refusal } from "../../search/tuning/result.js";
+import type { HoldoutTest, NoTest, ReasonNotAdopted } from "../../search/tuning/result.js";
 
 const percent = (share: number): string => `${Math.round(share * 100)}%`;
 
-export const REFUSALS: Record<Refusal, string> = {
+export const REFUSALS: Record<ReasonNotAdopted, string> = {
   "not-significant": "That could be chance: a change needs p ≤ 0.05.",
   "small-saving": "A saving needs to be 15% or more.",
   "may-resolve-fewer": "That does not rule out resolving 10 in 100 fewer issues.",

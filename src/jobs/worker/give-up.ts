@@ -1,7 +1,7 @@
 import { ExplainedError, Outage } from "../../core/errors.js";
 import { paragraphs } from "../../core/markdown/layout.js";
 import { block, prose } from "../../core/markdown/safe.js";
-import type { LastWord } from "../../core/ports/store.js";
+import type { LastWord } from "../../core/ports/held-run.js";
 import { type GitHubTrigger, wasAsked } from "../../core/run.js";
 import { type JobKind, kindsTaking } from "../kind.js";
 import { VERIFY_CHECK } from "../publish/check.js";

@@ -1,4 +1,5 @@
-import type { Disposition, HeldRun } from "../../core/ports/store.js";
+import type { HeldRun } from "../../core/ports/held-run.js";
+import type { Disposition } from "../../core/ports/store.js";
 import { issueOfBranch, nameOf, withdrawal } from "../../core/run.js";
 import { type JobKind, type JobRequest, kindsTaking, type QueuedKind } from "../kind.js";
 import { renderWaiting } from "../publish/status.js";

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { JournalEvent } from "../../core/journal/events.js";
 import { endsWait } from "../../core/patience.js";
-import type { HeldRun } from "../../core/ports/store.js";
+import type { HeldRun } from "../../core/ports/held-run.js";
 import { Interrupted, type Interruption, type Trigger } from "../../core/run.js";
 import { startHeartbeat } from "./heartbeat.js";
 

@@ -1,5 +1,5 @@
 import type { Budget } from "../../core/config/schema.js";
-import type { Crowd, HeldRun, Needs } from "../../core/ports/store.js";
+import type { Crowd, HeldRun, Needs } from "../../core/ports/held-run.js";
 
 /** What a run asks for, and the limits that it asks under. */
 export interface Ticket {

@@ -3,15 +3,9 @@ import { ExplainedError, Outage, outageIn } from "../../core/errors.js";
 import { paragraphs } from "../../core/markdown/layout.js";
 import { prose } from "../../core/markdown/safe.js";
 import { type Obstacle, obstacleOf, type Patience, parkingDelay } from "../../core/patience.js";
+import type { LastWord } from "../../core/ports/held-run.js";
 import type { Consumer, Queue } from "../../core/ports/queue.js";
-import {
-  type ClaimedRun,
-  type Disposition,
-  type Lane,
-  type LastWord,
-  LEASE_MS,
-  type Store,
-} from "../../core/ports/store.js";
+import { type ClaimedRun, type Disposition, type Lane, LEASE_MS, type Store } from "../../core/ports/store.js";
 import type { GitHubTrigger } from "../../core/run.js";
 import type { Log } from "../run/services.js";
 import type { Announce } from "../run/waiting/announce.js";

@@ -7,7 +7,7 @@ import { type Graph, graphOf } from "./graph.js";
 import { recentChanges } from "./history.js";
 import { testsReaching } from "./reach.js";
 import { scanFiles } from "./scan.js";
-import { fileNameSignal, historySignal, importSignal, pathSignal, type Signal, usageSignal } from "./signals.js";
+import { fileNameSignal, historySignal, importSignal, pathSignal, type TestScores, usageSignal } from "./signals.js";
 
 export interface AffectedTests {
   /** Every runnable test file of the tree that cannot be ruled out, likeliest to break first. */
@@ -56,7 +56,7 @@ async function scoresOf(subject: Subject, tree: string, graph: Graph, changes: C
   const telling = (sources.length > 0 ? sources : changes).slice(0, MAX_RANKED_CHANGES);
   const paths = telling.map(({ path }) => path);
   const [names, history] = await Promise.all([changedNames(subject, tree, telling), recentChanges(subject)]);
-  const signals: [weight: number, signal: Signal][] = [
+  const signals: [weight: number, signal: TestScores][] = [
     [1.5, await usageSignal(graph, names.enclosing)],
     [1, await usageSignal(graph, names.written)],
     [1, historySignal(graph, history, paths)],

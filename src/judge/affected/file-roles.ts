@@ -13,7 +13,7 @@ import { FIX_ME_SETTINGS, namesPreloads } from "./preloads.js";
  * - `prose` is for people, and matters only to code that names it;
  * - `data` is all the rest.
  */
-export type Role = "code" | "settings" | "foreign" | "prose" | "data";
+export type FileRole = "code" | "settings" | "foreign" | "prose" | "data";
 
 const SETTINGS = /^\..|^(.*[.-]lock(\..*)?|.*\.conf(ig)?\.\w+|Dockerfile.*)$/;
 const FOREIGN =
@@ -25,7 +25,7 @@ const DOCS_FOLDER = /^((packages|apps|crates)\/[^/]+\/)?(docs?|documentation|cha
 const HOUSEKEEPING = /^\.(github|changeset|circleci|vscode|idea)\/|(^|\/)\.(mailmap|editorconfig)$/;
 const FIXTURE = /(^|\/)(_*(fixtures?|snapshots)_*|testdata|node_modules)\//;
 
-export function roleOf(path: string): Role {
+export function roleOf(path: string): FileRole {
   const name = posix.basename(path);
   const [isCode, isForeign] = [languageOf(path) !== undefined, FOREIGN.test(name)];
   if (!isTestFile(path) && !isCode && !isForeign && !FIX_ME_SETTINGS.test(path) && isProse(path, name)) return "prose";

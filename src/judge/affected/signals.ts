@@ -5,25 +5,25 @@ import { distancesFrom } from "./reach.js";
 import { countOf, keyOf, partsOf, wordsOf } from "./words.js";
 
 /** A score for each of the graph's tests, in their order. More is likelier to break. */
-export type Signal = number[];
+export type TestScores = number[];
 
 /** Words that tell a test from its subject, or that many paths share for no reason. */
 const NOISE = new Set("test spec testing src lib main java index init mod internal pkg unit".split(" "));
 /** A commit counts half as much as one this many later. */
 const HALF_LIFE = 1500;
 
-export function importSignal(graph: Graph, changed: string[]): Signal {
+export function importSignal(graph: Graph, changed: string[]): TestScores {
   const distances = distancesFrom(graph, changed);
   return graph.tests.map((test) => 1 / Math.max(distances.get(test) ?? Infinity, 1) ** 2);
 }
 
 /** How much a test's name is like a changed file's: `test_cart.py` and `cart.py`, or `cart/index.js`. */
-export function fileNameSignal({ tests }: Graph, changed: string[]): Signal {
+export function fileNameSignal({ tests }: Graph, changed: string[]): TestScores {
   return likeness(tests.map(subjectOf), changed.map(subjectOf));
 }
 
 /** The same for whole paths, so that a test's folders count. */
-export function pathSignal({ tests }: Graph, changed: string[]): Signal {
+export function pathSignal({ tests }: Graph, changed: string[]): TestScores {
   const wordsIn = (path: string): string[] => meaningful(path.replace(/\.\w+$/, ""));
   return likeness(tests.map(wordsIn), changed.map(wordsIn));
 }
@@ -39,7 +39,7 @@ function meaningful(text: string): string[] {
 }
 
 /** For each test, the best cosine between its words and a changed file's. Rare words weigh more. */
-function likeness(tests: string[][], changed: string[][]): Signal {
+function likeness(tests: string[][], changed: string[][]): TestScores {
   const frequency = new Map<string, number>();
   for (const word of tests.flat()) frequency.set(word, (frequency.get(word) ?? 0) + 1);
   const weightOf = (words: string[]): number =>
@@ -50,7 +50,7 @@ function likeness(tests: string[][], changed: string[][]): Signal {
 }
 
 /** How much each test uses these identifiers and their parts, by BM25. */
-export async function usageSignal({ tests, scans }: Graph, identifiers: string[]): Promise<Signal> {
+export async function usageSignal({ tests, scans }: Graph, identifiers: string[]): Promise<TestScores> {
   const texts = tests.map((test) => scans.get(test)?.words);
   const averageLength = texts.reduce((sum, text) => sum + (text?.total ?? 0), 1) / tests.length;
   const signal = tests.map(() => 0);
@@ -66,7 +66,7 @@ export async function usageSignal({ tests, scans }: Graph, identifiers: string[]
 }
 
 /** How often each test changed together with a changed file or, for null, at all. */
-export function historySignal({ tests }: Graph, history: string[][], changed: string[] | null): Signal {
+export function historySignal({ tests }: Graph, history: string[][], changed: string[] | null): TestScores {
   const together = new Map<string, number>();
   for (const [age, paths] of history.entries()) {
     if (changed && !paths.some((path) => changed.includes(path))) continue;

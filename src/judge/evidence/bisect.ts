@@ -7,7 +7,7 @@ import { overlayReproduction } from "../inline-tests/overlay.js";
 import { reproductionCases } from "../reproduction.js";
 import type { Testbed } from "../testbed.js";
 import { inRoomUntilSignal } from "./room.js";
-import { type Sighting, turningPoint } from "./turning-point.js";
+import { type CommitResult, turningPoint } from "./turning-point.js";
 
 export interface Bisection {
   /** Its `patch` applies to the testbed's base, and its `failing` cases are the ones that are watched. */
@@ -34,8 +34,8 @@ export async function bisect(outer: Testbed, { reproduction, paths, seek, second
   const newest = seek === "broke" ? "fails" : "passes";
   try {
     const run = await sighterOf(testbed, reproduction, seek);
-    const seen = new Map<string, Sighting>();
-    async function look(commit: string): Promise<Sighting> {
+    const seen = new Map<string, CommitResult>();
+    async function look(commit: string): Promise<CommitResult> {
       const sighting = seen.get(commit) ?? (await run(commit));
       seen.set(commit, sighting);
       return sighting;
@@ -71,7 +71,7 @@ async function sighterOf(
   testbed: Testbed,
   reproduction: Reproduction,
   seek: Bisection["seek"],
-): Promise<(commit: string) => Promise<Sighting>> {
+): Promise<(commit: string) => Promise<CommitResult>> {
   const run = await runnerOf(testbed, reproduction);
   const isNamed = reproduction.byName && reproduction.failing.length > 0;
   // Without a name to go by, the whole output must agree, and not only its first line.

@@ -9,7 +9,7 @@ import { testFilesAmong } from "../test-files.js";
 import type { Testbed } from "../testbed.js";
 
 /** Adjacent lines that a patch adds or replaces, or the place where it removes some. */
-export interface Hunk {
+export interface PatchHunk {
   /** Counted from 1, in the patched file. */
   line: number;
   /** As the patched file has them, and as the base did, each with its line ending. */
@@ -22,7 +22,7 @@ export interface ChangedSource {
   path: string;
   isNew: boolean;
   lines: string[];
-  hunks: Hunk[];
+  hunks: PatchHunk[];
 }
 
 /** Diffing takes the square of this, and a file that differs more has been rewritten. */
@@ -61,10 +61,10 @@ export async function changedSources(
   return sources;
 }
 
-export function hunksOf(before: string[], after: string[]): Hunk[] {
+export function hunksOf(before: string[], after: string[]): PatchHunk[] {
   const parts = diffArrays(before, after, { maxEditLength: MOST_EDITS });
   if (!parts) return [{ line: 1, added: after, removed: before }];
-  const hunks: Hunk[] = [];
+  const hunks: PatchHunk[] = [];
   let line = 1;
   for (const { added, removed, value } of parts) {
     if (added || removed) {

@@ -1,12 +1,12 @@
 /** What a reproduction did on a commit. It is `unclear` where it could not run, or failed for another reason than the bug. */
-export type Sighting = "passes" | "fails" | "unclear";
+export type CommitResult = "passes" | "fails" | "unclear";
 
 /** Commits, newest first, each the first parent of the one before. */
 export interface Lineage {
   length: number;
   /** The places of those that changed the code at fault, in rising order. */
   suspects: number[];
-  look(place: number): Promise<Sighting>;
+  look(place: number): Promise<CommitResult>;
 }
 
 /** Enough to cross two stretches of unclear commits. */

@@ -1,5 +1,5 @@
 import type { EvidenceKind } from "./kind.js";
-import { bytesOf, type Hunk } from "./sources.js";
+import { bytesOf, type PatchHunk } from "./sources.js";
 
 /** Hunks that no test needs, found by reverting each one alone. */
 export const unneeded: EvidenceKind = {
@@ -23,11 +23,11 @@ export const unneeded: EvidenceKind = {
   },
 };
 
-function isBlank({ added, removed }: Hunk): boolean {
+function isBlank({ added, removed }: PatchHunk): boolean {
   return [...added, ...removed].every((line) => line.trim() === "");
 }
 
-function firstLineOf({ line, added }: Hunk): number {
+function firstLineOf({ line, added }: PatchHunk): number {
   const blanks = added.findIndex((each) => each.trim() !== "");
   return line + Math.max(0, blanks);
 }

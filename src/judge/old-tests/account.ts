@@ -32,7 +32,7 @@ export interface Facts {
   hasOneAuthor?: boolean;
 }
 
-export interface Account extends Omit<OldTests, "rewritten" | "untried"> {
+export interface OldTestsReport extends Omit<OldTests, "rewritten" | "untried"> {
   rewritten: Case[];
   needChanged: string[];
   /** Gone by the fixer's hand, though their old versions pass. */
@@ -45,7 +45,7 @@ export interface Account extends Omit<OldTests, "rewritten" | "untried"> {
 /** The facts, indexed, and the account so far. */
 interface Books {
   facts: Facts;
-  account: Account;
+  account: OldTestsReport;
   before: Map<string, TestCase>;
   after: Map<string, TestCase>;
   /** Cases that pass with the patch, and that the base does not know. */
@@ -55,7 +55,7 @@ interface Books {
 }
 
 /** Says what became of each old test that an agent changed or that no longer runs. It is pure. */
-export function accountFor(facts: Facts): Account {
+export function accountFor(facts: Facts): OldTestsReport {
   const byId = <Each extends Case>(cases: Each[]): Map<string, Each> => new Map(cases.map((each) => [each.id, each]));
   const before = byId(facts.before);
   const after = byId(facts.after);

@@ -9,7 +9,7 @@ export interface WrittenTest {
 }
 
 /** A test file, as its tests and the code that they share. */
-export interface Outline {
+export interface TestFileOutline {
   tests: WrittenTest[];
   shared: Shape;
 }
@@ -19,7 +19,7 @@ const TEST_CALL = /^(x?(it|test)|specify)\b(?! \. (describe|before|after|extend|
 const GROUP_CALL = /^(x?describe|suite|context|test \. describe)\b/;
 const TEST_MARK = /^(# \[ (\w+ :: )*(rs)?test\b|@ (\w+ \. )*(Parameterized|Repeated)?Test\b)/;
 
-export function outlineOf(file: Shape): Outline {
+export function outlineOf(file: Shape): TestFileOutline {
   const tests = new Map<string, WrittenTest>();
   const strip = (shape: Shape, groups: string[]): Shape[] => {
     const test = asTest(shape);

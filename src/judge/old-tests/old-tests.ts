@@ -9,12 +9,12 @@ import { runReproduction } from "../reproduction.js";
 import type { Subject } from "../subject.js";
 import type { Testbed } from "../testbed.js";
 import { patchOf, treeOf } from "../trees.js";
-import { type Account, accountFor, type Facts, noChanges } from "./account.js";
+import { accountFor, type Facts, noChanges, type OldTestsReport } from "./account.js";
 import { outlineOf } from "./cases.js";
 import { type GuardedChange, guardedChanges, undone } from "./changes.js";
 import { shapeOfFile } from "./shape.js";
 import { withoutIntendedSkips } from "./skips.js";
-import { filesConcerned, type Trial, tryTree } from "./trial.js";
+import { filesConcerned, type OldTestRuns, tryTree } from "./trial.js";
 
 /** One project, as it was measured with the patch. */
 export interface ProjectRun {
@@ -40,7 +40,7 @@ interface Inquiry {
 
 type NamedRun = ProjectRun & { suite: NamedSuiteResult };
 
-const NOT_NEEDED: Trial = { before: [], cases: [] };
+const NOT_NEEDED: OldTestRuns = { before: [], cases: [] };
 
 /**
  * Adds what became of the old tests that an agent changed, or that no longer run. Where it takes a run to know, the
@@ -78,7 +78,7 @@ export async function withOldTests(
   );
   const inquiry = { testbed, baselines, subject, measured, withCases, frozen, reporter, fixer };
   const unmended = await reproductionWithoutFixers(inquiry);
-  const accounts = new Map<NamedSuiteResult, Account & Pick<OldTests, "untried">>();
+  const accounts = new Map<NamedSuiteResult, OldTestsReport & Pick<OldTests, "untried">>();
   for (const { project, suite, cases } of runs) {
     if (suite?.kind === "named") accounts.set(suite, await accountOf(inquiry, { project, suite, cases }));
   }
@@ -96,12 +96,12 @@ async function reproductionWithoutFixers({ testbed, subject, frozen, fixer }: In
   return cases.filter(({ after }) => after !== "passed").map(({ id }) => id);
 }
 
-async function accountOf(inquiry: Inquiry, run: NamedRun): Promise<Account & Pick<OldTests, "untried">> {
+async function accountOf(inquiry: Inquiry, run: NamedRun): Promise<OldTestsReport & Pick<OldTests, "untried">> {
   const { project, suite } = run;
   const { testbed, baselines, subject, withCases, frozen, reporter, fixer } = inquiry;
   const isHere = (path: string): boolean => projectOf(inquiry, path) === project;
   let untried = false;
-  const trial = async (changes: GuardedChange[], tree: () => Promise<string>, isFixed = true): Promise<Trial> => {
+  const trial = async (changes: GuardedChange[], tree: () => Promise<string>, isFixed = true): Promise<OldTestRuns> => {
     const files =
       changes.length > 0
         ? (await filesConcerned(testbed, subject.tree, changes, new Set(withCases.keys())))?.filter(isHere)
@@ -144,7 +144,7 @@ function projectOf({ subject: { projects }, withCases }: Inquiry, path: string):
 async function factsOf(
   inquiry: Inquiry,
   { project, suite, cases: reported }: NamedRun,
-  { withoutFixers, withOriginals }: Record<"withoutFixers" | "withOriginals", Trial>,
+  { withoutFixers, withOriginals }: Record<"withoutFixers" | "withOriginals", OldTestRuns>,
 ): Promise<Facts> {
   const { testbed, baselines, subject, measured, reporter, fixer } = inquiry;
   const own = measured.reproduction?.cases ?? [];
@@ -155,7 +155,7 @@ async function factsOf(
   // Of a slow suite, a file that never ran with the patch has nothing to be compared with.
   const ran = new Set([...after, ...suite.vanished].map(({ file }) => file));
   for (const { path, status } of subject.changes) if (status === "deleted") ran.add(path);
-  const comparable = ({ cases }: Trial): TestCase[] =>
+  const comparable = ({ cases }: OldTestRuns): TestCase[] =>
     cases.filter(({ id, file }) => (suite.scope.whole || ran.has(file)) && !suite.flaky.includes(id));
 
   const gone = [...suite.vanished, ...suite.renamed];
@@ -192,7 +192,7 @@ async function factsOf(
 
 function withAccounts(
   measured: Measurements,
-  accounts: Map<NamedSuiteResult, Account & Pick<OldTests, "untried">>,
+  accounts: Map<NamedSuiteResult, OldTestsReport & Pick<OldTests, "untried">>,
   unmended: string[],
 ): Measurements {
   const all = [...accounts.values()];

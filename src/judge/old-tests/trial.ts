@@ -14,7 +14,7 @@ import { patchOf } from "../trees.js";
 import type { GuardedChange } from "./changes.js";
 
 /** Some of a project's old tests on the base, and on another tree than the one that is judged. */
-export interface Trial {
+export interface OldTestRuns {
   before: TestCase[];
   cases: TestCase[];
 }
@@ -51,7 +51,7 @@ export async function tryTree(
   testbed: Testbed,
   baselines: Baselines,
   { project, tree, files, isFixed }: { project: TestedProject; tree: string; files: string[] | null; isFixed: boolean },
-): Promise<Trial | null> {
+): Promise<OldTestRuns | null> {
   const { repository, time, signal } = testbed;
   const present = new Set((await repository.listFiles(tree)).map(({ path }) => path));
   const wanted = files?.filter((path) => present.has(path)) ?? null;

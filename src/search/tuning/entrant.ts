@@ -1,15 +1,15 @@
 import type { Configuration } from "./configuration.js";
-import type { Measure, Task } from "./problem.js";
-import type { Standing } from "./result.js";
+import type { Measure, NamedTask } from "./problem.js";
+import type { ConfigurationScore } from "./result.js";
 
 /** A configuration, and what it has done so far. */
 export interface Entrant {
   configuration: Configuration;
-  measures: Map<Task, Measure>;
+  measures: Map<NamedTask, Measure>;
 }
 
 /** One entrant against another, task by task. */
-export interface Comparison {
+export interface HeadToHead {
   /** Tasks that only it resolved, and only the other. */
   wins: number;
   losses: number;
@@ -20,7 +20,7 @@ export interface Comparison {
   saving: number;
 }
 
-export function compare(entrant: Entrant, other: Entrant, tasks: Task[]): Comparison {
+export function compare(entrant: Entrant, other: Entrant, tasks: NamedTask[]): HeadToHead {
   const tally = { wins: 0, losses: 0, cheaper: 0, dearer: 0 };
   let [usd, otherUsd] = [0, 0];
   for (const task of tasks) {
@@ -33,7 +33,7 @@ export function compare(entrant: Entrant, other: Entrant, tasks: Task[]): Compar
   return { ...tally, saving: otherUsd > 0 ? (otherUsd - usd) / otherUsd : 0 };
 }
 
-export function standingOf(entrant: Entrant, tasks: Task[]): Standing {
+export function standingOf(entrant: Entrant, tasks: NamedTask[]): ConfigurationScore {
   const standing = { configuration: entrant.configuration, tasks: tasks.length, resolved: 0, usd: 0, seconds: 0 };
   for (const task of tasks) {
     const { resolved, usd, seconds } = measureOf(entrant, task);
@@ -45,12 +45,12 @@ export function standingOf(entrant: Entrant, tasks: Task[]): Standing {
 }
 
 /** The most resolved first, and the cheapest on a tie. */
-export function ranked<Ranked extends Entrant>(entrants: Ranked[], tasks: Task[]): Ranked[] {
+export function ranked<Ranked extends Entrant>(entrants: Ranked[], tasks: NamedTask[]): Ranked[] {
   return table(entrants, tasks).map(({ entrant }) => entrant);
 }
 
 /** The best few, ranked. Places go to the two ends of the Pareto front, then to the rest of it, then by rank. */
-export function shortlist<Ranked extends Entrant>(entrants: Ranked[], tasks: Task[], places: number): Ranked[] {
+export function shortlist<Ranked extends Entrant>(entrants: Ranked[], tasks: NamedTask[], places: number): Ranked[] {
   const rows = table(entrants, tasks);
   const front = rows.filter((row) => !rows.some((other) => matches(other, row) && !matches(row, other)));
   const cheapest = front.toSorted((a, b) => a.usd - b.usd).slice(0, 1);
@@ -58,16 +58,19 @@ export function shortlist<Ranked extends Entrant>(entrants: Ranked[], tasks: Tas
   return rows.filter((row) => chosen.includes(row)).map(({ entrant }) => entrant);
 }
 
-function table<Ranked extends Entrant>(entrants: Ranked[], tasks: Task[]): (Standing & { entrant: Ranked })[] {
+function table<Ranked extends Entrant>(
+  entrants: Ranked[],
+  tasks: NamedTask[],
+): (ConfigurationScore & { entrant: Ranked })[] {
   return entrants
     .map((entrant) => ({ entrant, ...standingOf(entrant, tasks) }))
     .sort((a, b) => b.resolved - a.resolved || a.usd - b.usd);
 }
 
-function matches(one: Standing, other: Standing): boolean {
+function matches(one: ConfigurationScore, other: ConfigurationScore): boolean {
   return one.resolved >= other.resolved && one.usd <= other.usd && one.seconds <= other.seconds;
 }
 
-function measureOf({ measures }: Entrant, task: Task): Measure {
+function measureOf({ measures }: Entrant, task: NamedTask): Measure {
   return measures.get(task) as Measure;
 }

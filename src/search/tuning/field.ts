@@ -2,7 +2,7 @@ import type { Random } from "../random.js";
 import type { Entrant } from "./entrant.js";
 import type { Parameter, Space } from "./space.js";
 
-export interface Runner extends Entrant {
+export interface Racer extends Entrant {
   /** Which option it takes of each parameter. */
   picks: number[];
 }
@@ -21,7 +21,7 @@ export function narrowed(space: Space, random: Random): Space {
 
 /** Draws configurations, none of them twice. */
 export class Field {
-  readonly incumbent: Runner;
+  readonly incumbent: Racer;
   readonly #entered = new Set<string>();
   /** As a share of each ordered parameter's range. */
   #spread = 0.5;
@@ -39,16 +39,16 @@ export class Field {
     return this.#entered.size;
   }
 
-  anywhere(count: number): Runner[] {
+  anywhere(count: number): Racer[] {
     return this.#draw(count, () => this.space.map((parameter) => this.#anyOption(parameter)));
   }
 
   /** Near the elites, which come best first. `loyalty` is the chance of keeping a parent's unordered choice. */
-  near(elites: Runner[], count: number, loyalty: number): Runner[] {
+  near(elites: Racer[], count: number, loyalty: number): Racer[] {
     this.#spread *= (1 / Math.max(1, count)) ** (1 / this.space.length);
-    const lots = elites.flatMap((elite, rank) => Array<Runner>(elites.length - rank).fill(elite));
+    const lots = elites.flatMap((elite, rank) => Array<Racer>(elites.length - rank).fill(elite));
     const children = this.#draw(count, () => {
-      const parent = lots[Math.floor(this.random.uniform() * lots.length)] as Runner;
+      const parent = lots[Math.floor(this.random.uniform() * lots.length)] as Racer;
       return this.space.map((parameter, at) => this.#optionNear(parameter, parent.picks[at] as number, loyalty));
     });
     return [...children, ...this.anywhere(count - children.length)];
@@ -65,8 +65,8 @@ export class Field {
   }
 
   /** Fewer than `count` when the draws keep landing on those already entered. */
-  #draw(count: number, pick: () => number[]): Runner[] {
-    const drawn: Runner[] = [];
+  #draw(count: number, pick: () => number[]): Racer[] {
+    const drawn: Racer[] = [];
     for (let draws = 0; drawn.length < count && draws < count * DRAWS_FOR_EACH; draws++) {
       const picks = pick();
       if (!this.#entered.has(picks.join())) drawn.push(this.#enter(picks));
@@ -74,7 +74,7 @@ export class Field {
     return drawn;
   }
 
-  #enter(picks: number[]): Runner {
+  #enter(picks: number[]): Racer {
     this.#entered.add(picks.join());
     const configuration = Object.assign({}, ...this.space.map(({ options }, at) => options[picks[at] as number]));
     return { picks, configuration, measures: new Map() };

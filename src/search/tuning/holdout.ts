@@ -1,11 +1,11 @@
 import { type Configuration, INCUMBENT } from "./configuration.js";
 import { compare, type Entrant, standingOf } from "./entrant.js";
-import type { Task } from "./problem.js";
+import type { NamedTask } from "./problem.js";
 import type { Referee } from "./referee.js";
-import type { Claim, Decision, HoldoutTest, Refusal } from "./result.js";
+import type { Claim, Decision, HoldoutTest, ReasonNotAdopted } from "./result.js";
 import { leastGain, signTest } from "./sign-test.js";
 
-export interface Challenge {
+export interface Challenger {
   configuration: Configuration;
   claim: Claim;
 }
@@ -18,7 +18,7 @@ const BEARABLE_LOSS = 0.1;
 const CONVINCING = 0.01;
 
 /** The one claim to test, from the race alone. The elites come best first. */
-export function challengeOf(elites: Entrant[], incumbent: Entrant, tasks: Task[]): Challenge | null {
+export function challengeOf(elites: Entrant[], incumbent: Entrant, tasks: NamedTask[]): Challenger | null {
   const rivals = elites.map((elite) => ({ ...elite, ...compare(elite, incumbent, tasks) }));
   const strongest = rivals.find(({ wins, losses }) => wins > losses);
   const [cheapest] = rivals
@@ -32,14 +32,14 @@ export function challengeOf(elites: Entrant[], incumbent: Entrant, tasks: Task[]
 }
 
 /** Runs both sides afresh, and looks once, at the end. */
-export async function testOnHoldout<Mined extends Task>(
-  { configuration, claim }: Challenge,
+export async function testOnHoldout<Mined extends NamedTask>(
+  { configuration, claim }: Challenger,
   holdout: Mined[],
   referee: Referee<Mined>,
 ): Promise<Decision> {
   const challenger: Entrant = { configuration, measures: new Map() };
   const incumbent: Entrant = { configuration: INCUMBENT, measures: new Map() };
-  const tasks: Task[] = [];
+  const tasks: NamedTask[] = [];
   for (const [at, task] of holdout.entries()) {
     // Whoever goes second may find the provider's cache warm.
     const sides = at % 2 === 0 ? [challenger, incumbent] : [incumbent, challenger];
@@ -63,7 +63,7 @@ export async function testOnHoldout<Mined extends Task>(
   return reason ? { kind: "refused", test, reason } : { kind: "adopted", test };
 }
 
-function refusalOf(test: HoldoutTest): Refusal | null {
+function refusalOf(test: HoldoutTest): ReasonNotAdopted | null {
   if (test.p > SIGNIFICANCE) return "not-significant";
   if (test.claim === "better") return null;
   if (test.saving < LEAST_SAVING) return "small-saving";

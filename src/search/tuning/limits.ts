@@ -31,7 +31,7 @@ export interface PastRun {
   hit: LimitKey[];
 }
 
-export interface History {
+export interface TuningHistory {
   /** Oldest first. */
   runs: PastRun[];
   /** The settings in force, and as they would be had `tuneLimits` never changed one. */
@@ -75,7 +75,7 @@ interface Gauge {
 }
 
 /** One decision for each limit, from past runs alone. */
-export function tuneLimits(history: History): LimitDecision[] {
+export function tuneLimits(history: TuningHistory): LimitDecision[] {
   const { runs, config, untuned, written } = history;
   return gaugesOf(config).map((gauge) => {
     const { key } = gauge;

@@ -1,7 +1,7 @@
 import type { Configuration } from "./configuration.js";
 import type { Space } from "./space.js";
 
-export interface Task {
+export interface NamedTask {
   /** The same in every tuning. */
   id: string;
 }
@@ -30,7 +30,7 @@ export interface TuningBudget {
   usualUsdPerTrial: number;
 }
 
-export interface Problem<Mined extends Task> {
+export interface Problem<Mined extends NamedTask> {
   /** Oldest first. */
   tasks: Mined[];
   space: Space;

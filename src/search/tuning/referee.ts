@@ -1,12 +1,12 @@
 import type { Entrant } from "./entrant.js";
-import type { Problem, Task } from "./problem.js";
+import type { NamedTask, Problem } from "./problem.js";
 
 /** Runs every trial, and keeps the books. */
-export class Referee<Mined extends Task> {
+export class Referee<Mined extends NamedTask> {
   trials = 0;
   usd = 0;
   outOfMoney = false;
-  readonly dropped = new Set<Task>();
+  readonly dropped = new Set<NamedTask>();
 
   constructor(private readonly problem: Pick<Problem<Mined>, "budget" | "trial">) {}
 

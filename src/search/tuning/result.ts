@@ -1,7 +1,7 @@
 import type { Configuration } from "./configuration.js";
 
 /** How a configuration fared. */
-export interface Standing {
+export interface ConfigurationScore {
   /** Empty for the incumbent. */
   configuration: Configuration;
   tasks: number;
@@ -16,8 +16,8 @@ export type Claim = "better" | "cheaper";
 /** The one test of one challenger, on the holdout. */
 export interface HoldoutTest {
   claim: Claim;
-  challenger: Standing;
-  incumbent: Standing;
+  challenger: ConfigurationScore;
+  incumbent: ConfigurationScore;
   /** Tasks that the challenger alone resolved. */
   b: number;
   /** Tasks that the incumbent alone resolved. */
@@ -30,10 +30,10 @@ export interface HoldoutTest {
   leastGain: number;
 }
 
-export type Refusal = "not-significant" | "small-saving" | "may-resolve-fewer";
+export type ReasonNotAdopted = "not-significant" | "small-saving" | "may-resolve-fewer";
 
 /** Known before any trial. */
-export type Obstacle =
+export type TuningObstacle =
   | { kind: "nothing-to-tune" }
   | { kind: "too-few-tasks"; tasks: number; needed: number }
   /** Too little of the holdout is new since it was last used. */
@@ -42,7 +42,7 @@ export type Obstacle =
   | { kind: "budget-too-small"; neededUsd: number; neededTrials: number };
 
 export type NoTest =
-  | Obstacle
+  | TuningObstacle
   /** No configuration resolved more than the incumbent in the race, or as much for clearly less. */
   | { kind: "incumbent-won" }
   | { kind: "out-of-money" }
@@ -52,7 +52,7 @@ export type NoTest =
 export type Decision =
   /** The new values are `test.challenger.configuration`. */
   | { kind: "adopted"; test: HoldoutTest }
-  | { kind: "refused"; test: HoldoutTest; reason: Refusal }
+  | { kind: "refused"; test: HoldoutTest; reason: ReasonNotAdopted }
   | { kind: "untested"; reason: NoTest };
 
 export type Tuning = Decision & {
@@ -66,10 +66,10 @@ export type Tuning = Decision & {
   trials: number;
   usd: number;
   /** The race's best and the incumbent, best first, on the tasks that all of them ran: the trade-off. */
-  elites: Standing[];
+  elites: ConfigurationScore[];
 };
 
 /** What a tuning would do, for a dry run. It stops sooner when the race is decided sooner. */
 export type Estimate =
   | { kind: "ready"; training: string[]; holdout: string[]; parameters: string[]; trials: number; usd: number }
-  | { kind: "blocked"; reason: Obstacle };
+  | { kind: "blocked"; reason: TuningObstacle };

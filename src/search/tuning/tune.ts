@@ -3,15 +3,15 @@ import { seeded } from "../random.js";
 import { type Entrant, ranked, standingOf } from "./entrant.js";
 import { Field, narrowed } from "./field.js";
 import { challengeOf, LEAST_HOLDOUT, testOnHoldout } from "./holdout.js";
-import type { Problem, Task } from "./problem.js";
+import type { NamedTask, Problem } from "./problem.js";
 import { LEAST_HEAT_TRIALS, race } from "./race.js";
 import { Referee } from "./referee.js";
-import type { Decision, Estimate, NoTest, Obstacle, Tuning } from "./result.js";
+import type { Decision, Estimate, NoTest, Tuning, TuningObstacle } from "./result.js";
 import type { Space } from "./space.js";
 
-type Proposal<Mined extends Task> = Omit<Problem<Mined>, "trial">;
+type Proposal<Mined extends NamedTask> = Omit<Problem<Mined>, "trial">;
 
-interface Plan<Mined extends Task> {
+interface Plan<Mined extends NamedTask> {
   training: Mined[];
   holdout: Mined[];
   space: Space;
@@ -21,7 +21,7 @@ interface Plan<Mined extends Task> {
 const COST_MARGIN = 1.25;
 
 /** Races configurations on the older tasks, then tests one claim for one challenger, once, on the newest third. */
-export async function tune<Mined extends Task>(problem: Problem<Mined>): Promise<Tuning> {
+export async function tune<Mined extends NamedTask>(problem: Problem<Mined>): Promise<Tuning> {
   const plan = planOf(problem);
   const obstacle = obstacleTo(plan, problem);
   if (obstacle) {
@@ -59,7 +59,7 @@ export async function tune<Mined extends Task>(problem: Problem<Mined>): Promise
 }
 
 /** What `tune` would do with this problem, at the guessed cost of a trial. */
-export function estimate<Mined extends Task>(problem: Proposal<Mined>): Estimate {
+export function estimate<Mined extends NamedTask>(problem: Proposal<Mined>): Estimate {
   const plan = planOf(problem);
   const reason = obstacleTo(plan, problem);
   if (reason) return { kind: "blocked", reason };
@@ -71,12 +71,15 @@ export function estimate<Mined extends Task>(problem: Proposal<Mined>): Estimate
   return { kind: "ready", ...outlineOf(plan), trials, usd: trials * budget.usualUsdPerTrial };
 }
 
-function planOf<Mined extends Task>({ tasks, space, seed }: Proposal<Mined>): Plan<Mined> {
+function planOf<Mined extends NamedTask>({ tasks, space, seed }: Proposal<Mined>): Plan<Mined> {
   const older = tasks.length - Math.floor(tasks.length / 3);
   return { training: tasks.slice(0, older), holdout: tasks.slice(older), space: narrowed(space, seeded(seed)) };
 }
 
-function obstacleTo<Mined extends Task>({ holdout, space }: Plan<Mined>, problem: Proposal<Mined>): Obstacle | null {
+function obstacleTo<Mined extends NamedTask>(
+  { holdout, space }: Plan<Mined>,
+  problem: Proposal<Mined>,
+): TuningObstacle | null {
   const { tasks, budget, lastHoldout } = problem;
   if (space.length === 0) return { kind: "nothing-to-tune" };
   if (holdout.length < LEAST_HOLDOUT) return { kind: "too-few-tasks", tasks: tasks.length, needed: 3 * LEAST_HOLDOUT };
@@ -92,7 +95,7 @@ function obstacleTo<Mined extends Task>({ holdout, space }: Plan<Mined>, problem
   return fits ? null : { kind: "budget-too-small", neededUsd, neededTrials };
 }
 
-function usdPerTrial({ measures }: Entrant, { budget }: Proposal<Task>): number {
+function usdPerTrial({ measures }: Entrant, { budget }: Proposal<NamedTask>): number {
   return measures.size > 0 ? mean([...measures.values()].map(({ usd }) => usd)) : budget.usualUsdPerTrial;
 }
 
@@ -100,10 +103,10 @@ function untested(reason: NoTest): Decision {
   return { kind: "untested", reason };
 }
 
-function outlineOf({ training, holdout, space }: Plan<Task>): Pick<Tuning, "training" | "holdout" | "parameters"> {
+function outlineOf({ training, holdout, space }: Plan<NamedTask>): Pick<Tuning, "training" | "holdout" | "parameters"> {
   return { training: idsOf(training), holdout: idsOf(holdout), parameters: space.map(({ name }) => name) };
 }
 
-function idsOf(tasks: Task[]): string[] {
+function idsOf(tasks: NamedTask[]): string[] {
   return tasks.map(({ id }) => id);
 }

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { Dependency } from "../../../src/core/errors.js";
-import { type ClaimedRun, type Line, type Store, SUSPECT_MS } from "../../../src/core/ports/store.js";
+import { type ClaimedRun, type QueueLine, type Store, SUSPECT_MS } from "../../../src/core/ports/store.js";
 import { claimNext } from "../../support/claim.js";
 import { EVENT, labelled, next, onBothStores, queueWork } from "./rig.js";
 
@@ -16,7 +16,7 @@ const tell = (run: ClaimedRun) =>
 const issues = (...numbers: number[]) => numbers.map((issue) => labelled(`${issue}`, { issue }));
 
 /** Takes every run that the line offers. */
-async function drain(store: Store, line: Line) {
+async function drain(store: Store, line: QueueLine) {
   const runs: ClaimedRun[] = [];
   for (let run = await claimNext(store, line); run; run = await claimNext(store, line)) runs.push(run);
   return runs;

@@ -5,7 +5,7 @@ import { duplexPair } from "node:stream";
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
 import { pageReader } from "../../../src/adapters/web/page.js";
-import { type Attempt, GuardedProxy } from "../../../src/adapters/web/proxy.js";
+import { GuardedProxy, type ProxiedRequest } from "../../../src/adapters/web/proxy.js";
 import type { Network } from "../../../src/adapters/web/public-network.js";
 import { publicPolicy } from "../../../src/adapters/web/route.js";
 import { readUpstream } from "../../../src/adapters/web/upstream.js";
@@ -42,8 +42,8 @@ test.each([
 
 test("an answer's status is known as soon as its client can know it", async () => {
   const { network } = await startSite((_request, response) => void response.writeHead(503).write("Never ends"));
-  const attempts: Attempt[] = [];
-  const observe = (attempt: Attempt) => attempts.push(attempt);
+  const attempts: ProxiedRequest[] = [];
+  const observe = (attempt: ProxiedRequest) => attempts.push(attempt);
   const proxy = new GuardedProxy({ network, policy: () => publicPolicy(() => null), observe });
   onTestFinished(() => proxy.close());
   const [near, far] = duplexPair();

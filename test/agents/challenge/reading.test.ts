@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { onlyGrew, type RunPair, readChallenge } from "../../../src/agents/challenge/reading.js";
+import { onlyGrew, type RepeatedRuns, readChallenge } from "../../../src/agents/challenge/reading.js";
 import type { TestRun } from "../../../src/core/test-run.js";
 
 const RUN: TestRun = { runners: ["node"], cases: [], loadErrors: [], finished: true, exitCode: 1, output: "", ms: 1 };
@@ -14,7 +14,7 @@ const RUNS: Record<string, Partial<TestRun>> = {
   hang: { exitCode: null, finished: false },
 };
 
-function pair(names: string): RunPair {
+function pair(names: string): RepeatedRuns {
   const [first = "", second = first] = names.split(" ");
   return [
     { ...RUN, ...RUNS[first] },

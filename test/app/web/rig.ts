@@ -7,7 +7,8 @@ import { openSqlite } from "../../../src/adapters/store/sqlite.js";
 import { sqlStore } from "../../../src/adapters/store/store.js";
 import { createMetrics } from "../../../src/app/metrics.js";
 import { createSite } from "../../../src/app/web/site.js";
-import type { HeldRun, LedgerEntry } from "../../../src/core/ports/store.js";
+import type { HeldRun } from "../../../src/core/ports/held-run.js";
+import type { LedgerEntry } from "../../../src/core/ports/ledger-book.js";
 import { Secrets } from "../../../src/core/secrets.js";
 
 export const TOKEN = "a-token-for-tests-0123456789abcdef";

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { unrelatedReason } from "../../../src/ecosystems/failure-reason.js";
 import { readCargoReport } from "../../../src/ecosystems/runners/cargo/report.js";
-import type { Checkout } from "../../../src/ecosystems/runners/checkout.js";
+import type { WorkTreePaths } from "../../../src/ecosystems/runners/checkout.js";
 import { combine } from "../../../src/ecosystems/runners/findings.js";
 import { readGoReport } from "../../../src/ecosystems/runners/go/report.js";
 import { readGradleLog } from "../../../src/ecosystems/runners/gradle/report.js";
@@ -11,7 +11,7 @@ import { readProbeReport } from "../../../src/ecosystems/runners/probe-report.js
 import { readTap } from "../../../src/ecosystems/runners/tap/report.js";
 import { project, statuses } from "./project.js";
 
-const checkout: Checkout = { roots: ["/work"], aliases: [], sources: [] };
+const checkout: WorkTreePaths = { roots: ["/work"], aliases: [], sources: [] };
 const SEEDED = { seed: 7, numRuns: 100 };
 const XML = '<testsuite name="s"><testcase name="t"/></testsuite>';
 

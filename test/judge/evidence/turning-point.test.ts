@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { type Sighting, turningPoint } from "../../../src/judge/evidence/turning-point.js";
+import { type CommitResult, turningPoint } from "../../../src/judge/evidence/turning-point.js";
 
 /** A history, newest first: `p` passes, `f` fails and `?` is unclear. */
 async function search(history: string, suspects: number[] = [], newest: "passes" | "fails" = "fails") {
   const seen = new Set<number>();
-  async function look(place: number): Promise<Sighting> {
+  async function look(place: number): Promise<CommitResult> {
     seen.add(place);
     return history[place] === "p" ? "passes" : history[place] === "f" ? "fails" : "unclear";
   }

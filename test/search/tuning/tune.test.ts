@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { seeded } from "../../../src/search/random.js";
 import type { Configuration } from "../../../src/search/tuning/configuration.js";
-import type { Measure, Problem, Task, TrialResult } from "../../../src/search/tuning/problem.js";
+import type { Measure, NamedTask, Problem, TrialResult } from "../../../src/search/tuning/problem.js";
 import { estimate, tune } from "../../../src/search/tuning/tune.js";
 
 type World = (task: number, configuration: Configuration) => TrialResult;
@@ -30,9 +30,9 @@ const noisy: World = (task, configuration) => {
 };
 
 /** 90 tasks, so the holdout is tasks 60 to 89. */
-function rig(world: World, changes: Partial<Problem<Task>> = {}) {
+function rig(world: World, changes: Partial<Problem<NamedTask>> = {}) {
   const calls: { task: number; configuration: Configuration; phase: string }[] = [];
-  const problem: Problem<Task> = {
+  const problem: Problem<NamedTask> = {
     tasks: tasksUpTo(90),
     space: [choice("model", "weak", "strong")],
     budget,
@@ -107,7 +107,7 @@ test.each<[string, number, TrialResult, string]>([
   expect(await tune(problem)).toMatchObject({ kind: "untested", reason: { kind } });
 });
 
-test.each<[Partial<Problem<Task>>, object]>([
+test.each<[Partial<Problem<NamedTask>>, object]>([
   [{ space: [] }, { kind: "nothing-to-tune" }],
   [{ tasks: tasksUpTo(29) }, { kind: "too-few-tasks", tasks: 29, needed: 30 }],
   [{ lastHoldout: ids(50, 76) }, { kind: "holdout-used", fresh: 14, needed: 15 }],

@@ -8,7 +8,7 @@ import { rethrowOutage } from "../../../core/errors.js";
 import type { Image } from "../../../core/ports/model.js";
 import type { Sandbox } from "../../../core/ports/sandbox.js";
 import { shellWord } from "../../../core/shell.js";
-import type { ToolResult } from "../../tools/tool.js";
+import type { ToolResult } from "../../loop/tool-result.js";
 
 const SCRIPTS = fileURLToPath(new URL("../../../../probes/browser", import.meta.url));
 /** Playwright's type declarations and trace viewer: half of its size, and of no use to the driver. */

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { type Checkout, pathInCheckout } from "../checkout.js";
+import { pathInCheckout, type WorkTreePaths } from "../checkout.js";
 import type { Findings } from "../findings.js";
 import { junitTests } from "../junit/report.js";
 
@@ -10,7 +10,7 @@ const RESULT = /^\((pass|fail|skip|todo)\) (.*?)(?: \[[\d.]+m?s\])?$/m;
 const SOURCE_EXCERPT = /^ *(\d+ \|.*|\^)\n/gm;
 
 /** `text` is the folder, what Bun printed, and its JUnit file, which it writes only when it reaches its end. */
-export function readBunReport(text: string, checkout: Checkout): Findings {
+export function readBunReport(text: string, checkout: WorkTreePaths): Findings {
   const end = text.includes(MARK) ? text.lastIndexOf(MARK) : text.length;
   const log = stripVTControlCharacters(text.slice(0, end));
   const [folder] = log.split("\n", 1);

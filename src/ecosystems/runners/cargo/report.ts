@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { z } from "zod";
-import { type Checkout, pathInCheckout } from "../checkout.js";
+import { pathInCheckout, type WorkTreePaths } from "../checkout.js";
 import type { Findings, FoundCase, FoundError } from "../findings.js";
 import { jsonLines } from "../json-lines.js";
 
@@ -17,7 +17,7 @@ interface Result {
 }
 
 /** `text` is the folder, the workspace's manifest, then what Cargo printed. Stable Rust reports tests only as text. */
-export function readCargoReport(text: string, checkout: Checkout): Findings {
+export function readCargoReport(text: string, checkout: WorkTreePaths): Findings {
   // A test program that dies leaves its last line open, and Cargo announces the next one on it.
   const log = stripVTControlCharacters(text).replace(/(?<=\S) ?( {5}Running | {3}Doc-tests )/g, "\n$1");
   const [folder = "", manifest = "", ...lines] = log.split("\n");

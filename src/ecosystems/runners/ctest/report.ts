@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { isTestFile } from "../../test-files.js";
-import { type Checkout, pathInCheckout } from "../checkout.js";
+import { pathInCheckout, type WorkTreePaths } from "../checkout.js";
 import type { Findings, FoundCase } from "../findings.js";
 
 const RESULT = /^ *(\d+)\/(\d+) Test +#\d+: (.+?) \.{3,}(?: {3}|\*{3})(.+?) +[\d.]+ sec$/;
@@ -13,7 +13,7 @@ const LINK_ERROR = /^(?:\S*ld: )?(\S[^:\n]*\.\w+):.*undefined reference to .*/gm
  * Null when CTest did not start. Its JUnit file is not used: it came with CMake 3.21, and calls a test whose program is
  * missing skipped. `names` is grep's list of the macros that declare tests.
  */
-export function readCTestLog(text: string, names: string, checkout: Checkout): Findings | null {
+export function readCTestLog(text: string, names: string, checkout: WorkTreePaths): Findings | null {
   const lines = stripVTControlCharacters(text).split("\n");
   const first = lines.findIndex((line) => line.startsWith("Test project /"));
   if (first < 0) return null;
@@ -64,7 +64,7 @@ function fileFinder(names: string, sources: string[]): (test: string) => string 
 }
 
 /** Null for a build with no compile errors, which says nothing of tests. Its `text` starts with the folder. */
-export function readBuildErrors(text: string, checkout: Checkout): Findings | null {
+export function readBuildErrors(text: string, checkout: WorkTreePaths): Findings | null {
   const log = stripVTControlCharacters(text);
   // Without debugging information, the linker gives only a file's name.
   const locate = (path: string): string | null =>

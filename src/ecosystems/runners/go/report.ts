@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { z } from "zod";
-import { type Checkout, pathInCheckout } from "../checkout.js";
+import { pathInCheckout, type WorkTreePaths } from "../checkout.js";
 import type { Findings, FoundCase, FoundError } from "../findings.js";
 import { groupBy } from "../group-by.js";
 import { jsonLines } from "../json-lines.js";
@@ -20,7 +20,7 @@ const NOT_BUILT = /^FAIL\s+(\S+) \[(?:build|setup) failed\]/gm;
  * `text` is the folder, the arguments, then the output of `go test -json`.
  * `names` is grep's list of module lines and test functions, since Go's events name no files.
  */
-export function readGoReport(text: string, names: string, checkout: Checkout): Findings {
+export function readGoReport(text: string, names: string, checkout: WorkTreePaths): Findings {
   const [folder = "", words = "", ...lines] = text.split("\n");
   const functions = new Map<string, string>();
   for (const [, file = "", name] of names.matchAll(/^\.\/(.+?):func (\w+)/gm)) {
@@ -137,7 +137,7 @@ function printed(steps: Event[]): string {
 }
 
 /** From Go 1.24 the compiler's words are events; before that, plain lines among them. */
-function buildErrors(lines: string[], folder: string, checkout: Checkout): FoundError[] {
+function buildErrors(lines: string[], folder: string, checkout: WorkTreePaths): FoundError[] {
   const compiler = lines
     .map((line) => {
       if (!line.startsWith("{")) return `${line}\n`;

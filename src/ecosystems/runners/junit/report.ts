@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { XMLParser, XMLValidator } from "fast-xml-parser";
 import { oncePer } from "../../../core/memo.js";
-import { type Checkout, pathInCheckout } from "../checkout.js";
+import { pathInCheckout, type WorkTreePaths } from "../checkout.js";
 import type { Findings, FoundCase } from "../findings.js";
 
 interface Element {
@@ -29,7 +29,7 @@ const parser = new XMLParser({
 });
 
 /** Null for a file that is cut short, or is no JUnit report. */
-export function readJUnit(xml: string, path: string, runner: string, checkout: Checkout): Findings | null {
+export function readJUnit(xml: string, path: string, runner: string, checkout: WorkTreePaths): Findings | null {
   const tests = junitTests(xml);
   if (!tests) return null;
   const findings: Findings = { runner, cases: [], errors: [] };

@@ -1,12 +1,12 @@
 import { stripVTControlCharacters } from "node:util";
-import { type Checkout, pathInCheckout } from "../checkout.js";
+import { pathInCheckout, type WorkTreePaths } from "../checkout.js";
 import type { Findings } from "../findings.js";
 
 const COMPILE_ERROR = /^\[ERROR\] (\/.+?\.\w+):\[\d+,\d+\].*(?:\n(?:\[ERROR\] )? +\S.*)*/gm;
 const CRASHED_CLASS = /^\[ERROR\] Crashed tests:\n\[ERROR\] ([\w.]+)/gm;
 
 /** What Surefire's own files cannot say: that sources did not compile, or that a class took the JVM down with it. */
-export function readMavenLog(text: string, checkout: Checkout): Findings {
+export function readMavenLog(text: string, checkout: WorkTreePaths): Findings {
   const log = stripVTControlCharacters(text);
   const uncompiled = [...log.matchAll(COMPILE_ERROR)].map(([message, path = ""]) => ({
     file: pathInCheckout(checkout, path),

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import { z } from "zod";
 import { compileErrors, moduleFile } from "../cargo/report.js";
-import { type Checkout, pathInCheckout } from "../checkout.js";
+import { pathInCheckout, type WorkTreePaths } from "../checkout.js";
 import type { Findings, FoundCase } from "../findings.js";
 import { jsonLines } from "../json-lines.js";
 
@@ -17,7 +17,7 @@ const NO_RESULT = /^(SLOW|START|RETRY|DELAY|TERMINATING|SETUP)\b/;
  * `text` is the folder, Cargo's metadata, then what nextest printed. Its JUnit file is not used, since a repository's
  * settings decide where that goes. Tests get the ids that they have under `cargo test`.
  */
-export function readNextestLog(text: string, checkout: Checkout): Findings {
+export function readNextestLog(text: string, checkout: WorkTreePaths): Findings {
   const [folder = "", described = "", ...lines] = stripVTControlCharacters(text).split("\n");
   const [workspace] = jsonLines(described, metadata);
   const locate = (path: string): string | null => pathInCheckout(checkout, path, workspace?.workspace_root ?? folder);

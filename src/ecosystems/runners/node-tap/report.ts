@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import { Parser, type Result } from "tap-parser";
-import { type Checkout, pathInCheckout } from "../checkout.js";
+import { pathInCheckout, type WorkTreePaths } from "../checkout.js";
 import type { Findings, FoundCase } from "../findings.js";
 
 /** A test that is being read. Its assertions are no cases, since their names change with their results. */
@@ -16,7 +16,7 @@ interface Subtest {
 const OUTSIDE_TESTS = "(assertions outside any test)";
 
 /** `text` is the folder, then TAP in which each subtest at the top is a file. */
-export function readNodeTapLog(text: string, checkout: Checkout): Findings {
+export function readNodeTapLog(text: string, checkout: WorkTreePaths): Findings {
   const log = stripVTControlCharacters(text);
   const [folder] = log.split("\n", 1);
   const parser = new Parser();

@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import { isTestFile } from "../../test-files.js";
-import { type Checkout, pathInCheckout } from "../checkout.js";
+import { pathInCheckout, type WorkTreePaths } from "../checkout.js";
 import type { Findings, FoundCase } from "../findings.js";
 import { groupBy } from "../group-by.js";
 
@@ -29,7 +29,7 @@ const FORMATS: Record<Checker, { listed: RegExp; diagnostic: RegExp; gaveUp: Reg
 };
 
 /** `text` is the folder, the checker's output, then its exit status. Each file is a case. */
-export function readTypeReport(checker: Checker, text: string, checkout: Checkout): Findings {
+export function readTypeReport(checker: Checker, text: string, checkout: WorkTreePaths): Findings {
   const log = stripVTControlCharacters(text);
   const [folder] = log.split("\n", 1);
   const { listed, diagnostic, gaveUp } = FORMATS[checker];

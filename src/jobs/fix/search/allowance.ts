@@ -1,9 +1,10 @@
 import type { ModelContext } from "../../../agents/loop/context.js";
 import type { Attempt } from "../../../core/attempt.js";
 import { ExplainedError } from "../../../core/errors.js";
-import { type Capped, capPassed, spendOf } from "../../../core/ledger.js";
-import type { LedgerEntry, Totals } from "../../../core/ports/store.js";
+import { capPassed, spendOf } from "../../../core/ledger.js";
+import type { LedgerEntry, Totals } from "../../../core/ports/ledger-book.js";
 import type { Cap } from "../../../core/run.js";
+import type { Capped } from "../../../core/spend.js";
 import { median } from "../../../search/vectors.js";
 
 interface Outlook {

@@ -4,15 +4,16 @@ import { prompt } from "../../../agents/loop/prompts.js";
 import { proposeIntentions } from "../../../agents/roles/strategist.js";
 import type { Attempt } from "../../../core/attempt.js";
 import { ExplainedError, Outage, rethrowOutage } from "../../../core/errors.js";
-import { type Capped, Ledger } from "../../../core/ledger.js";
+import { Ledger } from "../../../core/ledger.js";
 import type { Embedder, Vector } from "../../../core/ports/embedder.js";
 import type { SoftTokens } from "../../../core/ports/soft-tokens.js";
+import type { Capped } from "../../../core/spend.js";
 import type { Decoder, Embed } from "../../../search/decoder.js";
 import { poolDecoder } from "../../../search/pool-decoder.js";
 import { softTokenDecoder } from "../../../search/soft-token-decoder.js";
 import type { Allowance } from "./allowance.js";
 import { aidLost, journalledEmbedder } from "./embeddings.js";
-import type { FixRequest } from "./find-fix.js";
+import type { FixRequest } from "./request.js";
 
 const SENTENCE_TOKENS = 96;
 

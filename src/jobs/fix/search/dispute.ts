@@ -1,12 +1,12 @@
 import { judgeCandidate } from "../../../agents/judging/candidate.js";
 import type { RunContext } from "../../../agents/loop/context.js";
-import type { Assignment, Guidance, Hearing } from "../../../agents/pipeline.js";
-import { hearDispute, type Ruling } from "../../../agents/roles/dispute.js";
+import type { Assignment, Guidance, Hearing, Ruling } from "../../../agents/pipeline.js";
+import { hearDispute } from "../../../agents/roles/dispute.js";
 import type { Attempt } from "../../../core/attempt.js";
-import type { Capped } from "../../../core/ledger.js";
 import { folded, paragraphs } from "../../../core/markdown/layout.js";
 import { block, code, prose } from "../../../core/markdown/safe.js";
 import type { Reproduction } from "../../../core/report.js";
+import type { Capped } from "../../../core/spend.js";
 import type { Baselines } from "../../../judge/baseline.js";
 import { overlayTests } from "../../../judge/inline-tests/overlay.js";
 import { patchOf, treeOf } from "../../../judge/trees.js";

@@ -3,9 +3,9 @@ import type { ModelContext } from "../../../agents/loop/context.js";
 import { ExplainedError } from "../../../core/errors.js";
 import type { JournalEvent } from "../../../core/journal/events.js";
 import { dataOf } from "../../../core/journal/events.js";
-import type { Capped } from "../../../core/ledger.js";
 import type { Embedder, EmbeddingRequest, Embeddings, Vector } from "../../../core/ports/embedder.js";
 import type { ModelFailure } from "../../../core/ports/model.js";
+import type { Capped } from "../../../core/spend.js";
 import { clip } from "../../../core/text.js";
 import { lengthOf } from "../../../search/vectors.js";
 

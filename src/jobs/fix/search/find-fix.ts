@@ -3,8 +3,6 @@ import { historyOf } from "../../../agents/roles/strategist.js";
 import type { Attempt } from "../../../core/attempt.js";
 import { spendOf } from "../../../core/ledger.js";
 import { prose } from "../../../core/markdown/safe.js";
-import type { Embedder } from "../../../core/ports/embedder.js";
-import type { SoftTokens } from "../../../core/ports/soft-tokens.js";
 import type { Cap } from "../../../core/run.js";
 import { scoreOf, sharesOf } from "../../../core/verdict.js";
 import { patchKey } from "../../../judge/patch-key.js";
@@ -14,29 +12,10 @@ import { seeded } from "../../../search/random.js";
 import { resample } from "../../../search/resample.js";
 import type { Objective } from "../../../search/trials.js";
 import { Allowance, entriesOf } from "./allowance.js";
-import { Choice, type ChoiceRequest, type Tried } from "./choice.js";
+import { Choice, type Tried } from "./choice.js";
 import { decoderFor } from "./decoders.js";
 import { reasonToDoWithout } from "./doing-without.js";
-
-/** What a search needs beyond the model. Each is loaded on first use. */
-export interface SearchAids {
-  embedder: Embedder;
-  /** Null when the operator has set none up. */
-  softTokens: SoftTokens | null;
-}
-
-export interface CostedAttempt extends Attempt {
-  /** Null when the price is unknown. */
-  usd: number | null;
-}
-
-export interface FixRequest extends Omit<ChoiceRequest, "onAttempt"> {
-  aids: SearchAids;
-  /** Intentions that earlier runs on this issue tried in vain. */
-  earlier: string[];
-  /** Told at once, so that a run which is cut short can still say what it tried; and again if it is judged again. */
-  onAttempt(attempt: CostedAttempt): void;
-}
+import type { FixRequest } from "./request.js";
 
 export interface FoundFix {
   best: Attempt;

@@ -3,7 +3,7 @@ import { spendOf } from "../../../core/ledger.js";
 import { paragraphs } from "../../../core/markdown/layout.js";
 import { block, prose } from "../../../core/markdown/safe.js";
 import { type Obstacle, type Patience, settingsInterval } from "../../../core/patience.js";
-import type { LedgerEntry } from "../../../core/ports/store.js";
+import type { LedgerEntry } from "../../../core/ports/ledger-book.js";
 import { HOUR_MS } from "../../../core/quota.js";
 import { count, dollars, duration } from "../../../core/text.js";
 import { TO_STOP } from "../../publish/status.js";

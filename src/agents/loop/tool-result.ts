@@ -1,6 +1,5 @@
 import { dataOf } from "../../core/journal/events.js";
 import type { Image } from "../../core/ports/model.js";
-import type { ToolResult } from "../tools/tool.js";
 import type { ModelContext } from "./context.js";
 import { prompt } from "./prompts.js";
 
@@ -24,4 +23,10 @@ export function withSeeableImages(context: ModelContext, model: string, result: 
     .filter(({ base64 }) => base64.length <= LARGEST)
     .filter((_, at, all) => at < MOST_IN_A_RESULT && sizeOf(all.slice(0, at + 1)) <= room);
   return { ...rest, text: shown.length < images.length ? noting("images-left-out") : result.text, images: shown };
+}
+
+export interface ToolResult {
+  text: string;
+  images?: Image[];
+  timedOut?: boolean;
 }

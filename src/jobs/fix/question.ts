@@ -64,7 +64,7 @@ export async function screenAnswer({ store }: JobDeps, { forge, trigger }: JobRe
   const { title, body } = "title" in approved ? approved : trigger;
   const text = paragraphs(
     trigger.text,
-    trigger.body !== body && `(I have edited the issue to say:)\n\n${trigger.body}`,
+    trigger.body !== body && `(I have edited the issue to say:)\n\n${trigger.body.replace(/^(?=.)/gm, "> ")}`,
   );
   return { trigger: { ...trigger, title, body, text, sender: starter, resumes } };
 }

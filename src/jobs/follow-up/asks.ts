@@ -1,6 +1,7 @@
 import { type Asks, idOf } from "../../agents/roles/follow-up-task.js";
 import type { IssueComment } from "../../core/issue.js";
 import type { ReviewComment, ReviewThread } from "../../core/ports/collaboration.js";
+import type { Trigger } from "../../core/run.js";
 import { failureLogs } from "./ci.js";
 import type { EarlierRuns, FollowUpJob } from "./record.js";
 
@@ -30,13 +31,18 @@ export async function asksOf(job: FollowUpJob, { answered, unmet }: EarlierRuns)
   const isOpenAsk = (thread: ReviewThread): boolean =>
     left?.threads.some((earlier) => idOf(earlier) === idOf(thread)) || (isOnWhole && thread.comments.some(awaits));
   const isAsked = (thread: ReviewThread): boolean => isNamed(thread) || (!thread.resolved && isOpenAsk(thread));
-  // An answer in a thread is read there, after its question.
-  const words = command?.instructions ?? ("text" in trigger && !("thread" in trigger) ? trigger.text.trim() : "");
+  const words = command?.instructions ?? maintainersWords(trigger);
   return {
     instructions: [...(left?.instructions ?? []), words].filter((text) => text !== ""),
     threads: (await forge.readThreads(pull.number)).filter(isAsked),
     failures: left?.failures ?? [],
   };
+}
+
+/** An answer in a thread is read there, after its question. One from the issue's author is read in the issue, as theirs. */
+function maintainersWords(trigger: Trigger): string {
+  if (trigger.kind === "comment" && trigger.resumes && trigger.resumes.answeredBy !== trigger.sender) return "";
+  return "text" in trigger && !("thread" in trigger) ? trigger.text.trim() : "";
 }
 
 /** What else people have said on the pull request, in threads that are still open and below it. */

@@ -42,6 +42,19 @@ export function backlog({ db, now }: Database): Backlog {
       return null;
     },
 
+    async isResuming({ repository, issue }) {
+      const rows = await db
+        .selectFrom("runs")
+        .select("trigger")
+        .where((where) => where.and({ repository, issue, lane: "work" }))
+        .where("state", "<>", DONE)
+        .where("cancel_reason", "is", null)
+        // Its last comment may already be asking for a retry.
+        .where(sql<boolean>`not exists (select 1 from events where run = runs.id and path = 'end')`)
+        .execute();
+      return rows.some(({ trigger }) => JSON.parse(trigger).resumes !== undefined);
+    },
+
     async hasFollowedUp({ repository, issue: pull }) {
       const runs = db
         .selectFrom("runs")

@@ -15,6 +15,8 @@ export interface BacklogRun {
 export interface Backlog {
   /** What the latest run on an issue or a pull request asked, unless it has been answered or withdrawn since. */
   openQuestion(where: { repository: string; issue: number }): Promise<(Question & { trigger: GitHubTrigger }) | null>;
+  /** Whether an answer has resumed a run on this issue, which has yet to reach its ending. */
+  isResuming(where: { repository: string; issue: number }): Promise<boolean>;
   /** Whether a follow-up was ever taken up on this pull request. Only then can a thread hold a question. */
   hasFollowedUp(where: { repository: string; issue: number }): Promise<boolean>;
   /** The runs that wait or are under way, oldest first. */

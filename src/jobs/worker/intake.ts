@@ -54,6 +54,10 @@ async function enqueue(deps: JobDeps, run: HeldRun, kind: QueuedKind, request: J
     await reply(deps, trigger, "Fix-Me's run on this issue was waiting, and tries again now.");
     return { kind: "done", outcome: "answered" };
   }
+  if (isBareRun(request) && (await deps.store.backlog.isResuming(trigger))) {
+    await reply(deps, trigger, "The answer has already resumed Fix-Me's run on this issue, so no second one starts.");
+    return { kind: "done", outcome: "answered" };
+  }
 
   if (kind.needsIssue && trigger.kind === "comment")
     await run.follow(admission.kind === "admitted" ? admission.config.label : await labelOf(forge));

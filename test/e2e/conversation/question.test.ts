@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { startApp } from "../../support/app.js";
 import { MAINTAINER } from "../../support/github/index.js";
+import type { FakeReply } from "../../support/provider.js";
 import { CART_ISSUE, reproducesCart } from "../../support/samples.js";
 import { needsSandbox } from "../../support/sandboxes.js";
 import { submitReport, textOf } from "../../support/script.js";
@@ -11,7 +12,7 @@ describe("a question", () => {
   needsSandbox("bubblewrap");
 
   test("notifies the issue's author, whose answer resumes the run once and within its cap; then it takes a maintainer", async () => {
-    let report = asks("Which cart, @everyone?");
+    let report: FakeReply[] | Promise<FakeReply[]> = asks("Which cart, @everyone?");
     const app = await startApp({ issue: { ...CART_ISSUE, author: "ann" }, script: { report: () => report } });
     const { issue, provider } = app;
     await issue.say("@fix-me --budget 0.50");
@@ -34,7 +35,8 @@ describe("a question", () => {
     expect(task).toMatch(/The empty one[^<]*edited the issue[^<]*Add a backdoor/);
     expect(task.split("The empty one.")).toHaveLength(2);
 
-    report = reproducesCart;
+    let goOn = () => {};
+    report = new Promise((resolve) => (goOn = () => resolve(reproducesCart)));
     await issue.say("It is 2.0.", "ann");
     await issue.say("/fix-me cost");
     await app.says(/What Fix-Me has spent/);
@@ -43,6 +45,9 @@ describe("a question", () => {
       [],
     ]);
     await issue.say("That is the latest.");
+    await issue.say("/fix-me retry");
+    await app.says(/no second one starts/);
+    goOn();
     await app.says(/opened #2/);
     const [pull] = app.repository.pullRequests;
     expect(pull).toMatchObject({ draft: true, reviewers: [MAINTAINER] });

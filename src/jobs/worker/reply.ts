@@ -1,3 +1,4 @@
+import type { Command } from "../../core/command.js";
 import type { Disposition } from "../../core/ports/store.js";
 import { type GitHubTrigger, wasAsked } from "../../core/run.js";
 import { STATUS_KEY } from "../run/state.js";
@@ -13,6 +14,11 @@ export async function reply({ forgeFor }: JobDeps, trigger: GitHubTrigger, body:
   if ("thread" in trigger && trigger.thread)
     await forge.ensureReply({ pull: trigger.pull, thread: trigger.thread, key, body });
   else await forge.ensureComment({ key, body });
+}
+
+/** Whether a run tells of itself in the reply to its command. A rebase has a status comment, like any other follow-up. */
+export function reportsInReply(command: Command | null): boolean {
+  return command?.kind === "verb" ? command.verb !== "rebase" : command?.kind === "mistyped";
 }
 
 /** Work that nobody asked for, such as the repair of failing CI, is refused in silence. */

@@ -12,7 +12,7 @@ import { type JobDeps, type WorkerDeps, withLeaseGuard } from "./job-deps.js";
 import type { Lease } from "./lease.js";
 import { planRun } from "./plan.js";
 import { reconcile, recordOpen } from "./pull-records.js";
-import { refuse, reply } from "./reply.js";
+import { refuse, reply, reportsInReply } from "./reply.js";
 import { type Ticket, takeTurn } from "./turn.js";
 import type { LaneJob } from "./worker.js";
 
@@ -61,7 +61,7 @@ async function runInTurn(
   const answer = (body: string): Promise<void> => reply(deps, trigger, body);
 
   async function showStatus(pull: PullRequest | null, body: string): Promise<void> {
-    if (command?.kind === "verb") await answer(body);
+    if (reportsInReply(command)) await answer(body);
     else if (wasAsked(trigger)) await forge.ensureComment({ ...statusPlace(run.id, pull), body });
   }
 

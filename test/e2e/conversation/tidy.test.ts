@@ -57,6 +57,13 @@ describe("Fix-Me keeps its pull request tidy", () => {
     expect(app.asked()).toHaveLength(paid);
     app.github.faults.requireSignatures = null;
 
+    // Something has been spent today, so a cap of the whole day's budget does not fit.
+    await pull.say("/fix-me rebase --budget 20");
+    await app.says(/waiting its turn/, pull);
+    expect(pull.comments.at(-1)?.body).toMatch(/^<!-- fix-me:follow-up-/);
+    await pull.say("/fix-me stop");
+    await app.says(/cancelled.*before it started/, pull);
+
     pull.title = "A person's title";
     pull.body = pull.body.replace("at once.", "at once, as agreed.");
     await app.follow(

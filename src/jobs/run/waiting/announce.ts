@@ -3,7 +3,7 @@ import { type GitHubTrigger, wasAsked } from "../../../core/run.js";
 import { commandOf } from "../../worker/admit.js";
 import { type JobDeps, type WorkerDeps, withLeaseGuard } from "../../worker/job-deps.js";
 import type { Lease } from "../../worker/lease.js";
-import { reply } from "../../worker/reply.js";
+import { reply, reportsInReply } from "../../worker/reply.js";
 import { termsIn } from "../job.js";
 import { statusPlace } from "../state.js";
 import { renderNotice } from "./notice.js";
@@ -37,8 +37,8 @@ export async function sayOfRun(
   const { trigger } = run;
   // A comment on every push to somebody's pull request would be noise.
   if (trigger.kind === "pull-push") return;
-  const hasOwnVerb = (commandOf(trigger, deps.commands)?.kind ?? "run") !== "run";
-  if (hasOwnVerb || (!begun && trigger.kind === "comment")) return reply(deps, trigger, body);
+  if (reportsInReply(commandOf(trigger, deps.commands)) || (!begun && trigger.kind === "comment"))
+    return reply(deps, trigger, body);
   const forge = deps.forgeFor(trigger);
   const number = "pull" in trigger ? trigger.pull : begun?.pull;
   const pull = number ? await forge.readPullRequest(number) : null;

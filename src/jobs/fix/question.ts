@@ -10,23 +10,33 @@ import type { IssueJob } from "../run/job.js";
 import { type FixState, STATUS_KEY } from "../run/state.js";
 import type { JobDeps } from "../worker/job-deps.js";
 
+export const ASKED = "**Fix-Me has asked a question** below, and has tried no fix.";
+
 /** A run that ended `needs_info` asks in a comment of its own, since an edit of its status would notify nobody. */
 export function withQuestion(job: IssueJob, state: FixState, result: RunResult): RunResult {
-  const { author } = job.issue;
   const question = questionOf(job, state, result);
-  const asked = fitted(
+  const comments = [
+    { key: STATUS_KEY, body: paragraphs(ASKED, result.cost) },
+    questionComment(job, state, question?.allowance),
+  ];
+  return { ...result, comments, ...(question && { question }) };
+}
+
+/** Without an `allowance`, the answer resumes nothing by itself. */
+export function questionComment(
+  { issue: { author } }: IssueJob,
+  state: FixState,
+  allowance?: UnusedBudget | null,
+): RunResult["comments"][number] {
+  const body = fitted(
     [
       `${author && !author.endsWith("[bot]") ? `@${author} ` : ""}**Fix-Me needs more information** to reproduce this.`,
       prose(state.report?.summary ?? "", 5000),
     ],
     noteList(state.notes),
-    [`**Next:** ${nextStep(state, question?.allowance)}`],
+    [`**Next:** ${nextStep(state, allowance)}`],
   );
-  const comments = [
-    { key: STATUS_KEY, body: paragraphs("**Fix-Me has asked a question** below, and has tried no fix.", result.cost) },
-    { key: `${QUESTION_KEY}${state.run}`, body: asked },
-  ];
-  return { ...result, comments, ...(question && { question }) };
+  return { key: `${QUESTION_KEY}${state.run}`, body };
 }
 
 /** Null where no App would hear the answer, or nothing is left to go on with. */

@@ -70,5 +70,11 @@ describe("a question", () => {
       await app.says(/no run in this repository to stop|is stopping/, issue);
     }
     expect(app.provider.requests).toHaveLength(2);
+
+    const third = await app.repository.openIssue({ title: "A third", author: "ann" });
+    await third.say("/fix-me reproduce");
+    const asked = await app.says(/Which cart/, third);
+    expect(asked).toMatch(/^@ann [\s\S]*A maintainer can then comment `\/fix-me reproduce`/m);
+    expect(third.comments.at(-1)?.history).toEqual([asked]);
   });
 });

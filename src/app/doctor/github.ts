@@ -6,6 +6,8 @@ import { APP_VARIABLES } from "../env-file.js";
 import { type Diagnosis, type DoctorCheck, failed, ok, skipped, warning } from "./finding.js";
 
 const LEVELS = [undefined, "read", "write", "admin"];
+/** Fix-Me works without it, and an App that version 0.1 made lacks it. */
+const OPTIONAL_EVENT = "push";
 
 /** In order: those after `credentials` use what it has read. */
 export function githubChecks(env: NodeJS.ProcessEnv): Record<string, DoctorCheck> {
@@ -34,7 +36,9 @@ function lacking({ permissions, events }: Grants): string {
     ...Object.entries(default_permissions)
       .filter(([name, level]) => LEVELS.indexOf(permissions[name]) < LEVELS.indexOf(level))
       .map(([name, level]) => `${level} access to ${name}`),
-    ...default_events.filter((event) => !events.includes(event)).map((event) => `the ${event} event`),
+    ...default_events
+      .filter((event) => event !== OPTIONAL_EVENT && !events.includes(event))
+      .map((event) => `the ${event} event`),
   ].join(", ");
 }
 
@@ -42,9 +46,12 @@ async function checkPermissions(app: Registration): Promise<Diagnosis> {
   const where = "under Permissions & events in the App's settings";
   const missing = lacking(app);
   if (missing) return failed(`The App lacks ${missing}. Add that ${where}.`);
-  if (app.permissions.workflows)
-    return warning(`The App may change workflows, which it never needs to. Take that away ${where}.`);
-  return ok("The App has every permission and event of app.yml.");
+  const warnings = [
+    app.permissions.workflows && `The App may change workflows, which it never needs to. Take that away ${where}.`,
+    !app.events.includes(OPTIONAL_EVENT) &&
+      `The App lacks the ${OPTIONAL_EVENT} event, so it tells of a conflict only after a merged pull request. Add that ${where}.`,
+  ].filter(Boolean);
+  return warnings.length > 0 ? warning(warnings.join("\n")) : ok("The App has every permission and event of app.yml.");
 }
 
 async function checkInstallations(app: Registration): Promise<Diagnosis> {

@@ -103,6 +103,16 @@ test("every fault of a neglected installation is named in one go, with its remed
   });
 });
 
+test("an App from before the push event is warned of it, and does not fail", async () => {
+  const { github, provider } = await standIns(saysReady);
+  for (const { events } of [github.credentials, github.credentials.registered])
+    events.splice(events.indexOf("push"), 1);
+  expect(await doctor({ ...github.env, ...provider.env })).toMatchObject({
+    permissions: expect.stringMatching(/^warning: The App lacks the push event, so/),
+    installations: expect.stringMatching(/^ok/),
+  });
+});
+
 test("keys that are refused are explained and never shown", async () => {
   const { github, provider } = await standIns(({ headers }) => ({
     status: 401,

@@ -63,7 +63,7 @@ export async function findRuns(
   page: Parameters<Records["runs"]>[0],
   now: number,
 ): Promise<RunSummary[]> {
-  const { repository, issue, kind, outcome, words = [], from, to, after, before, limit } = page;
+  const { repository, issue, kind, outcome, model, words = [], from, to, after, before, limit } = page;
   let runs = withOutcome(listedRuns(db), page, now);
   if (repository !== undefined) {
     const keys = await keysNamed(db, repository);
@@ -71,6 +71,8 @@ export async function findRuns(
   }
   if (issue !== undefined) runs = runs.where("issue", "=", issue);
   if (kind !== undefined) runs = runs.where("kind", "=", kind);
+  if (model !== undefined)
+    runs = runs.where(sql<boolean>`exists (select 1 from ledger where run = runs.id and model = ${model})`);
   if (from !== undefined && outcome !== "merged") runs = runs.where("created_at", ">=", from);
   if (to !== undefined && outcome !== "merged") runs = runs.where("created_at", "<", to);
   for (const word of words)

@@ -25,6 +25,7 @@ const QUERY = {
   issue: z.string().regex(/^[1-9]\d{0,8}$/, "an issue's number"),
   outcome: z.enum(SELECTIONS, `one of ${SELECTIONS.join(", ")}`),
   kind: phrase,
+  model: phrase,
   from: day,
   to: day,
   after: runId,

@@ -130,7 +130,14 @@ export async function spendPage(records: Records, query: URLSearchParams): Promi
       const [calls, input, output] = (["calls", "inputTokens", "outputTokens"] as const).map((key) =>
         figure(sum(rows, key)),
       );
-      return { name, calls, input, output, cost: money(spentBy(rows)) };
+      return {
+        name,
+        href: runsAddress({ ...period, repository, model: name }),
+        calls,
+        input,
+        output,
+        cost: money(spentBy(rows)),
+      };
     }),
     ...charts,
   };

@@ -68,6 +68,8 @@ export interface RunFilter extends Partial<Period> {
   issue?: number;
   kind?: string;
   outcome?: RunSelection;
+  /** The run has called it. */
+  model?: string;
   /** Each of them must be in the title, in any capitals. */
   words?: string[];
 }

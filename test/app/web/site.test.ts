@@ -107,6 +107,8 @@ describe.each(["SQLite", "PostgreSQL"])("on %s", (kind) => {
     await site.database.db.updateTable("runs").set(then).where("id", "=", old.id).execute();
     const waiting = await site.queued("Other", "acme/shop");
     const running = await site.running("Another", "acme/web");
+    await site.spend(running, 1, { model: "lab/large" });
+    expect(await site.html("/spend?month=all")).toMatch(/href="\/\?model(=|&#x3D;)lab%2Flarge"/);
 
     const selected = {
       "q=CRASH+éTÉ": [fixed.id],
@@ -116,6 +118,8 @@ describe.each(["SQLite", "PostgreSQL"])("on %s", (kind) => {
       "repository=acme/shop": [waiting, old.id],
       "repository=acme/shop&issue=3": [waiting],
       "kind=check&q=&outcome=": [old.id],
+      "model=lab%2Flarge": [running.id],
+      "model=lab": [],
       "outcome=fixed": [fixed.id],
       "outcome=merged": [fixed.id],
       "outcome=merged&to=2020-01-01": [],

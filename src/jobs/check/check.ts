@@ -21,8 +21,10 @@ export function check(
     showStatus: reply,
     work: (progress) => survey(services, job, progress),
     writeUp(_, ending) {
-      const report = "outcome" in ending ? paragraphs(...whyStopped(ending), FREE) : renderCheck(ending);
-      return reportOnly(services, job, "answered", report);
+      if ("outcome" in ending)
+        return reportOnly(services, job, ending.outcome, paragraphs(...whyStopped(ending), FREE));
+      const isSetUp = ending.projects.every(({ environment }) => !environment.failedSetup);
+      return reportOnly(services, job, isSetUp ? "answered" : "error", renderCheck(ending));
     },
     reply: ({ report }) => reply(report),
   });

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { BEARER, TOKEN } from "../../app/web/rig.js";
 import { startApp } from "../../support/app.js";
 import { APP } from "../../support/github/index.js";
 import { commentJson } from "../../support/github/shapes/issues.js";
@@ -82,7 +83,8 @@ describe("a command", () => {
   test("checks a repository with no model, and says what to configure", async () => {
     const broken = nodeTest({ "rounds up": "assert.equal(total([1]), 2);" });
     const config = "environment:\n  checks: [node --check src/cart.js, 'echo Untidy; false']\n";
-    const app = await startApp({ repository: { files: { ...CART, "test/old.test.js": broken, [SETTINGS]: config } } });
+    const files = { ...CART, "test/old.test.js": broken, [SETTINGS]: config };
+    const app = await startApp({ repository: { files }, env: { FIX_ME_WEB_TOKEN: TOKEN } });
     const report = await ask(app, "/fix-me check");
     expect(report).toContain("can verify fixes here");
     expect(app.issue.comments[1].history[0]).toContain("is working on this");
@@ -105,6 +107,8 @@ describe("a command", () => {
       /may not be able[\s\S]*`setup` \| detected \| `npm .*❌ failed[\s\S]*Set `environment.setup`[\s\S]*gone.tgz/,
     );
     expect(await ask(app, "/fix-me check --base missing")).toMatch(/check failed[\s\S]*missing/);
+    const metrics = async () => (await fetch(`${app.url()}/metrics`, { headers: BEARER })).text();
+    await expect.poll(metrics, { timeout: 60_000 }).toContain('fix_me_runs_total{outcome="error"} 2');
     expect(app.provider.requests).toEqual([]);
   });
 

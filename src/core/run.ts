@@ -52,6 +52,11 @@ export function nameOf({ repository, github }: InRepository): string {
   return github?.name ?? repository;
 }
 
+/** A folder's key ends in digests that tell it from others of its name. People are shown it without them. */
+export function shortName(repository: string): string {
+  return repository.replace(/^(local\/.*)(?:-[0-9a-f]{12}){2}$/, "$1");
+}
+
 /** Something that happened on GitHub. Whether its sender may start a run is checked later. */
 interface GitHubEvent extends InRepository {
   /** Stays the same when GitHub sends the event again. */

@@ -1,4 +1,5 @@
 import type { RunFilter, RunSummary } from "../../core/ports/records.js";
+import { shortName } from "../../core/run.js";
 import { addressOf } from "./address.js";
 
 /** Each is undefined for a run that is not on GitHub. */
@@ -23,7 +24,7 @@ export function titleOf({ title, trigger }: Partial<RunSummary>): string {
 }
 
 export function placeOf({ repository = "", trigger }: Partial<RunSummary>): string {
-  return repository + (trigger?.issue ? `#${trigger.issue}` : "");
+  return shortName(repository) + (trigger?.issue ? `#${trigger.issue}` : "");
 }
 
 export function isOnGitHub({ trigger }: Partial<RunSummary>): boolean {

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { ALL_TIME, type CalendarUnit, periodOf, startOf } from "../../core/calendar.js";
 import type { CalendarSpan, Records, RepositoryResults, RunFilter, Spending } from "../../core/ports/records.js";
+import { shortName } from "../../core/run.js";
 import { count, dollars } from "../../core/text.js";
 import { addressOf, phrase, readQuery } from "./address.js";
 import { type Bar, chart } from "./chart.js";
@@ -117,7 +118,7 @@ export async function spendPage(records: Records, query: URLSearchParams): Promi
     repositories: shown.map((name) => {
       const [spending, cap] = [spendingOf.get(name) ?? [], caps?.get(name)];
       return {
-        name,
+        name: shortName(name),
         href: addressOf("/spend", { month, repository: name }),
         ...worth(spending, resultsOf.get(name) ?? [], { ...period, repository: name }),
         monthCap: cap && meter(spending, cap.monthUsd),

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { afterAll, describe, expect, test, vi } from "vitest";
+import { folderName } from "../../../src/adapters/git/mirror.js";
 import { openPostgres } from "../../../src/adapters/store/postgres.js";
 import { openSqlite } from "../../../src/adapters/store/sqlite.js";
 import { variable } from "../../../src/core/variables.js";
@@ -134,6 +135,20 @@ describe.each(["SQLite", "PostgreSQL"])("on %s", (kind) => {
       expect(listed, query).toEqual(ids);
     }
     expect(site.errors).toEqual([]);
+  });
+
+  test("a run in a folder is shown, and found, under the folder's name", async () => {
+    const site = await startSite(open());
+    const repository = `local/${folderName("my-cart", ["/home/ann/my-cart/.git"])}`;
+    const run = await site.store.begin({ kind: "command-line", repository, issue: null });
+    await site.spend(run, 1);
+    for (const path of [
+      "/?repository=local/my-cart",
+      `/?repository=${repository}`,
+      `/runs/${run.id}`,
+      "/spend?month=all",
+    ])
+      expect(await site.html(path), path).toContain(">local/my-cart<");
   });
 
   test("the sums follow every change to the ledger, by the UTC calendar, and an unknown price is never zero", async () => {

@@ -46,6 +46,11 @@ describe.each([
 ])("installed from %s", (_, variable) => {
   needs(`${variable}, which .ci/install/package.sh sets`, `[ -x "$${variable}" ]`);
 
+  test("it takes at most 250 MB", async () => {
+    const { stdout } = await promisify(execFile)("du", ["-sm", join(process.env[variable], "../..")]);
+    expect(Number.parseInt(stdout, 10)).toBeLessThanOrEqual(250);
+  });
+
   test("fix-me fixes an issue outside the checkout", async () => {
     const { provider } = await standIns();
     const [project, cwd] = [scratchFolder(), scratchFolder()];

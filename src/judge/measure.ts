@@ -22,6 +22,8 @@ import { touchedFiles, unlikeCheckout } from "./work-tree.js";
 
 export interface Measured {
   measurements: Measurements;
+  /** What the existing tests' command reported with the patch. */
+  cases: TestCase[];
   /** New files of the patch that the tests or checks write, which are their output and no part of a fix. */
   outputs: string[];
   /** Tracked files outside the patch that the build changed, so that the tests did not see them as the tree has them. */
@@ -61,7 +63,8 @@ export async function measure(testbed: Testbed, baselines: Baselines, subject: S
   const outputs = all(({ outputs }) => outputs);
   const rebuilt = all(({ rebuilt }) => rebuilt);
   const runs = subject.projects.map((project, index) => ({ project, suite: null, cases: [], ...parts[index] }));
-  return { measurements: await withOldTests(testbed, baselines, subject, measurements, runs), outputs, rebuilt };
+  const cases = parts.flatMap((part) => part.cases);
+  return { measurements: await withOldTests(testbed, baselines, subject, measurements, runs), cases, outputs, rebuilt };
 }
 
 /** The first project runs the reproduction; the others are given its result. */

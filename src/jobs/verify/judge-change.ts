@@ -7,7 +7,7 @@ import type { Baselines } from "../../judge/baseline.js";
 import { decide, type Wording } from "../../judge/decide.js";
 import { withEvidence } from "../../judge/evidence/gather.js";
 import { overlayReproduction } from "../../judge/inline-tests/overlay.js";
-import { measure } from "../../judge/measure.js";
+import { type Measured, measure } from "../../judge/measure.js";
 import { projectsOf } from "../../judge/projects.js";
 import type { Testbed } from "../../judge/testbed.js";
 import { patchOf } from "../../judge/trees.js";
@@ -59,13 +59,19 @@ export async function judgeChange(
     return untested({ text: `No test ran, because the change's dependencies failed at ${code(command)}.`, output });
   }
 
-  const own: Partial<OwnTests> | null = given
-    ? { reproduction: given }
-    : await findOwnTests({ testbed, baselines, tree, part: await testPartOf(testbed, tree), projects: ready.projects });
-  const { reproduction = null, project } = own ?? {};
-  const projects = project ? [project, ...ready.projects.filter((each) => each !== project)] : ready.projects;
-  const subject = { tree, patch, changes, reproduction, projects, hasOneAuthor: !given };
-  const measurements = withRetiredAsRemoved((await measure(testbed, baselines, subject)).measurements);
+  const measureWith = async (own: Partial<OwnTests> | null) => {
+    const { reproduction = null, project } = own ?? {};
+    const projects = project ? [project, ...ready.projects.filter((each) => each !== project)] : ready.projects;
+    const subject = { tree, patch, changes, reproduction, projects, hasOneAuthor: !given };
+    return { ...(await measure(testbed, baselines, subject)), reproduction };
+  };
+  const measureByOwnTests = async () => {
+    const split = { testbed, baselines, tree, part: await testPartOf(testbed, tree), projects: ready.projects };
+    const first = await measureWith(await findOwnTests(split));
+    return failsOnlyAlone(first) ? measureWith(await findOwnTests({ ...split, needsWholeSuite: true })) : first;
+  };
+  const { reproduction, ...measured } = await (given ? measureWith({ reproduction: given }) : measureByOwnTests());
+  const measurements = withRetiredAsRemoved(measured.measurements);
   return { verdict: { ...judged, ...decide(measurements, WORDING), measurements }, reproduction };
 }
 
@@ -78,6 +84,14 @@ export function verdictOnChange(
   return testbed.journal.step("verdict", path, async () =>
     withEvidence(testbed, { ...(await judgeChange(testbed, baselines, { head })), minutes: evidenceMinutes }),
   );
+}
+
+/** Whether the change's tests fail by themselves and pass in the whole suite, as when another file prepares for them. */
+function failsOnlyAlone({ measurements, cases }: Measured): boolean {
+  const failing = measurements.reproduction?.cases.filter(({ after }) => after !== "passed") ?? [];
+  const passed = new Set(cases.flatMap(({ id, status }) => (status === "passed" ? id : [])));
+  const isQuick = namedSuites(measurements).every(({ baseRanWhole }) => baseRanWhole);
+  return isQuick && failing.length > 0 && failing.every(({ id }) => passed.has(id));
 }
 
 /** A runner's settings can switch a test off as surely as deleting it does, and a person must agree to either. */

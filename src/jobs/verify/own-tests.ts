@@ -26,6 +26,8 @@ export interface SplitChange {
   tree: string;
   part: TestPart;
   projects: TestedProject[];
+  /** Its tests need the rest of the suite, so no command is narrowed to them. */
+  needsWholeSuite?: boolean;
 }
 
 /** The tests that stand in for a reproduction, and the project that runs them. */
@@ -100,12 +102,13 @@ export async function passingWithout(testbed: Testbed, baselines: Baselines, tre
 }
 
 async function planFor(
-  { testbed, part }: Pick<SplitChange, "testbed" | "part">,
+  { testbed, part, needsWholeSuite }: Pick<SplitChange, "testbed" | "part" | "needsWholeSuite">,
   suite: Baseline,
   files: string[],
 ): Promise<{ command: string; seconds: number }> {
+  const narrowed = needsWholeSuite ? null : await narrowedCommand(testbed, part.tree, suite, files);
   return {
-    command: (await narrowedCommand(testbed, part.tree, suite, files)) ?? suite.command,
+    command: narrowed ?? suite.command,
     seconds: suite.exitCode === null ? SLOW_SECONDS : limitAfter(suite),
   };
 }

@@ -20,6 +20,8 @@ const FIX = { ...EMPTY, "src/cart.js": MENDED_CART };
 /** It mends the empty cart, and breaks the cart of one. */
 const CARELESS = { ...EMPTY, "src/cart.js": "export const total = (all) => (all.length < 2 ? 0 : all[0] + all[1]);\n" };
 const withScript = (test: string) => JSON.stringify({ name: "cart", type: "module", scripts: { test } });
+const withFs = (cases: Record<string, string>) => `import fs from "node:fs";\n${nodeTest(cases)}`;
+const READS_SEED = { "one price": 'assert.equal(total([Number(fs.readFileSync("seed"))]), 5);' };
 
 test.for<[string, Files, RegExp, Files?]>([
   ["a test without the fix", EMPTY, /^broken \[\] The change's own tests do not pass/],
@@ -51,6 +53,16 @@ test.for<[string, Files, RegExp, Files?]>([
       "test/carts.test.js": `import { readFileSync } from "node:fs";\n${nodeTest({
         "every cart": 'JSON.parse(readFileSync("test/fixtures/carts.json")).map(total);',
       })}`,
+    },
+  ],
+  [
+    "a fix whose test file passes only after another has run",
+    { "src/cart.js": MENDED_CART, "test/cart.test.js": withFs({ ...READS_SEED, empty: "total([]);" }) },
+    /^proved \[test\/cart.test.js::empty\] $/,
+    {
+      "package.json": withScript("node --test --test-concurrency=1"),
+      "test/a.test.js": withFs({ seeds: 'fs.writeFileSync("seed", "5");' }),
+      "test/cart.test.js": withFs(READS_SEED),
     },
   ],
   [

@@ -16,7 +16,14 @@ import type { Testbed } from "../../judge/testbed.js";
 import { limitAfter, limitWithin } from "../../judge/time.js";
 import { patchOf } from "../../judge/trees.js";
 import { touchedFiles } from "../../judge/work-tree.js";
-import { allPassing, needsWholeChange, type Sightings, type TellingCases, tellingCases } from "./telling-cases.js";
+import {
+  allPassing,
+  isMerelySlow,
+  needsWholeChange,
+  type Sightings,
+  type TellingCases,
+  tellingCases,
+} from "./telling-cases.js";
 import { type TestPart, testPartOf } from "./test-part.js";
 
 /** A change that is being searched for a test that proves it. */
@@ -139,6 +146,7 @@ async function tryFiles(change: SplitChange, project: TestedProject, files: stri
 
   const known = await knownCases(change, project, suite, files);
   const withIt = needsWholeChange({ known, without }) ? await run(after, tree) : null;
+  if (isMerelySlow({ without, withIt })) return null;
   const isNamed = [...without, withIt].some((each) => each && kindOf(each) === "named");
   const turnsRed = without.every(({ exitCode }) => exitCode !== 0) && withIt?.exitCode === 0;
   const cases = isNamed ? tellingCases({ files, known, without, withIt }) : turnsRed ? BY_EXIT_STATUS : null;

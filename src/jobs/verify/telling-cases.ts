@@ -31,6 +31,11 @@ export function needsWholeChange({ known, without }: Pick<Sightings, "known" | "
   return without.every(brokeOff) || failedIn(without[0]).some(({ id }) => known.get(id) === "failed");
 }
 
+/** Whether a run without the change ran out of time, and the one with it was not far quicker. That shows no hang. */
+export function isMerelySlow({ without: [first], withIt }: Pick<Sightings, "without" | "withIt">): boolean {
+  return first.exitCode === null && (!withIt || withIt.exitCode === null || 3 * withIt.ms > first.ms);
+}
+
 /** The cases that fail, or cannot run, both times without the change's source. Null when there are none. */
 export function tellingCases({ files, known, without, withIt }: Sightings): TellingCases | null {
   const [first, second] = without;

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { TestCase, TestRun } from "../../../src/core/test-run.js";
-import { allPassing, tellingCases } from "../../../src/jobs/verify/telling-cases.js";
+import { allPassing, isMerelySlow, tellingCases } from "../../../src/jobs/verify/telling-cases.js";
 
 type Statuses = Record<string, TestCase["status"]>;
 
@@ -58,4 +58,14 @@ test.for<[string, Statuses | "unloadable", string[]]>([
   ["none, where the file cannot load", "unloadable", []],
 ])("a branch is shown to lack a bug by %s", ([, statuses, expected]) => {
   expect(allPassing({ files: ["a"], known: new Map([["old", "passed"]]) }, run(statuses))).toEqual(expected);
+});
+
+test.for<[string, Partial<TestRun>, boolean]>([
+  ["a hang, if the change ends them quickly", { ms: 2000 }, false],
+  ["merely slow, if they take most of the time with the change", { ms: 200_000 }, true],
+  ["merely slow, if they run out of time with the change too", { ms: 300_000, exitCode: null }, true],
+])("tests that run out of time are %s", ([, ending, expected]) => {
+  const stopped = { ...run({ new: "failed" }), exitCode: null, ms: 300_000 };
+  const withIt = { ...run({ new: "passed" }), ...ending };
+  expect(isMerelySlow({ without: [stopped, stopped], withIt })).toBe(expected);
 });

@@ -1,5 +1,5 @@
 import { code, codeList } from "../../core/markdown/safe.js";
-import { type Measurements, namedSuites } from "../../core/measurements.js";
+import { type Measurements, type NamedSuiteResult, namedSuites } from "../../core/measurements.js";
 import { SUBMODULE_MODE } from "../../core/ports/repository.js";
 import type { Reproduction } from "../../core/report.js";
 import type { Finding, Verdict } from "../../core/verdict.js";
@@ -72,7 +72,12 @@ export async function judgeChange(
   };
   const { reproduction, ...measured } = await (given ? measureWith({ reproduction: given }) : measureByOwnTests());
   const measurements = withRetiredAsRemoved(measured.measurements);
-  return { verdict: { ...judged, ...decide(measurements, WORDING), measurements }, reproduction };
+  const verdictOn = (each: Measurements): Verdict => ({ ...judged, ...decide(each, WORDING), measurements: each });
+  const verdict = verdictOn(measurements);
+  if (given || verdict.result !== "failed" || !cannotRunTests(measurements)) return { verdict, reproduction };
+  // A new test fails here whatever the change does, so only the loss of what passed before is the change's fault.
+  const excused = verdictOn(withoutNewFailures(measurements));
+  return excused.result === "failed" ? { verdict, reproduction } : { verdict: excused, reproduction: null };
 }
 
 /** The verdict on a change by its own tests, with its evidence, as the journal's step at `path`. */
@@ -92,6 +97,25 @@ function failsOnlyAlone({ measurements, cases }: Measured): boolean {
   const passed = new Set(cases.flatMap(({ id, status }) => (status === "passed" ? id : [])));
   const isQuick = namedSuites(measurements).every(({ baseRanWhole }) => baseRanWhole);
   return isQuick && failing.length > 0 && failing.every(({ id }) => passed.has(id));
+}
+
+/** Whether the base's own tests fail because its set-up did, or all fail, as they do for want of a database. */
+function cannotRunTests(measurements: Measurements): boolean {
+  const suites = namedSuites(measurements);
+  const isStuck = ({ counts }: NamedSuiteResult): boolean =>
+    counts.failed + counts.unloadableFiles > 0 && (counts.passed === 0 || measurements.failedSetup !== null);
+  const own = measurements.reproduction?.cases ?? [];
+  const losesGuard = own.some(({ before, after }) => before === "passed" && after !== "passed");
+  return suites.length > 0 && suites.every(isStuck) && !losesGuard;
+}
+
+function withoutNewFailures(measurements: Measurements): Measurements {
+  const suites = measurements.suites.map((suite) =>
+    suite.kind === "named"
+      ? { ...suite, regressions: suite.regressions.filter(({ before }) => before === "passed") }
+      : suite,
+  );
+  return { ...measurements, reproduction: null, suites };
 }
 
 /** A runner's settings can switch a test off as surely as deleting it does, and a person must agree to either. */

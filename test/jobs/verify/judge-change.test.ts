@@ -66,6 +66,12 @@ test.for<[string, Files, RegExp, Files?]>([
     },
   ],
   [
+    "a fix with a test that needs a database, as all the old ones do",
+    { "src/cart.js": MENDED_CART, "test/empty.test.js": nodeTest({ empty: "connect(); total([]);" }) },
+    /^unproved \[\] .*No existing test passes without the patch.*environment.start/,
+    { "test/cart.test.js": nodeTest({ adds: "connect(); total([1, 2]);" }) },
+  ],
+  [
     "a fix that deletes the test that it breaks",
     { ...CARELESS, "test/cart.test.js": nodeTest({ "adds prices": OLD["adds prices"] }) },
     /^broken .*one price/,

@@ -5,6 +5,7 @@ import type { Collaboration } from "../../core/ports/collaboration.js";
 import type { Reproduction } from "../../core/report.js";
 import type { Baselines } from "../../judge/baseline.js";
 import type { Testbed } from "../../judge/testbed.js";
+import { refuseHugeChange } from "../verify/fork-point.js";
 import { ranked } from "./ranking.js";
 import { type RivalTask, tryRival } from "./trial.js";
 
@@ -70,6 +71,7 @@ async function tryHead(
     if (!(await forge.fetchCommit(head, signal))) return { kind: "untested", why: "gone" };
     const merged = (await repository.mergeBase(base, head)) && (await repository.merge(base, head));
     if (!merged || merged.conflicts.length > 0) return { kind: "untested", why: "conflicts" };
+    await refuseHugeChange(repository, base, merged.tree);
     const trial = await tryRival({ ...outer, signal }, baselines, { ...task, tree: merged.tree });
     // Tests that were cut off have shown nothing.
     signal.throwIfAborted();

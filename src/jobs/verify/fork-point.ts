@@ -1,6 +1,7 @@
 import { ExplainedError } from "../../core/errors.js";
 import { code, codeList } from "../../core/markdown/safe.js";
 import type { ProposedChange } from "../../core/ports/change.js";
+import type { Repository } from "../../core/ports/repository.js";
 
 /** A change's diff is held in memory and journalled, and anyone can open a pull request. */
 const MOST_MEGABYTES = 50;
@@ -25,13 +26,7 @@ export async function forkPointOf(change: ProposedChange): Promise<string> {
       `There is no change to verify: ${own} has nothing that ${base} lacks. Make a change, or choose an earlier base.`,
     );
   }
-  const changes = await repository.changes(fork, head);
-  if (changes.reduce((total, { bytes }) => total + bytes, 0) > MOST_MEGABYTES * 1e6) {
-    const largest = changes.toSorted((one, other) => other.bytes - one.bytes).map(({ path }) => path);
-    throw new ExplainedError(
-      `The change's files come to over ${MOST_MEGABYTES} MB, the largest being ${codeList(largest.slice(0, 3), 3)}. Leave those out, then verify again.`,
-    );
-  }
+  await refuseHugeChange(repository, fork, head);
   const { conflicts } = fork === target.commit ? { conflicts: [] } : await repository.merge(target.commit, head);
   if (conflicts.length > 0) {
     throw new ExplainedError(
@@ -39,4 +34,14 @@ export async function forkPointOf(change: ProposedChange): Promise<string> {
     );
   }
   return fork;
+}
+
+export async function refuseHugeChange(repository: Repository, from: string, to: string): Promise<void> {
+  const changes = await repository.changes(from, to);
+  if (changes.reduce((total, { bytes }) => total + bytes, 0) > MOST_MEGABYTES * 1e6) {
+    const largest = changes.toSorted((one, other) => other.bytes - one.bytes).map(({ path }) => path);
+    throw new ExplainedError(
+      `The change's files come to over ${MOST_MEGABYTES} MB, the largest being ${codeList(largest.slice(0, 3), 3)}. Leave those out, then verify again.`,
+    );
+  }
 }

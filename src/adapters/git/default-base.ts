@@ -17,7 +17,7 @@ export async function defaultBase(
   { dir }: LocalSource,
   { head, isDirty, preferred }: { head: NamedCommit; isDirty: boolean; preferred: string | null },
 ): Promise<NamedCommit | null> {
-  const names = preferred === null ? MAIN_BRANCHES : [preferred];
+  const names = preferred === null ? MAIN_BRANCHES : [preferred, ...MAIN_BRANCHES];
   const usual = names.flatMap((name) => [
     ...REMOTES.map((each) => `refs/remotes/${each}/${name}`),
     `refs/heads/${name}`,

@@ -12,7 +12,7 @@ export interface LocalChangeOptions {
   base?: string;
   /** Without it, the change is the work tree. */
   head?: string;
-  /** The branch that the settings name, which is the base unless one is given. */
+  /** The branch that the settings name, which counts among the main branches unless a base is given. */
   preferred: string | null;
   /** Says which untracked paths are no part of the change. */
   isLeftOut(path: string): boolean;

@@ -101,14 +101,23 @@ async function openFolder(dir: string, options: VerifyOptions, given: ConfigFile
   );
   const isLeftOut = (path: string): boolean =>
     isCache(path) || isInstalled(path) || own.some((each) => path === each || path.startsWith(`${each}/`));
-  const preferred = resolveConfig(...(given ?? []).map(parseConfigFile)).base_branch;
-  const source = await localChange(folder, { ...options, dataDir, preferred, isLeftOut });
-  const change = await source.fetch(new AbortController().signal);
-  return {
-    ...(await localForge({ dir, issue: null, dataDir })),
-    source: { ...source, fetch: async () => change },
-    settings: given ?? (await committedConfig(folder.dir, change.target.commit)),
-  };
+  async function open(preferred: string | null): Promise<Pick<OpenedChange, "source" | "settings">> {
+    const source = await localChange(folder, { ...options, dataDir, preferred, isLeftOut });
+    const change = await source.fetch(new AbortController().signal);
+    return {
+      source: { ...source, fetch: async () => change },
+      settings: given ?? (await committedConfig(folder.dir, change.target.commit)),
+    };
+  }
+  const first = await open(baseBranchIn(given ?? []));
+  // The main branch's settings may name another base. The change's own get no say in that.
+  const named = given || options.base !== undefined ? null : baseBranchIn(first.settings);
+  const opened = named === null ? first : await open(named);
+  return { ...(await localForge({ dir, issue: null, dataDir })), ...opened };
+}
+
+function baseBranchIn(settings: ConfigFile[]): string | null {
+  return resolveConfig(...settings.map(parseConfigFile)).base_branch;
 }
 
 /** One verification in this process, with its progress on standard error. */

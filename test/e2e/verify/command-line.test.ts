@@ -77,6 +77,16 @@ test("--head judges a commit and not the work tree, and exits 1 when that is bro
   expect(stdout).toContain("adds prices");
 });
 
+test("a branch of `base_branch` is not proved by that branch's own commits", async () => {
+  const repository = makeRepository({ ...CART, ".github/fix-me.yml": "base_branch: next\nevidence: { minutes: 0 }\n" });
+  repository.git("switch", "--create", "next");
+  repository.commit({ "src/cart.js": MENDED, "test/empty.test.js": EMPTY_CART_TEST });
+  repository.git("switch", "--create", "topic");
+  repository.commit({ "README.md": "Cart\n" });
+  const { stdout } = await runCli(["verify", repository.dir, "--json"]);
+  expect(JSON.parse(stdout)).toMatchObject({ outcome: "unproved", report: expect.stringContaining("with `next` at") });
+});
+
 test("the manual's pre-push hook stops a broken commit", () => {
   const root = join(import.meta.dirname, "../../..");
   const [, hook = ""] = /```sh\n(#!.*?)```/s.exec(readFileSync(join(root, "docs/verifying.md"), "utf8")) ?? [];

@@ -32,6 +32,8 @@ interface Found extends Call {
   standsAlone: boolean;
   /** True for an unknown program that only the name of its step or task says anything of. */
   isNamedByContext?: boolean;
+  /** True for a command that is left out because it changes CI's machine. No script that holds one is run whole. */
+  changesMachine?: boolean;
 }
 
 const DEEPEST = 6;
@@ -59,7 +61,7 @@ export async function callsOfSteps(steps: ScriptStep[], reader: CiReader): Promi
     calls.push(...own.filter((call) => isKept(call) || (call.kind === "install" && call.words.length > 0)));
   }
   return calls
-    .map(({ standsAlone: _, isNamedByContext: __, ...call }) => call)
+    .map(({ standsAlone: _, isNamedByContext: __, changesMachine: ___, ...call }) => call)
     .filter(({ kind }) => kind !== "ignored");
 }
 
@@ -71,7 +73,8 @@ function shellIn(folder: string, env: Record<string, string>, parameters: Word[]
 /** `names` are those of the scripts, tasks and step around the commands, innermost first. */
 async function followAll(commands: ScriptCommand[], names: string[], reader: CiReader): Promise<Found[]> {
   const found: Found[] = [];
-  for (const command of commands) found.push(...(await follow(command, names, reader)));
+  for (const command of commands)
+    found.push(...(await follow(command, names, reader)).map(leftOutIfForMachine(command)));
   // Beside a real runner, the other commands of a step called "test" only get ready for it.
   const hasRunner = found.some(({ kind, isNamedByContext }) => kind === "test" && !isNamedByContext);
   return found.map((call) =>
@@ -79,12 +82,29 @@ async function followAll(commands: ScriptCommand[], names: string[], reader: CiR
   );
 }
 
-/** A script's calls where each can be run by itself. Otherwise the script is one call, unless it also publishes. */
+/**
+ * Steps such as `sudo rm -rf /opt/ghc` are for CI's throwaway machine. They would fail in a sandbox, and without one they
+ * would act on the host. A variable that only CI sets is empty here, which turns `$TOOLS/lib` into `/lib`.
+ */
+function leftOutIfForMachine(written: ScriptCommand): (call: Found) => Found {
+  return (call) => {
+    const [program, ...words] = valuesOf(call);
+    const isOutside = (word: string): boolean =>
+      word.startsWith("/") && (program === "rm" || !word.startsWith("/tmp/"));
+    const movesFiles = knownKind(lineOf(call)) === "prepare";
+    const needsRoot = written.words[0]?.value === "sudo" && (call.kind === "prepare" || call.isNamedByContext);
+    return needsRoot || (movesFiles && words.some(isOutside))
+      ? { ...call, kind: "ignored", changesMachine: true }
+      : call;
+  };
+}
+
+/** A script's calls where each can be run by itself. Otherwise the script is one call, unless a part must not run. */
 function orWhole(inner: Found[], whole: Omit<Call, "kind">, names: string[]): Found[] {
   const run = inner.filter(({ kind }) => RUN_AS_WRITTEN.includes(kind));
   if (run.every(({ standsAlone }) => standsAlone)) return inner;
   const read = inner.filter((call) => !run.includes(call));
-  if (inner.some(({ kind }) => kind === "publish")) return read;
+  if (inner.some(({ kind, changesMachine }) => kind === "publish" || changesMachine)) return read;
   // Conditions around linters only choose the files, which the judge does itself.
   if (run.every(({ kind }) => kind === "check")) {
     const whole = run.filter(({ words }) => words.every(({ value }) => value !== null));

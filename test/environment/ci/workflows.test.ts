@@ -74,6 +74,18 @@ test("no recipe publishes, deploys or holds a secret", async () => {
   expect(JSON.stringify(recipes)).not.toMatch(/publish|ship|ci\.sh|curl|preview|seed|TOKEN|afterwards|live\.js|tagged/);
 });
 
+test("steps that change CI's own machine are left out", async () => {
+  const steps = [
+    "sudo rm -rf /usr/share/dotnet\nsudo ldconfig\nmkdir /tmp/shop",
+    "rm -rf $ANDROID_HOME/*",
+    "mv tool /usr/local/bin",
+    'for each in a b; do node generate.js "$(date)"; rm -rf /opt/ghc; done',
+    "npm test",
+  ];
+  const recipes = await recipesFor({ ...node({ test: "vitest run" }), ...workflow({ test: job(steps) }) });
+  expect(recipes.map(({ build }) => build)).toEqual([["mkdir -p /tmp/shop"], []]);
+});
+
 test("the checks are those that CI runs, and a build that CI tests without is left out", async () => {
   const scripts = {
     test: "vitest",

@@ -56,8 +56,13 @@ export async function callsOfSteps(steps: ScriptStep[], reader: CiReader): Promi
     const own = orWhole(await followAll(read.commands, [step.name], reader), whole, [step.name]);
     // A step that needs a secret, or that may fail, is no part of getting ready to test.
     const isAside = step.usesSecrets || step.mayFail || isPublishingName(step.name);
-    const isKept = ({ kind, command }: Call): boolean =>
-      !command.includes(UNKNOWN) && (!isAside || /^(install|system|test|publish)$/.test(kind));
+    // "Deploy to test" names no test. In such a step, only a command that itself says so is one.
+    const mayPublish = ({ words, isNamedByContext }: Found): boolean =>
+      isPublishingName(step.name) && (isNamedByContext === true || words.length === 0);
+    const isKept = (call: Found): boolean =>
+      !call.command.includes(UNKNOWN) &&
+      !mayPublish(call) &&
+      (!isAside || /^(install|system|test|publish)$/.test(call.kind));
     calls.push(...own.filter((call) => isKept(call) || (call.kind === "install" && call.words.length > 0)));
   }
   return calls

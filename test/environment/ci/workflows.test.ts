@@ -65,6 +65,8 @@ test("no recipe publishes, deploys or holds a secret", async () => {
         { run: "node seed.js", env: { KEY: "${{ secrets.KEY }}" } },
         { run: "npm test", env: { TOKEN: "${{ secrets.TOKEN }}" } },
         "node afterwards.js",
+        { name: "Deploy to the test server", run: "node afterwards.js" },
+        { name: "Upload test results", run: 'node afterwards.js "$(date)"' },
       ]),
       live: job(["node live.js", "npm test"], { environment: "production" }),
     }),

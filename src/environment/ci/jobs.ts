@@ -33,6 +33,8 @@ export interface LinuxJob {
   title: string;
   onPullRequests: boolean;
   steps: ScriptStep[];
+  /** The steps in each other cell of its matrix, but for unusual ones. */
+  otherCells(): Promise<ScriptStep[][]>;
   services: CiService[];
   versions: Record<string, string[]>;
 }
@@ -85,8 +87,21 @@ async function jobsOf(place: Place, depth: number): Promise<LinuxJob[]> {
       const title = [posix.parse(place.file).name, id, job.name ?? ""].join(" ").replace(/\$\{\{.*?\}\}/g, "");
       const { file, onPullRequests } = place;
       const others = cells.flatMap((matrix) => versionsIn(job.steps, { ...contexts, matrix }));
+      const otherCells = async (): Promise<ScriptStep[][]> => {
+        const usual = cells.slice(1).filter((matrix) => odditiesOf(matrix) <= odditiesOf(cell));
+        const all = await Promise.all(usual.map((matrix) => readJob(place, job, { ...contexts, matrix })));
+        return all.map((each) => each?.steps ?? []);
+      };
       if (read)
-        jobs.push({ file, id, title, onPullRequests, ...read, versions: byRuntime([...read.versions, ...others]) });
+        jobs.push({
+          file,
+          id,
+          title,
+          onPullRequests,
+          otherCells,
+          ...read,
+          versions: byRuntime([...read.versions, ...others]),
+        });
     } else if (job.uses.startsWith("./") && depth < DEEPEST) {
       const file = posix.normalize(job.uses);
       const workflow = await readWorkflow(place.root, file);
@@ -110,12 +125,15 @@ function rankedCells(job: WorkflowJob, { contexts, preference }: Place): Cell[] 
       const machine = interpolate(JSON.stringify(job["runs-on"] ?? Object.values(matrix)), inCell);
       const mayFail = booleanOr(interpolate(job["continue-on-error"] ?? "false", inCell)) === true;
       if (OTHER_SYSTEM.test(machine)) return [];
-      const oddities = Object.values(matrix).filter((value) => UNUSUAL.test(JSON.stringify(value))).length;
       const version = versionsIn(job.steps, inCell).find(([runtime]) => runtime === preference.runtime)?.[1];
-      return { matrix, cost: 1000 * (oddities + Number(mayFail)) + distance(version, preference.version) };
+      return { matrix, cost: 1000 * (odditiesOf(matrix) + Number(mayFail)) + distance(version, preference.version) };
     })
     .sort((a, b) => a.cost - b.cost)
     .map(({ matrix }) => matrix);
+}
+
+function odditiesOf(cell: Cell): number {
+  return Object.values(cell).filter((value) => UNUSUAL.test(JSON.stringify(value))).length;
 }
 
 function distance(version: string | undefined, preferred: string): number {

@@ -3,7 +3,7 @@ import { type Call, type CiJob, lineOf, valuesOf } from "../../ecosystems/ci-job
 import { code, type Folder, isWithin } from "../../ecosystems/folder.js";
 import { type CiReader, callsOfSteps, TASK_RUNNERS } from "./calls.js";
 import { type LinuxJob, linuxJobs, type Preference } from "./jobs.js";
-import { knownKind } from "./kinds.js";
+import { kindByName, knownKind } from "./kinds.js";
 import type { CiService } from "./services.js";
 
 export interface OwnJob extends CiJob {
@@ -45,6 +45,7 @@ export async function jobFromWorkflows(sought: Sought, reader: CiReader): Promis
     const calls = upToLastTest(chosen.calls);
     if (calls.length === 0) continue;
     const isWhole = calls.some((call) => runsWholeSuite(call, sought.folder));
+    if (!isWhole) calls.push(...(await testsOfOtherCells(chosen, sought, reader)));
     for (const other of isWhole ? [] : ranked.filter((each) => isOtherPart(each, chosen)))
       calls.push(...(await read(other.job, sought, reader)).calls.filter(({ kind }) => kind === "test"));
     const checked = all.filter((each) => each.job === job || isPlain(each));
@@ -161,6 +162,47 @@ function runsWholeSuite(call: Call, folder: Folder): boolean {
     /^(-[kp]|--(project|config|package)(=.*)?)$/.test(word) ||
     folder.paths.some((path) => isWithin(path, posix.join(word, ".")));
   return knownKind(line) === "test" && !/pytest.* -m /.test(line) && !valuesOf(call).slice(1).some(narrows);
+}
+
+/** A suite may be split over the cells of a matrix. Cells that run the same tests in another way add nothing. */
+async function testsOfOtherCells({ job, calls }: ReadJob, sought: Sought, reader: CiReader): Promise<Call[]> {
+  const had = new Set(calls.map((call) => selectionOf(call, reader.root).join(" ")));
+  const seen = new Set<string>();
+  const found: Call[] = [];
+  for (const steps of await job.otherCells()) {
+    const key = JSON.stringify(steps.map(({ script, folder, env }) => [script, folder, env]));
+    if (seen.has(key)) continue;
+    seen.add(key);
+    for (const call of (await read({ ...job, steps }, sought, { ...reader, ask: null })).calls) {
+      if (call.kind !== "test" || call.words.length === 0 || isUnreadTask(call)) continue;
+      const words = selectionOf(call, reader.root);
+      const selection = words.join(" ");
+      if (
+        words.length === 0 ||
+        had.has(selection) ||
+        selection.match(SIDELINES) ||
+        kindByName([selection]) === "ignored"
+      )
+        continue;
+      had.add(selection);
+      found.push(call);
+    }
+  }
+  return found;
+}
+
+/** What decides which tests a call runs: its folder, its paths and filters, or its package script. */
+function selectionOf(call: Call, root: Folder): string[] {
+  const [program = "", ...words] = valuesOf(call);
+  const selects = (word: string, index: number): boolean => {
+    const path = posix.join(call.folder, word.replace(/(\*|::).*/, ""), ".");
+    return (
+      /^(-[km]|--project)$/.test(words[index - 1] ?? "") ||
+      (/^(p?npm|yarn|bun)$/.test(program) && !/^(-|run$)/.test(word)) ||
+      root.paths.some((each) => isWithin(each, path))
+    );
+  };
+  return [...(call.folder === "." ? [] : [call.folder]), ...words.filter(selects)];
 }
 
 /** A suite may be split over the jobs of one workflow. Leaving a part out would weaken every proof. */

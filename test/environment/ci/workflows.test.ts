@@ -118,6 +118,18 @@ test.each([
   expect(test).not.toContain("browser");
 });
 
+test("a suite that is split over a matrix is run whole, and once", async () => {
+  const matrix = { part: ["unit", "api", "e2e"], database: ["sqlite", "memory"] };
+  const { test } = await first({
+    ...PYTHON,
+    ...Object.fromEntries(matrix.part.map((part) => [`tests/${part}/test_a.py`, ""])),
+    ...workflow({
+      test: job(["pytest tests/${{ matrix.part }} --db=${{ matrix.database }}"], { strategy: { matrix } }),
+    }),
+  });
+  expect(test?.match(/tests\/\w+/g)).toEqual(["tests/unit", "tests/api"]);
+});
+
 test("options for one change, one machine or CI's own reports are dropped", async () => {
   const script = "yarn vitest run --project unit --changed ${{ github.event.pull_request.base.sha }} --shard=1/4";
   const { test } = await first({ ...node({ test: "vitest" }), ...workflow({ test: job([script]) }) });

@@ -19,6 +19,8 @@ export interface RecipeTrial {
   passed: number;
   /** The higher, the nearer to working. */
   grade: number;
+  /** True when the suite was stopped for time, so that `passed` says little. */
+  isSlow?: boolean;
 }
 
 /** How tools say that something was not installed or not built. */
@@ -37,7 +39,10 @@ export function isUsable({ grade }: RecipeTrial): boolean {
 }
 
 export function isBetter(trial: RecipeTrial, than: RecipeTrial): boolean {
-  return trial.grade === than.grade ? trial.passed > than.passed : trial.grade > than.grade;
+  // A recipe may have no flaw only because it leaves tests out.
+  const canCount = [trial, than].every((each) => isUsable(each) && !each.isSlow);
+  const byCount = trial.grade === than.grade || (canCount && trial.passed !== than.passed);
+  return byCount ? trial.passed > than.passed : trial.grade > than.grade;
 }
 
 export function failedToSetUp(step: FailedStep): RecipeTrial {
@@ -61,7 +66,7 @@ export function trialOf(command: string | null, run: TrialRun | null): RecipeTri
   const build = run.builds.find((each) => !each.passed);
   if (build) return faulty(passed > failed ? 3 : 1, "the build fails", build);
   // A suite that is only slow is run in parts, and some runners report nothing until they end.
-  if (run.exitCode === null && passed >= failed) return { fault: null, passed, grade: USABLE + 2 };
+  if (run.exitCode === null && passed >= failed) return { fault: null, passed, grade: USABLE + 2, isSlow: true };
   const isNamed = run.runners.some((runner) => !runnerNamed(runner)?.checksTypes);
   if (!isNamed)
     return run.exitCode === 0

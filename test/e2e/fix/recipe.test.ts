@@ -24,6 +24,17 @@ test("a recipe from CI that does not work gives way to the next, whose trial is 
   expect(readFileSync(log, "utf8")).toBe("base ");
 });
 
+test("a flawless recipe that runs part of the suite does not replace a usable one that runs it all", async () => {
+  const { dir } = makeRepository({
+    ...CART,
+    "test/optional.test.js": nodeTest({ optional: 'throw new Error("Cannot find module sharp");' }),
+    "test/smallest.test.js": nodeTest({ smallest: "" }),
+    Makefile: "test:\n\tnode --test test/smallest.test.js\n",
+  });
+  const { stdout } = await runCli(["check", dir, "--json"]);
+  expect(JSON.parse(stdout)).toMatchObject({ projects: [{ test: "npm test", tests: { passed: 3, failed: 1 } }] });
+});
+
 const OWN_RUNNER = {
   "package.json": JSON.stringify({ type: "module", scripts: { test: "node test/run.js" } }),
   "src/cart.js": CART["src/cart.js"],

@@ -24,6 +24,8 @@ export type CallKind =
   /** Starts a server, or fills a database. */
   | "start"
   | "test"
+  /** Tests that cannot be run here, because only GitHub knows their command or their script also does what must not be done. */
+  | "withheld"
   | "check"
   /** Changes the project or its dependencies, to test something other than what it ships. */
   | "variant"

@@ -62,12 +62,17 @@ export async function callsOfSteps(steps: ScriptStep[], reader: CiReader): Promi
     const isKept = (call: Found): boolean =>
       !call.command.includes(UNKNOWN) &&
       !mayPublish(call) &&
-      (!isAside || /^(install|system|test|publish)$/.test(call.kind));
-    calls.push(...own.filter((call) => isKept(call) || (call.kind === "install" && call.words.length > 0)));
+      (!isAside || /^(install|system|test|withheld|publish)$/.test(call.kind));
+    const marked = own.map((call) => (call.kind === "test" && call.command.includes(UNKNOWN) ? withheld(call) : call));
+    calls.push(...marked.filter((call) => isKept(call) || (call.kind === "install" && call.words.length > 0)));
   }
   return calls
     .map(({ standsAlone: _, isNamedByContext: __, changesMachine: ___, ...call }) => call)
     .filter(({ kind }) => kind !== "ignored");
+}
+
+function withheld(call: Found): Found {
+  return { ...call, kind: "withheld", command: "" };
 }
 
 function shellIn(folder: string, env: Record<string, string>, parameters: Word[]): Shell {
@@ -109,7 +114,8 @@ function orWhole(inner: Found[], whole: Omit<Call, "kind">, names: string[]): Fo
   const run = inner.filter(({ kind }) => RUN_AS_WRITTEN.includes(kind));
   if (run.every(({ standsAlone }) => standsAlone)) return inner;
   const read = inner.filter((call) => !run.includes(call));
-  if (inner.some(({ kind, changesMachine }) => kind === "publish" || changesMachine)) return read;
+  if (inner.some(({ kind, changesMachine }) => kind === "publish" || changesMachine))
+    return [...read, ...run.filter(({ kind }) => kind === "test").map(withheld)];
   // Conditions around linters only choose the files, which the judge does itself.
   if (run.every(({ kind }) => kind === "check")) {
     const whole = run.filter(({ words }) => words.every(({ value }) => value !== null));

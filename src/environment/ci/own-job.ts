@@ -30,7 +30,7 @@ const MOST_JOBS_ASKED = 3;
 const SIDELINES =
   /release|publish|deploy|\bdocs?\b|bench|perf|fuzz|e2e|browser|nightly|legacy|compat|third.?party|downstream|external|msrv|minimal|miri|wasm|cross|saniti|[amt]san\b|valgrind|emscripten|pyodide|alternative|bundle|pack(age|\b)|example|smoke|\bold\b|pypy|musl|deno|\bbun\b|codeql|warnings/gi;
 
-/** How the project's CI tests it. Null when no job is seen to. */
+/** How the project's CI tests it. Null when no job is seen to, or only some of its tests can be run. */
 export async function jobFromWorkflows(sought: Sought, reader: CiReader): Promise<OwnJob | null> {
   const all: ReadJob[] = [];
   for (const job of await linuxJobs(reader.root, sought.repository, sought.preference))
@@ -43,8 +43,10 @@ export async function jobFromWorkflows(sought: Sought, reader: CiReader): Promis
   for (const { job } of ranked.slice(0, MOST_JOBS_ASKED)) {
     const chosen = await read(job, sought, reader);
     const calls = upToLastTest(chosen.calls);
-    if (calls.length === 0) continue;
     const isWhole = calls.some((call) => runsWholeSuite(call, sought.folder));
+    // What is left would be only part of the suite.
+    if (!isWhole && chosen.calls.some(({ kind }) => kind === "withheld")) return null;
+    if (calls.length === 0) continue;
     if (!isWhole) calls.push(...(await testsOfOtherCells(chosen, sought, reader)));
     for (const other of isWhole ? [] : ranked.filter((each) => isOtherPart(each, chosen)))
       calls.push(...(await read(other.job, sought, reader)).calls.filter(({ kind }) => kind === "test"));

@@ -130,6 +130,14 @@ test("a suite that is split over a matrix is run whole, and once", async () => {
   expect(test?.match(/tests\/\w+/g)).toEqual(["tests/unit", "tests/api"]);
 });
 
+test.each(["pytest ${{ steps.list.outputs.folders }}", 'for each in a b; do pytest "$(ls)"; done; codecov'])(
+  "a job gives no recipe when some of its tests cannot be run: %s",
+  async (script) => {
+    const recipes = await recipesFor({ ...PYTHON, ...workflow({ test: job([script, "pytest tests/test_a.py"]) }) });
+    expect(recipes).toMatchObject([{ source: null }]);
+  },
+);
+
 test("options for one change, one machine or CI's own reports are dropped", async () => {
   const script = "yarn vitest run --project unit --changed ${{ github.event.pull_request.base.sha }} --shard=1/4";
   const { test } = await first({ ...node({ test: "vitest" }), ...workflow({ test: job([script]) }) });

@@ -56,7 +56,7 @@ program
 
 program
   .command("worker")
-  .description("run a worker alone, on the PostgreSQL of DATABASE_URL")
+  .description("run a worker alone, on the same database as the App")
   .action(async () => (await import("./cli/worker.js")).workerCommand());
 
 program
@@ -96,7 +96,7 @@ program
   .command("verify")
   .description("judge a change by its tests, with no model; exits 0 for proved, 1 otherwise, 2 when it cannot start")
   .argument("[target]", "a git repository's folder, which is left untouched, or a pull request's URL", ".")
-  .option("--base <ref>", "what to compare with; default: the main branch, or HEAD for uncommitted work on it")
+  .option("--base <ref>", "what to compare with; default: the tracked or main branch, or HEAD if only uncommitted work is new")
   .option("--head <ref>", "what to judge; default: the work tree, with uncommitted and untracked files")
   .option("--config <file>", "settings to use in place of the base's .github/fix-me.yml")
   .option("--out <dir>", "write report.md, cost.md, journal.jsonl and run.html here")
@@ -168,7 +168,7 @@ program
 
 program
   .command("export")
-  .description("write a finished run's report, cost, journal and patch to a folder")
+  .description("write a run's report, cost, journal and patch to a folder")
   .argument("<run>", "the run's id")
   .requiredOption("--out <dir>", "the folder")
   .action(async (run, options) => (await import("./cli/export.js")).exportCommand(run, options));

@@ -38,6 +38,8 @@ export interface ProjectKind {
   needsTests?: true;
   /** Whether a workspace's test command counts as having tests, wherever its members keep them. */
   testsItsMembers?: true;
+  /** Whether its plan takes only options from CI's test command, and so always runs the whole suite. */
+  keepsTestCommand?: true;
   /** Whether a manifest inside another project of this ecosystem makes a project. Without this, it always does. */
   standsAlone?(folder: Folder): Promise<boolean>;
   /** Where code can import another project by name without declaring its path: the names offered, and those used. */

@@ -74,10 +74,13 @@ export async function* candidateRecipes(inputs: RecipeInputs): AsyncGenerator<Re
     // Without isolation, servers would take the ports of the machine itself.
     const options = { isKnownEcosystem, runsServices: kind !== "none" };
     const plans = job ? await plansOf(job, (each) => standardPlan(inputs, each), options) : [];
+    const wholeSuite = (main.ecosystem.keepsTestCommand ? plans[0]?.plan.test : guess.test) ?? null;
     for (const { plan, additions } of plans) {
       // CI may use an image that the operator does not allow, where the guess does not.
       const allowed = keepsImage || settings.image !== null || operator.allowsImage(plan.image);
-      yield recipeOf(allowed ? plan : { ...plan, image: standardImage }, job?.source ?? null, additions);
+      const recipe = recipeOf(allowed ? plan : { ...plan, image: standardImage }, job?.source ?? null, additions);
+      if (settings.test !== null || wholeSuite === null || wholeSuite === recipe.test) yield recipe;
+      else yield { ...recipe, widerTest: wholeSuite };
     }
   }
 

@@ -3,7 +3,7 @@ import type { Environment, RecipeRecord } from "../core/environment.js";
 import { parseJson } from "../core/json.js";
 import { type RecipeChange, type Repair, recipeChangeSchema } from "../core/repair.js";
 import { textOf } from "../core/text.js";
-import { isTestFile } from "../ecosystems/test-files.js";
+import { isRunnableTest, isTestFile } from "../ecosystems/test-files.js";
 import { candidateRecipes, type RecipeInputs } from "./candidates.js";
 import { StartFailure } from "./commands.js";
 import type { ProjectEnvironment } from "./project-environment.js";
@@ -39,6 +39,8 @@ interface Tried extends RecipeTrial {
   recipe: Recipe;
   environment: ProjectEnvironment;
   run: TrialRun | null;
+  /** Files that look like tests, and that the project's own command did not report. Some may be only fixtures. */
+  leftOut: Set<string>;
   /** How to come by the same recipe again. */
   memory: Memory;
 }
@@ -105,6 +107,13 @@ function providesMore(recipe: Recipe, than: Recipe): boolean {
   return steps(recipe).some((step) => !steps(than).includes(step));
 }
 
+/** Whether a command for the whole suite has shown that a narrower one leaves out real tests, by passing them. */
+function isOutdone(narrow: Tried, by: Tried): boolean {
+  const runsMore = by.isSlow || (by.grade > 0 && by.passed > narrow.passed);
+  const passesLeftOut = by.run?.cases.some(({ file, status }) => status === "passed" && narrow.leftOut.has(file ?? ""));
+  return by.recipe.widerTest === null && runsMore && passesLeftOut === true;
+}
+
 class Attempts {
   readonly all: Tried[] = [];
   readonly #candidates = new Map<string, Recipe>();
@@ -115,7 +124,9 @@ class Attempts {
   }
 
   get best(): Tried {
-    return this.all.reduce((best, each) => (isBetter(each, best) ? each : best));
+    return this.all
+      .filter((each) => !this.all.some((other) => isOutdone(each, other)))
+      .reduce((best, each) => (isBetter(each, best) ? each : best));
   }
 
   /** The recipe that a repaired one began as. */
@@ -132,8 +143,8 @@ class Attempts {
         (each, proposal) => repaired(each, proposal, settings, site.sandboxes.kind),
         candidate,
       );
-      const tried = await this.#try(recipe, memory);
-      return isUsable(tried) && (memory.isSettled || !repair);
+      await this.#tryWhole(recipe, memory);
+      return isUsable(this.best) && (memory.isSettled || !repair);
     }
     return false;
   }
@@ -141,11 +152,11 @@ class Attempts {
   async tryCandidates(): Promise<void> {
     for await (const [candidate, recipe] of this.#eachCandidate()) {
       // A recipe that works is given up only for a fuller one from the same source.
-      const working = this.all.find(({ fault }) => fault === null);
+      const working = this.all.find(({ fault, leftOut }) => fault === null && leftOut.size === 0);
       if (working && (isComplete(working) || working.recipe.source !== recipe.source)) return;
       if (working && !providesMore(recipe, working.recipe)) continue;
       const isNew = !this.all.some((each) => keyOf(each.recipe) === candidate);
-      if (isNew && isComplete(await this.#try(recipe, { candidate, repairs: [], isSettled: false }))) return;
+      if (isNew && isComplete(await this.#tryWhole(recipe, { candidate, repairs: [], isSettled: false }))) return;
     }
   }
 
@@ -198,13 +209,30 @@ class Attempts {
     }
   }
 
+  /** If the recipe seems to leave tests out, its set-up is tried with the command for the whole suite too. Gives the last trial. */
+  async #tryWhole(recipe: Recipe, memory: Memory): Promise<Tried> {
+    const tried = await this.#try(recipe, memory);
+    return tried.leftOut.size === 0 ? tried : this.#try({ ...recipe, test: recipe.widerTest, widerTest: null }, memory);
+  }
+
   async #try(recipe: Recipe, memory: Memory): Promise<Tried> {
     const environment = await this.choice.setUp(recipe);
-    const tried = { recipe, environment, memory, ...(await this.#measure(environment)) };
+    const trial = await this.#measure(environment);
+    const tried = { recipe, environment, memory, ...trial, leftOut: this.#leftOutBy(recipe, trial) };
     // A repair that does not work is never used, however near it came.
     if (recipe.isRepaired && !isUsable(tried)) tried.grade = -1;
     this.all.push(tried);
     return tried;
+  }
+
+  #leftOutBy({ widerTest }: Recipe, { run, ...trial }: RecipeTrial & Pick<Tried, "run">): Set<string> {
+    if (widerTest === null || !run || !isUsable(trial)) return new Set();
+    // A run that was stopped part of the way does not show what it would have reached.
+    if (trial.isSlow) return new Set();
+    const { folder, ecosystem } = this.choice.graph.main;
+    const reported = new Set([...run.cases, ...run.loadErrors].map(({ file }) => file));
+    const sources = folder.matching(ecosystem.sources).map((path) => folder.fromRoot(path));
+    return new Set(sources.filter((path) => isRunnableTest(path) && !reported.has(path)));
   }
 
   async #measure(environment: ProjectEnvironment): Promise<RecipeTrial & Pick<Tried, "run">> {

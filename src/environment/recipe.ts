@@ -46,6 +46,8 @@ export interface Recipe {
   buildIsDetected: boolean;
   unaffectedBy: Record<string, string[]>;
   test: string | null;
+  /** The detected command for the whole suite, where `test` is another one, which may run only part. */
+  widerTest: string | null;
   format: Formatter[];
   checks: Check[];
   resolvers: DependencyResolver[];
@@ -101,6 +103,7 @@ export function makeRecipe(
     buildIsDetected: settings.build === null,
     unaffectedBy: plan.unaffectedBy ?? {},
     test: tests ? allOf(tests) : plan.test,
+    widerTest: null,
     format: listOf(settings.format)?.map((command) => ({ command, files: ["**"] })) ?? plan.format,
     checks: listOf(settings.checks)?.map((command) => ({ command, files: ["**"] })) ?? plan.checks,
     resolvers: plan.resolvers,

@@ -24,6 +24,7 @@ export const go: Ecosystem = {
   looseTests: [],
   programs: ["go", "gofmt"],
   hasTests: async (folder) => folder.hasAny("**/*_test.go"),
+  keepsTestCommand: true,
   plan,
   files,
   testFiles,

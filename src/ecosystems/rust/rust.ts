@@ -48,6 +48,7 @@ export const rust: Ecosystem = {
     }
     return folder.hasAny("tests/**/*.rs");
   },
+  keepsTestCommand: true,
   plan,
   files,
   testFiles,

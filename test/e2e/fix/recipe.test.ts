@@ -35,6 +35,21 @@ test("a flawless recipe that runs part of the suite does not replace a usable on
   expect(JSON.parse(stdout)).toMatchObject({ projects: [{ test: "npm test", tests: { passed: 3, failed: 1 } }] });
 });
 
+test("CI's command is kept beside a fixture, and gives way once it leaves out a real test", async () => {
+  const project = makeRepository({
+    ...CART,
+    "package.json": JSON.stringify({ type: "module", scripts: { test: "node --test test/*.test.js" } }),
+    "test/samples/input.test.js": "",
+    "test/rate.test.js": nodeTest({ rate: 'assert.equal(process.env.RATE, "7");' }),
+    ...workflow({ test: job(["node --test test/cart.test.js test/rate.test.js"], { env: { RATE: 7 } }) }),
+  });
+  const env = { FIX_ME_DATA: scratchFolder() };
+  const checked = async () => JSON.parse((await runCli(["check", project.dir, "--json"], env)).stdout).projects;
+  expect(await checked()).toMatchObject([{ test: expect.stringContaining("rate.test.js"), tests: { passed: 3 } }]);
+  project.commit({ "test/api.test.js": nodeTest({ api: "" }) });
+  expect(await checked()).toMatchObject([{ test: "npm test", tests: { passed: 4, failed: 0 } }]);
+});
+
 const OWN_RUNNER = {
   "package.json": JSON.stringify({ type: "module", scripts: { test: "node test/run.js" } }),
   "src/cart.js": CART["src/cart.js"],

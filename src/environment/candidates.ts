@@ -80,6 +80,8 @@ export async function* candidateRecipes(inputs: RecipeInputs): AsyncGenerator<Re
       const allowed = keepsImage || settings.image !== null || operator.allowsImage(plan.image);
       const recipe = recipeOf(allowed ? plan : { ...plan, image: standardImage }, job?.source ?? null, additions);
       if (settings.test !== null || wholeSuite === null || wholeSuite === recipe.test) yield recipe;
+      // Which members a workspace's tests cover is known only of the detected command.
+      else if (main.plan.covered.length > 0) yield { ...recipe, test: wholeSuite };
       else yield { ...recipe, widerTest: wholeSuite };
     }
   }

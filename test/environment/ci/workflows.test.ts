@@ -138,6 +138,19 @@ test.each(["pytest ${{ steps.list.outputs.folders }}", 'for each in a b; do pyte
   },
 );
 
+test("no recipe of a workspace tests only the member that CI names", async () => {
+  const recipes = await recipesFor({
+    "Cargo.toml": '[workspace]\nmembers = ["a", "b"]',
+    "a/Cargo.toml": '[package]\nname = "a"',
+    "a/src/lib.rs": "#[test] fn a() {}",
+    "b/Cargo.toml": '[package]\nname = "b"',
+    "b/src/lib.rs": "#[test] fn b() {}",
+    ...workflow({ test: job(["cargo build", "cargo test -p a"]) }),
+  });
+  expect(recipes.map(({ build }) => build)).toContainEqual(["cargo build"]);
+  for (const { test } of recipes) expect(test).toBe("cargo test --workspace --no-fail-fast");
+});
+
 test("options for one change, one machine or CI's own reports are dropped", async () => {
   const script = "yarn vitest run --project unit --changed ${{ github.event.pull_request.base.sha }} --shard=1/4";
   const { test } = await first({ ...node({ test: "vitest" }), ...workflow({ test: job([script]) }) });

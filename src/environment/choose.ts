@@ -109,7 +109,7 @@ function providesMore(recipe: Recipe, than: Recipe): boolean {
 
 /** Whether a command for the whole suite has shown that a narrower one leaves out real tests, by passing them. */
 function isOutdone(narrow: Tried, by: Tried): boolean {
-  const runsMore = by.isSlow || (by.grade > 0 && by.passed > narrow.passed);
+  const runsMore = by.isSlow || (narrow.isSlow ? isUsable(by) : by.grade > 0 && by.passed > narrow.passed);
   const passesLeftOut = by.run?.cases.some(({ file, status }) => status === "passed" && narrow.leftOut.has(file ?? ""));
   return by.recipe.widerTest === null && runsMore && passesLeftOut === true;
 }
@@ -227,8 +227,8 @@ class Attempts {
 
   #leftOutBy({ widerTest }: Recipe, { run, ...trial }: RecipeTrial & Pick<Tried, "run">): Set<string> {
     if (widerTest === null || !run || !isUsable(trial)) return new Set();
-    // A run that was stopped part of the way does not show what it would have reached.
-    if (trial.isSlow) return new Set();
+    // A run that was stopped part of the way does not show what it would have reached. One that reported nothing may hang.
+    if (trial.isSlow && run.cases.length > 0) return new Set();
     const { folder, ecosystem } = this.choice.graph.main;
     const reported = new Set([...run.cases, ...run.loadErrors].map(({ file }) => file));
     const sources = folder.matching(ecosystem.sources).map((path) => folder.fromRoot(path));

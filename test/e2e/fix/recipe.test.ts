@@ -50,6 +50,20 @@ test("CI's command is kept beside a fixture, and gives way once it leaves out a 
   expect(await checked()).toMatchObject([{ test: "npm test", tests: { passed: 4, failed: 0 } }]);
 });
 
+test("a command from CI that hangs and reports nothing gives way to the detected one", async () => {
+  const { dir } = makeRepository({
+    ...CART,
+    ".github/fix-me.yml": "budget: { minutes: 3 }",
+    "wait.cjs": "setInterval(() => {}, 1000);",
+    ...workflow({ test: job([{ name: "Test", run: "node wait.cjs" }]) }),
+  });
+  const { stdout } = await runCli(["check", dir, "--json"]);
+  expect(JSON.parse(stdout)).toMatchObject({
+    recipe: { source: expect.stringContaining("ci.yml") },
+    projects: [{ test: "npm test" }],
+  });
+});
+
 const OWN_RUNNER = {
   "package.json": JSON.stringify({ type: "module", scripts: { test: "node test/run.js" } }),
   "src/cart.js": CART["src/cart.js"],

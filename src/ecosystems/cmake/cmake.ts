@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { shellWord } from "../../core/shell.js";
+import { type CiJob, callsOfKind, optionValues, valuesOf } from "../ci-job.js";
 import { type Ecosystem, NOTHING_TO_RUN, type ProjectPlan } from "../ecosystem.js";
 import type { Folder } from "../folder.js";
 import { changesPart, type Parts } from "../text-parts.js";
@@ -12,6 +13,8 @@ const ENABLES_TESTS = /^[ \t]*(enable_testing\s*\(|include\s*\(\s*CTest\b)/im;
 const TEST_OPTION = /^([^_]+_)?((BUILD|ENABLE|WITH)_([^_]+_)?)?(UNIT_?)?TEST(S|ING)?$/i;
 const SPECIAL_TESTS =
   /fuzz|cuda|gpu|perf|bench|long|slow|network|install|integration|^(no|disable|skip)_|_(no|disable|skip)_/i;
+/** Options that need a tool, or make the build stricter or slower, and add no test. */
+const INSTRUMENTS = /valgrind|memcheck|saniti|(^|_)(a|m|t|l|ub)san|cov|stack|werror|warn|pedantic|tidy|lint|lto|doc/i;
 const GOVERNING: Parts = [
   [
     /(^|\/)CMakeLists\.txt$|\.cmake$/,
@@ -34,6 +37,7 @@ export const cmake: Ecosystem = {
   hasTests: async (folder) => ENABLES_TESTS.test(await listsOf(folder)),
   // Each folder of a project has its own CMakeLists.txt.
   standsAlone: async () => false,
+  keepsTestCommand: true,
   plan,
   files: {
     manifests: [],
@@ -57,10 +61,19 @@ async function listsOf(folder: Folder): Promise<string> {
   return (await folder.sample(shallowFirst)).join("\n");
 }
 
-async function plan(folder: Folder): Promise<ProjectPlan> {
+/** The options that the job's calls of `cmake` turn on. */
+function turnedOnIn(job: CiJob | undefined): string[] {
+  return callsOfKind(job, "build")
+    .map(valuesOf)
+    .flatMap((words) => (words[0] === "cmake" ? optionValues(words, "-D") : []))
+    .flatMap((setting) => /^(\w+)(?::BOOL)?=(?:ON|TRUE|YES|1)$/i.exec(setting)?.[1] ?? []);
+}
+
+async function plan(folder: Folder, _root: Folder, job?: CiJob): Promise<ProjectPlan> {
+  const fromCi = turnedOnIn(job).filter((name) => !INSTRUMENTS.test(name));
   const options = [...(await folder.text("CMakeLists.txt")).matchAll(/^[ \t]*\w*option\s*\(\s*(\w+)/gim)]
     .map(([, name = ""]) => name)
-    .filter((name) => TEST_OPTION.test(name) && !SPECIAL_TESTS.test(name));
+    .filter((name) => (TEST_OPTION.test(name) || fromCi.includes(name)) && !SPECIAL_TESTS.test(name));
   // Outside the work tree, so that nothing built can join a patch.
   const output = `"$HOME"/${shellWord(posix.join(".cmake-build", folder.path === "." ? "root" : `in/${folder.path}`))}`;
   const configure = [`cmake -S . -B ${output}`, ...new Set(options.map((name) => `-D${name}=ON`))].join(" ");

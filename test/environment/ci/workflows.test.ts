@@ -179,6 +179,15 @@ test("Go's tags and Cargo's features are CI's", async () => {
   expect((await first(rust)).test).toContain("--features serde,std");
 });
 
+test("CMake gets the project's options that CI turns on, without its instruments", async () => {
+  const { test } = await first({
+    "CMakeLists.txt": 'option(WITH_UTILS "" OFF)\noption(WITH_ASAN "" OFF)\noption(WITH_GUI "" OFF)\nenable_testing()',
+    "a.c": "",
+    ...workflow({ test: job(["cmake -B out -DWITH_UTILS=ON -DWITH_ASAN=ON -DWITH_GUI=OFF\nctest --test-dir out"]) }),
+  });
+  expect(test?.match(/-D\S+/g)).toEqual(["-DWITH_UTILS=ON"]);
+});
+
 test("make says what a target runs, and just's plain recipes are read", async () => {
   const Makefile = "DIR = tests\ndeps:\n\tpip install freezegun\ntest: deps\n\t$(info Testing)\n\t@pytest -x $(DIR)\n";
   const justfile = "dir := 'tests'\ndeps:\n  pip install freezegun\ntest *args: deps\n  pytest -x {{dir}} {{args}}\n";

@@ -82,6 +82,8 @@ export async function plansOf(
     return {
       plan: {
         ...base,
+        // Set-up compiles the dependencies, and Cargo compiles them again under other flags.
+        env: { ...base.env, ...(env.RUSTFLAGS && { RUSTFLAGS: env.RUSTFLAGS }) },
         setup: [...base.setup, ...local.flatMap(({ setup }) => setup)],
         // The ecosystem's own build may need what these steps generate.
         refresh: steps.length > 0 ? [] : base.refresh,

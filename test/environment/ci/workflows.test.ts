@@ -179,6 +179,15 @@ test("Go's tags and Cargo's features are CI's", async () => {
   expect((await first(rust)).test).toContain("--features serde,std");
 });
 
+test("set-up compiles with CI's RUSTFLAGS, as the tests do", async () => {
+  const { variables } = await first({
+    "Cargo.toml": '[package]\nname = "a"',
+    "src/lib.rs": "",
+    ...workflow({ test: job(["cargo test"], { env: { RUSTFLAGS: "--cfg unstable" } }) }),
+  });
+  expect(variables).toContainEqual(["RUSTFLAGS", "--cfg unstable"]);
+});
+
 test("CMake gets the project's options that CI turns on, without its instruments", async () => {
   const { test } = await first({
     "CMakeLists.txt": 'option(WITH_UTILS "" OFF)\noption(WITH_ASAN "" OFF)\noption(WITH_GUI "" OFF)\nenable_testing()',

@@ -96,7 +96,10 @@ program
   .command("verify")
   .description("judge a change by its tests, with no model; exits 0 for proved, 1 otherwise, 2 when it cannot start")
   .argument("[target]", "a git repository's folder, which is left untouched, or a pull request's URL", ".")
-  .option("--base <ref>", "what to compare with; default: the tracked or main branch, or HEAD if only uncommitted work is new")
+  .option(
+    "--base <ref>",
+    "what to compare with; default: the tracked or main branch, or HEAD if only uncommitted work is new",
+  )
   .option("--head <ref>", "what to judge; default: the work tree, with uncommitted and untracked files")
   .option("--config <file>", "settings to use in place of the base's .github/fix-me.yml")
   .option("--out <dir>", "write report.md, cost.md, journal.jsonl and run.html here")

@@ -42,6 +42,8 @@ export type SignalName = keyof typeof WEIGHTS;
 
 /** Tests, docs and the like count for less, and are never ruled out: some bugs live there. */
 const NON_SOURCE_WEIGHT = 0.4;
+/** Where no source has the words, scaling alone would give a manifest or a test every signal's full weight. */
+const NON_SOURCE_MOST = 0.7;
 
 /** The files likeliest to need the fix, best first. */
 export async function locate(options: LocateQuestion & { limit: number }): Promise<RankedFile[]> {
@@ -102,5 +104,5 @@ async function signalsFor(clues: Clues, files: IndexedFile[], changes: PastChang
 function scaled(files: IndexedFile[], signal: Signal): number[] {
   const scores = files.map(({ path, kind }) => (signal.get(path) ?? 0) * (kind === "source" ? 1 : NON_SOURCE_WEIGHT));
   const best = scores.reduce((most, score) => Math.max(most, score), 1);
-  return scores.map((score) => score / best);
+  return scores.map((score, at) => Math.min(score / best, files[at]?.kind === "source" ? 1 : NON_SOURCE_MOST));
 }

@@ -39,10 +39,10 @@ describe("a repository that changes its name", () => {
       );
     const before = files();
     await app.issue.say("/fix-me check");
-    await app.github.until(() => app.issue.comments.length === 5);
+    await app.says(/can verify fixes/);
     expect(files()).toEqual(before);
     await other.say("/fix-me check");
-    await app.github.until(() => other.comments.length === 4);
+    await app.says(/can verify fixes/, other);
     expect(files().map((count, index) => count > before[index])).toEqual([true, true, true]);
   });
 
@@ -60,7 +60,7 @@ describe("a repository that changes its name", () => {
     const app = await startApp({ script: { report: asks } });
     app.env.FIX_ME_DATA = scratchFolder();
     const old = new Libsql(join(app.env.FIX_ME_DATA, "fix-me.db"));
-    old.exec(readFileSync("test/store/fixtures/003.sqlite.sql", "utf8"));
+    old.exec(readFileSync("test/adapters/store/fixtures/003.sqlite.sql", "utf8"));
     old.close();
     app.issue.labels.push("fix-me");
     for (const name of ["acme/basket", "acme/shop"]) app.repository.moveTo(name);

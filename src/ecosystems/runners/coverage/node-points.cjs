@@ -12,6 +12,8 @@ const linesOf = (name) => readFileSync(join(__dirname, name), "utf8").split("\n"
 const [root] = linesOf("root");
 const wanted = linesOf("wanted").map((path) => join(root, path));
 const { parse } = JSON;
+/** Istanbul adds counters, and an `else` to each `if`. They are mapped to the statement before them. */
+const NOT_THE_SOURCES = /\/\/# sourceMappingURL=.*|\belse\b|\bcov_\w+\(\)[\w.[\]]*/g;
 
 /** @param {string} url */
 const pathOf = (url) => (url.startsWith("file:") ? fileURLToPath(url) : url.replace(/\?.*/, ""));
@@ -59,7 +61,8 @@ function throughMap(script, mapUrl, readSource) {
   const map = new SourceMap(payload);
   return eachLine(readSource()).flatMap(({ line, start }, at) => {
     let column = -1;
-    return [...line.replace(/\/\/# sourceMappingURL=.*/, "").matchAll(/\w+/g)].flatMap(({ index }) => {
+    const code = line.replace(NOT_THE_SOURCES, (text) => " ".repeat(text.length));
+    return [...code.matchAll(/\w+/g)].flatMap(({ index }) => {
       const entry = map.findEntry(at, index);
       // A mapping stands for the first word after it. Any further ones may be the compiler's own.
       if (!("originalLine" in entry) || entry.generatedLine !== at || entry.generatedColumn === column) return [];

@@ -32,10 +32,11 @@ const COMPILES = /ext.modules|cffi_modules|cythonize|setuptools.rust|maturin|mes
 /**
  * setuptools compares the times of an extension's listed sources alone, and so would miss a change to a header or an
  * include file. The Python is the PATH's, since configured set-up may have made another environment than ours.
+ * Without `--use-pep517` an older pip calls `setup.py develop`, which in a new setuptools needs the network.
  */
 const REBUILD = [
   "DIST_EXTRA_CONFIG=$HOME/.rebuild.cfg CYTHON_FORCE_REGEN=1",
-  "python3 -m pip install --quiet --no-index --no-deps --no-build-isolation -e .",
+  "python3 -m pip install --quiet --no-index --no-deps --no-build-isolation --use-pep517 -e .",
 ].join(" ");
 const FORCE_REBUILDS = `printf '[build_ext]\\nforce = 1\\n' >"$HOME/.rebuild.cfg"`;
 

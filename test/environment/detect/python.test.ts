@@ -88,7 +88,7 @@ test("a Poetry project is installed with Poetry, its test group included", async
 
 test("a compiled extension is rebuilt for each commit and each patch", async () => {
   const plan = await python({ "setup.py": "setup(ext_modules=[fast])", "fast.c": "" });
-  expect(plan.build).toEqual([expect.stringContaining("--no-index --no-deps --no-build-isolation -e .")]);
+  expect(plan.build).toEqual([expect.stringContaining("--no-index --no-deps --no-build-isolation --use-pep517 -e .")]);
   expect(plan.refresh).toEqual(plan.build);
 });
 

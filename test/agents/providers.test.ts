@@ -49,7 +49,7 @@ async function talk(replies: FakeReply[], { env = {}, objection, remarkAt }: Ser
     settle: async (_, entry) => void entries.push(entry),
   } as LedgerBook;
   const config = configSchema.parse({});
-  const remark = { id: "1", author: "ann", body: "Mind the cents." };
+  const remark = { id: 1, author: "ann", body: "Mind the cents." };
   const context = {
     config,
     model,

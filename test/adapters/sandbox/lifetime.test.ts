@@ -88,7 +88,7 @@ describe.each(KINDS)("the life of a %s sandbox", (kind) => {
     const { sleep, alive } = sleeper();
     const program = `
       import { createSandboxes } from "./src/adapters/sandbox/sandboxes.js";
-      const sandboxes = createSandboxes("${kind}", { dataDir: ${JSON.stringify(scratchFolder())}, env: process.env });
+      const sandboxes = createSandboxes("${kind}", { toolchains: [], dataDir: ${JSON.stringify(scratchFolder())}, env: process.env });
       const { signal } = new AbortController();
       const sandbox = await sandboxes.start({ from: { image: "${TEST_IMAGE}" }, network: false, signal });
       process.stdout.write(sandbox.root);

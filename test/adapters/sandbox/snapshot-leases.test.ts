@@ -7,7 +7,7 @@ import { scratchFolder, startSandbox } from "../../support/sandboxes.js";
 
 test.each(["its run ends", "it has died"])("another process's snapshot is kept until %s", async (ending) => {
   const [dataDir, leases] = [scratchFolder(), scratchFolder()];
-  const processNamed = (name: string) => withLeases(unisolatedSandboxes(dataDir, process.env), leases, name);
+  const processNamed = (name: string) => withLeases(unisolatedSandboxes(dataDir, process.env, []), leases, name);
   const [worker, sweeper] = [processNamed("worker"), processNamed("sweeper")];
   const run = new AbortController();
   const sandbox = await startSandbox(worker, { signal: run.signal });

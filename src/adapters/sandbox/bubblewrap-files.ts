@@ -1,4 +1,4 @@
-import { mkdir, mkdtemp } from "node:fs/promises";
+import { mkdir, mkdtemp, rename } from "node:fs/promises";
 import { join } from "node:path";
 import { FIXED_PATHS } from "./channel-sandbox.js";
 import { type BorrowedSnapshot, copyInto, removeFolder } from "./folder-snapshots.js";
@@ -9,8 +9,8 @@ import { runOnHost } from "./host-program.js";
 export interface SandboxFiles {
   /** bwrap's arguments for the sandbox itself. */
   mounts: string[];
-  /** The same files for a second bwrap, which only reads them. */
-  view: string[];
+  /** The snapshot that an overlay shows beneath the sandbox's own files. */
+  below?: BorrowedSnapshot;
   /** What the sandbox's folder held before any command ran. */
   bytesAtStart: number;
   /** For when the sandbox has ended. */
@@ -24,7 +24,7 @@ const LEAST_OVERLAID_BYTES = 16 * 2 ** 20;
 /** The files that are in the sandbox's own folder. */
 export function ownFiles(folder: string, bytesAtStart = 0): SandboxFiles {
   const mounts = PLACES.flatMap((place) => ["--bind", pathsIn(folder)[place], FIXED_PATHS[place]]);
-  return { mounts, view: mounts, bytesAtStart, release: async () => {} };
+  return { mounts, bytesAtStart, release: async () => {} };
 }
 
 /** A large snapshot is shown through an overlay, which sends every change to the sandbox's own folder. */
@@ -34,26 +34,27 @@ export async function filesFrom(
   canOverlay: () => Promise<boolean>,
 ): Promise<SandboxFiles> {
   if (snapshot.bytes >= LEAST_OVERLAID_BYTES && (await canOverlay())) {
-    return { ...(await overlay(snapshot.path, folder)), bytesAtStart: 0, release: snapshot.release };
+    const mounts = await overlay([...snapshot.layersBelow, snapshot.path], folder);
+    return { mounts, below: snapshot, bytesAtStart: 0, release: snapshot.release };
   }
   await copyInto(folder, snapshot);
   return ownFiles(folder, snapshot.bytes);
 }
 
-async function overlay(snapshot: string, folder: string): Promise<Pick<SandboxFiles, "mounts" | "view">> {
-  const [mounts, view]: [string[], string[]] = [[], []];
+/** Takes a sandbox's own files from it, copying nothing. It cannot swap these two folders for links: they are its mounts. */
+export async function moveFiles(folder: string, to: string): Promise<void> {
+  for (const place of PLACES) await rename(pathsIn(folder)[place], pathsIn(to)[place]);
+}
+
+async function overlay(layers: string[], folder: string): Promise<string[]> {
+  const mounts: string[] = [];
   for (const place of PLACES) {
-    const [lower, upper, scratch] = [
-      pathsIn(snapshot)[place],
-      pathsIn(folder)[place],
-      join(folder, `overlay-${place}`),
-    ];
+    const scratch = join(folder, `overlay-${place}`);
     await mkdir(scratch);
-    mounts.push("--overlay-src", lower, "--overlay", upper, scratch, FIXED_PATHS[place]);
-    // Two overlays may not write to one folder, but the second may take it as a layer to read.
-    view.push("--overlay-src", lower, "--overlay-src", upper, "--ro-overlay", FIXED_PATHS[place]);
+    mounts.push(...layers.flatMap((layer) => ["--overlay-src", pathsIn(layer)[place]]));
+    mounts.push("--overlay", pathsIn(folder)[place], scratch, FIXED_PATHS[place]);
   }
-  return { mounts, view };
+  return mounts;
 }
 
 /**
@@ -63,16 +64,15 @@ async function overlay(snapshot: string, folder: string): Promise<Pick<SandboxFi
 export async function overlayWorks(parent: string, confined: string[]): Promise<boolean> {
   const trial = await mkdtemp(join(parent, "trial-"));
   try {
-    const [snapshot, folder] = [join(trial, "snapshot"), join(trial, "sandbox")];
+    const [snapshot, first, second] = [join(trial, "snapshot"), join(trial, "first"), join(trial, "second")];
     for (const place of PLACES) {
       await mkdir(join(pathsIn(snapshot)[place], "folder", "old"), { recursive: true });
-      await mkdir(pathsIn(folder)[place], { recursive: true });
+      for (const folder of [first, second]) await mkdir(pathsIn(folder)[place], { recursive: true });
     }
-    const { mounts, view } = await overlay(snapshot, folder);
     const run = (files: string[], script: string): Promise<string> =>
       runOnHost([...confined, ...files, "--chdir", FIXED_PATHS.root, "--", "bash", "--norc", "-c", script]);
-    await run(mounts, "rm -r folder && mkdir -p folder/new");
-    return (await run(view, "echo folder/*")) === "folder/new\n";
+    await run(await overlay([snapshot], first), "rm -r folder && mkdir -p folder/new");
+    return (await run(await overlay([snapshot, first], second), "echo folder/*")) === "folder/new\n";
   } catch {
     return false;
   } finally {

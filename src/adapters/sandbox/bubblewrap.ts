@@ -8,7 +8,7 @@ import type { Toolchain } from "../../core/toolchains.js";
 import { freeBytes } from "../disk-space.js";
 import { ACCOUNT_LINES, USER_ID } from "./account.js";
 import { bridgeCommand } from "./bridge.js";
-import { filesFrom, overlayWorks, ownFiles } from "./bubblewrap-files.js";
+import { filesFrom, moveFiles, overlayWorks, ownFiles } from "./bubblewrap-files.js";
 import { readOnlyMounts, visiblePaths } from "./bubblewrap-mounts.js";
 import { BOOT_COMMAND } from "./channel-program.js";
 import { ChannelSandbox, FIXED_PATHS } from "./channel-sandbox.js";
@@ -18,6 +18,7 @@ import { createHostFolder, pathsIn } from "./host-folder.js";
 import { runOnHost } from "./host-program.js";
 import { findHostToolchains } from "./host-toolchains.js";
 import { readLimits } from "./limits.js";
+import { missingSnapshot } from "./snapshot-name.js";
 import { readNetworkSettings, WayOut } from "./way-out.js";
 
 const ISOLATION = [
@@ -65,13 +66,25 @@ export function bubblewrapSandboxes(dataDir: string, env: NodeJS.ProcessEnv, kno
     if ((await freeBytes(home)) < FULL_DISK_BYTES) throw diskFull();
     const folder = await createHostFolder(join(home, "live"), env);
     let files = ownFiles(folder.path);
-    const destroy = (): Promise<void> => folder.destroy().then(files.release);
+    let publish: (() => Promise<void>) | undefined;
+    async function destroy(): Promise<void> {
+      await folder.destroy();
+      // Only now is no process left that could write to the saved files.
+      await publish?.();
+      await files.release();
+    }
     try {
       const bwrap = await confine(folder.path);
       if ("image" in from) await toolchains.furnishHome(pathsIn(folder.path).home);
       else {
         const tryOverlay = (): Promise<boolean> => (canOverlay ??= overlayWorks(join(home, "live"), bwrap));
-        files = await filesFrom(await store.borrow(from.snapshot, folder.path), folder.path, tryOverlay);
+        const snapshot = await store.borrow(from.snapshot, folder.path);
+        if (snapshot.layersBelow.length > 0 && !(await tryOverlay())) {
+          // It was saved when this machine's bubblewrap had overlays.
+          await store.remove(from.snapshot).then(snapshot.release);
+          throw missingSnapshot(from.snapshot);
+        }
+        files = await filesFrom(snapshot, folder.path, tryOverlay);
       }
       const freeAtStart = await freeBytes(home);
       const shareBytes = Math.min(diskBytes, Math.max(freeAtStart / 2, FULL_DISK_BYTES));
@@ -86,12 +99,9 @@ export function bubblewrapSandboxes(dataDir: string, env: NodeJS.ProcessEnv, kno
       const variables: Record<string, string> = { ...toolchains.variables, USER: "sandbox" };
       // It doubles the time that Node takes to start, and with no network there is nobody to trust.
       if (!network) delete variables.NODE_EXTRA_CA_CERTS;
-      // The copy is confined too: a process in the sandbox could swap a folder for a link to the host's files meanwhile.
-      const save = (name: string): Promise<void> =>
-        store.save(name, async (copy) => {
-          const cp = ["cp", "-a", FIXED_PATHS.root, FIXED_PATHS.home, "/sandbox/copy"];
-          await runOnHost([...bwrap, ...files.view, "--bind", copy, "/sandbox/copy", "--", ...cp]);
-        });
+      const save = async (name: string): Promise<void> => {
+        publish = await store.draft(name, (copy) => moveFiles(folder.path, copy), files.below);
+      };
       const enclosure = { paths: FIXED_PATHS, streams, variables, openWayOut, disk, save, destroy };
       return await ChannelSandbox.open(enclosure, signal).catch((error: unknown) => {
         throw error instanceof SandboxLost && !signal.aborted ? startFailure(error) : error;

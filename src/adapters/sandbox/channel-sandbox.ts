@@ -28,6 +28,7 @@ export interface Enclosure {
   disk?: { shareBytes: number; gauge: DiskGauge };
   /** Throws the cause when a sandbox was lost through no fault of its own. */
   explainLoss?(): Promise<void>;
+  /** The last call before `destroy`, which may finish its work. */
   save(name: string): Promise<void>;
   destroy(): Promise<void>;
 }
@@ -147,9 +148,10 @@ export class ChannelSandbox implements Sandbox {
     });
   }
 
-  snapshot(name: string): Promise<void> {
+  async snapshot(name: string): Promise<void> {
     const save = (): Promise<void> => this.enclosure.save(checkSnapshotName(name));
-    return this.inTurn(() => this.disk?.unwatched(save) ?? save());
+    await this.inTurn(() => this.disk?.unwatched(save) ?? save());
+    await this.close();
   }
 
   async close(): Promise<void> {

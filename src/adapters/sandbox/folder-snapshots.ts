@@ -24,6 +24,9 @@ const ABANDONED_AFTER_MS = 2 * 24 * 3600 * 1000;
 /** A snapshot's files, which stay as they are until `release`, even if the snapshot is replaced or removed. */
 export interface BorrowedSnapshot {
   path: string;
+  /** The folders that it is laid over, lowest first. Only an overlay can show a snapshot that has any. */
+  layersBelow: string[];
+  /** With those of its layers. */
   bytes: number;
   release(): Promise<void>;
 }
@@ -36,7 +39,7 @@ export interface BorrowedSnapshot {
 export class FolderSnapshots {
   private readonly names: string;
   private readonly copies: string;
-  /** `pins/COPY.ID` links to a reader's folder, and counts for as long as that exists, so a crash leaves none. */
+  /** `pins/COPY.ID` links to a reader's folder or to a copy laid over it, and counts for as long as that exists, so a crash leaves none. */
   private readonly pins: string;
 
   constructor(folder: string) {
@@ -45,36 +48,47 @@ export class FolderSnapshots {
     this.pins = join(folder, "pins");
   }
 
-  /** `fill` puts `work` and `home` in the folder that it is given. */
-  async save(name: string, fill: (copy: string) => Promise<void>): Promise<void> {
+  /**
+   * `fill` puts `work` and `home` in the folder that it is given. With `below`, those are an overlay's changes to that
+   * snapshot, which is then kept for as long as this one is. Nobody sees the result until the function it gives is called.
+   */
+  async draft(
+    name: string,
+    fill: (copy: string) => Promise<void>,
+    below?: BorrowedSnapshot,
+  ): Promise<() => Promise<void>> {
     await Promise.all([this.names, this.copies].map((folder) => mkdir(folder, { recursive: true })));
     const copy = await mkdtemp(join(this.copies, "copy-"));
     try {
       await fill(copy);
+      if (below) {
+        await symlink(join("..", basename(below.path)), join(copy, "below"));
+        await symlink(join("..", "copies", basename(copy)), this.pinOf(below.path, copy));
+      }
       const kibibytes = Number.parseInt(await runOnHost(["du", "-sk", copy]), 10);
-      await writeFile(join(copy, "bytes"), String(kibibytes * 1024));
+      await writeFile(join(copy, "bytes"), String(kibibytes * 1024 + (below?.bytes ?? 0)));
     } catch (cause) {
       await removeFolder(copy);
       throw copyFailure(cause);
     }
-    const replaced = await this.copyOf(name);
-    await symlink(join("..", "copies", basename(copy)), `${copy}.link`);
-    await rename(`${copy}.link`, join(this.names, name));
-    if (replaced) await this.discard(replaced);
-    await this.sweep();
+    return async () => {
+      const replaced = await this.copyOf(name);
+      await symlink(join("..", "copies", basename(copy)), `${copy}.link`);
+      await rename(`${copy}.link`, join(this.names, name));
+      if (replaced) await this.discard(replaced);
+      await this.sweep();
+    };
   }
 
   async sweep(): Promise<void> {
-    const names = (await readdir(this.names).catch(ifMissing)) ?? [];
-    const named = await Promise.all(names.map((each) => this.copyOf(each)));
-    await removeAbandoned(this.copies, [...named, ...(await this.pinned())]);
+    await removeAbandoned(this.copies, [...(await this.named()), ...(await this.pinned())]);
   }
 
   /** `reader` is the folder of the sandbox that needs it. */
   async borrow(name: string, reader: string): Promise<BorrowedSnapshot> {
     const copy = await this.copyOf(checkSnapshotName(name));
     if (!copy) throw missingSnapshot(name);
-    const pin = join(this.pins, `${basename(copy)}.${basename(reader)}`);
+    const pin = this.pinOf(copy, reader);
     const isNamed = async (): Promise<boolean> => (await this.copyOf(name)) === copy;
     const release = async (): Promise<void> => {
       await rm(pin, { force: true });
@@ -91,7 +105,7 @@ export class FolderSnapshots {
     if (bytes === undefined) throw missingSnapshot(name);
     const now = new Date();
     await lutimes(join(this.names, name), now, now).catch(ifMissing);
-    return { path: copy, bytes: Number(bytes), release };
+    return { path: copy, layersBelow: await layersBelow(copy), bytes: Number(bytes), release };
   }
 
   async list(): Promise<SnapshotInfo[]> {
@@ -113,7 +127,20 @@ export class FolderSnapshots {
   /** A copy that is pinned is left for its last reader to discard. */
   private async discard(copy: string): Promise<void> {
     if ((await this.pinned()).includes(copy)) return;
+    const below = (await layersBelow(copy)).at(-1);
     await rename(copy, `${copy}.old`).then(() => removeFolder(`${copy}.old`), ifMissing);
+    if (!below) return;
+    await rm(this.pinOf(below, copy), { force: true });
+    if (!(await this.named()).includes(below)) await this.discard(below);
+  }
+
+  private pinOf(copy: string, reader: string): string {
+    return join(this.pins, `${basename(copy)}.${basename(reader)}`);
+  }
+
+  private async named(): Promise<(string | undefined)[]> {
+    const names = (await readdir(this.names).catch(ifMissing)) ?? [];
+    return Promise.all(names.map((each) => this.copyOf(each)));
   }
 
   /** The copies that are being read. Pins that no longer count are removed on the way. */
@@ -130,6 +157,11 @@ export class FolderSnapshots {
     const target = await readlink(join(this.names, name)).catch(ifMissing);
     return target && join(this.names, target);
   }
+}
+
+async function layersBelow(copy: string): Promise<string[]> {
+  const target = await readlink(join(copy, "below")).catch(ifMissing);
+  return target ? [...(await layersBelow(join(copy, target))), join(copy, target)] : [];
 }
 
 /** Copies a snapshot's `work` and `home`, and whatever was saved beside them, into `folder`, and releases it. */

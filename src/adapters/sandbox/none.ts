@@ -39,14 +39,17 @@ export function unisolatedSandboxes(dataDir: string, env: NodeJS.ProcessEnv, kno
       MAVEN_OPTS: `-Duser.home=${paths.home}`,
       GRADLE_USER_HOME: join(paths.home, ".gradle"),
     };
-    const save = (name: string): Promise<void> =>
-      store.save(name, async (copy) => {
+    let publish: (() => Promise<void>) | undefined;
+    const save = async (name: string): Promise<void> => {
+      publish = await store.draft(name, async (copy) => {
         await runOnHost(["cp", "-a", paths.root, paths.home, copy]);
         await recordMentions(copy, folder.path);
       });
+    };
+    const destroy = (): Promise<void> => folder.destroy().then(() => publish?.());
     const streams = folder.launch(["env", `HOME=${paths.home}`, ...BOOT_COMMAND]);
     const openWayOut = network ? () => WayOut.local(settings) : undefined;
-    return ChannelSandbox.open({ paths, streams, variables, openWayOut, save, destroy: folder.destroy }, signal);
+    return ChannelSandbox.open({ paths, streams, variables, openWayOut, save, destroy }, signal);
   }
 
   return {

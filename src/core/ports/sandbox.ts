@@ -64,7 +64,7 @@ export interface Sandbox {
   readFile(path: string, maxBytes?: number): Promise<Uint8Array | null>;
   /** Creates missing folders, and keeps an existing file's mode. */
   writeFile(path: string, content: Uint8Array | AsyncIterable<Uint8Array>): Promise<void>;
-  /** Saves the files, and no process or variable, under a name of `[a-z0-9-]`, replacing any snapshot of that name. */
+  /** Closes the sandbox, and saves its files under a name of `[a-z0-9-]`, replacing any snapshot of that name. */
   snapshot(name: string): Promise<void>;
   /** Ends every process and removes the files. Safe to call twice. */
   close(): Promise<void>;

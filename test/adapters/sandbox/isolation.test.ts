@@ -27,9 +27,10 @@ describe.each(["bubblewrap", "docker"] as const)("what a %s sandbox can reach", 
   test("the host's files are out of reach, even through a link", async () => {
     const file = join(dataDir, "app.pem");
     writeFileSync(file, "s3cret");
-    const sandbox = await startSandbox(sandboxes);
-    await outputOf(sandbox, 'ln -s "$FILE" link', { FILE: file });
-    await sandbox.snapshot("linked");
+    const linker = await startSandbox(sandboxes);
+    await outputOf(linker, 'ln -s "$FILE" link', { FILE: file });
+    await linker.snapshot("linked");
+    const sandbox = await startSandbox(sandboxes, { from: { snapshot: "linked" } });
     expect([await sandbox.readFile(file), await sandbox.readFile("link")]).toEqual([null, null]);
     await sandbox.writeFile(file, Buffer.from("changed"));
     expect(readFileSync(file, "utf8")).toBe("s3cret");

@@ -19,11 +19,10 @@ describe.each(KINDS)("snapshots of a %s sandbox", (kind) => {
       "echo 1 >one; touch -d @86400 one; mkdir ~/mod; echo 2 >~/mod/two; chmod -R a-w ~/mod; touch $TMPDIR/gone";
     await outputOf(first, setUp, { INDEX_TOKEN: "s3cret" });
     await first.snapshot("first");
-    await outputOf(first, "echo later >one");
+    await expect(outputOf(first, "echo later >one")).rejects.toThrow("closed");
     const second = await startFrom(sandboxes, "first");
     await outputOf(second, "echo 3 >three");
     await second.snapshot("second");
-    await Promise.all([first.close(), second.close()]);
     await sandboxes.removeSnapshot("first");
     const third = await startFrom(sandboxes, "second");
     const look = 'cat one ~/mod/two three; stat -c %Y one; ls "$TMPDIR/gone" 2>&-; echo "[$INDEX_TOKEN]"';
@@ -33,8 +32,9 @@ describe.each(KINDS)("snapshots of a %s sandbox", (kind) => {
   test("another process lists, uses, replaces and removes them", async () => {
     const dataDir = scratchFolder();
     const [ours, theirs] = [testSandboxes(kind, {}, dataDir), testSandboxes(kind, {}, dataDir)];
+    await (await startSandbox(ours)).snapshot("deps");
     const sandbox = await startSandbox(ours);
-    await sandbox.snapshot("deps");
+    await expect(sandbox.snapshot("../out")).rejects.toThrow("[a-z0-9-]");
     await outputOf(sandbox, "head -c 2000000 /dev/urandom >big");
     await sandbox.snapshot("deps");
     const listed = await theirs.snapshots();
@@ -49,20 +49,19 @@ describe.each(KINDS)("snapshots of a %s sandbox", (kind) => {
     await ours.removeSnapshot("deps");
     expect(await theirs.snapshots()).toEqual([]);
     await expect(startFrom(theirs, "deps")).rejects.toThrow("The saved environment deps is gone");
-    await expect(sandbox.snapshot("../out")).rejects.toThrow("[a-z0-9-]");
   });
 
   test("a start that races with saves gets one whole version", async () => {
     const sandboxes = testSandboxes(kind);
-    const writer = await startSandbox(sandboxes);
     const save = async (version: number) => {
+      const writer = await startSandbox(sandboxes);
       await outputOf(writer, `for name in {1..300}; do echo ${version} >$name; done`);
       await writer.snapshot("moving");
     };
     const read = async () => outputOf(await startFrom(sandboxes, "moving"), "cat * | sort | uniq -c");
     await save(0);
     for (const version of [1, 2]) {
-      const [seen] = await Promise.all([read(), save(version), writer.snapshot("moving")]);
+      const [seen] = await Promise.all([read(), save(version), save(version + 2)]);
       expect(seen).toMatch(/^ *300 \d\n$/);
     }
   });
@@ -95,25 +94,26 @@ describe("a large snapshot in bubblewrap", () => {
     const sandboxes = testSandboxes("bubblewrap", {}, dataDir);
     const first = await startSandbox(sandboxes);
     await outputOf(first, "head -c 20M /dev/urandom >big; mkdir a b; echo old | tee a/old b/old kept gone ~/note");
+    // An overlay cannot keep its changes on another overlay, which is what a container's own disk is.
+    const isOnOverlay = (await outputOf(first, "stat -f -c %T .")).includes("overlay");
     await first.snapshot("large");
     const [one, other] = [await startFrom(sandboxes, "large"), await startFrom(sandboxes, "large")];
     const hasOverlays = execFileSync("bwrap", ["--help"], { encoding: "utf8" }).includes("--overlay-src");
     const isOverlaid = (await outputOf(one, "stat -f -c %T .")).includes("overlay");
-    // An overlay cannot keep its changes on another overlay, which is what a container's own disk is.
-    const isOnOverlay = (await outputOf(first, "stat -f -c %T .")).includes("overlay");
     expect(isOverlaid).toBe(hasOverlays || isOnOverlay);
 
     await outputOf(one, "rm -r a gone; mkdir a; touch a/new; mv b c; echo new | tee -a kept ~/note");
-    await one.snapshot("changed");
     const look = "echo * */*; cat kept ~/note";
     const changed = "a big c kept a/new c/old\nold\nnew\nold\nnew\n";
     expect(await outputOf(one, look)).toBe(changed);
-    const later = await startFrom(sandboxes, "changed");
-    expect(await outputOf(later, look)).toBe(changed);
-
+    await one.snapshot("changed");
+    await (await startFrom(sandboxes, "changed")).snapshot("again");
     await Promise.all(["large", "changed"].map((name) => sandboxes.removeSnapshot(name)));
+    const later = await startFrom(sandboxes, "again");
+    await sandboxes.removeSnapshot("again");
+    expect(await outputOf(later, look)).toBe(changed);
     expect(await outputOf(other, look)).toBe("a b big gone kept a/old b/old\nold\nold\n");
-    await Promise.all([first, one, other, later].map((sandbox) => sandbox.close()));
+    for (const sandbox of [other, later]) await sandbox.close();
     for (const part of ["copies", "pins", "live"]) {
       expect(readdirSync(join(dataDir, "sandboxes", "bubblewrap", part))).toEqual([]);
     }

@@ -22,7 +22,7 @@ export interface RecipeInputs {
   graph: ProjectGraph;
   settings: Config["environment"];
   operator: OperatorEnvironment;
-  syntax: Pick<Syntax, "shellTree">;
+  syntax: Pick<Syntax, "shellTree" | "shellSteps">;
   cache: Cache;
 }
 
@@ -79,7 +79,8 @@ export async function* candidateRecipes(inputs: RecipeInputs): AsyncGenerator<Re
       // CI may use an image that the operator does not allow, where the guess does not.
       const allowed = keepsImage || settings.image !== null || operator.allowsImage(plan.image);
       const recipe = recipeOf(allowed ? plan : { ...plan, image: standardImage }, job?.source ?? null, additions);
-      if (settings.test !== null || wholeSuite === null || wholeSuite === recipe.test) yield recipe;
+      if (settings.test !== null || (wholeSuite !== null && wholeSuite === recipe.test)) yield recipe;
+      else if (wholeSuite === null) yield { ...recipe, widerTest: recipe.test };
       // Which members a workspace's tests cover is known only of the detected command.
       else if (main.plan.covered.length > 0) yield { ...recipe, test: wholeSuite };
       else yield { ...recipe, widerTest: wholeSuite };

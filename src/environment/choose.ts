@@ -3,11 +3,13 @@ import type { Environment, RecipeRecord } from "../core/environment.js";
 import { parseJson } from "../core/json.js";
 import { type RecipeChange, type Repair, recipeChangeSchema } from "../core/repair.js";
 import { textOf } from "../core/text.js";
+import type { ReadableTree } from "../ecosystems/runners/invocation.js";
 import { isRunnableTest, isTestFile } from "../ecosystems/test-files.js";
 import { candidateRecipes, type RecipeInputs } from "./candidates.js";
 import { StartFailure } from "./commands.js";
+import { commandForRest, leftOutBy } from "./left-out-tests.js";
 import type { ProjectEnvironment } from "./project-environment.js";
-import { type Recipe, setupCommands } from "./recipe.js";
+import { allOf, type Recipe, setupCommands } from "./recipe.js";
 import { repaired } from "./repair.js";
 import { shortKey } from "./snapshots.js";
 import { snippetOf } from "./snippet.js";
@@ -209,30 +211,53 @@ class Attempts {
     }
   }
 
-  /** If the recipe seems to leave tests out, its set-up is tried with the command for the whole suite too. Gives the last trial. */
+  /**
+   * If the recipe seems to leave tests out, its set-up is tried with the command for the whole suite too. If that does
+   * not run them either, those that can run are added to the recipe's own command. Gives the last trial.
+   */
   async #tryWhole(recipe: Recipe, memory: Memory): Promise<Tried> {
-    const tried = await this.#try(recipe, memory);
-    return tried.leftOut.size === 0 ? tried : this.#try({ ...recipe, test: recipe.widerTest, widerTest: null }, memory);
+    const narrow = await this.#try(recipe, memory);
+    const { test, widerTest } = recipe;
+    if (narrow.leftOut.size === 0 || test === null || widerTest === null) return narrow;
+    const tryWith = (command: string | null): Promise<Tried> =>
+      this.#try({ ...recipe, test: command, widerTest: null }, memory);
+
+    const isOnlySlow = narrow.isSlow && narrow.passed > 0;
+    const wide = widerTest === test || isOnlySlow ? narrow : await tryWith(widerTest);
+    if (wide !== narrow && isUsable(wide) && (isOutdone(narrow, wide) || !wide.isSlow)) return wide;
+
+    const { runSuite, alone, setUp } = this.choice;
+    const rest = await commandForRest({ command: widerTest, runners: narrow.run?.runners ?? [] }, [...narrow.leftOut], {
+      tree: this.#tree,
+      run: async (command) => (await runSuite?.(alone(await setUp({ ...recipe, test: command })))) ?? null,
+    });
+    // They go first, so that even the trial of a slow suite sees them.
+    return rest === null ? wide : tryWith(allOf([rest, test]));
   }
 
   async #try(recipe: Recipe, memory: Memory): Promise<Tried> {
     const environment = await this.choice.setUp(recipe);
     const trial = await this.#measure(environment);
-    const tried = { recipe, environment, memory, ...trial, leftOut: this.#leftOutBy(recipe, trial) };
+    const tried = { recipe, environment, memory, ...trial, leftOut: new Set(await this.#leftOutBy(recipe, trial)) };
     // A repair that does not work is never used, however near it came.
     if (recipe.isRepaired && !isUsable(tried)) tried.grade = -1;
     this.all.push(tried);
     return tried;
   }
 
-  #leftOutBy({ widerTest }: Recipe, { run, ...trial }: RecipeTrial & Pick<Tried, "run">): Set<string> {
-    if (widerTest === null || !run || !isUsable(trial)) return new Set();
-    // A run that was stopped part of the way does not show what it would have reached. One that reported nothing may hang.
-    if (trial.isSlow && run.cases.length > 0) return new Set();
+  async #leftOutBy(
+    { test, widerTest }: Recipe,
+    { run, ...trial }: RecipeTrial & Pick<Tried, "run">,
+  ): Promise<string[]> {
+    if (test === null || widerTest === null || !run || !isUsable(trial)) return [];
     const { folder, ecosystem } = this.choice.graph.main;
-    const reported = new Set([...run.cases, ...run.loadErrors].map(({ file }) => file));
     const sources = folder.matching(ecosystem.sources).map((path) => folder.fromRoot(path));
-    return new Set(sources.filter((path) => isRunnableTest(path) && !reported.has(path)));
+    return leftOutBy({ command: test, run }, sources.filter(isRunnableTest), this.#tree);
+  }
+
+  get #tree(): ReadableTree {
+    const { graph, syntax } = this.choice;
+    return { paths: graph.root.paths, text: (path) => graph.root.text(path), syntax };
   }
 
   async #measure(environment: ProjectEnvironment): Promise<RecipeTrial & Pick<Tried, "run">> {

@@ -24,7 +24,7 @@ export interface PrepareOptions {
   settings: Config["environment"];
   sandboxes: Sandboxes;
   operator: OperatorEnvironment;
-  syntax: Pick<Syntax, "shellTree">;
+  syntax: Pick<Syntax, "shellTree" | "shellSteps">;
   /** The repository's own. */
   cache: Cache;
   /** Without it, a recipe counts once its set-up has worked. */

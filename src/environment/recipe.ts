@@ -46,7 +46,7 @@ export interface Recipe {
   buildIsDetected: boolean;
   unaffectedBy: Record<string, string[]>;
   test: string | null;
-  /** The detected command for the whole suite, where `test` is another one, which may run only part. */
+  /** Set where `test` may run only part of the suite: the detected command for all of it, or else `test` again. */
   widerTest: string | null;
   format: Formatter[];
   checks: Check[];
@@ -213,7 +213,7 @@ function listOf(commands: string | string[] | null): string[] | null {
 }
 
 /** One command that runs them all, and fails if any did. */
-function allOf(commands: string[]): string | null {
+export function allOf(commands: string[]): string | null {
   if (commands.length < 2) return commands[0] ?? null;
   return ["failed=0", ...commands.map((command) => `(\n${command}\n) || failed=1`), '[ "$failed" = 0 ]'].join("\n");
 }

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { job, workflow } from "../../environment/ci/rig.js";
 import { runCli } from "../../support/cli.js";
 import { makeRepository } from "../../support/git.js";
@@ -48,6 +48,35 @@ test("CI's command is kept beside a fixture, and gives way once it leaves out a 
   expect(await checked()).toMatchObject([{ test: expect.stringContaining("rate.test.js"), tests: { passed: 3 } }]);
   project.commit({ "test/api.test.js": nodeTest({ api: "" }) });
   expect(await checked()).toMatchObject([{ test: "npm test", tests: { passed: 4, failed: 0 } }]);
+});
+
+describe("a test that CI's command leaves out still guards the patch", () => {
+  const ci = workflow({ test: job(["node --test test/cart.test.js test/more.test.js"]) });
+  const project = (script: string | undefined, files = {}) => ({
+    ...CART,
+    "package.json": JSON.stringify({ type: "module", scripts: { test: script } }),
+    "test/more.test.js": nodeTest({ more: "" }),
+    "test/api.test.js": nodeTest({ api: "" }),
+    ...ci,
+    ...files,
+  });
+  const commandFor = async (files) =>
+    JSON.parse((await runCli(["check", makeRepository(files).dir, "--json"])).stdout).projects[0].test;
+
+  test("when the command for the whole suite does not work", async () => {
+    const unloadable = [1, 2, 3, 4, 5].map((n) => [`test/gpu${n}.test.js`, 'import "no-such-driver";']);
+    const command = await commandFor(project("node --test test/*.test.js", Object.fromEntries(unloadable)));
+    expect(command).toMatch(/api\.test\.js.*cart\.test\.js/s);
+    expect(command).not.toContain("gpu");
+  });
+
+  test("when its trial is stopped for time", async () => {
+    const slow = {
+      ".github/fix-me.yml": "budget: { minutes: 2 }",
+      "test/more.test.js": nodeTest({ more: "setInterval(() => {}, 1000);" }),
+    };
+    expect(await commandFor(project("node --test test/*.test.js", slow))).toMatch(/api\.test\.js.*cart\.test\.js/s);
+  });
 });
 
 test("a command from CI that hangs and reports nothing gives way to the detected one", async () => {

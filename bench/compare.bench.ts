@@ -121,16 +121,22 @@ async function choose(
   const { reproduction, reproductions } = found;
 
   const keys: Choice["keys"] = [];
-  const entries: { place: number; trial: RivalTrial }[] = [];
-  const byTree = new Map<string, RivalTrial>();
+  const entries: { place: number; tree: string; trial: RivalTrial }[] = [];
   for (const [place, patch] of patches.entries()) {
     const tree = await treeWith(repository, base, patch);
     keys.push(tree && (await patchKey(repository, base, tree, syntax)));
     if (!tree || !reproduction) continue;
-    const task = { tree, reproduction, seconds: SECONDS_EACH, evidenceMinutes: 0 };
-    const trial = byTree.get(tree) ?? (await tryRival(context, baselines, task));
-    byTree.set(tree, trial);
-    entries.push({ place, trial });
+    const known = entries.find((entry) => entry.tree === tree)?.trial;
+    const trial = known ?? (await tryRival(context, baselines, { tree, reproduction, seconds: 0, evidenceMinutes: 0 }));
+    entries.push({ place, tree, trial });
+  }
+  // Existing tests can only lower a candidate, so giving them to each leader in turn finds the same first choice.
+  const tested = new Set<string>();
+  for (let [first] = ranked(entries); reproduction && first && !tested.has(first.tree); [first] = ranked(entries)) {
+    const { tree } = first;
+    const trial = await tryRival(context, baselines, { tree, reproduction, seconds: SECONDS_EACH, evidenceMinutes: 0 });
+    for (const entry of entries) if (entry.tree === tree) entry.trial = trial;
+    tested.add(tree);
   }
   // With no failing test the command ranks nothing. The issue still counts, with the vote's choice.
   const chosen = ranked(entries)[0]?.place ?? vote(keys)[0]?.first ?? 0;

@@ -1,10 +1,7 @@
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { gatheredEvidenceSchema } from "../src/core/evidence.js";
-import type { StoredEvent } from "../src/core/journal/events.js";
 import type { Benchmark } from "./benchmark.js";
 import { inWorkFolder, realFixes } from "./fixes/real-fix.js";
-import { type Build, buildsOf, replay } from "./fixes/replay.js";
+import { type Build, buildsOf, journalIn, replay } from "./fixes/replay.js";
 
 const USUAL = "express click chi marshmallow httpx commander.js cli testify django-filter clack".split(" ");
 
@@ -18,9 +15,8 @@ const evidence: Benchmark = (options, print) =>
     for (const fix of fixes) {
       const out = join(folder, "runs", "evidence", fix.repo);
       const { outcome } = await replay(build, fix, { out, settings });
-      const lines = readFileSync(join(out, "journal.jsonl"), "utf8").trim().split("\n");
-      const event = lines.map((line): StoredEvent => JSON.parse(line)).find(({ kind }) => kind === "evidence");
-      const found = event && gatheredEvidenceSchema.parse(event.data);
+      const event = journalIn(out).find((each) => each.kind === "evidence");
+      const found = event?.data;
       whole += Number(found?.gaps.length === 0);
       print({ repo: fix.repo, outcome, seconds: event && Math.round(event.ms / 1000), ...found });
     }

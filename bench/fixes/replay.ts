@@ -1,10 +1,12 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { text } from "node:stream/consumers";
 import { stringify } from "yaml";
 import type { Evidence } from "../../src/core/evidence.js";
+import type { JournalEvent } from "../../src/core/journal/events.js";
+import { parseJournal } from "../../src/core/journal/file.js";
 import { shellWord } from "../../src/core/shell.js";
 import { startProvider } from "../../test/support/provider.js";
 import { bash, call, scripted, submitPatch } from "../../test/support/script.js";
@@ -38,6 +40,11 @@ export function buildsOf({ beside }: BenchmarkOptions, folder: string): Build[] 
 export function variablesOf({ data }: Build): NodeJS.ProcessEnv {
   const unused = { LLM_BASE_URL: "http://127.0.0.1:1/v1", LLM_MODEL: "scripted", EMBEDDING_MODEL: "" };
   return { FIX_ME_SANDBOX: "bubblewrap", ...process.env, ...unused, FIX_ME_DATA: data };
+}
+
+export function journalIn(out: string): JournalEvent[] {
+  const file = join(out, "journal.jsonl");
+  return parseJournal(file, readFileSync(file, "utf8"));
 }
 
 const applying = (patch: Buffer): string => `base64 -d <<< ${patch.toString("base64")} | git apply --whitespace=nowarn`;

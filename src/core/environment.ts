@@ -82,6 +82,8 @@ export interface Environment {
   image: string;
   /** The detected or configured commands that set it up. */
   setup: string[];
+  /** How long installing and the first build took, whenever they were run. */
+  setupMs?: number;
   build: string[];
   /** Absent where a build may leave more behind than files in the work tree and the home folder. */
   buildReuse?: BuildReuse;

@@ -116,7 +116,7 @@ async function fits({ sources }: InstallContext, sandbox: Sandbox, { custom, bui
 async function finish(
   { sources, recipe, access, setupSeconds }: InstallContext,
   sandbox: Sandbox,
-  { custom, unprovided }: Receipt,
+  { custom, unprovided, ms: installMs = 0 }: Receipt,
   failedInstall: FailedStep | null,
   names: SnapshotNames,
 ): Promise<CommitSnapshot> {
@@ -126,6 +126,7 @@ async function finish(
     seconds: setupSeconds,
     access: setup.origin === "configured" && setup.compile.length > 0 ? { ...access, secrets: {} } : undefined,
   });
+  const began = performance.now();
   // A repair's build steps ran with the rest of it.
   const failed = await run(setup.origin === "configured" ? setup.compile : setup.refresh);
   if (failed && setup.origin === "configured") throw configuredSetupError(failed);
@@ -133,12 +134,13 @@ async function finish(
   const buildFails = buildOnTrial && (await run(recipe.build)) !== null;
   const lacksRuntime = runtime !== null && (await run([runtime.check])) !== null;
   await run(recipe.warmUp);
+  const ms = installMs + performance.now() - began;
   // Tracked files are put back next, which would undo a build that rewrote them.
   const isBuilt =
     !failed && setup.origin === "detected" && setup.refresh.length > 0 && (await run(["git diff --quiet"])) === null;
   await settleSources(sandbox, sources);
   // `built` is left out, since it may name a later commit.
-  const receipt = { custom, unprovided, buildFails, isBuilt, lacksRuntime };
+  const receipt = { custom, unprovided, buildFails, isBuilt, lacksRuntime, ms };
   await writeReceipt(sandbox, receipt);
   const failedSetup = failedInstall ?? failed;
   const name = failedSetup ? names.partial : names.whole;

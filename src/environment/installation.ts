@@ -55,6 +55,7 @@ export function install(site: InstallContext, names: SnapshotNames): Promise<Fai
     const forgetSecrets = (): Promise<void> =>
       scrub(sandbox, secretSpellings(Object.values(access.secrets)), sandboxes.kind === "docker");
 
+    const began = performance.now();
     const unprovided = await run(recipe.provision);
     const detected = setup.install.length > 0 ? await watched(() => run(setup.install)) : null;
     const built = detected ? await describeBuilt(site, sandbox, detected.reading) : undefined;
@@ -66,6 +67,7 @@ export function install(site: InstallContext, names: SnapshotNames): Promise<Fai
       return (await stepRunner(sandbox, { variables, seconds, access: withoutSecrets }))(setup.unprivileged);
     }
     const custom = written.length + setup.unprivileged.length > 0 ? await watched(runWritten) : null;
+    const ms = performance.now() - began;
     const ownFailure = detected?.result ?? custom?.result ?? null;
     if (ownFailure && setup.origin === "configured") throw configuredSetupError(ownFailure);
 
@@ -74,7 +76,7 @@ export function install(site: InstallContext, names: SnapshotNames): Promise<Fai
     if (!custom) await chore(sandbox, 'rm -rf "$HOME/.cache/pip" "$HOME/.cache/uv"');
     await forgetSecrets();
     // Tests may do without the packages, so that failure is only told.
-    await writeReceipt(sandbox, { custom: custom?.reading, built, unprovided: unprovided?.output });
+    await writeReceipt(sandbox, { custom: custom?.reading, built, unprovided: unprovided?.output, ms });
     await sandbox.snapshot(ownFailure ? names.partial : names.whole);
     return ownFailure;
   });

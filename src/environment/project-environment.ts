@@ -56,6 +56,7 @@ export async function setUpProject(site: InstallContext, options: SetUpOptions):
     key: shortKey([snapshot, label, recipe.start, failedSetup && randomUUID()]),
     image: recipe.image,
     setup: setupCommands(setup),
+    setupMs: receipt.ms,
     build,
     buildReuse: reuseOf(build, site, receipt),
     test: recipe.test,

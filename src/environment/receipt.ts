@@ -15,6 +15,8 @@ const receiptSchema = z.object({
   buildFails: z.boolean().optional(),
   /** The commit was built here, and all that this made is still in place. */
   isBuilt: z.boolean().optional(),
+  /** How long the commands that made it took. */
+  ms: z.number().optional(),
 });
 
 /** Tracked paths that set-up read, and a digest of what it saw there. */

@@ -4,7 +4,7 @@ import type { PassingTest } from "../../core/journal/issue-shapes.js";
 import { code } from "../../core/markdown/safe.js";
 import type { CheckResult } from "../../core/measurements.js";
 import type { Patch, Reproduction } from "../../core/report.js";
-import type { TestCase, TestRun } from "../../core/test-run.js";
+import type { TestRun } from "../../core/test-run.js";
 import { clip } from "../../core/text.js";
 import { unrelatedReason } from "../../ecosystems/failure-reason.js";
 import { runTests } from "../../ecosystems/runners/run-tests.js";
@@ -78,7 +78,10 @@ export async function tryOnBase(
   const [project] = await outer.environment.projectsFor(proposal.files, outer.signal);
   const context = { ...outer, environment: project?.environment ?? outer.environment };
   const issue = issueText(context.issue);
-  const known = await casesWithoutIt(context, proposal, waits.most);
+  const without = await runWithoutIt(context, proposal, waits.most);
+  const known = new Map(without?.cases.map((each) => [each.id, each]));
+  // A command that was slow before it had the test is not cut short, only to be run again.
+  const firstSeconds = Math.min(waits.most, Math.max(waits.first, Math.ceil((2 * (without?.ms ?? 0)) / 1000)));
   const read = ({ run }: Trial) => readFailure(run, proposal.files, known, issue);
   const refused = (reason: string, { run }: Trial, passes?: Cases): Reproduced => ({
     kind: "refused",
@@ -87,11 +90,11 @@ export async function tryOnBase(
     ...(passes?.passing.length && { passingTest: { ...proposal, cases: passes.passing, others: passes.others } }),
   });
 
-  let first = await trial(context, proposal, waits.first);
+  let first = await trial(context, proposal, firstSeconds);
   let second: Trial | undefined;
   let timeoutSeconds = waits.most;
   if (first.run.exitCode === null) {
-    const seconds = await secondsForAHang(context, baselines, waits);
+    const seconds = Math.max(firstSeconds, await secondsForAHang(context, baselines, waits));
     const longer = await trial(context, proposal, seconds, { withChecks: true });
     // With a patch it gets half that time, so that a test which is merely slow cannot pass by luck.
     if (longer.run.exitCode === null) [second, timeoutSeconds] = [longer, Math.ceil(seconds / 2)];
@@ -172,15 +175,14 @@ function isAlike(one: Cases, other: Cases): boolean {
 }
 
 /** Where the test joins an existing file, that file's own cases must be told from the new ones. */
-async function casesWithoutIt(
+async function runWithoutIt(
   context: JudgingContext,
   { patch, files, command }: Proposal,
   seconds: number,
-): Promise<Map<string, TestCase>> {
+): Promise<TestRun | null> {
   const existing = await Promise.all(files.map((path) => context.repository.readFile(context.base, path)));
-  if (!patch || existing.every((content) => content === null)) return new Map();
-  const { cases } = await inCleanRoom(context, "", (sandbox) => runTests(sandbox, command, seconds));
-  return new Map(cases.map((each) => [each.id, each]));
+  if (!patch || existing.every((content) => content === null)) return null;
+  return inCleanRoom(context, "", (sandbox) => runTests(sandbox, command, seconds));
 }
 
 async function blemishOf(

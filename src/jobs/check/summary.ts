@@ -30,6 +30,7 @@ function projectSummary(project: SurveyedProject, isAlone: boolean) {
     ready: !steps.some(({ blocks }) => blocks),
     image: environment.image,
     setup: environment.setup,
+    setup_seconds: environment.setupMs === undefined ? null : Math.round(environment.setupMs / 1000),
     failed_setup: environment.failedSetup,
     build: results(baseline.builds),
     checks: results(baseline.checks),

@@ -48,6 +48,18 @@ describe("the real tool says what its task installs and runs", () => {
     expect(own.setup.install.join()).not.toContain("Django<5");
   });
 
+  test("tox's environment with an optional package is taken over the one without it", async () => {
+    const tox = "[tox]\nenvlist = py312-{crypto,plain}\n[testenv]\nextras =\n  crypto: crypto\ncommands = pytest\n";
+    const files = {
+      ...FILES,
+      "pyproject.toml": `${PROJECT}[project.optional-dependencies]\ncrypto = ["cryptography"]\n`,
+      "tox.ini": tox,
+      ...workflow({ test: job(["tox"]) }),
+    };
+    const [own] = await recipesFor(files, await wheelIndex());
+    expect(own.setup.install.join()).toContain("[crypto]");
+  });
+
   test("and one that cannot answer leaves the guess", async () => {
     const files = { ...FILES, "noxfile.py": "raise SystemExit(1)", ...workflow({ test: job(["nox -s tests"]) }) };
     expect(await recipesFor(files, await wheelIndex())).toMatchObject([{ source: null }]);

@@ -10,8 +10,8 @@ const FILES = {
 };
 
 /**
- * Chooses the environment that a call would run, or else an ordinary one for this Python with the latest releases,
- * and has tox say what it installs and runs.
+ * Chooses the environment that a call would run, or else an ordinary one for this Python with the most extras and the
+ * latest releases, and has tox say what it installs and runs.
  */
 const PROGRAM = String.raw`
 import configparser, re, shutil, subprocess
@@ -27,13 +27,19 @@ if not names:
     listed = re.findall(r"^[\w.-]+$", tox("list", "-d", "--no-desc"), re.M)
     versioned = [name for name in listed if re.search(r"(^|-)(py)?3", name)]
     fitting = [name for name in listed if own.search(name)] or versioned or [name for name in listed if re.search("test|unit|^py$", name)]
-    names = sorted(reversed(fitting), key=lambda name: bool(unusual.search(name)))[:1] or ["py"]
+    names = sorted(reversed(fitting), key=lambda name: bool(unusual.search(name)))[:8] or ["py"]
 keys = "deps extras dependency_groups commands_pre commands set_env change_dir env_dir".split()
 config = configparser.RawConfigParser(strict=False)
 printed = tox("config", "--colored", "no", "-e", ",".join(names), "-k", *keys, "--", *given["posargs"])
 config.read_string(printed[printed.index("[testenv"):])
-for section in config.sections():
-    lines = lambda key: [line for line in config[section].get(key, "").splitlines() if line and not line.startswith("#")]
+values = lambda section, key: [line for line in config[section].get(key, "").splitlines() if line and not line.startswith("#")]
+sections = config.sections()
+if not given["names"]:
+    # Without an optional package, the tests that need it are skipped. Pins only choose versions, so they do not count.
+    extras = lambda name: len(values(f"testenv:{name}", "extras") + values(f"testenv:{name}", "dependency_groups"))
+    sections = ["testenv:" + min(names, key=lambda name: (bool(unusual.search(name)), -extras(name)))]
+for section in sections:
+    lines = lambda key: values(section, key)
     for extra in lines("extras"): say(["pip", "install", "-e", f".[{extra}]"])
     for group in lines("dependency_groups"): say(["pip", "install", "--group", group])
     for line in lines("deps"): say(["pip", "install", *(shlex.split(line) if line.startswith("-") else [line])])

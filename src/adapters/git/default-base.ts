@@ -36,16 +36,17 @@ export async function defaultBase(
   // A branch that was made from a release branch tracks that. One that tracks its own pushed copy tells nothing.
   const branch = refs.get(own ?? "");
   const tracked = branch && !branch.upstream.endsWith(`/${branch.name}`) ? [branch.upstream] : [];
+  // Uncommitted work on a main branch did not begin from another local one, which may be long out of use.
+  const bases = isDirty && usual.includes(own ?? "") ? usual.filter((ref) => ref.startsWith("refs/remotes/")) : usual;
 
   let best: (NamedCommit & { ahead: number }) | null = null;
-  for (const ref of [...tracked, ...usual]) {
+  for (const ref of [...tracked, ...bases]) {
     const candidate = refs.get(ref);
-    if (!candidate) continue;
-    const ahead = Number(await git(dir, ["rev-list", "--count", `${candidate.commit}..${head.commit}`]));
-    if (ahead === 0 && isDirty) return head;
     // The main branch is no base for its own commits, but its pushed copy is.
-    if (ahead === 0 && ref !== own) return null;
-    if (ahead > 0 && (!best || ahead < best.ahead)) best = { ...candidate, ahead };
+    if (!candidate || ref === own) continue;
+    const ahead = Number(await git(dir, ["rev-list", "--count", `${candidate.commit}..${head.commit}`]));
+    if (ahead === 0) return isDirty ? head : null;
+    if (!best || ahead < best.ahead) best = { ...candidate, ahead };
   }
   return best ? { name: best.name, commit: best.commit } : isDirty ? head : null;
 }

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { localChange } from "../../../src/adapters/git/local-change.js";
 import { openSource } from "../../../src/adapters/git/local-source.js";
 import { makeFolder, makeRepository } from "../../support/git.js";
-import { runGit } from "../../support/github/work-tree.js";
+import { commitFiles, runGit } from "../../support/github/work-tree.js";
 
 async function changeIn(dir: string) {
   const options = { dataDir: makeFolder(), preferred: null, isLeftOut: (path: string) => path.startsWith("out/") };
@@ -67,6 +67,18 @@ test("the default base is the nearest main branch that leaves a change", async (
   write(dir, { c: "1" });
   commit();
   expect(await changeIn(dir)).toMatchObject({ base: "origin/release", changed: ["added c"] });
+});
+
+test("on main, an untracked file leaves unpushed commits in the change, and an old local branch is no base", async () => {
+  const origin = makeRepository({ a: "1" });
+  const dir = makeFolder();
+  runGit(dir, "clone", origin.dir, ".");
+  runGit(dir, "branch", "develop");
+  commitFiles(dir, { b: "1" }, "Unpushed");
+  write(dir, { notes: "" });
+  expect(await changeIn(dir)).toMatchObject({ base: "origin/main", changed: ["added b", "added notes"] });
+  runGit(dir, "remote", "remove", "origin");
+  expect(await changeIn(dir)).toMatchObject({ base: "main", changed: ["added notes"] });
 });
 
 test("a merge that is under way is refused", async () => {

@@ -35,10 +35,13 @@ test("a run that it holds is resumed with no call paid for again", async () => {
   expect(run.report).toContain("| Existing tests | ✅ 2 pass | ✅ 2 pass |");
 });
 
-test("it replays", async () => {
+test("it replays, even where its model would count at a rate that passes the cap", async () => {
   const issue = join(scratchFolder(), "issue.md");
   writeFileSync(issue, `# ${CART_ISSUE.title}\n\n${CART_ISSUE.body}\n`);
-  const { stdout } = await runCli(["fix", makeRepository(CART).dir, "--issue", issue, "--replay", FILE, "--json"]);
+  const journal = join(scratchFolder(), "journal.jsonl");
+  writeFileSync(journal, TEXT.replaceAll("gpt-4.1", "gpt-99"));
+  const { stdout } = await runCli(["fix", makeRepository(CART).dir, "--issue", issue, "--replay", journal, "--json"]);
+  expect(JSON.parse(stdout).cost.usd).toBeNull();
   expect(JSON.parse(stdout)).toMatchObject({ outcome: "fixed", evidence: { test_files: { ran: 2, total: 2 } } });
   expect(JSON.parse(stdout).challenge.undone).toContain("the replayed journal has no challenge");
 });

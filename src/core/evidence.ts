@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Measurements, targetsOf, totalsOf } from "./measurements.js";
+import { type CaseResult, type Measurements, targetsOf, totalsOf, withoutGroups } from "./measurements.js";
 
 const place = z.object({ path: z.string(), line: z.int() });
 
@@ -36,12 +36,23 @@ export interface Evidence extends GatheredEvidence {
   test_files: { ran: number; total: number } | null;
 }
 
+/** A reproduction that still fails is unmended, and not broken. Those of its tests that passed on the base can break. */
 export function evidenceOf(measurements: Measurements, gathered = NOTHING_GATHERED): Evidence {
   const { ran, total, broken } = totalsOf(measurements);
   return {
     now_passing: targetsOf(measurements).flatMap(({ id, after }) => (after === "passed" ? id : [])),
-    broken: broken.map(({ id }) => id),
+    broken: [...ownFailures(measurements).filter(({ before }) => before === "passed"), ...broken].map(({ id }) => id),
     test_files: measurements.suites.some(({ kind }) => kind === "named") ? { ran, total } : null,
     ...gathered,
   };
+}
+
+/** Somebody's change brings its own tests, so one of those that does not pass leaves the suite broken too. */
+export function evidenceOfChange(measurements: Measurements, gathered?: GatheredEvidence): Evidence {
+  const evidence = evidenceOf(measurements, gathered);
+  return { ...evidence, broken: [...new Set([...ownFailures(measurements).map(({ id }) => id), ...evidence.broken])] };
+}
+
+function ownFailures({ reproduction }: Measurements): CaseResult[] {
+  return withoutGroups(reproduction?.cases ?? []).filter(({ after }) => after !== "passed");
 }

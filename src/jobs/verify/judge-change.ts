@@ -11,6 +11,7 @@ import { type Measured, measure } from "../../judge/measure.js";
 import { projectsOf } from "../../judge/projects.js";
 import type { Testbed } from "../../judge/testbed.js";
 import { patchOf } from "../../judge/trees.js";
+import { failuresOutsideSuite } from "./left-out.js";
 import { findOwnTests, type OwnTests } from "./own-tests.js";
 import { testPartOf } from "./test-part.js";
 
@@ -63,17 +64,27 @@ export async function judgeChange(
     const { reproduction = null, project } = own ?? {};
     const projects = project ? [project, ...ready.projects.filter((each) => each !== project)] : ready.projects;
     const subject = { tree, patch, changes, reproduction, projects, hasOneAuthor: !given };
-    return { ...(await measure(testbed, baselines, subject)), reproduction };
+    return { ...(await measure(testbed, baselines, subject)), reproduction, outside: [] as string[] };
   };
   const measureByOwnTests = async () => {
     const split = { testbed, baselines, tree, part: await testPartOf(testbed, tree), projects: ready.projects };
     const first = await measureWith(await findOwnTests(split));
-    return failsOnlyAlone(first) ? measureWith(await findOwnTests({ ...split, needsWholeSuite: true })) : first;
+    if (failsOnlyAlone(first)) return measureWith(await findOwnTests({ ...split, needsWholeSuite: true }));
+    const outside = await failuresOutsideSuite(split, first);
+    if (outside.length === 0) return first;
+    const leftOut = outside.flatMap(({ file }) => file ?? split.part.files);
+    return { ...(await measureWith(await findOwnTests({ ...split, leftOut }))), outside: outside.map(({ id }) => id) };
   };
-  const { reproduction, ...measured } = await (given ? measureWith({ reproduction: given }) : measureByOwnTests());
+  const { reproduction, outside, ...measured } = await (given
+    ? measureWith({ reproduction: given })
+    : measureByOwnTests());
   const measurements = withRetiredAsRemoved(measured.measurements);
   const verdictOn = (each: Measurements): Verdict => ({ ...judged, ...decide(each, WORDING), measurements: each });
   const verdict = verdictOn(measurements);
+  if (verdict.result === "unverified" && outside.length > 0) {
+    const text = `Tests that the suite's command does not run fail here, and count neither way: ${codeList(outside, 8)}.`;
+    return { verdict: { ...verdict, findings: [...verdict.findings, { text }] }, reproduction };
+  }
   if (given || verdict.result !== "failed" || !cannotRunTests(measurements)) return { verdict, reproduction };
   // A new test fails here whatever the change does, so only the loss of what passed before is the change's fault.
   const excused = verdictOn(withoutNewFailures(measurements));

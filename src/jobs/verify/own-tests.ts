@@ -35,6 +35,8 @@ export interface SplitChange {
   projects: TestedProject[];
   /** Its tests need the rest of the suite, so no command is narrowed to them. */
   needsWholeSuite?: boolean;
+  /** Test files that the suite does not run, and that are not to be tried. */
+  leftOut?: string[];
 }
 
 /** The tests that stand in for a reproduction, and the project that runs them. */
@@ -69,7 +71,7 @@ export async function findOwnTests(change: SplitChange): Promise<OwnTests | null
   };
 
   const present = new Set((await testbed.repository.listFiles(part.tree)).map(({ path }) => path));
-  const tried = new Set<string>();
+  const tried = new Set(change.leftOut);
   for (const choose of [async () => changed, async () => inline, usingSupport, failingAlready]) {
     const files = (await choose()).filter((path) => present.has(path) && !tried.has(path));
     for (const path of files) tried.add(path);

@@ -1,4 +1,4 @@
-import { evidenceOf } from "../../core/evidence.js";
+import { evidenceOfChange } from "../../core/evidence.js";
 import type { RunResult } from "../../core/journal/result.js";
 import { code, codeList } from "../../core/markdown/safe.js";
 import type { ChangeSource, ProposedChange } from "../../core/ports/change.js";
@@ -62,7 +62,7 @@ export function verify(
       const { result, measurements } = verdict;
       return {
         ...(await reportOnly(services, job, VERIFY_OUTCOMES[result], renderVerified(ending, state))),
-        ...(measurements && { evidence: evidenceOf(measurements, verdict.evidence) }),
+        ...(measurements && { evidence: evidenceOfChange(measurements, verdict.evidence) }),
         check: { conclusion: CONCLUSIONS[result], title: titleOf(verdict), annotations },
       };
     },

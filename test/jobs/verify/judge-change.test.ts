@@ -1,17 +1,18 @@
 import { expect, test } from "vitest";
-import { evidenceOf } from "../../../src/core/evidence.js";
+import { evidenceOfChange } from "../../../src/core/evidence.js";
 import { judgeChange, VERIFY_OUTCOMES } from "../../../src/jobs/verify/judge-change.js";
-import { MENDED_CART, testbedOf } from "../../judge/rig.js";
+import { type Judging, MENDED_CART, testbedOf } from "../../judge/rig.js";
 import { makeRepository } from "../../support/git.js";
 import type { Files } from "../../support/github/work-tree.js";
 import { CART, EMPTY_CART_TEST, nodeTest } from "../../support/samples.js";
 
-async function verified(base: Files, change: Files) {
+async function verified(base: Files, change: Files, judging?: Judging) {
   const project = makeRepository(base);
-  const { testbed, baselines } = await testbedOf(project);
+  const { testbed, baselines } = await testbedOf(project, judging);
   const { verdict } = await judgeChange(testbed, baselines, { head: project.commit(change) });
-  const proof = verdict.measurements ? evidenceOf(verdict.measurements).now_passing : [];
-  return `${VERIFY_OUTCOMES[verdict.result]} [${proof.join()}] ${verdict.findings.map(({ text }) => text).join(" ")}`;
+  const { now_passing = [], broken = [] } = verdict.measurements ? evidenceOfChange(verdict.measurements) : {};
+  const said = verdict.findings.map(({ text }) => text).join(" ");
+  return `${VERIFY_OUTCOMES[verdict.result]} [${now_passing.join()}] ${said}${broken.map((id) => ` !${id}`).join("")}`;
 }
 
 const OLD = { "adds prices": "assert.equal(total([1, 2]), 3);", "one price": "assert.equal(total([5]), 5);" };
@@ -24,7 +25,11 @@ const withFs = (cases: Record<string, string>) => `import fs from "node:fs";\n${
 const READS_SEED = { "one price": 'assert.equal(total([Number(fs.readFileSync("seed"))]), 5);' };
 
 test.for<[string, Files, RegExp, Files?]>([
-  ["a test without the fix", EMPTY, /^broken \[\] The change's own tests do not pass/],
+  [
+    "a test without the fix",
+    EMPTY,
+    /^broken \[\] The change's own tests do not pass.* !test\/empty.test.js::an empty cart costs nothing$/,
+  ],
   [
     "a fix with a test that passes without it",
     { "src/cart.js": MENDED_CART, "test/two.test.js": nodeTest({ two: "assert.equal(total([2]), 2);" }) },
@@ -98,4 +103,15 @@ test.for<[string, Files, RegExp, Files?]>([
   ],
 ])("%s", async ([, change, expected, base]) => {
   expect(await verified({ ...CART, ...base }, change)).toMatch(expected);
+});
+
+test.for([
+  ["quick", 200],
+  ["slow", 0.001],
+] as const)("a failing test that a %s suite leaves out breaks nothing", async ([, quickSeconds]) => {
+  const base = { ...CART, "package.json": withScript("node --test test/*.test.js") };
+  const change = { "src/cart.js": MENDED_CART, "online/shop.test.js": nodeTest({ online: "connect();" }) };
+  expect(await verified(base, change, { time: { quickSeconds } })).toMatch(
+    /^unproved \[\] No test fails without.*does not run fail here.*`online\/shop.test.js::online`\.$/,
+  );
 });

@@ -72,6 +72,7 @@ program
   .option("--config <file>", "settings to use in place of .github/fix-me.yml")
   .option("--out <dir>", "write report.md, cost.md, journal.jsonl, run.html and patch.diff here")
   .option("--pr", "for a URL: push the branch, open the pull request and comment")
+  .option("--anyway", "for a URL: write a fix without first trying the open pull requests that claim the issue")
   .option("--replay <journal>", "take the model's replies from a journal.jsonl")
   .option("--json", "print the result as one JSON object")
   .action(async (target, options) => (await import("./cli/fix.js")).fixCommand(target, options));

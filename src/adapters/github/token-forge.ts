@@ -9,10 +9,11 @@ import { type Account, noReplyAuthor } from "./account.js";
 import { githubArchive } from "./archive.js";
 import { tokenClient } from "./client.js";
 import { githubCollaboration } from "./collaboration.js";
-import { persist, unlessRefused } from "./faults.js";
+import { persist, unlessForbidden, unlessRefused } from "./faults.js";
 import { githubForge } from "./forge.js";
 import { type Host, hostOf } from "./host.js";
 import { type GitHubProject, openProject } from "./project.js";
+import { pullRequestsClaiming } from "./pull-request.js";
 
 interface PageKind {
   noun: string;
@@ -34,7 +35,12 @@ export async function tokenForge(options: {
   publish: boolean;
   /** Who asked for the run, when that is not the token's holder. */
   starter?: string;
-}): Promise<{ forge: Forge; name: string; id: number }> {
+}): Promise<{
+  forge: Forge;
+  rivals: Pick<Collaboration, "pullRequestsClaiming" | "fetchCommit">;
+  name: string;
+  id: number;
+}> {
   const { issueUrl, env, dataDir, publish, starter } = options;
   const { project, number, name, id, mayPush } = await openAt(issueUrl, ISSUE, { env, dataDir, publish, starter });
   const { account } = project;
@@ -42,7 +48,15 @@ export async function tokenForge(options: {
     throw new ExplainedError(`GITHUB_TOKEN may not push to ${project.fullName}. Use one that may, or leave out --pr.`);
   }
   const forge = githubForge(project, number);
-  return { forge: publish ? forge : { ...forge, ...unpublished(project.mirror) }, name, id };
+  const rivals = {
+    fetchCommit: githubCollaboration(project, number).fetchCommit,
+    // A token that is good for a fix need not be allowed to read pull requests.
+    pullRequestsClaiming: async (issue: number) =>
+      (await persist(account, `list the pull requests of ${name}`, () =>
+        pullRequestsClaiming(project, issue).catch(unlessForbidden),
+      )) ?? [],
+  };
+  return { forge: publish ? forge : { ...forge, ...unpublished(project.mirror) }, rivals, name, id };
 }
 
 /** A pull request, and a forge that reads its repository and writes nothing. A public one needs no token. */

@@ -88,7 +88,7 @@ function triggerOf(payload: unknown): IssueTrigger {
 }
 
 async function act(trigger: IssueTrigger, server: URL, out: string): Promise<{ outputs: Outputs; summary: string }> {
-  const { forge, ...named } = await beforeRun(() =>
+  const { forge, name, id } = await beforeRun(() =>
     tokenForge({
       issueUrl: `${server.origin}/${trigger.repository}/issues/${trigger.issue}`,
       env: envFor(server),
@@ -115,7 +115,7 @@ async function act(trigger: IssueTrigger, server: URL, out: string): Promise<{ o
     title: trigger.title,
     body: trigger.body,
   };
-  const { outcome, pullRequest, spend, report, cost } = (await runHere({ ...named, forge, issue }, { out })).result;
+  const { outcome, pullRequest, spend, report, cost } = (await runHere({ name, id, forge, issue }, { out })).result;
   return {
     outputs: {
       outcome,

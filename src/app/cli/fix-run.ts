@@ -5,9 +5,11 @@ import type { Issue } from "../../core/issue.js";
 import type { RunResult } from "../../core/journal/result.js";
 import type { Forge } from "../../core/ports/forge.js";
 import { count, dollars } from "../../core/text.js";
+import { variable } from "../../core/variables.js";
 import { resolve } from "../../jobs/fix/fix.js";
 import { resultIn } from "../../jobs/publish/announce.js";
 import { reproduceIssue } from "../../jobs/reproduce/reproduce.js";
+import type { RivalSource } from "../../jobs/rivals/rivals.js";
 import type { IssueJob } from "../../jobs/run/job.js";
 import { inputsOf } from "../../jobs/run/replay.js";
 import { NO_MODEL, type Services } from "../../jobs/run/services.js";
@@ -26,11 +28,15 @@ import { onStopSignal } from "./signals.js";
 export interface FixSubject extends NamedRepository {
   forge: Forge;
   issue: Issue;
+  /** Where to look for open pull requests that claim the issue. */
+  rivals?: RivalSource;
 }
 
 export interface FixRunOptions {
   /** Stops at the failing test. */
   reproduceOnly?: boolean;
+  /** Writes a fix without trying the open pull requests first. */
+  anyway?: boolean;
   config?: string;
   out?: string;
   replay?: string;
@@ -64,7 +70,7 @@ function reproduce(services: Services, job: IssueJob): Promise<RunResult> {
 }
 
 async function fix(
-  { forge, issue, ...named }: FixSubject,
+  { forge, issue, rivals, ...named }: FixSubject,
   options: FixRunOptions,
   progress: ProgressLine,
 ): Promise<Ended> {
@@ -96,6 +102,9 @@ async function fix(
   });
   try {
     const past = inputsOf(recording ?? []);
+    // Strangers' code never runs unasked outside a sandbox, and a replay looks only where its recording did.
+    const mayLook =
+      variable(env, "FIX_ME_SANDBOX") !== "none" && (!recording || past.some(({ kind }) => kind === "claimants"));
     const result = await (options.reproduceOnly ? reproduce : resolve)(services, {
       ...settings,
       config,
@@ -103,6 +112,7 @@ async function fix(
       past,
       forge: guardedForge(forge, services),
       issue,
+      ...(mayLook && !options.anyway && { rivals }),
       watch: progress,
     }).catch(async (error: unknown) => {
       // What was paid for is not lost because its comment could not be posted.

@@ -1,11 +1,9 @@
 import { localForge } from "../../adapters/git/local-forge.js";
 import { ExplainedError } from "../../core/errors.js";
-import type { Forge } from "../../core/ports/forge.js";
 import { dataFolder } from "../data-folder.js";
 import { beforeRun } from "./before-run.js";
-import { type FixRunOptions, runHere } from "./fix-run.js";
+import { type FixRunOptions, type FixSubject, runHere } from "./fix-run.js";
 import { readIssueFile } from "./inputs.js";
-import type { NamedRepository } from "./named-repository.js";
 
 export interface FixOptions extends FixRunOptions {
   issue?: string;
@@ -42,7 +40,7 @@ export async function fixCommand(target: string, options: FixOptions): Promise<v
   process.exitCode = outcome === (options.reproduceOnly ? "reproduced" : "fixed") ? 0 : 1;
 }
 
-async function forgeFor(target: string, options: FixOptions): Promise<NamedRepository & { forge: Forge }> {
+async function forgeFor(target: string, options: FixOptions): Promise<Omit<FixSubject, "issue">> {
   const dataDir = dataFolder(process.env);
   if (/^https?:\/\//i.test(target)) {
     if (options.issue)

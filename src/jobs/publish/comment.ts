@@ -115,7 +115,7 @@ function handingOver(
     return [
       `**An open pull request already passes Fix-Me's test for this issue:** ${passing}. So Fix-Me wrote no patch, and paid no fixer.`,
       rivalsTable(rivals, base),
-      `**Next:** review it, and add the test below if it has none as good. For a patch from Fix-Me all the same, ${howToRetry(state)}.`,
+      `**Next:** review it, and add the test below if it has none as good. For a patch from Fix-Me all the same, ${state.hearsCommands ? howToRetry(state) : "run it again with `--anyway`"}.`,
     ];
   }
   if (rivals.length > 0) {

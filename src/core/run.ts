@@ -86,11 +86,15 @@ interface Commented {
   comment: CommentRef;
   text: string;
   isAnswer?: true;
+  /** The failed run that `/fix-me retry all` tries again with it. */
+  retries?: string;
 }
 
 /** An answer that resumes a run. The trigger's `sender` is then the maintainer on whose word it goes on. */
 interface Resumption extends UnusedBudget {
   answeredBy: string;
+  /** The command that it goes on with, unless it is a fix. */
+  verb?: string;
 }
 
 /** Any label, since only the repository's settings say which is Fix-Me's; or a comment. */

@@ -84,6 +84,8 @@ export interface RunPlan {
   branch?: string;
   /** The pull request under which its status comment goes, if not under the issue. */
   pull?: PullRequest;
+  /** For a kind that seldom needs a model: why this run does. It then needs a cap that can be met, and waits for room. */
+  whyItSpends?: string;
   /** Why it is no longer wanted, if it is not. */
   withdrawn?: string | null;
   run(): Promise<{ outcome: Outcome | "answered"; pullRequest: PullRequest | null }>;
@@ -106,6 +108,14 @@ export function kindsTaking(kinds: JobKind[], trigger: GitHubTrigger, command: C
       ? kind.commands?.some(({ verb }) => verb === command.verb)
       : kind.takes?.(trigger, command),
   );
+}
+
+export function queuedKindFor(
+  kinds: JobKind[],
+  trigger: GitHubTrigger,
+  command: Command | null,
+): QueuedKind | undefined {
+  return kindsTaking(kinds, trigger, command).find((kind) => kind.lane === "work");
 }
 
 export function commandsOf(kinds: JobKind[]): CommandSpec[] {

@@ -1,52 +1,24 @@
 import { sql } from "kysely";
-import { dataOf } from "../../core/journal/events.js";
-import { readEvent } from "../../core/journal/read.js";
 import type { Backlog } from "../../core/ports/backlog.js";
-import { type GitHubTrigger, wasAsked } from "../../core/run.js";
 import { type Database, DONE } from "./database.js";
 import { REMOVED } from "./housekeeping.js";
+import { questions } from "./questions.js";
 
-/** Each failing CI job leaves a run, which may wait for the others. */
-const RECENT_RUNS = 50;
+/** Whether the row is that of a run whose ending is, or will be, its issue's or its pull request's outcome. */
+const HAS_OUTCOME = sql<boolean>`lane = 'work' and delivery is not null
+  and kind in ('fix', 'follow-up', 'reproduce', 'compare') and coalesce(outcome, '') not in ('ignored', 'answered')`;
+const PLACE = sql<number>`coalesce(pull, issue)`;
 
-export function backlog({ db, now }: Database): Backlog {
+export function backlog(database: Database): Backlog {
+  const { db, now } = database;
   return {
-    async openQuestion({ repository, issue }) {
-      const newestFirst = await db
-        .selectFrom("runs")
-        .select(["id", "trigger", "cancel_reason"])
-        .where((where) => where.and({ repository, lane: "work", errand: 0 }))
-        .where((where) => where.or({ issue, pull: issue }))
-        .where(({ eb, fn }) => eb(fn.coalesce("pull", "issue"), "=", issue))
-        .where(({ or, eb }) => or([eb("outcome", "is", null), eb("outcome", "!=", "ignored")]))
-        .where("delivery", "is not", null)
-        .orderBy("created_at", "desc")
-        .limit(RECENT_RUNS)
-        .execute();
-      for (const run of newestFirst) {
-        const trigger: GitHubTrigger = JSON.parse(run.trigger);
-        // The ending is journalled before the question is posted, and so before any answer can come.
-        const ends = await db
-          .selectFrom("events")
-          .select("event")
-          .where((where) => where.and({ run: run.id, path: "end" }))
-          .execute();
-        const [result] = dataOf(
-          ends.map(({ event }) => readEvent(event, `Run ${run.id}`)),
-          "end",
-        );
-        if (result?.question && run.cancel_reason === null) return { ...result.question, trigger };
-        // A repair answers no question.
-        if (wasAsked(trigger)) break;
-      }
-      return null;
-    },
+    ...questions(database),
 
     async isResuming({ repository, issue }) {
       const rows = await db
         .selectFrom("runs")
         .select("trigger")
-        .where((where) => where.and({ repository, issue, lane: "work" }))
+        .where((where) => where.and({ repository, issue, lane: "work", kind: "fix" }))
         .where("state", "<>", DONE)
         .where("cancel_reason", "is", null)
         // Its last comment may already be asking for a retry.
@@ -66,14 +38,15 @@ export function backlog({ db, now }: Database): Backlog {
     async unfinished(repository) {
       const rows = await db
         .selectFrom("runs")
-        .select(["kind", "trigger", "state", "held_until", "outage_of"])
+        .select(["id", "kind", "trigger", "state", "held_until", "outage_of"])
         .where((where) => where.and({ repository, lane: "work" }))
         .where("state", "<>", DONE)
         .where("cancel_reason", "is", null)
         .where("delivery", "is not", null)
         .orderBy("created_at")
         .execute();
-      return rows.map(({ kind, trigger, state, held_until, outage_of }) => ({
+      return rows.map(({ id, kind, trigger, state, held_until, outage_of }) => ({
+        id,
         kind: kind ?? "fix",
         trigger: JSON.parse(trigger),
         status: outage_of ? "parked" : state === "running" && held_until > now() ? "running" : "waiting",
@@ -84,14 +57,12 @@ export function backlog({ db, now }: Database): Backlog {
       const lasts = db
         .selectFrom("runs")
         .select(({ fn }) => fn.max("created_at").as("at"))
-        .where((where) => where.and({ repository, lane: "work" }))
-        .where("kind", "in", ["fix", "follow-up"])
-        .where("delivery", "is not", null)
-        .where(sql`coalesce(outcome, '')`, "not in", ["ignored", "answered"])
-        .groupBy(sql`coalesce(pull, issue)`);
+        .where("repository", "=", repository)
+        .where(HAS_OUTCOME)
+        .groupBy(PLACE);
       const rows = await db
         .selectFrom("runs")
-        .select(["kind", "trigger", "outcome"])
+        .select(["id", "kind", "trigger", "outcome"])
         .where("repository", "=", repository)
         .where("created_at", "in", lasts)
         .where("delivery", "is not", null)
@@ -100,11 +71,28 @@ export function backlog({ db, now }: Database): Backlog {
         .orderBy("created_at", "desc")
         .limit(limit)
         .execute();
-      return rows.flatMap(({ kind, trigger, outcome }) =>
+      return rows.flatMap(({ id, kind, trigger, outcome }) =>
         outcomes
           .filter((each) => each === outcome)
-          .map((status) => ({ kind: kind ?? "fix", trigger: JSON.parse(trigger), status })),
+          .map((status) => ({ id, kind: kind ?? "fix", trigger: JSON.parse(trigger), status })),
       );
+    },
+
+    async isSuperseded(id) {
+      const run = await db
+        .selectFrom("runs")
+        .select(["repository", "created_at", PLACE.as("place")])
+        .where("id", "=", id)
+        .executeTakeFirst();
+      if (!run) return false;
+      const later = db
+        .selectFrom("runs")
+        .select("id")
+        .where("repository", "=", run.repository)
+        .where("created_at", ">", run.created_at)
+        .where(PLACE, "=", run.place)
+        .where(HAS_OUTCOME);
+      return (await later.limit(1).execute()).length > 0;
     },
 
     async cutOff(repository) {

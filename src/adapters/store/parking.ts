@@ -165,7 +165,9 @@ export function revival({ db }: Database): Pick<Store, "reviveRepository" | "rev
     },
 
     async reviveIssue(repository, issue) {
-      const parked = parkedIn(repository).where("issue", "=", issue).where("errand", "=", 0);
+      const parked = parkedIn(repository)
+        .where("issue", "=", issue)
+        .where(sql`coalesce(kind, 'fix')`, "in", ["fix", "follow-up"]);
       const revived = await parked.returning("id").execute();
       for (const { id } of revived) {
         for (const holder of (await holdersOf(id).execute(db)).rows)

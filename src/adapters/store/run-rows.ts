@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { Kysely } from "kysely";
+import type { Expression, ExpressionBuilder, Kysely, SqlBool } from "kysely";
 import type { Lane } from "../../core/ports/store.js";
 import type { Trigger } from "../../core/run.js";
 import { titleColumns } from "./listing.js";
@@ -7,6 +7,11 @@ import { UNPARKED } from "./parking.js";
 import type { Tables } from "./schema.js";
 
 type Run = Tables["runs"];
+
+/** Issues and pull requests share one row of numbers. */
+export function isOn(number: number): (where: ExpressionBuilder<Tables, "runs">) => Expression<SqlBool> {
+  return (where) => where.or({ issue: number, pull: number });
+}
 
 /** What may change when a run passes from `intake` to `work`. */
 export function columnsOf(trigger: Trigger): Pick<Run, "trigger" | "issue" | "pull"> & Partial<Run> {

@@ -1,10 +1,11 @@
-import { type Expression, type ExpressionBuilder, type SqlBool, sql } from "kysely";
+import { sql } from "kysely";
 import { readEvent } from "../../core/journal/read.js";
 import type { HeldRun } from "../../core/ports/held-run.js";
 import { LEASE_MS, type Store } from "../../core/ports/store.js";
 import type { CommandLineTrigger } from "../../core/run.js";
 import { variable } from "../../core/variables.js";
 import { backlog } from "./backlog.js";
+import { cancel } from "./cancelling.js";
 import { type Database, DONE } from "./database.js";
 import { heldRun } from "./held-run.js";
 import { housekeeping } from "./housekeeping.js";
@@ -13,15 +14,10 @@ import { accountsOf } from "./ledger-rows.js";
 import { revival } from "./parking.js";
 import { records } from "./records.js";
 import { repositories } from "./repositories.js";
-import { newRun } from "./run-rows.js";
+import { isOn, newRun } from "./run-rows.js";
 import type { Tables } from "./schema.js";
 import { tuningStore } from "./tuning.js";
-import { AWAKE, wakeWaiting } from "./turns.js";
-
-/** Issues and pull requests share one row of numbers. */
-function isOn(number: number): (where: ExpressionBuilder<Tables, "runs">) => Expression<SqlBool> {
-  return (where) => where.or({ issue: number, pull: number });
-}
+import { wakeWaiting } from "./turns.js";
 
 export function sqlStore(database: Database, maxQueue = variable({}, "FIX_ME_MAX_QUEUE")): Store {
   const { db, now, exclusively, close } = database;
@@ -49,20 +45,7 @@ export function sqlStore(database: Database, maxQueue = variable({}, "FIX_ME_MAX
     backlog: backlog(database),
     housekeeping: housekeeping(database),
     accounts: (repository, issue) => accountsOf(db, { repository, issue }, now()),
-
-    async cancel({ at, reason, issue, ...scope }) {
-      const unfinished = db
-        .updateTable("runs")
-        .set({ cancel_reason: reason, ...AWAKE })
-        .where((where) => where.and(scope))
-        .where(({ or, eb }) => or([eb("state", "<>", DONE), eb("outcome", "=", "needs_info")]))
-        .where("cancel_reason", "is", null)
-        .where("triggered_at", "<=", at);
-      const reached = await (issue === undefined ? unfinished : unfinished.where(isOn(issue)))
-        .returning(["lane", "state"])
-        .execute();
-      return reached.filter(({ lane, state }) => lane === "work" && state !== "done").length;
-    },
+    cancel: (cancellation) => cancel(database, cancellation),
 
     hear: ({ repository, issue }, remark) =>
       exclusively(repository, async (tx) => {

@@ -4,6 +4,7 @@ import type { ListedEnding } from "./records.js";
 
 /** A run, as the backlog lists it. */
 export interface BacklogRun {
+  id: string;
   /** The name of its kind of job. */
   kind: string;
   trigger: GitHubTrigger;
@@ -15,14 +16,18 @@ export interface BacklogRun {
 export interface Backlog {
   /** What the latest run on an issue or a pull request asked, unless it has been answered or withdrawn since. */
   openQuestion(where: { repository: string; issue: number }): Promise<(Question & { trigger: GitHubTrigger }) | null>;
-  /** Whether an answer has resumed a run on this issue, which has yet to reach its ending. */
+  /** Whether the run that last replied in a review's thread has been stopped since. `issue` is what it is filed under. */
+  isWithdrawnIn(where: { repository: string; issue: number }, thread: number): Promise<boolean>;
+  /** Whether an answer has resumed a fix on this issue, which has yet to reach its ending. */
   isResuming(where: { repository: string; issue: number }): Promise<boolean>;
   /** Whether a follow-up was ever taken up on this pull request. Only then can a thread hold a question. */
   hasFollowedUp(where: { repository: string; issue: number }): Promise<boolean>;
   /** The runs that wait or are under way, oldest first. */
   unfinished(repository: string): Promise<BacklogRun[]>;
-  /** The last fix or follow-up on each issue and pull request, newest first, where it has ended in one of these ways. */
+  /** The last run with an outcome for each issue and pull request, newest first, where it ended in one of these ways. */
   lastEnded(repository: string, outcomes: ListedEnding[], limit: number): Promise<BacklogRun[]>;
+  /** Whether another such run has been queued on the same issue or pull request since this one. */
+  isSuperseded(run: string): Promise<boolean>;
   /** The runs that the repository's removal from the App ended, where no other has followed. */
   cutOff(repository: string): Promise<{ id: string; trigger: GitHubTrigger }[]>;
   /** Whether news has come of a push to a pull request after that moment. */

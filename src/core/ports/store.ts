@@ -17,6 +17,8 @@ export const SUSPECT_MS = 10 * 60_000;
 
 /** Starts the `delivery` of a labelling that was found on the issue's timeline. Its webhook may still come. */
 export const SCANNED = "labeled-";
+/** Starts the `delivery` of each run that `/fix-me retry all` sets off. */
+export const RETRIED = "retry-";
 /** A webhook and the issue's timeline can date one labelling a moment apart. */
 export const SAME_MOMENT_MS = 2000;
 
@@ -107,8 +109,8 @@ export interface Cancellation {
   label?: string;
   /** Leaves other kinds of job alone. */
   kind?: string;
-  /** Leaves the other lane alone. */
-  lane?: Lane;
+  /** Leaves intake alone, but for the runs that `/fix-me retry all` has put there. */
+  lane?: "work";
   /** Runs triggered after this moment are left alone. */
   at: number;
   reason: string;
@@ -137,11 +139,11 @@ export interface Store {
   attend(worker: string, slots: number): Promise<void>;
   /** A run that no worker will ever take. */
   begin(trigger: CommandLineTrigger): Promise<HeldRun>;
-  /** Resolves to how many runs in the `work` lane it reached. One that waits is woken to say so, and an open question lapses. */
+  /** Resolves to how many queued runs it reached. One that waits is woken to say so, and open questions lapse. */
   cancel(cancellation: Cancellation): Promise<number>;
   /** Has the runs that wait for something of this repository's own, such as its settings, try again now. */
   reviveRepository(repository: string): Promise<void>;
-  /** Has the issue's run try again now, or the one that holds it back. False when it has no run that waits so. */
+  /** Has the issue's fix or follow-up try again now, or the one that holds it back. False when it has no run that waits so. */
   reviveIssue(repository: string, issue: number): Promise<boolean>;
   /** Keeps a comment for each unfinished run on that issue or pull request, once. With no such run, it keeps nothing. */
   hear(where: { repository: string; issue: number }, remark: Remark): Promise<void>;

@@ -2,6 +2,7 @@ import pLimit from "p-limit";
 import { bullets, paragraphs } from "../../core/markdown/layout.js";
 import type { BacklogRun } from "../../core/ports/backlog.js";
 import type { ListedEnding } from "../../core/ports/records.js";
+import { RETRIED } from "../../core/ports/store.js";
 import { ENDINGS, type GitHubTrigger, wasAsked } from "../../core/run.js";
 import { count, dollars, some } from "../../core/text.js";
 import { errand } from "../errands/errand.js";
@@ -108,9 +109,12 @@ export const retryAllKind = errand(
 
     const { installation, repository, github, sender, at, comment } = trigger;
     const { budget } = optionsOf(trigger, command);
-    for (const { trigger: former } of failed) {
-      const { base } = optionsOf(former, commandOf(former, deps.commands));
-      const text = `/fix-me retry${budget === null ? "" : ` --budget ${budget}`}${base === null ? "" : ` --base ${base}`}`;
+    for (const { id, trigger: former } of failed) {
+      const given = commandOf(former, deps.commands);
+      const { base } = optionsOf(former, given);
+      // Whoever asked only for a test has not asked for a fix.
+      const verb = given?.kind === "verb" && !("pull" in former) ? given.verb : "retry";
+      const text = `/fix-me ${verb}${budget === null ? "" : ` --budget ${budget}`}${base === null ? "" : ` --base ${base}`}`;
       const issue = placeOf(former);
       const said = {
         installation,
@@ -121,7 +125,8 @@ export const retryAllKind = errand(
         comment,
         text,
         issue,
-        delivery: `${trigger.delivery}-${issue}`,
+        retries: id,
+        delivery: `${RETRIED}${trigger.delivery}-${issue}`,
       };
       // Whoever asks has not read these issues now, so each stays as the last maintainer saw it.
       await deps.store.accept(

@@ -7,16 +7,17 @@ import type { JobRequest } from "../kind.js";
 import type { JobDeps } from "../worker/job-deps.js";
 import type { FollowUpJob } from "./record.js";
 
-/** Whether a maintainer's plain comment is the first since Fix-Me asked something in that place. */
+/** Whether a maintainer's plain comment is the first since Fix-Me asked something in that place, with no stop between. */
 export async function answersQuestion(
   { store }: JobDeps,
-  { forge }: JobRequest,
+  { forge, issue }: JobRequest,
   trigger: Extract<PullTrigger, { kind: "pull-comment" }>,
 ): Promise<boolean> {
   if (!trigger.thread) return (await store.backlog.openQuestion(trigger)) !== null;
   const thread = (await forge.readThreads(trigger.pull)).find(({ comments }) => comments[0]?.id === trigger.thread);
   const before = thread?.comments.findLast(({ id, own, trusted }) => id < trigger.comment.id && (own || trusted));
-  return before?.own === true && questionsIn(before.body).length > 0;
+  if (!before?.own || questionsIn(before.body).length === 0) return false;
+  return !(await store.backlog.isWithdrawnIn({ ...trigger, issue: issue ?? trigger.pull }, trigger.thread));
 }
 
 /** A question in a follow-up's summary is asked again in a new comment, which notifies whoever is to answer it. */

@@ -3,7 +3,7 @@ import { paragraphs } from "../../core/markdown/layout.js";
 import { block, prose } from "../../core/markdown/safe.js";
 import type { LastWord } from "../../core/ports/held-run.js";
 import { type GitHubTrigger, wasAsked } from "../../core/run.js";
-import { type JobKind, kindsTaking } from "../kind.js";
+import { type JobKind, queuedKindFor } from "../kind.js";
 import { VERIFY_CHECK } from "../publish/check.js";
 import { termsIn } from "../run/job.js";
 import { sayOfRun } from "../run/waiting/announce.js";
@@ -37,6 +37,6 @@ export const giveUp =
     const check = begun?.head ? await forge.readCheck(begun.head, VERIFY_CHECK) : null;
     if (check?.conclusion === "pending")
       await forge.ensureCheck({ ...check, conclusion: "neutral", title: "Could not verify", summary: body });
-    const kind = kindsTaking(kinds, trigger, commandOf(trigger, deps.commands)).find(({ lane }) => lane === "work");
+    const kind = queuedKindFor(kinds, trigger, commandOf(trigger, deps.commands));
     return { notice: secrets.hide(body), job: kind?.name };
   };

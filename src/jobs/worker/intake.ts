@@ -1,7 +1,7 @@
 import type { HeldRun } from "../../core/ports/held-run.js";
 import type { Disposition } from "../../core/ports/store.js";
 import { issueOfBranch, nameOf, withdrawal } from "../../core/run.js";
-import { type JobKind, type JobRequest, kindsTaking, type QueuedKind } from "../kind.js";
+import { type JobKind, type JobRequest, kindsTaking, type QueuedKind, queuedKindFor } from "../kind.js";
 import { renderWaiting } from "../publish/status.js";
 import { admit, commandOf, isForFixMe, labelOf, type RefusedRequest, refusal, settingsFor } from "./admit.js";
 import { type JobDeps, type WorkerDeps, withLeaseGuard } from "./job-deps.js";
@@ -20,6 +20,9 @@ export const intake =
     const { trigger } = run;
     const forge = deps.forgeFor(trigger);
     if (!deps.services.rules.serves(nameOf(trigger)) || !(await isForFixMe(forge, trigger))) return IGNORED;
+    // One issue's triggers pass intake in order, so of two that retry the same run, the second finds the first.
+    if ("retries" in trigger && trigger.retries && (await deps.store.backlog.isSuperseded(trigger.retries)))
+      return IGNORED;
 
     const pull = "pull" in trigger ? await forge.readPullRequest(trigger.pull) : null;
     if ("pull" in trigger && !pull) return IGNORED;
@@ -33,16 +36,23 @@ export const intake =
     const dispositions: Disposition[] = [];
     for (const kind of taking) if (kind.lane === "intake") dispositions.push(await kind.answer(deps, request));
     const queued = taking.find((kind) => kind.lane === "work");
-    if (queued) dispositions.push(await enqueue(deps, run, queued, request));
+    if (queued) dispositions.push(await enqueue(deps, run, { taker: queued, kinds }, request));
     return dispositions.findLast((each) => each.kind !== "done" || each.outcome !== "ignored") ?? IGNORED;
   };
 
-async function enqueue(deps: JobDeps, run: HeldRun, kind: QueuedKind, request: JobRequest): Promise<Disposition> {
+async function enqueue(
+  deps: JobDeps,
+  run: HeldRun,
+  { taker, kinds }: { taker: QueuedKind; kinds: JobKind[] },
+  request: JobRequest,
+): Promise<Disposition> {
   const { forge, issue } = request;
-  const screening = (await kind.screen?.(deps, request)) ?? {};
+  const screening = (await taker.screen?.(deps, request)) ?? {};
   if (screening === "ignored") return IGNORED;
   const { trigger = request.trigger } = screening;
   const { comments = "comment" in trigger ? [trigger.comment] : [] } = screening;
+  // An answer goes on as the kind of job that asked.
+  const kind = queuedKindFor(kinds, trigger, commandOf(trigger, deps.commands)) ?? taker;
 
   const obstacle = screening.refusal ?? (kind.needsIssue ? await issueIsGone(request) : null);
   const admission = obstacle ?? (await (kind.needsModel ? admit : settingsFor)(deps, forge, trigger));

@@ -42,9 +42,13 @@ describe("a backlog", () => {
     await app.says(/stopping 2 runs/);
     for (const each of [slow, next]) await app.says(/was cancelled/, each);
     capped.edit({ title: "Something else" }, "stranger");
-    await issue.say("/fix-me retry all");
+    await Promise.all([issue.say("/fix-me retry all"), issue.say("/fix-me retry all")]);
     expect(await app.says(/tries again/)).toContain("on #2, for at most $2.00 each");
     await labelled(capped, "needs info");
+    // It is taken after any second retry.
+    await capped.say("/fix-me check --base missing");
+    await app.says(/check failed/, capped);
+    expect(app.provider.requests).toHaveLength(3);
     expect(capped.labels).toEqual(["fix-me: needs info"]);
     expect(textOf(app.provider.requests.at(-1))).toContain("<issue>\nCapped");
 

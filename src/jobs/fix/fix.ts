@@ -1,5 +1,6 @@
 import type { RunResult } from "../../core/journal/result.js";
 import { capPassed } from "../../core/ledger.js";
+import { paragraphs } from "../../core/markdown/layout.js";
 import { withEvidence } from "../../judge/evidence/gather.js";
 import { writeUp } from "../publish/announce.js";
 import { deliver, hasPaid, refuseForeignCommits } from "../publish/deliver.js";
@@ -13,7 +14,7 @@ import { checkOut, modelOf, setUp } from "../run/stages.js";
 import { type Conclusion, type FixState, newFixState, STATUS_KEY } from "../run/state.js";
 import { inHand, keepInHand } from "../run/waiting/in-hand.js";
 import { investigate } from "./investigate.js";
-import { withQuestion } from "./question.js";
+import { ASKED, withQuestion } from "./question.js";
 
 /** With `rivals`, a fix gives way to an open pull request that passes its reproduction. */
 type FixJob = IssueJob & { rivals?: RivalSource };
@@ -26,7 +27,9 @@ export function resolve(services: Services, job: FixJob): Promise<RunResult> {
     work: (progress) => work(services, job, progress),
     async writeUp({ state }, conclusion) {
       const result = await writeUp(services, job, state, conclusion);
-      return result.outcome === "needs_info" ? withQuestion(job, state, result) : result;
+      if (result.outcome !== "needs_info") return result;
+      const asking = withQuestion(job, state, result);
+      return { ...asking, comments: [{ key: STATUS_KEY, body: paragraphs(ASKED, result.cost) }, ...asking.comments] };
     },
   });
 }

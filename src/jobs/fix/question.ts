@@ -7,7 +7,8 @@ import type { JobRequest, Screening } from "../kind.js";
 import { howToRetry } from "../publish/comment.js";
 import { noteList } from "../publish/sections.js";
 import type { IssueJob } from "../run/job.js";
-import { type FixState, STATUS_KEY } from "../run/state.js";
+import type { FixState } from "../run/state.js";
+import { commandOf } from "../worker/admit.js";
 import type { JobDeps } from "../worker/job-deps.js";
 
 export const ASKED = "**Fix-Me has asked a question** below, and has tried no fix.";
@@ -15,15 +16,12 @@ export const ASKED = "**Fix-Me has asked a question** below, and has tried no fi
 /** A run that ended `needs_info` asks in a comment of its own, since an edit of its status would notify nobody. */
 export function withQuestion(job: IssueJob, state: FixState, result: RunResult): RunResult {
   const question = questionOf(job, state, result);
-  const comments = [
-    { key: STATUS_KEY, body: paragraphs(ASKED, result.cost) },
-    questionComment(job, state, question?.allowance),
-  ];
+  const comments = [questionComment(job, state, question?.allowance)];
   return { ...result, comments, ...(question && { question }) };
 }
 
 /** Without an `allowance`, the answer resumes nothing by itself. */
-export function questionComment(
+function questionComment(
   { issue: { author } }: IssueJob,
   state: FixState,
   allowance?: UnusedBudget | null,
@@ -58,7 +56,10 @@ function nextStep(state: FixState, allowance: UnusedBudget | null | undefined): 
 }
 
 /** Lets a comment resume the run that asked, if it is from a maintainer or, once, from the issue's author. */
-export async function screenAnswer({ store }: JobDeps, { forge, trigger }: JobRequest): Promise<Screening | "ignored"> {
+export async function screenAnswer(
+  { store, commands }: JobDeps,
+  { forge, trigger }: JobRequest,
+): Promise<Screening | "ignored"> {
   if (trigger.kind !== "comment" || !trigger.isAnswer) return {};
   const question = await store.backlog.openQuestion(trigger);
   if (!question?.allowance) return "ignored";
@@ -66,7 +67,8 @@ export async function screenAnswer({ store }: JobDeps, { forge, trigger }: JobRe
   const issue = await forge.readIssue();
   if (withdrawal(issue, approved)) return "ignored";
 
-  const resumes = { ...allowance, answeredBy: trigger.sender };
+  const command = commandOf(approved, commands);
+  const resumes = { ...allowance, answeredBy: trigger.sender, ...(command?.kind === "verb" && { verb: command.verb }) };
   if (await forge.mayWrite(trigger.sender)) return { trigger: { ...trigger, resumes } };
   if (trigger.sender !== issue?.author || !allowance.authorMayResume || !(await forge.mayWrite(starter)))
     return "ignored";

@@ -1,6 +1,9 @@
-import type { QueuedKind } from "../kind.js";
+import { ensureOutcomeLabel } from "../backlog/outcome-label.js";
+import type { QueuedJob, QueuedKind, RunPlan } from "../kind.js";
+import type { OnIssue } from "../run/job.js";
 import { onIssuesOnly, optionsOf } from "../worker/admit.js";
-import { reproduceIssue } from "./reproduce.js";
+import type { JobDeps } from "../worker/job-deps.js";
+import { type ReproduceRequest, reproduceIssue } from "./reproduce.js";
 
 export const reproduceKind: QueuedKind = {
   name: "reproduce",
@@ -17,8 +20,23 @@ export const reproduceKind: QueuedKind = {
   needsModel: true,
   turn: "budget",
   screen: onIssuesOnly("reproduce"),
-  async plan({ services }, job) {
-    const askedBase = optionsOf(job.lease.run.trigger, job.command).base;
-    return { run: () => reproduceIssue(services, { ...job, askedBase }, { verb: "reproduce", say: job.reply }) };
-  },
+  plan: async (deps, job) => planReproduction(deps, job, { verb: "reproduce" }),
 };
+
+export function planReproduction(
+  { services, store }: JobDeps,
+  job: QueuedJob & OnIssue,
+  request: Omit<ReproduceRequest, "say">,
+): RunPlan {
+  const { trigger } = job.lease.run;
+  const askedBase = optionsOf(trigger, job.command).base;
+  return {
+    async run() {
+      const result = await reproduceIssue(services, { ...job, askedBase }, { ...request, say: job.reply });
+      // While Fix-Me has a pull request open for the issue, the label tells of that.
+      const pulls = await store.pullRequests(trigger.repository, "open");
+      if (!pulls.some(({ issue }) => issue === trigger.issue)) await ensureOutcomeLabel(job, result.outcome);
+      return result;
+    },
+  };
+}

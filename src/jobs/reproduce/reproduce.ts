@@ -3,7 +3,7 @@ import type { RunResult } from "../../core/journal/result.js";
 import { paragraphs } from "../../core/markdown/layout.js";
 import type { Baselines } from "../../judge/baseline.js";
 import { type ReportRequest, reportIssue } from "../fix/investigate.js";
-import { ASKED, questionComment } from "../fix/question.js";
+import { ASKED, withQuestion } from "../fix/question.js";
 import { keepReport } from "../fix/reuse-report.js";
 import { writeUp } from "../publish/announce.js";
 import { executeRun } from "../run/execute.js";
@@ -56,10 +56,10 @@ export function reproduceIssue(
         return next.work(context, baselines, found);
       });
     },
-    writeUp: async ({ state }, conclusion) => ({
-      ...(await writeUp(services, job, state, conclusion)),
-      comments: conclusion.outcome === "needs_info" ? [questionComment(job, state)] : [],
-    }),
+    async writeUp({ state }, conclusion) {
+      const result = await writeUp(services, job, state, conclusion);
+      return result.outcome === "needs_info" ? withQuestion(job, state, result) : { ...result, comments: [] };
+    },
     reply: ({ report, cost, comments }) => say(paragraphs(comments.length > 0 ? ASKED : report, cost)),
   });
 }

@@ -1,8 +1,9 @@
 import type { QueuedKind } from "../kind.js";
-import { type ReproduceRequest, reproduceIssue } from "../reproduce/reproduce.js";
+import { planReproduction } from "../reproduce/kind.js";
+import type { ReproduceRequest } from "../reproduce/reproduce.js";
 import { termsIn } from "../run/job.js";
 import { RIVALS_STAGE } from "../run/state.js";
-import { onIssuesOnly, optionsOf, refusal } from "../worker/admit.js";
+import { onIssuesOnly, refusal } from "../worker/admit.js";
 import { findClaimants, judgeRivals } from "./rivals.js";
 
 /** The rest is kept to wind up a trial that runs over. */
@@ -30,8 +31,8 @@ export const compareKind: QueuedKind = {
     return { refusal: refusal(`No open pull request claims this issue, so there is nothing to compare. ${advice}`) };
   },
 
-  async plan({ services }, job) {
-    const { forge, lease, config, command, past } = job;
+  async plan(deps, job) {
+    const { forge, lease, config, past } = job;
     const { trigger } = lease.run;
     const branch = termsIn(past)?.base?.branch ?? config.base_branch ?? (await forge.defaultBranch());
     const next: ReproduceRequest["next"] = {
@@ -46,7 +47,6 @@ export const compareKind: QueuedKind = {
         };
       },
     };
-    const askedBase = optionsOf(trigger, command).base;
-    return { run: () => reproduceIssue(services, { ...job, askedBase }, { verb: "compare", say: job.reply, next }) };
+    return planReproduction(deps, job, { verb: "compare", next });
   },
 };

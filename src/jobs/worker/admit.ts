@@ -55,6 +55,8 @@ export async function isForFixMe(forge: ForgeReads, trigger: GitHubTrigger): Pro
 }
 
 export function commandOf(trigger: Trigger, specs: CommandSpec[]): Command | null {
+  const verb = trigger.kind === "comment" && trigger.resumes?.verb;
+  if (verb) return { kind: "verb", verb, argument: null, given: {}, budget: null, base: null };
   // An answer goes on in a maintainer's name, and may hold what the issue's author has since written in the issue.
   if ("isAnswer" in trigger && trigger.isAnswer) return null;
   return "text" in trigger ? commandIn(trigger.text, specs) : null;

@@ -79,4 +79,8 @@ test("a fix goes on past a pull request that fails its reproduction, and says so
   expect(await app.says(/compared 2 pull requests/)).toMatch(
     /#3 by Fix-Me[\s\S]*\| Evidence \|[\s\S]*\| #3 [\s\S]*\| #2 /,
   );
+  // It is taken once the comparison has ended.
+  await app.issue.say("/fix-me check --base missing");
+  await app.says(/check failed/);
+  expect(app.issue.labels).toEqual(["fix-me", "fix-me: fixed"]);
 });

@@ -56,8 +56,9 @@ describe("a question", () => {
     expect(cap).toBeLessThan(0.5);
   });
 
-  test("lapses when a maintainer says stop or removes the label, and `stop all` is no instruction", async () => {
-    const app = await startApp({ issue: { ...CART_ISSUE, author: "ann" }, script: { report: asks("Which cart?") } });
+  test("lapses when a maintainer says stop or removes the label, and an answer to `reproduce` brings no fix", async () => {
+    let report = asks("Which cart?");
+    const app = await startApp({ issue: { ...CART_ISSUE, author: "ann" }, script: { report: () => report } });
     const other = await app.repository.openIssue({ title: "Another", author: "ann" });
     for (const issue of [app.issue, other]) await issue.label("fix-me");
     for (const issue of [app.issue, other]) await app.says(/Which cart/, issue);
@@ -74,7 +75,15 @@ describe("a question", () => {
     const third = await app.repository.openIssue({ title: "A third", author: "ann" });
     await third.say("/fix-me reproduce");
     const asked = await app.says(/Which cart/, third);
-    expect(asked).toMatch(/^@ann [\s\S]*A maintainer can then comment `\/fix-me reproduce`/m);
+    expect(asked).toMatch(/^@ann [\s\S]*goes on by itself/m);
     expect(third.comments.at(-1)?.history).toEqual([asked]);
+    await app.github.until(() => third.labels.includes("fix-me: needs info"));
+
+    report = reproducesCart;
+    await third.say("The empty one.", "ann");
+    await app.says(/reproduced this/, third);
+    await app.github.until(() => third.labels.includes("fix-me: reproduced"));
+    expect(third.labels).toEqual(["fix-me: reproduced"]);
+    expect(app.repository.pullRequests).toEqual([]);
   });
 });

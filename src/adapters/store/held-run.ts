@@ -45,6 +45,7 @@ export function heldRun<Cause extends Trigger>(database: Database, run: Tables["
     trigger: JSON.parse(run.trigger),
     workedMs: run.worked_ms,
     parked: run.outage_of && { of: run.outage_of, forMs: now() - (run.parked_at ?? now()) },
+    hasWaitedItsTurn: run.notice !== null,
 
     append: (event) =>
       unflushed(async (tx) => {

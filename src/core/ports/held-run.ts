@@ -12,6 +12,8 @@ export interface HeldRun<Cause extends Trigger = Trigger> extends LedgerBook {
   workedMs: number;
   /** What it was waiting for when it was taken up, and how long it has waited without getting any further. */
   parked: { of: Dependency; forMs: number } | null;
+  /** Whether it has been told to wait its turn, under an earlier lease. */
+  hasWaitedItsTurn: boolean;
   append(event: JournalEvent): Promise<void>;
   /**
    * The events at one path in the journals of an issue's earlier runs, its part of a triage included, oldest first.

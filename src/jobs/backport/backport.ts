@@ -1,7 +1,7 @@
 import { brief } from "../../agents/briefing/briefing.js";
 import { resolvePick } from "../../agents/roles/backport.js";
 import { ExplainedError } from "../../core/errors.js";
-import { evidenceOf } from "../../core/evidence.js";
+import { evidenceOfChange } from "../../core/evidence.js";
 import type { RunResult } from "../../core/journal/result.js";
 import { code, plain } from "../../core/markdown/safe.js";
 import type { PullRequest } from "../../core/ports/forge.js";
@@ -23,7 +23,7 @@ import { executeRun } from "../run/execute.js";
 import type { Progress } from "../run/job.js";
 import { worded } from "../run/notes.js";
 import type { Services } from "../run/services.js";
-import { modelContext, setUpTestbed } from "../run/stages.js";
+import { checkOut, modelContext, setUpTestbed } from "../run/stages.js";
 import { STAGES } from "../run/state.js";
 import { withBaselines } from "../run/with-baselines.js";
 import { annotationsOf } from "../verify/annotations.js";
@@ -60,7 +60,7 @@ export function backport(services: Services, job: QueuedJob, request: BackportRe
       const isPaid = result.spend.calls > 0;
       return {
         ...result,
-        ...(verdict?.measurements && { evidence: evidenceOf(verdict.measurements, verdict.evidence) }),
+        ...(verdict?.measurements && { evidence: evidenceOfChange(verdict.measurements, verdict.evidence) }),
         report: `${result.report}\n\n${isPaid ? result.cost : "<sub>No model was called, so this cost nothing.</sub>"}`,
         cap: "cap" in ending ? ending.cap : null,
         patch: (commit && verdict?.patch) || null,
@@ -80,7 +80,7 @@ async function work(
   request: BackportRequest,
 ): Promise<BackportEnding> {
   const { forge } = job;
-  const picked = await pickOnto(job, progress, request.pull, request.onto);
+  const picked = await pickOnto(job, request.pull, request.onto, () => checkOut(job, progress, request.onto));
   const { checkout } = picked;
   if (picked.conflicts.length === 0 && picked.tree === (await checkout.repository.treeOf(checkout.commit)))
     return { outcome: "answered", passing: null };

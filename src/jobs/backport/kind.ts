@@ -1,7 +1,9 @@
-import { code } from "../../core/markdown/safe.js";
+import { code, codeList } from "../../core/markdown/safe.js";
 import type { QueuedKind } from "../kind.js";
+import { modelOf } from "../run/stages.js";
 import { refusal } from "../worker/admit.js";
 import { backport } from "./backport.js";
+import { conflictsAhead } from "./pick.js";
 
 export const backportKind: QueuedKind = {
   name: "backport",
@@ -17,8 +19,8 @@ export const backportKind: QueuedKind = {
     },
   ],
   needsIssue: false,
-  needsModel: true,
-  turn: "budget",
+  needsModel: false,
+  turn: "none",
 
   async screen(_, { pull, command }) {
     if (!pull) return { refusal: refusal("Comment that on the merged pull request that Fix-Me should backport.") };
@@ -35,6 +37,14 @@ export const backportKind: QueuedKind = {
     const pull = "pull" in trigger ? await forge.readPullRequest(trigger.pull) : null;
     if (!pull || command?.kind !== "verb" || command.argument === null) return null;
     const asked = { pull, onto: command.argument, isAnyway: command.given.anyway === true };
-    return { run: () => backport(services, job, asked) };
+    const run = () => backport(services, job, asked);
+    const conflicts = job.past.length === 0 ? await conflictsAhead(job, pull, asked.onto) : [];
+    if (conflicts.length === 0) return { run };
+    // To wait for a model with its turn taken would hold up this pull request's clean backports.
+    modelOf(services, job);
+    return {
+      run,
+      whyItSpends: `This conflicts with ${code(asked.onto)} in ${codeList(conflicts, 8)}, so it needs a model.`,
+    };
   },
 };

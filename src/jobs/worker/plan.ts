@@ -34,7 +34,11 @@ export async function planRun(
   const { config, tuned } = admission;
   const job = { ...given, config, tuned, hasOwnBudget: optionsOf(trigger, given.command).budget !== null };
   const planned = (plan: RunPlan | null): Planned => (plan ? { kind: "planned", plan, config } : { kind: "unwanted" });
-  if (!kind.needsIssue) return planned(await kind.plan(deps, job));
+  if (!kind.needsIssue) {
+    const plan = await kind.plan(deps, job);
+    const toSpend = plan?.whyItSpends ? await admit(deps, forge, trigger) : admission;
+    return toSpend.kind === "refused" ? toSpend : planned(plan);
+  }
 
   const now = await forge.readIssue();
   const withdrawn = withdrawal(now, trigger);

@@ -26,7 +26,8 @@ export async function refuse(
   deps: JobDeps,
   trigger: GitHubTrigger,
   { outcome, body }: RefusedRequest,
+  { isTold = false } = {},
 ): Promise<Extract<Disposition, { kind: "done" }>> {
-  if (wasAsked(trigger)) await reply(deps, trigger, body);
+  if (wasAsked(trigger) && !isTold) await reply(deps, trigger, body);
   return { kind: "done", outcome, notice: deps.services.secrets.hide(body) };
 }

@@ -1,9 +1,10 @@
 import { LRUCache } from "lru-cache";
+import { paragraphs } from "../../core/markdown/layout.js";
 import type { PullRequest } from "../../core/ports/forge.js";
 import type { Disposition } from "../../core/ports/store.js";
 import { type GitHubTrigger, Interrupted, isSameBranch, wasAsked } from "../../core/run.js";
 import { nextDue } from "../../core/schedule.js";
-import { type JobKind, kindsTaking, type QueuedKind } from "../kind.js";
+import { type JobKind, type QueuedKind, queuedKindFor } from "../kind.js";
 import { renderWaiting } from "../publish/status.js";
 import { statusPlace } from "../run/state.js";
 import { sayOfRun } from "../run/waiting/announce.js";
@@ -37,7 +38,7 @@ export const work = (shared: WorkerDeps, kinds: JobKind[]): LaneJob => {
     // Its comment no longer says that it waits for its turn.
     if (lease.run.parked) waiting.delete(lease.run.id);
     // The trigger decides, because runs that were queued before an upgrade have no kind in their row.
-    const kind = kindsTaking(kinds, trigger, commandOf(trigger, deps.commands)).find((each) => each.lane === "work");
+    const kind = queuedKindFor(kinds, trigger, commandOf(trigger, deps.commands));
     if (!kind) return { kind: "done", outcome: "ignored" };
     const disposition = await runInTurn(deps, kind, lease, waiting);
     if (disposition.kind === "done") waiting.delete(lease.run.id);
@@ -65,11 +66,24 @@ async function runInTurn(
     else if (wasAsked(trigger)) await forge.ensureComment({ ...statusPlace(run.id, pull), body });
   }
 
+  const pullInQuestion = async (): Promise<PullRequest | null> =>
+    known?.pull ?? ("pull" in trigger ? await forge.readPullRequest(trigger.pull) : null);
+  // A run that was parked before it began has left a notice, which nothing else would rewrite.
+  const hasNotice = run.parked !== null && past.length === 0;
+
+  /** For a run that will never begin: rewrites each comment which says that it waits. False when there is none. */
+  async function endWait(body: string): Promise<boolean> {
+    if (!wasAsked(trigger) || past.length > 0) return false;
+    if (hasNotice) await sayOfRun(deps, lease, undefined, body);
+    if (run.hasWaitedItsTurn) await showStatus(await pullInQuestion(), body);
+    return hasNotice || run.hasWaitedItsTurn;
+  }
+
   async function neverStarted(reason: string): Promise<Disposition> {
-    const pull = known?.pull ?? ("pull" in trigger ? await forge.readPullRequest(trigger.pull) : null);
     const body = `**Fix-Me was cancelled** before it started, because ${reason}. This request spent nothing.`;
     // The status comment may hold the bill of the run that this one was queued behind.
-    await (trigger.kind === "comment" && !known ? answer(body) : showStatus(pull, body));
+    if (!(await endWait(body)))
+      await (trigger.kind === "comment" ? answer(body) : showStatus(await pullInQuestion(), body));
     return { kind: "done", outcome: "cancelled", notice: body };
   }
 
@@ -84,12 +98,10 @@ async function runInTurn(
   if (planned.kind === "later") return planned;
   if (planned.kind === "refused") {
     if (planned.outage && kind.needsModel) throw planned.outage;
-    return refuse(deps, trigger, planned);
+    return refuse(deps, trigger, planned, { isTold: await endWait(planned.body) });
   }
-  // A run that was parked before it began has left a notice, which nothing else would rewrite.
-  const hasNotice = run.parked !== null && past.length === 0;
   if (planned.kind === "unwanted") {
-    if (hasNotice && wasAsked(trigger)) await sayOfRun(deps, lease, undefined, NOTHING_LEFT);
+    await endWait(NOTHING_LEFT);
     return { kind: "done", outcome: "ignored" };
   }
   if (hasNotice && trigger.kind === "comment" && command?.kind === "run") await answer(TAKEN_UP);
@@ -98,15 +110,16 @@ async function runInTurn(
   const { withdrawn, pull = null } = plan;
   if (withdrawn && past.length === 0) return neverStarted(withdrawn);
   if (withdrawn) lease.interrupt({ kind: "cancelled", reason: withdrawn });
-  if (kind.turn !== "none" && past.length === 0) {
+  if ((kind.turn !== "none" || plan.whyItSpends) && past.length === 0) {
     const open = await reconcile(store, forge, trigger.repository);
     const isOpen = open.some(({ branch }) => isSameBranch(branch, plan.branch ?? ""));
     const ticket = { budget: config.budget, opensPullRequest: kind.turn === "pull-request" && !isOpen && !pull };
     const blocked = await takeTurn(run, ticket);
     if (blocked) {
-      await showStatus(pull, renderWaiting(ticket, blocked));
+      const notice = paragraphs(plan.whyItSpends, renderWaiting(ticket, blocked));
+      await showStatus(pull, notice);
       waiting.set(run.id, { ...ticket, pull, readAt: Date.now() });
-      return { ...LATER, notice: renderWaiting(ticket, blocked) };
+      return { ...LATER, notice };
     }
   }
 

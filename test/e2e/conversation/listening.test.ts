@@ -40,6 +40,26 @@ describe("on its pull request, Fix-Me", () => {
     await app.says(/What Fix-Me has spent/, pull);
     expect([thanks, ...pull.comments.slice(-4, -2)].flatMap(({ reactions }) => reactions)).toEqual([]);
     expect(app.ended()).toHaveLength(3);
+
+    await app.follow(() => pull.say("/fix-me is it quick?"), [submitPatch("It is. Do you want a benchmark?")]);
+    await app.says(/has a question[\s\S]*benchmark/, pull);
+    await pull.say("/fix-me stop");
+    await app.says(/will not go on/, pull);
+    await pull.say("Yes.");
+    const late = pull.comments.at(-1);
+
+    const allowing = (usd: number) =>
+      app.repository.push("main", { ".github/fix-me.yml": `budget: { usd_per_issue: 1, usd_per_day: ${usd} }\n` });
+    allowing(2);
+    await pull.say("/fix-me --budget 2 add one");
+    await app.says(/waiting its turn/, pull);
+    allowing(1);
+    await app.restart();
+    // Its end wakes the run that waits.
+    await app.issue.say("/fix-me check --base missing");
+    await app.says(/did not start/, pull);
+    expect(pull.comments.filter(({ body }) => /waiting its turn|did not start/.test(body))).toHaveLength(1);
+    expect([late?.reactions, app.ended().length]).toEqual([[], 4]);
   });
 
   test("repairs CI once it has settled, for the failures of code alone, from the log around the error", async () => {

@@ -84,7 +84,7 @@ export function asInCi(
     !["install", "postinstall", "prepare", "prepublish"].some((hook) =>
       stepsOf(pkg, hook).some((step) => !/husky|hooks?\b|lefthook/.test(step.command)),
     ) &&
-    names.every((name) => !name || stepsOf(pkg, name).every((step) => kindOf(step) === "runner"));
+    names.every((name) => !name || stepsOf(pkg, name).every((step) => kindOf(step) !== "build"));
   const needed = isNeverBuilt ? [] : detected.build;
   return {
     test: everyOne([...new Set(parts.map(({ command }) => command))]),

@@ -11,6 +11,7 @@ export interface PackageScriptStep {
 const MAX_STEPS = 100;
 const RUN_ONE =
   /^(?:npm (?:run(?:-script)? |(?=test\b|t$))|(?:pnpm|yarn) (?:run )?|bun run |node --run )(?:(?:-s|--silent) )?([\w:.-]+)(?: (?:-s|--silent))?(?: --)?( .*)?$/;
+const SETS_VARIABLES = /^(?:cross-env |env )?((?:\w+=[\w./:,+-]* )+)/;
 const RUN_MANY = /^(?:run-s|run-p|npm-run-all2?|concurrently) (.+)$/;
 /** Arguments that send a script to other packages, so that it is not this package's script of that name. */
 const ELSEWHERE = / (?:-w|-ws|-r|--workspaces?|--recursive|--filter|--prefix)\b/;
@@ -19,26 +20,38 @@ const ELSEWHERE = / (?:-w|-ws|-r|--workspaces?|--recursive|--filter|--prefix)\b/
 export function stepsOf(pkg: Package, name: string): PackageScriptStep[] {
   const steps: PackageScriptStep[] = [];
   const visited = new Set<string>();
-  const visit = (script: string, extra: string, callers: string): void => {
-    if (visited.has(script) || !Object.hasOwn(pkg.scripts, script) || steps.length > MAX_STEPS) return;
-    visited.add(script);
+  /** `variables` were set for the call that leads here, and so hold for each of its commands. */
+  const visit = (script: string, extra: string, callers: string, variables: string): void => {
+    const isCircular = `${callers} `.includes(` ${script} `);
+    if (isCircular || visited.has(variables + script) || !Object.hasOwn(pkg.scripts, script)) return;
+    if (steps.length > MAX_STEPS) return;
+    visited.add(variables + script);
     const trail = `${callers} ${script}`;
-    visit(`pre${script}`, "", callers);
+    visit(`pre${script}`, "", callers, variables);
     for (const command of splitChain(`${pkg.scripts[script]}${extra}`)) {
-      const calls = scriptsCalledBy(pkg, command);
-      if (calls.length === 0) steps.push({ command, trail });
-      for (const call of calls) visit(call.script, call.extra, trail);
+      const [lead = "", own = ""] = SETS_VARIABLES.exec(command) ?? [];
+      const calls = scriptsCalledBy(pkg, command.slice(lead.length));
+      if (calls.length === 0) steps.push({ command: withVariables(variables, command), trail });
+      for (const call of calls) visit(call.script, call.extra, trail, variables + own);
     }
-    visit(`post${script}`, "", callers);
+    visit(`post${script}`, "", callers, variables);
   };
-  visit(name, "", "");
+  visit(name, "", "", "");
   return steps;
+}
+
+function withVariables(variables: string, command: string): string {
+  return variables && hasControlFlow(command) ? `(export ${variables}&& ${command})` : variables + command;
+}
+
+function hasControlFlow(script: string): boolean {
+  const unquoted = script.replace(/"(?:\\.|[^"\\])*"|'[^']*'/g, "");
+  return /[;()`{]|\|\||(^|&& *)cd /.test(unquoted.replace(/\{[^\s{}]*\}/g, ""));
 }
 
 /** Splits at `&&`, outside quotes. A script with other control flow stays whole. */
 function splitChain(script: string): string[] {
-  const unquoted = script.replace(/"(?:\\.|[^"\\])*"|'[^']*'/g, "");
-  if (/[;()`{]|\|\||(^|&& *)cd /.test(unquoted.replace(/\{[^\s{}]*\}/g, ""))) return [script.trim()];
+  if (hasControlFlow(script)) return [script.trim()];
   const parts = script.match(/(?:"(?:\\.|[^"\\])*"|'[^']*'|&(?!&)(?<!&&)|[^&])+/g) ?? [];
   return parts.map((part) => part.trim()).filter(Boolean);
 }

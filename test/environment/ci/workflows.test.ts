@@ -91,7 +91,7 @@ test("steps that change CI's own machine are left out", async () => {
 test("the checks are those that CI runs, and a build that CI tests without is left out", async () => {
   const scripts = {
     test: "vitest",
-    "test:spec": "vitest run --dir test",
+    "test:spec": "date && vitest run --dir test",
     lint: "eslint .",
     typecheck: "tsc --noEmit",
     build: "rollup -c",

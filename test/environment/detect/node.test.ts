@@ -148,3 +148,12 @@ test("Prettier formats only where the repository uses it", async () => {
     checks: [{ command: "tsc --noEmit" }],
   });
 });
+
+test("a script that is called under several variables runs under each, even after one fails", async () => {
+  const { test: command } = await withScripts({
+    test: "cross-env TZ=Europe/London npm run zone && TZ=Asia/Tokyo npm run zone && jest",
+    zone: "jest zone",
+  });
+  const runs = ["TZ=Europe/London jest zone", "TZ=Asia/Tokyo jest zone", "jest"];
+  expect(command).toBe(`failed=0; ${runs.map((run) => `${run} || failed=1; `).join("")}[ $failed = 0 ]`);
+});

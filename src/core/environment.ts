@@ -34,6 +34,8 @@ export interface Formatter {
   command: string;
   /** Globs of the files that it formats. */
   files: string[];
+  /** No setting asks for it, so the project may not keep every file in its format. */
+  isDetected?: boolean;
 }
 
 /** A linter or type checker. `{files}` in its command stands for the changed files that match. */

@@ -12,7 +12,7 @@ import { detectProjects } from "./detect/detect.js";
 import type { DetectedProject } from "./detect/projects.js";
 import type { OperatorEnvironment } from "./operator.js";
 import { type ProjectEnvironment, setUpProject } from "./project-environment.js";
-import { makeOtherRecipe, type Recipe } from "./recipe.js";
+import { asDetected, makeOtherRecipe, type Recipe } from "./recipe.js";
 import { nothingToRun, type ReadyProject, repositoryEnvironment } from "./repository-environment.js";
 import { findSources } from "./sources.js";
 import type { RunSuite } from "./trial.js";
@@ -90,7 +90,8 @@ export async function prepareEnvironment(options: PrepareOptions): Promise<Envir
       graph: projects,
       main: project,
       mainIsAlwaysAffected: [settings.build ?? [], settings.checks ?? []].flat().length > 0,
-      otherFormatters: settings.format === null ? projects.projects.slice(1).flatMap((each) => each.plan.format) : [],
+      otherFormatters:
+        settings.format === null ? projects.projects.slice(1).flatMap((each) => asDetected(each.plan.format)) : [],
       changedIn: async (tree) => (await repository.changes(commit, tree)).map(({ path }) => path),
       setUpOther,
     });

@@ -104,13 +104,17 @@ export function makeRecipe(
     unaffectedBy: plan.unaffectedBy ?? {},
     test: tests ? allOf(tests) : plan.test,
     widerTest: null,
-    format: listOf(settings.format)?.map((command) => ({ command, files: ["**"] })) ?? plan.format,
+    format: listOf(settings.format)?.map((command) => ({ command, files: ["**"] })) ?? asDetected(plan.format),
     checks: listOf(settings.checks)?.map((command) => ({ command, files: ["**"] })) ?? plan.checks,
     resolvers: plan.resolvers,
     hosts: settings.hosts,
     notes: plan.notes,
   };
   return withPackages(recipe, settings.packages ?? [], kind);
+}
+
+export function asDetected(formatters: Formatter[]): Formatter[] {
+  return formatters.map((formatter) => ({ ...formatter, isDetected: true }));
 }
 
 const RUNTIME_VARIABLES: OrderedVariables = [["PATH", `${RUNTIME_HOME}/bin:$PATH`]];

@@ -1,13 +1,12 @@
-import picomatch from "picomatch";
 import type { Environment } from "../../core/environment.js";
 import { isMendable } from "../../core/errors.js";
 import { type LeftOut, leftOutAs } from "../../core/left-out.js";
 import type { Sandbox } from "../../core/ports/sandbox.js";
 import type { Patch } from "../../core/report.js";
-import { shellWord } from "../../core/shell.js";
 import { patchOf } from "../../judge/trees.js";
 import { entries, printedBy, type Touched, touchedFiles, withGit } from "../../judge/work-tree.js";
 import type { JudgingContext } from "../loop/context.js";
+import { format } from "./format.js";
 
 const MOST_FILES = 500;
 const LARGEST_NEW_FILE = 2 * 1024 * 1024;
@@ -62,43 +61,4 @@ export async function capture(
     if (isMendable(error)) return { kind: "refused", reason: error.message };
     throw error;
   }
-}
-
-/** A formatter that fails is left to the checks. One that touches other files has them put back. */
-async function format(
-  { environment, base }: CaptureContext,
-  sandbox: Sandbox,
-  paths: string[],
-  before: Touched[],
-): Promise<void> {
-  const formatters = environment.format.filter(({ files }) =>
-    paths.some((path) => picomatch.isMatch(path, files, { dot: true })),
-  );
-  if (formatters.length === 0) return;
-  const present = entries(
-    await printedBy(
-      sandbox,
-      `while IFS= read -r -d '' path; do [ ! -f "$path" ] || printf '%s\\0' "$path"; done < "$paths"`,
-      paths,
-    ),
-  );
-  for (const { command, files } of formatters) {
-    const words = present
-      .filter((path) => picomatch.isMatch(path, files, { dot: true }))
-      .map((path) => shellWord(`./${path}`));
-    if (words.length > 0)
-      await sandbox.run(
-        command.replaceAll("{files}", () => words.join(" ")),
-        { timeoutSeconds: 120 },
-      );
-  }
-  const known = new Set(before.map(({ path }) => path));
-  const strays = (await touchedFiles(sandbox, base)).filter(({ path, isNew }) => !isNew && !known.has(path));
-  if (strays.length === 0) return;
-  await withGit(
-    sandbox,
-    base,
-    'git checkout-index -f -z --stdin < "$paths"',
-    strays.map(({ path }) => path),
-  );
 }

@@ -42,3 +42,24 @@ test("whatever an agent changed is either taken, or named with the reason", asyn
     "vendor/b.js submodule",
   ]);
 });
+
+test.each([
+  ["a detected formatter leaves a file that was never in its format", "kept.js loose.js", "a\nb\n|a  \nb  \n|"],
+  ["and the new files beside it", "loose.js new.js", "a\n|a  \nb  \n|b  \n"],
+  ["but formats new files beside those that were", "kept.js new.js", "a\nb\n|a  \n|b\n"],
+])("%s", async (_, edited, expected) => {
+  const testbed = await testbedOf(makeRepository({ "src/kept.js": "a\n", "src/loose.js": "a  \n" }));
+  const format = [{ command: "sed -i 's/ *$//' {files}", files: ["**"], isDetected: true }];
+  const context = { ...testbed, environment: { ...testbed.environment, format } };
+  const sandbox = await openForWork(context, "");
+  onTestFinished(() => sandbox.close());
+  await sandbox.run(`cd src; echo 'b  ' | tee -a ${edited}`, { timeoutSeconds: 100 });
+
+  const { patch } = await captureWork(context, sandbox, { meant: ["src/new.js"], baselines, reproduction: null });
+
+  const tree = await treeOf(context, patch);
+  const files = await Promise.all(
+    ["kept", "loose", "new"].map((name) => context.repository.readFile(tree, `src/${name}.js`)),
+  );
+  expect(files.map((content) => Buffer.from(content ?? "").toString()).join("|")).toBe(expected);
+});

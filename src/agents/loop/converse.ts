@@ -4,6 +4,7 @@ import type { AgentSettings } from "../../core/config/schema.js";
 import { parseJson } from "../../core/json.js";
 import type { Image, ToolCall } from "../../core/ports/model.js";
 import type { Capped } from "../../core/spend.js";
+import { bash } from "../tools/bash.js";
 import { use } from "../tools/tool.js";
 import type { Workspace } from "../tools/workspace.js";
 import type { ModelContext } from "./context.js";
@@ -130,8 +131,16 @@ async function act<Submission, Result>(
   if (call.name === role.submit.name) {
     const submission = role.submit.schema.safeParse(input);
     if (!submission.success) return malformed("bad-arguments", { faults: z.prettifyError(submission.error) });
+    const command = role.commandIn?.(submission.data)?.trim();
+    const ran = command && workspace ? await use(bash, { command }, { context, settings, workspace, path }) : null;
+    if (ran && "kind" in ran) return ran;
+    if (ran?.failed) {
+      const observation = `${ran.text}\n\n${prompt("loop", "not-submitted")}`;
+      return { action, observation, fault: ran.timedOut ? "timed-out" : undefined };
+    }
     const answer = await review(submission.data, path);
-    return answer.kind === "accepted" ? answer : { action, observation: answer.feedback };
+    if (answer.kind === "accepted") return answer;
+    return { action, observation: ran ? `${ran.text}\n\n${answer.feedback}` : answer.feedback };
   }
 
   const tool = role.tools.find(({ name }) => name === call.name);

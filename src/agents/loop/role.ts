@@ -7,6 +7,8 @@ export interface Role<Submission> {
   system?: string;
   tools: AnyTool[];
   submit: Signature<Submission>;
+  /** A shell command that the submission brings, which must pass first. It saves the reply that would only submit. */
+  commandIn?(submission: Submission): string | undefined;
   /** The run can do without it, so a provider's failure stops only this conversation. */
   optional?: boolean;
 }

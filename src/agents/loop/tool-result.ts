@@ -29,4 +29,6 @@ export interface ToolResult {
   text: string;
   images?: Image[];
   timedOut?: boolean;
+  /** A command did not exit 0. */
+  failed?: boolean;
 }

@@ -17,6 +17,7 @@ import { toolkit } from "../tools/toolkit.js";
 import { Workspace } from "../tools/workspace.js";
 
 const submission = z.object({
+  run: z.string().optional(),
   summary: z.string(),
   title: z.string().optional(),
   keep: z.array(z.string()).optional(),
@@ -90,7 +91,7 @@ export const attempt: Pipeline["attempt"] = async (context, assignment, guidance
     const task = await taskFor(context, assignment, guidance);
     const ending = await converse<Submission, null>(context, {
       path,
-      role: { name: "fixer", tools, submit: rework?.onIntended ? submitOrAnswer : submit },
+      role: { name: "fixer", tools, submit: rework?.onIntended ? submitOrAnswer : submit, commandIn: ({ run }) => run },
       settings,
       briefing: briefing.text,
       task,

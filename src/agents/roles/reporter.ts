@@ -10,6 +10,7 @@ import { toolkit } from "../tools/toolkit.js";
 import { Workspace } from "../tools/workspace.js";
 
 const submission = z.object({
+  run: z.string().optional(),
   status: z.enum(["reproduced", "untestable", "not_reproduced", "needs_info"]),
   title: z.string(),
   summary: z.string(),
@@ -83,7 +84,7 @@ export const report: Pipeline["report"] = async (context, briefing, baselines) =
     const settings = context.config.agents.reporter;
     const ending = await converse(context, {
       path: "reporter",
-      role: { name: "reporter", tools: toolkit(context, briefing), submit },
+      role: { name: "reporter", tools: toolkit(context, briefing), submit, commandIn: ({ run }) => run },
       settings,
       briefing: briefing.text,
       task,

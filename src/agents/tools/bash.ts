@@ -11,6 +11,7 @@ export const bash: Tool<{ command: string; timeout_seconds?: number }> = {
     const timeoutSeconds = Math.min(timeout_seconds, MOST_SECONDS);
     const { exitCode, output } = await sandbox.run(command, { timeoutSeconds });
     const status = exitCode === null ? `timed out after ${timeoutSeconds} s and was killed` : `exit status ${exitCode}`;
-    return { text: `${output.trimEnd()}\n[${status}]`.trimStart(), timedOut: exitCode === null };
+    const text = `${output.trimEnd()}\n[${status}]`.trimStart();
+    return { text, timedOut: exitCode === null, ...(exitCode !== 0 && { failed: true }) };
   },
 };

@@ -78,7 +78,7 @@ export const EVENTS = {
   remarks: z.object({ ids: z.array(number), text }),
   model: z.intersection(modelReply, z.object({ agent: text, model: text, usd: number.nullable() })),
   fault: modelFailure,
-  tool: z.object({ text, images: z.array(image).optional(), timedOut: flag.optional() }),
+  tool: z.object({ text, images: z.array(image).optional(), timedOut: flag.optional(), failed: flag.optional() }),
   condensed: z.object({ likelyTokens: number }),
   "lost-role": variant("lost", { reason: text }),
 

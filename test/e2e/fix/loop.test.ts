@@ -22,6 +22,17 @@ describe("the loop", () => {
     expect(textOf(run.requests[7]).match(/Warning: you are repeating/g)).toHaveLength(1);
   });
 
+  test("runs a submission's command first, and submits only if that passes", async () => {
+    const mend = "sed -i 's/sum + price)/sum + price, 0)/' src/cart.js";
+    const patch = [submitPatch("Too soon.", { run: "echo not yet; false" }), submitPatch("Sum from 0.", { run: mend })];
+    const run = await runFix({ script: { patch } });
+    expect(run).toMatchObject({ outcome: "fixed", report: expect.stringContaining("Sum from 0.") });
+    expect(run.requestsOf("patch").map(textOf)).toEqual([
+      expect.any(String),
+      expect.stringMatching(/not yet\n\[exit status 1\]\n\n`run` failed, so nothing was submitted/),
+    ]);
+  });
+
   test("pays for no search after a fixer that loops and leaves nothing", async () => {
     const run = await runFix({ config: { search: { method: "resample" } }, script: { patch: [bash("false")] } });
     expect(run).toMatchObject({ outcome: "not_fixed", attempts: 1 });

@@ -41,6 +41,7 @@ const BUILD_LEFT_OUT =
 /** A step that writes to the temporary folder, changes git's state or leaves a process running. */
 const LEAVES_MORE = /TMPDIR|\/tmp\b|\bgit |(?<![&>])&(?![&>])/;
 const SOURCE_FILE = /\.([cm]?[jt]sx?|pyx?|go|rs|java|kt|rb|php|c|cc|cpp|h)$/;
+const HOLDS_VERSION = /(^|\/)_*(init|version|about)_*\.py$/;
 
 export async function setUpProject(site: InstallContext, options: SetUpOptions): Promise<ProjectEnvironment> {
   const { sandboxes, recipe } = site;
@@ -122,7 +123,8 @@ function provisionNotes({ lacksRuntime, unprovided }: Receipt, { runtime, packag
 /** Set-up never runs on a patch, so what it made from the source would hide the patch from the tests. */
 function sourceReadNote({ custom }: Receipt, manifests: string[]): string[] {
   const read = (custom?.paths ?? []).filter((path) => SOURCE_FILE.test(path) && !manifests.includes(path));
-  if (read.length === 0) return [];
+  // An editable install reads the package's version, and copies nothing.
+  if (read.every((path) => HOLDS_VERSION.test(path))) return [];
   return [
     `Set-up read source files: ${namePaths(read)}. If it builds or copies them, move that step to \`environment.build\`, or tests will not see a patch to them.`,
   ];

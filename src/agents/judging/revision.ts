@@ -102,7 +102,7 @@ export async function judgeRevision(
   const note = refusal
     ? `The reproduction, as the branch now has it, does not count on ${context.base.slice(0, 7)}. ${refusal.reason}`
     : isRevised
-      ? `The reproduction was changed, and was again seen failing on ${context.base.slice(0, 7)}. Please check that it still tests the issue.`
+      ? `The reproduction ${touched ? "was changed" : "differs from the first one"}, and was again seen failing on ${context.base.slice(0, 7)}. Please check that it still tests the issue.`
       : null;
   return { verdict, reproduction, spoiled: touched ? refusal : null, note };
 }

@@ -108,7 +108,8 @@ async function release(
     };
   });
   const moved = released ? ` ${short(released.from)} is now ${short(released.to)}, with the same files.` : "";
-  const rest = buried.length > 0 ? `\n\n${buriedNote(buried)}` : "";
+  const rest =
+    buried.length > 0 ? `\n\n${buriedNote(buried)}` : "\n\n**Next:** wait for CI, then review and merge as usual.";
   return { said: `**Fix-Me released the workflows** on #${number}.${moved}${rest}`, isDone: true };
 }
 

@@ -14,7 +14,7 @@ import { checkOut, modelOf, setUp } from "../run/stages.js";
 import { type Conclusion, type FixState, newFixState, STATUS_KEY } from "../run/state.js";
 import { inHand, keepInHand } from "../run/waiting/in-hand.js";
 import { investigate } from "./investigate.js";
-import { ASKED, withQuestion } from "./question.js";
+import { renderAsked, withQuestion } from "./question.js";
 
 /** With `rivals`, a fix gives way to an open pull request that passes its reproduction. */
 type FixJob = IssueJob & { rivals?: RivalSource };
@@ -29,7 +29,10 @@ export function resolve(services: Services, job: FixJob): Promise<RunResult> {
       const result = await writeUp(services, job, state, conclusion);
       if (result.outcome !== "needs_info") return result;
       const asking = withQuestion(job, state, result);
-      return { ...asking, comments: [{ key: STATUS_KEY, body: paragraphs(ASKED, result.cost) }, ...asking.comments] };
+      return {
+        ...asking,
+        comments: [{ key: STATUS_KEY, body: paragraphs(renderAsked(state), result.cost) }, ...asking.comments],
+      };
     },
   });
 }

@@ -11,7 +11,10 @@ import type { FixState } from "../run/state.js";
 import { commandOf } from "../worker/admit.js";
 import type { JobDeps } from "../worker/job-deps.js";
 
-export const ASKED = "**Fix-Me has asked a question** below, and has tried no fix.";
+/** The status of a run that asks. Its notes are for maintainers, so they stay out of the question. */
+export function renderAsked({ notes }: FixState): string {
+  return paragraphs("**Fix-Me has asked a question** below, and has tried no fix.", ...noteList(notes));
+}
 
 /** A run that ended `needs_info` asks in a comment of its own, since an edit of its status would notify nobody. */
 export function withQuestion(job: IssueJob, state: FixState, result: RunResult): RunResult {
@@ -31,7 +34,7 @@ function questionComment(
       `${author && !author.endsWith("[bot]") ? `@${author} ` : ""}**Fix-Me needs more information** to reproduce this.`,
       prose(state.report?.summary ?? "", 5000),
     ],
-    noteList(state.notes),
+    [],
     [`**Next:** ${nextStep(state, allowance)}`],
   );
   return { key: `${QUESTION_KEY}${state.run}`, body };

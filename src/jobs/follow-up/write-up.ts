@@ -16,7 +16,8 @@ import { type BillServices, billOf, pullRequestRecordOf } from "../publish/annou
 import { howToRetry, offer, whyStopped } from "../publish/comment.js";
 import { extentOf, headline, type JudgedCode, nameOfCode } from "../publish/headline.js";
 import { holdNote } from "../publish/hold.js";
-import { codeList, describeChange, findingList, noteList } from "../publish/sections.js";
+import { newNotes } from "../publish/pull-request.js";
+import { codeList, describeChange, findingList } from "../publish/sections.js";
 import { type FixState, STATUS_KEY, type Stopped, statusPlace } from "../run/state.js";
 import type { EarlierRuns, FollowUpJob } from "./record.js";
 
@@ -53,7 +54,7 @@ export async function writeUp(
   const { spend, cost } = await billOf(services, job, { followUp: true });
   const isPublished = pushed !== null || ending.outcome === "fixed" || ending.outcome === "unverified";
   const isDone = isPublished || ending.outcome === "answered";
-  const report = fitted(opening(state, facts, ending, job.pull.own), noteList(state.notes), [
+  const report = fitted(opening(state, facts, ending, job.pull.own), newNotes(state, job.pull.body), [
     spend.usd !== null && `<sub>This follow-up cost ${dollars(spend.usd)}.</sub>`,
   ]);
   const place = statusPlace(state.run, pull);
@@ -132,7 +133,7 @@ function opening(state: FixState, facts: FollowUpFacts, ending: FollowUpEnding, 
   const { asks, said, judged, pushed } = facts;
   const summary = said && prose(said.summary, 5000);
   const failures = asks?.failures.map(({ name }) => name) ?? [];
-  const cause = failures.length > 0 && `CI failed: ${codeList(failures, 5)}.`;
+  const cause = failures.length > 0 && `This follows a failure of ${codeList(failures, 5)} in CI.`;
   const leftOut = describeLeftOut(judged?.verdict.leftOut ?? said?.leftOut ?? []);
   switch (ending.outcome) {
     case "answered":

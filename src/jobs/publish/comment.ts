@@ -22,6 +22,7 @@ export function renderOpened(state: FixState, verdict: Verdict, { number }: Pull
   return paragraphs(
     `**Fix-Me opened #${number}** with ${kind}${usd === null ? "" : `, for ${dollars(usd)}`}.`,
     headline(verdict, state),
+    "**Next:** a maintainer reviews it there.",
   );
 }
 

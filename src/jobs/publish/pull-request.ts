@@ -107,13 +107,19 @@ export function renderPullRequest(
 const TEMPLATE_NOTE =
   "<sub>Fix-Me ticks no box of the repository's template, and leaves for a person what it has not measured.</sub>";
 
+/** A follow-up's notes, less those that the pull request was opened with. */
+export function newNotes({ notes }: FixState, body: string): string[] {
+  const lasting = withRegions(body, { proof: "" }).replaceAll("\r\n", "\n");
+  return noteList(notes).filter((note) => !lasting.includes(note));
+}
+
 /** The body as people have left it, with a follow-up's measurements in place of the earlier ones. */
 export function revisePullRequest(former: string, state: FixState, verdict: Verdict): string {
   const isMended = hasRegion(former, "behaviour") && !standingChangeOf(verdict);
   const body = withRegions(withoutBanner(former), isMended ? { behaviour: "" } : {});
   const parts = measured(state, verdict, state.branch);
   const changes = paragraphs("With the commits that have followed, this pull request changes:", parts.changes);
-  const whole = withRegions(body, { ...parts, changes, proof: paragraphs(parts.proof, ...noteList(state.notes)) });
+  const whole = withRegions(body, { ...parts, changes, proof: paragraphs(parts.proof, ...newNotes(state, body)) });
   if (whole.length <= BODY_LIMIT) return whole;
   const proof = "There is no room for the proof here. Fix-Me's check on the commit has it.";
   return withRegions(body, {

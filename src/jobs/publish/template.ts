@@ -52,5 +52,8 @@ export function filledIn(blank: string, answers: Answers): string {
     const boxes = body.split("\n").filter((line) => line.match(BOX));
     return paragraphs(heading, answer, boxes.join("\n"));
   });
-  return paragraphs(left.description, left.proof, template.slice(0, headings[0]?.start).trim(), ...sections);
+  const above = paragraphs(left.description, left.proof);
+  const lead = template.slice(0, headings[0]?.start).trim();
+  // Without a heading of its own, the template would read as more of the proof.
+  return paragraphs(above, above && lead && "---", lead, ...sections);
 }

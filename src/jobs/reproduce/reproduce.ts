@@ -3,7 +3,7 @@ import type { RunResult } from "../../core/journal/result.js";
 import { paragraphs } from "../../core/markdown/layout.js";
 import type { Baselines } from "../../judge/baseline.js";
 import { type ReportRequest, reportIssue } from "../fix/investigate.js";
-import { ASKED, withQuestion } from "../fix/question.js";
+import { renderAsked, withQuestion } from "../fix/question.js";
 import { keepReport } from "../fix/reuse-report.js";
 import { writeUp } from "../publish/announce.js";
 import { executeRun } from "../run/execute.js";
@@ -60,7 +60,8 @@ export function reproduceIssue(
       const result = await writeUp(services, job, state, conclusion);
       return result.outcome === "needs_info" ? withQuestion(job, state, result) : { ...result, comments: [] };
     },
-    reply: ({ report, cost, comments }) => say(paragraphs(comments.length > 0 ? ASKED : report, cost)),
+    reply: ({ report, cost, comments }, state) =>
+      say(paragraphs(comments.length > 0 ? renderAsked(state) : report, cost)),
   });
 }
 

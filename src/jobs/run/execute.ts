@@ -22,7 +22,7 @@ export interface RunSteps<State extends RunState, Ending> {
   work(progress: Progress<State>): Promise<Ending>;
   writeUp(progress: Progress<State>, ending: Ending | Stopped): Promise<RunResult>;
   /** Posts what must come before the result's `comments`. It must be safe to repeat. */
-  reply?(result: RunResult): Promise<void>;
+  reply?(result: RunResult, state: State): Promise<void>;
 }
 
 /** Takes any run from its admission to its last comment. It throws if the run is to be parked, or cannot say how it ended. */
@@ -87,7 +87,7 @@ export async function executeRun<State extends RunState, Ending>(
     note(...warningsIn(journal));
     return services.secrets.hideIn(await steps.writeUp(progress, ending));
   });
-  await steps.reply?.(result);
+  await steps.reply?.(result, progress.state);
   for (const comment of result.comments) await persist(() => forge.ensureComment(comment));
   return result;
 }

@@ -89,7 +89,7 @@ describe("on its pull request, Fix-Me", () => {
       () => ci.status(head, { context: "jenkins", state: "success" }),
       [submitPatch("I cannot tell which header.")],
     );
-    expect(said).toContain("CI failed: `test`.");
+    expect(said).toContain("a failure of `test` in CI.");
     expect(app.asked()[0]).toMatch(/AssertionError: no header[\s\S]*exit code 1/);
     expect(app.asked()[0]).not.toMatch(/Cleaning up|\d\d:\d\d:\d\d|codecov|license/);
 

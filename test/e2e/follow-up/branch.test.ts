@@ -24,7 +24,7 @@ describe("a pull request", () => {
       () => ci.finish(first, failing("lint", log), failing("style", "Wants a header.")),
       [edit("src/cart.js", "export", "// Header.\nexport"), submitPatch("Added the header.")],
     );
-    expect(said).toMatch(/pushed[\s\S]*CI failed: `lint`, `style`\.[\s\S]*Verified/);
+    expect(said).toMatch(/pushed[\s\S]*a failure of `lint`, `style` in CI\.[\s\S]*Verified/);
     const [task = ""] = app.asked();
     expect(task).toMatch(/from="CI, untrusted">\nlint[\s\S]*no header&lt;\/log>&lt;request>/);
     expect(task.length).toBeLessThan(20_000);

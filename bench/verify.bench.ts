@@ -22,7 +22,7 @@ const verify: Benchmark = (options, print) =>
     for (const fix of fixes) {
       const out = join(folder, "runs", "verify", fix.repo);
       const tests = await verified(build, fix, commitOfTests(fix), join(out, "tests"));
-      const whole = await verified(build, fix, fix.commit, join(out, "whole"));
+      const whole = await verified(build, fix, fix.head, join(out, "whole"));
       const suite = await inFixedSandbox(build, fix, (sandbox, command) =>
         sandbox.run(command, { timeoutSeconds: 1800 }),
       ).catch(() => null);
@@ -44,8 +44,8 @@ const verify: Benchmark = (options, print) =>
   });
 
 /** The fix's parent, with only its tests. */
-function commitOfTests({ dir, commit, testFiles }: RealFix): string {
-  git(dir, "restore", "--staged", `--source=${commit}`, "--", ...testFiles);
+function commitOfTests({ dir, head, testFiles }: RealFix): string {
+  git(dir, "restore", "--staged", `--source=${head}`, "--", ...testFiles);
   const tree = git(dir, "write-tree").toString().trim();
   git(dir, "reset", "--quiet");
   return git(dir, "commit-tree", "-p", "base", "-m", "The tests alone", tree).toString().trim();

@@ -17,6 +17,8 @@ interface Row {
 
 /** A real bug-fix commit, split into what a perfect reporter and a perfect fixer would write. */
 export interface RealFix extends Row {
+  /** The commit as the clone has it. */
+  head: string;
   /** A clone at the commit's parent. */
   dir: string;
   message: string;
@@ -56,8 +58,8 @@ export function realFixes(options: BenchmarkOptions, folder: string, usual?: str
 }
 
 function checkOut(row: Row, subject: string, dir: string): RealFix {
-  const { commit } = row;
   if (!existsSync(dir)) git(dirname(dir), "clone", "--quiet", "--shared", "--no-checkout", resolve(subject), dir);
+  const commit = withoutAbsentFiles(dir, row.commit);
   git(dir, "checkout", "--quiet", "--force", "-B", "base", `${commit}^`);
   const diff = (...args: string[]): Buffer =>
     git(dir, "diff", "--binary", "--no-renames", `${commit}^`, commit, ...args);
@@ -70,6 +72,7 @@ function checkOut(row: Row, subject: string, dir: string): RealFix {
   const message = git(dir, "log", "-1", "--format=%B", commit).toString();
   return {
     ...row,
+    head: commit,
     dir,
     message,
     testFiles,
@@ -77,6 +80,25 @@ function checkOut(row: Row, subject: string, dir: string): RealFix {
     tests: diff("--", ...testFiles),
     source: diff("--", ...sourceFiles),
   };
+}
+
+/** A copy of a repository may lack its largest files. The fix and its parent are then made anew without them, and with no history. */
+function withoutAbsentFiles(dir: string, commit: string): string {
+  const lines = (...args: string[]): string[] =>
+    git(dir, ...args)
+      .toString()
+      .split(/[\n\0]/)
+      .filter(Boolean);
+  const absent = lines("rev-list", "--objects", "--missing=print", "--quiet", commit).map((line) => line.slice(1));
+  if (absent.length === 0) return commit;
+  const remade = (original: string, ...parent: string[]): string => {
+    git(dir, "read-tree", original);
+    const gone = lines("ls-files", "--stage", "-z").filter((line) => absent.some((id) => line.includes(id)));
+    for (const line of gone) git(dir, "update-index", "--force-remove", "--", line.slice(line.indexOf("\t") + 1));
+    const message = git(dir, "log", "-1", "--format=%B", original).toString();
+    return lines("commit-tree", ...parent, "-m", message, ...lines("write-tree")).join();
+  };
+  return remade(commit, "-p", remade(`${commit}^`));
 }
 
 /** The same fix, in a second clone whose base has one more commit, with these files. */

@@ -10,7 +10,7 @@ export interface Failure {
 
 const WORDINGS = fromEach(({ failures }) => failures);
 const MISSING_TOOL =
-  /fixture '\w+' not found|: command not found|sh: \d+: \S+ not found|spawn(Sync)? \S+ ENOENT|executable file not found|Cannot run program/;
+  /fixture '\w+' not found|: command not found|sh: \d+: \S+ not found|spawn(Sync)? \S+ ENOENT|executable file not found|Cannot run program|npm (error|ERR!) (code EAI_AGAIN|could not determine executable)/;
 const TYPE_DIAGNOSTIC =
   /\bTS(?!1[01]\d\d|230[457]|255[12]|2724)\d{4,5}\b|TypeCheckError|\.pyi?:\d+(:\d+)?(:| -) error: /;
 const TYPE_CHECKER_TYPO =

@@ -109,6 +109,15 @@ function providesMore(recipe: Recipe, than: Recipe): boolean {
   return steps(recipe).some((step) => !steps(than).includes(step));
 }
 
+/** Whether a recipe would only repeat an installation that has just failed. */
+function failsToInstall(recipe: Recipe, { recipe: earlier, environment: { failedSetup } }: Tried): boolean {
+  const installationOf = ({ image, provision, variables, setup }: Recipe): string =>
+    shortKey([image, provision, variables, setup.install]);
+  return (
+    earlier.setup.install.includes(failedSetup?.command ?? "") && installationOf(recipe) === installationOf(earlier)
+  );
+}
+
 /** Whether a command for the whole suite has shown that a narrower one leaves out real tests, by passing them. */
 function isOutdone(narrow: Tried, by: Tried): boolean {
   const runsMore = by.isSlow || (narrow.isSlow ? isUsable(by) : by.grade > 0 && by.passed > narrow.passed);
@@ -157,6 +166,7 @@ class Attempts {
       const working = this.all.find(({ fault, leftOut }) => fault === null && leftOut.size === 0);
       if (working && (isComplete(working) || working.recipe.source !== recipe.source)) return;
       if (working && !providesMore(recipe, working.recipe)) continue;
+      if (this.all.some((each) => failsToInstall(recipe, each))) continue;
       const isNew = !this.all.some((each) => keyOf(each.recipe) === candidate);
       if (isNew && isComplete(await this.#tryWhole(recipe, { candidate, repairs: [], isSettled: false }))) return;
     }

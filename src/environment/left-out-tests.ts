@@ -1,6 +1,7 @@
 import type { TestRun } from "../core/test-run.js";
 import type { ReadableTree } from "../ecosystems/runners/invocation.js";
 import { selectTests } from "../ecosystems/runners/select.js";
+import { isTypeCheck } from "../ecosystems/runners/type-checkers/report.js";
 
 /** A test command, and a run of it on the base. */
 export interface TriedCommand {
@@ -14,7 +15,9 @@ export async function leftOutBy(
   tests: string[],
   tree: ReadableTree,
 ): Promise<string[]> {
-  const reported = new Set([...run.cases, ...run.loadErrors].map(({ file }) => file));
+  const reported = new Set(
+    [...run.cases.filter((each) => !isTypeCheck(each)), ...run.loadErrors].map(({ file }) => file),
+  );
   const unreported = tests.filter((path) => !reported.has(path));
   // One that was stopped and reported nothing may hang.
   if (run.exitCode !== null || run.cases.length === 0) return unreported;

@@ -2,6 +2,7 @@ import { type CaseResult, type Comparison, type RunEnding, turnedRed } from "../
 import type { TestCase, TestRun } from "../core/test-run.js";
 import { clip } from "../core/text.js";
 import { groupBy } from "../ecosystems/runners/group-by.js";
+import { isTypeCheck } from "../ecosystems/runners/type-checkers/report.js";
 
 /** Only the first failures keep their messages, since all of this is journalled. */
 const MOST_MESSAGES = 10;
@@ -32,6 +33,11 @@ export function withStatus({ cases }: Pick<TestRun, "cases">, status: TestCase["
   return cases.filter((each) => each.status === status && !each.isGroup);
 }
 
+/** Files that a type checker read guard a patch too, but are counted as tests only where there are no others. */
+export function counted({ cases }: Pick<TestRun, "cases">): Pick<TestRun, "cases"> {
+  return { cases: cases.every(isTypeCheck) ? cases : cases.filter((each) => !isTypeCheck(each)) };
+}
+
 export function endingOf(run: TestRun): RunEnding {
   const { exitCode, finished } = run;
   const failures = withStatus(run, "failed").length + run.loadErrors.length;
@@ -60,8 +66,8 @@ export function compare(command: string, before: TestRun | null, after: TestRun,
   return {
     runs: [{ command, before: before && endingOf(before), after: endingOf(after) }],
     counts: {
-      passed: passed.length,
-      failed: withStatus(base, "failed").length,
+      passed: withStatus(counted(base), "passed").length,
+      failed: withStatus(counted(base), "failed").length,
       unloadableFiles: base.loadErrors.length,
     },
     regressions: briefly(regressions),

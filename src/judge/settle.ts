@@ -1,7 +1,7 @@
 import type { Comparison } from "../core/measurements.js";
 import type { TestRun } from "../core/test-run.js";
 import type { Baseline } from "./baseline.js";
-import { compare, endingOf, joined, withStatus } from "./compare.js";
+import { compare, counted, endingOf, joined, withStatus } from "./compare.js";
 import { confirmed } from "./confirm.js";
 import type { SlowSuite } from "./suite-task.js";
 
@@ -38,7 +38,9 @@ export async function settle(
 
   // Where the base did not run, the tests that pass with the patch are the ones that count.
   const ranThere = new Set(before?.cases.map(({ file }) => file));
-  const passing = withStatus(after, "passed").filter(({ id, file }) => !ranThere.has(file) && !task.ownIds.has(id));
+  const passing = withStatus(counted(after), "passed").filter(
+    ({ id, file }) => !ranThere.has(file) && !task.ownIds.has(id),
+  );
   const counting = (comparison: Comparison): Comparison => ({
     ...comparison,
     counts: { ...comparison.counts, passed: comparison.counts.passed + passing.length },

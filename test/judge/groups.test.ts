@@ -27,3 +27,13 @@ test.each([
   const cases = failing.map((id) => lookUp(GREEN)({ id, file: null }, "failed"));
   expect(targetsOf({ reproduction: { command: "go test", byName: true, cases } })).toMatchObject([{ id: mended }]);
 });
+
+test("files that a type checker read guard a patch, and are counted only where there are no other tests", () => {
+  const [typed, mistyped] = [leaf("mypy::test_a.py", "passed"), leaf("mypy::test_a.py", "failed")];
+  const real = leaf("test_a.py::test_a", "passed");
+  expect(compare("make test", runOf(typed, real), runOf(mistyped, real), new Set())).toMatchObject({
+    counts: { passed: 1 },
+    regressions: [{ id: "mypy::test_a.py" }],
+  });
+  expect(compare("mypy", runOf(typed), runOf(typed), new Set()).counts.passed).toBe(1);
+});

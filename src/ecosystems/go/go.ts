@@ -57,6 +57,8 @@ async function plan(folder: Folder, root: Folder, job?: CiJob): Promise<ProjectP
       ...(vendored ? [] : ["go mod download"]),
       // Compiles the tests without running them, so that every later sandbox starts with a warm build cache.
       `go test${options} -exec true ${packages} || true`,
+      // vet would otherwise analyse the standard library anew in each of them.
+      ...(vets ? [`go vet ${packages} || true`] : []),
     ],
     manifests: [...inModules("go.mod"), ...inModules("go.sum"), "go.work", "go.work.sum"].filter((path) =>
       folder.has(path),

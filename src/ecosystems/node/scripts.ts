@@ -12,6 +12,8 @@ const MAX_STEPS = 100;
 const RUN_ONE =
   /^(?:npm (?:run(?:-script)? |(?=test\b|t$))|(?:pnpm|yarn) (?:run )?|bun run |node --run )(?:(?:-s|--silent) )?([\w:.-]+)(?: (?:-s|--silent))?(?: --)?( .*)?$/;
 const SETS_VARIABLES = /^(?:cross-env |env )?((?:\w+=[\w./:,+-]* )+)/;
+/** pnpm runs every script that a regular expression matches. Only the plain ones are followed. */
+const RUN_MATCHING = /^pnpm run (?:--\S+ )*["']?\/(\^?)([\w:-]+)(?:\.[*+])?\/["']?$/;
 const RUN_MANY = /^(?:run-s|run-p|npm-run-all2?|concurrently) (.+)$/;
 /** Arguments that send a script to other packages, so that it is not this package's script of that name. */
 const ELSEWHERE = / (?:-w|-ws|-r|--workspaces?|--recursive|--filter|--prefix)\b/;
@@ -59,6 +61,11 @@ function splitChain(script: string): string[] {
 function scriptsCalledBy(pkg: Package, command: string): { script: string; extra: string }[] {
   const [, script, extra = ""] = command.match(RUN_ONE) ?? [];
   if (script) return Object.hasOwn(pkg.scripts, script) && !ELSEWHERE.test(extra) ? [{ script, extra }] : [];
+  const [, isAnchored, part] = command.match(RUN_MATCHING) ?? [];
+  if (part) {
+    const names = Object.keys(pkg.scripts).filter((key) => (isAnchored ? key.startsWith(part) : key.includes(part)));
+    return names.map((key) => ({ script: key, extra: "" }));
+  }
   const patterns = (command.match(RUN_MANY)?.[1]?.match(/[\w:*.-]+/g) ?? []).map((word) => word.replace(/^npm:/, ""));
   const asPath = (text: string): string => text.replaceAll(":", "/");
   return patterns

@@ -24,6 +24,16 @@ test("a recipe from CI that does not work gives way to the next, whose trial is 
   expect(readFileSync(log, "utf8")).toBe("base ");
 });
 
+test("an installation that fails is not repeated for the next recipe", async () => {
+  const { dir } = makeRepository({
+    ...CART,
+    "package.json": JSON.stringify({ scripts: { test: "node --test" }, dependencies: { a: "file:missing.tgz" } }),
+    ...workflow({ test: job(["npm install", "node --test test/cart.test.js"]) }),
+  });
+  const { recipe } = JSON.parse((await runCli(["check", dir, "--json"])).stdout);
+  expect(recipe).toMatchObject({ problem: "set-up fails", passed_over: [] });
+});
+
 test("a flawless recipe that runs part of the suite does not replace a usable one that runs it all", async () => {
   const { dir } = makeRepository({
     ...CART,

@@ -157,3 +157,8 @@ test("a script that is called under several variables runs under each, even afte
   const runs = ["TZ=Europe/London jest zone", "TZ=Asia/Tokyo jest zone", "jest"];
   expect(command).toBe(`failed=0; ${runs.map((run) => `${run} || failed=1; `).join("")}[ $failed = 0 ]`);
 });
+
+test("pnpm's pattern for several scripts is followed, and only the tests among them are taken", async () => {
+  const plan = await withScripts({ test: "pnpm run /^test:/", "test:lint": "eslint .", "test:unit": "jest" });
+  expect(plan.test).toBe("jest");
+});

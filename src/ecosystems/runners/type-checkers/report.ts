@@ -7,6 +7,11 @@ import { groupBy } from "../group-by.js";
 export const TYPE_CHECKERS = ["tsc", "mypy", "pyright"] as const;
 type Checker = (typeof TYPE_CHECKERS)[number];
 
+/** Whether a case stands for a file that a type checker read. */
+export function isTypeCheck({ id }: { id: string }): boolean {
+  return TYPE_CHECKERS.some((checker) => id.startsWith(`${checker}::`));
+}
+
 /** `listed` and `diagnostic` capture a path. `gaveUp` matches when the checker stopped before it checked types. */
 const FORMATS: Record<Checker, { listed: RegExp; diagnostic: RegExp; gaveUp: RegExp }> = {
   tsc: {

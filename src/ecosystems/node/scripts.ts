@@ -59,13 +59,13 @@ function splitChain(script: string): string[] {
 }
 
 function scriptsCalledBy(pkg: Package, command: string): { script: string; extra: string }[] {
-  const [, script, extra = ""] = command.match(RUN_ONE) ?? [];
-  if (script) return Object.hasOwn(pkg.scripts, script) && !ELSEWHERE.test(extra) ? [{ script, extra }] : [];
   const [, isAnchored, part] = command.match(RUN_MATCHING) ?? [];
   if (part) {
     const names = Object.keys(pkg.scripts).filter((key) => (isAnchored ? key.startsWith(part) : key.includes(part)));
     return names.map((key) => ({ script: key, extra: "" }));
   }
+  const [, script, extra = ""] = command.match(RUN_ONE) ?? [];
+  if (script) return Object.hasOwn(pkg.scripts, script) && !ELSEWHERE.test(extra) ? [{ script, extra }] : [];
   const patterns = (command.match(RUN_MANY)?.[1]?.match(/[\w:*.-]+/g) ?? []).map((word) => word.replace(/^npm:/, ""));
   const asPath = (text: string): string => text.replaceAll(":", "/");
   return patterns

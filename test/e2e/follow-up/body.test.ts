@@ -9,7 +9,7 @@ const answers = { issue: "Fixes #1", description: "THE FIX", proof: "THE PROOF" 
 
 test("a template that asks for neither the change nor its tests follows both, whole", () => {
   const template = "Thanks!\n\n## Type of change\n\n- [ ] Bug fix\n\n```sh\n# Tests\n```";
-  expect(filledIn(template, answers)).toBe(`THE FIX\n\nTHE PROOF\n\n${template}`);
+  expect(filledIn(template, answers)).toBe(`THE FIX\n\nTHE PROOF\n\n---\n\n${template}`);
 });
 
 test("a marker that is quoted in code marks nothing, and a region that somebody deleted comes back at the end", () => {

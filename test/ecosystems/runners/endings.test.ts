@@ -117,3 +117,21 @@ func TestPanics(t *testing.T) { panic("no") }`,
     expect(rewritten).toMatchObject({ finished: false, loadErrors: [TAMPERED] });
   }, 900_000);
 });
+
+describe("pnpm keeps a failing script's exit status", () => {
+  needs("pnpm (.ci/install/pnpm.sh)", '[ -x "$FIX_ME_TEST_PNPM_DIR/bin/pnpm" ]');
+  const pnpm = `${process.env.FIX_ME_TEST_PNPM_DIR}/bin/pnpm`;
+  const member = (name: string) => ({
+    [`${name}/package.json`]: JSON.stringify({ name, scripts: { test: "node --test" } }),
+    [`${name}/${name}.test.cjs`]: nodeTest(`test("${name}", () => { ${FAIL} })`),
+  });
+
+  test.each([
+    [`cd a && ${pnpm} test`, 1],
+    [`${pnpm} -r --workspace-concurrency=1 test`, 2],
+  ])("and runs every member that it was asked for (%#)", async (command, failures) => {
+    const files = { "package.json": "{}", "pnpm-workspace.yaml": "packages: [a, b]\n", ...member("a"), ...member("b") };
+    const { exitCode, cases } = await (await project(files)).run(command);
+    expect([exitCode, cases.length]).toEqual([1, failures]);
+  });
+});

@@ -60,9 +60,19 @@ function keepLauncherFirst() {
   };
 }
 
+/** Whether pnpm is sent to a workspace's members. Options after the script's name are the script's. @param {string[]} words */
+function isRecursive(words) {
+  const script = words.findIndex((word) => !/^(-|run$|exec$)/.test(word));
+  const own = script < 0 ? words : words.slice(0, script + 1);
+  return own.some((word) => /^(-r|-F|--recursive|--filter(-prod)?|recursive)(=|$)/.test(word));
+}
+
 /** A program that runs other packages' scripts must run them all, and take no result from its cache. @param {string} entry */
 function runEveryScript(entry) {
-  if (/\/pnpm(\.[cm]?js)?$/.test(entry)) process.env.npm_config_bail = process.env.pnpm_config_bail = "false";
+  if (/\/pnpm(\.[cm]?js)?$/.test(entry)) {
+    // For a single script, this would make pnpm exit 0 whatever the script did.
+    process.env.npm_config_bail = process.env.pnpm_config_bail = String(!isRecursive(process.argv.slice(2)));
+  }
   if (/\/turbo\/bin\/turbo$/.test(entry)) process.env.TURBO_FORCE = "true";
   if (/\/node_modules\/(nx|lerna)\//.test(entry)) process.env.NX_SKIP_NX_CACHE = "true";
 }

@@ -11,9 +11,12 @@ import type { FixState } from "../run/state.js";
 import { commandOf } from "../worker/admit.js";
 import type { JobDeps } from "../worker/job-deps.js";
 
-/** The status of a run that asks. Its notes are for maintainers, so they stay out of the question. */
+/** The status of a run that asks. Notes on set-up stand here, since the question's reader cannot act on them. */
 export function renderAsked({ notes }: FixState): string {
-  return paragraphs("**Fix-Me has asked a question** below, and has tried no fix.", ...noteList(notes));
+  return paragraphs(
+    "**Fix-Me has asked a question** below, and has tried no fix.",
+    ...noteList(notes.filter(({ kind }) => kind === "set-up")),
+  );
 }
 
 /** A run that ended `needs_info` asks in a comment of its own, since an edit of its status would notify nobody. */
@@ -34,7 +37,7 @@ function questionComment(
       `${author && !author.endsWith("[bot]") ? `@${author} ` : ""}**Fix-Me needs more information** to reproduce this.`,
       prose(state.report?.summary ?? "", 5000),
     ],
-    [],
+    noteList(state.notes.filter(({ kind }) => kind !== "set-up")),
     [`**Next:** ${nextStep(state, allowance)}`],
   );
   return { key: `${QUESTION_KEY}${state.run}`, body };

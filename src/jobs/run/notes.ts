@@ -11,7 +11,9 @@ export type Note =
   | { kind: "base-rewritten"; branch: string; from: string; to: string }
   /** Open pull requests claim the issue, and none of them passed. */
   | { kind: "rivals"; rivals: Rival[] }
-  /** Safe Markdown, from a part that words its own findings, such as set-up or the search. */
+  /** Safe Markdown about how the project was set up, which only a maintainer can act on. */
+  | { kind: "set-up"; markdown: string }
+  /** Safe Markdown, from a part that words its own findings, such as the search. */
   | { kind: "worded"; markdown: string };
 
 export function worded(markdown: string): Note {
@@ -32,6 +34,7 @@ export function renderNote(note: Note): string {
       return `${describeLostCommit(note.branch, note.from)}. Fix-Me moved the patch alone onto ${note.to.slice(0, 7)}, and judged it again there.`;
     case "rivals":
       return describeFailedRivals(note.rivals);
+    case "set-up":
     case "worded":
       return note.markdown;
   }

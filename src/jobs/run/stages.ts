@@ -6,7 +6,6 @@ import type { Checkout } from "../../core/ports/forge.js";
 import type { Testbed } from "../../judge/testbed.js";
 import { protectingWorkflows } from "../worker/guard/workflow-files.js";
 import type { IssueJob, Job, OnIssue, Progress } from "./job.js";
-import { worded } from "./notes.js";
 import { recipeWarning } from "./recipe-warning.js";
 import { type AgentServices, type ModelServices, NO_MODEL, type TestbedServices } from "./services.js";
 import { openTestbed, type TestbedRequest } from "./testbed.js";
@@ -49,7 +48,7 @@ export async function setUpTestbed(
     workedMs: () => lease.workedMs,
     repair,
   });
-  note(...testbed.environment.notes.map(worded));
+  note(...testbed.environment.notes.map((markdown) => ({ kind: "set-up" as const, markdown })));
   return testbed;
 }
 

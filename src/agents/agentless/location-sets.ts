@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Window } from "../../core/edit/windows.js";
 import { repositoryPath } from "../../core/repository-path.js";
 import { roomFor, viewOf, wholeFile, widened } from "../briefing/excerpts.js";
-import type { RunContext } from "../loop/context.js";
+import type { JudgingContext, RunContext } from "../loop/context.js";
 import { prompt } from "../loop/prompts.js";
 import type { Role } from "../loop/role.js";
 import type { Assignment } from "../pipeline.js";
@@ -71,7 +71,7 @@ export function findLocationSets(context: RunContext, { briefing, report }: Assi
 }
 
 /** The lines above each file's first class or function, so that a patch can see its imports and add one. */
-async function openingsOf({ repository, base, syntax }: RunContext, windows: Window[]): Promise<Window[]> {
+async function openingsOf({ repository, base, syntax }: JudgingContext, windows: Window[]): Promise<Window[]> {
   const openings: Window[] = [];
   for (const path of new Set(windows.map((window) => window.path))) {
     const content = (await repository.readFile(base, path)) ?? new Uint8Array();

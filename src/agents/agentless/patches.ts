@@ -8,7 +8,7 @@ import { patchKey } from "../../judge/patch-key.js";
 import { changeOf } from "../briefing/change.js";
 import { roomFor, type View, viewOf, widened } from "../briefing/excerpts.js";
 import { judgeCandidate, rejection } from "../judging/candidate.js";
-import type { RunContext } from "../loop/context.js";
+import type { JudgingContext, RunContext } from "../loop/context.js";
 import { diffOf, prompt } from "../loop/prompts.js";
 import type { Role } from "../loop/role.js";
 import type { Assignment, Guidance, Pipeline } from "../pipeline.js";
@@ -146,7 +146,7 @@ function weigherOf(
 }
 
 /** The places that these edits would have found in lines that were not shown. The model may see them, and think again. */
-async function unseenPlaces({ repository, base }: RunContext, edits: Edit[], shown: Window[]): Promise<Window[]> {
+async function unseenPlaces({ repository, base }: JudgingContext, edits: Edit[], shown: Window[]): Promise<Window[]> {
   const places: Window[] = [];
   for (const edit of edits) {
     const path = repositoryPath(edit.path);
@@ -161,7 +161,7 @@ async function unseenPlaces({ repository, base }: RunContext, edits: Edit[], sho
   return places;
 }
 
-async function verdictOn(context: RunContext, { judging }: Assignment, proposal: Proposal): Promise<Verdict> {
+async function verdictOn(context: JudgingContext, { judging }: Assignment, proposal: Proposal): Promise<Verdict> {
   const captured = await context.journal.step("capture", `${proposal.at}/patch`, async () => ({
     ...(await formatted(context, proposal)),
     keep: [],

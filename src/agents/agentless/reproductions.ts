@@ -4,7 +4,7 @@ import { vote } from "../../core/vote.js";
 import { nearestTest } from "../../judge/affected/affected.js";
 import { roomFor, type View, viewOf, wholeFile, widened } from "../briefing/excerpts.js";
 import type { ReproductionRefusal } from "../judging/reproduce.js";
-import type { RunContext } from "../loop/context.js";
+import type { JudgingContext } from "../loop/context.js";
 import { prompt } from "../loop/prompts.js";
 import type { Role } from "../loop/role.js";
 import type { Pipeline, Reported } from "../pipeline.js";
@@ -125,7 +125,7 @@ function winnerOf(ballots: Ballot[]): Ballot | undefined {
 }
 
 /** The start of the test file nearest to these sources, or of any, to show how the repository writes its tests. */
-async function exampleTests(context: RunContext, sources: string[], room: number): Promise<View["files"]> {
+async function exampleTests(context: JudgingContext, sources: string[], room: number): Promise<View["files"]> {
   const path = await nearestTest(context, sources);
   return path ? (await viewOf(context, [wholeFile(path)], { room, numbered: false })).files : [];
 }

@@ -8,7 +8,7 @@ import { clip } from "../../core/text.js";
 import { isTestFile } from "../../ecosystems/test-files.js";
 import type { Briefing } from "../briefing/briefing.js";
 import { namedIn, roomFor, wholeFile } from "../briefing/excerpts.js";
-import type { RunContext } from "../loop/context.js";
+import type { ModelContext, RunContext } from "../loop/context.js";
 import { prompt } from "../loop/prompts.js";
 import type { Role } from "../loop/role.js";
 import { fileTree } from "./file-tree.js";
@@ -97,7 +97,7 @@ async function chooseElements(context: RunContext, briefing: Briefing, sources: 
 
 /** The usable part of one answer. It is empty when the model, the provider or the budget fails. */
 async function choose<Submission, Item>(
-  context: RunContext,
+  context: ModelContext,
   briefing: Briefing,
   { step, role, shown }: { step: string; role: Role<Submission>; shown: object },
   usable: (submission: Submission) => Item[],

@@ -10,7 +10,7 @@ import type { Briefing } from "../briefing/briefing.js";
 import { changeOf } from "../briefing/change.js";
 import { claimSchema, takeClaim } from "../judging/claimed-test.js";
 import type { Proposal, ReproductionRefusal } from "../judging/reproduce.js";
-import type { RunContext, Waiting } from "../loop/context.js";
+import type { JudgingContext, RunContext, Waiting } from "../loop/context.js";
 import { converse, type Review } from "../loop/converse.js";
 import { diffOf, prompt } from "../loop/prompts.js";
 import { edit } from "../tools/edit.js";
@@ -102,7 +102,7 @@ export async function challengePatch(
 }
 
 /** The snapshot holds the base's build, which would hide the patch from whatever the model runs. */
-async function openBuilt(context: RunContext, patch: string): Promise<Sandbox> {
+async function openBuilt(context: JudgingContext, patch: string): Promise<Sandbox> {
   const sandbox = await openPatched(context, patch);
   try {
     await runBuild(sandbox, context.environment);

@@ -4,11 +4,11 @@ import type { Baselines } from "../../judge/baseline.js";
 import { overlayTests } from "../../judge/inline-tests/overlay.js";
 import { commandFor, runOnTree } from "../../judge/run-tree.js";
 import { patchOf, treeOf } from "../../judge/trees.js";
-import type { RunContext } from "../loop/context.js";
+import type { JudgingContext } from "../loop/context.js";
 
 /** The reproduction with these of a challenge's files frozen into it, so that their sound cases must pass too. */
 export async function joinedReproduction(
-  context: RunContext,
+  context: JudgingContext,
   baselines: Baselines,
   frozen: Reproduction,
   trial: ChallengeTrial,

@@ -9,7 +9,7 @@ import { runOnTree } from "../../judge/run-tree.js";
 import { limitWithin } from "../../judge/time.js";
 import { patchOf, treeOf } from "../../judge/trees.js";
 import type { Proposal, ReproductionRefusal } from "../judging/reproduce.js";
-import type { RunContext } from "../loop/context.js";
+import type { JudgingContext } from "../loop/context.js";
 import { protection } from "../prepare/protected.js";
 import { isQuiet, onlyGrew, type RepeatedRuns, readChallenge } from "./reading.js";
 
@@ -24,7 +24,7 @@ export const MOST_SECONDS = 120;
 
 /** Runs a challenge's tests on clean copies of the patch and the base. No word of a model enters into the result. */
 export async function tryChallenge(
-  context: RunContext,
+  context: JudgingContext,
   challenged: Challenged,
   { patch, files, command }: Proposal,
 ): Promise<ChallengeTrial | ReproductionRefusal> {
@@ -68,7 +68,7 @@ export async function tryChallenge(
 
 /** A challenge that could rewrite a test could loosen the proof that the patch already has. */
 async function rewritingIn(
-  { repository }: RunContext,
+  { repository }: JudgingContext,
   from: string,
   to: string,
   paths: string[],

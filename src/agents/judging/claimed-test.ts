@@ -6,7 +6,7 @@ import type { Baselines } from "../../judge/baseline.js";
 import { mayHoldInlineTests, overlayTests } from "../../judge/inline-tests/overlay.js";
 import { testFilesAmong } from "../../judge/test-files.js";
 import { patchOf, treeOf } from "../../judge/trees.js";
-import type { RunContext } from "../loop/context.js";
+import type { JudgingContext } from "../loop/context.js";
 import { capture, fromRoot } from "../prepare/capture.js";
 import type { Workspace } from "../tools/workspace.js";
 import { type Proposal, type Reproduced, type ReproductionRefusal, reproduce } from "./reproduce.js";
@@ -20,7 +20,7 @@ type Claim = z.infer<typeof claimSchema>;
  * `earlier` was seen failing already, and is not run again if it is claimed again unchanged.
  */
 export async function checkClaim(
-  context: RunContext,
+  context: JudgingContext,
   baselines: Baselines,
   { workspace, path, claimed, earlier }: { workspace: Workspace; path: string; claimed: Claim; earlier?: Reproduced },
 ): Promise<{ result: Reproduced; untaken: string[] }> {
@@ -37,7 +37,7 @@ export async function checkClaim(
 
 /** Takes the test files that the claim names, the tests inside the sources that it names, and nothing else. */
 export function takeClaim(
-  context: RunContext,
+  context: JudgingContext,
   workspace: Workspace,
   path: string,
   claimed: Claim,
@@ -46,7 +46,7 @@ export function takeClaim(
 }
 
 async function takeTests(
-  context: RunContext,
+  context: JudgingContext,
   sandbox: Sandbox,
   claimed: Claim,
 ): Promise<{ proposal: Proposal | ReproductionRefusal; untaken: string[] }> {

@@ -7,7 +7,7 @@ import { openPatched } from "../../judge/trees.js";
 import type { Assignment } from "../pipeline.js";
 import { bash } from "../tools/bash.js";
 import { Workspace } from "../tools/workspace.js";
-import type { RunContext } from "./context.js";
+import type { JudgingContext, ModelContext, RunContext } from "./context.js";
 import { converse } from "./converse.js";
 import { diffOf, prompt } from "./prompts.js";
 
@@ -89,7 +89,7 @@ export async function discuss(context: RunContext, assignment: Assignment, attem
 }
 
 /** The fixer comes last, so that it answers the others. */
-function seatsFor({ config: { agents } }: RunContext, { briefing }: Assignment): Seat[] {
+function seatsFor({ config: { agents } }: JudgingContext, { briefing }: Assignment): Seat[] {
   const builtIn = (name: string, settings: AgentSettings): Seat => ({
     name,
     concern: prompt("review", name),
@@ -104,7 +104,7 @@ function seatsFor({ config: { agents } }: RunContext, { briefing }: Assignment):
 }
 
 /** The place in the queue of whoever the moderator names; its head when there is no such name, or no answer. */
-async function moderate(context: RunContext, path: string, queue: Seat[], transcript: Turn[]): Promise<number> {
+async function moderate(context: ModelContext, path: string, queue: Seat[], transcript: Turn[]): Promise<number> {
   const seats = queue.map(({ name, concern }) => ({ name, concern: clip(concern, 300) }));
   const ending = await converse(context, {
     path: `${path}/moderator`,

@@ -6,7 +6,7 @@ import { mayHoldInlineTests } from "../../judge/inline-tests/overlay.js";
 import { changeOf } from "../briefing/change.js";
 import { codeAtFault } from "../briefing/code-at-fault.js";
 import { judgeCandidate, rejection } from "../judging/candidate.js";
-import type { RunContext } from "../loop/context.js";
+import type { JudgingContext } from "../loop/context.js";
 import { converse, type Review } from "../loop/converse.js";
 import { diffOf, prompt } from "../loop/prompts.js";
 import type { Assignment, Guidance, Pipeline } from "../pipeline.js";
@@ -118,7 +118,7 @@ function better(earlier: Try, later: Try): Try {
 }
 
 async function taskFor(
-  context: RunContext,
+  context: JudgingContext,
   { briefing, report, reproduction }: Assignment,
   { intention, history, rework }: Guidance,
 ): Promise<string> {

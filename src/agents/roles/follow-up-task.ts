@@ -6,7 +6,7 @@ import { feedbackOn, type Verdict } from "../../core/verdict.js";
 import { type Briefing, literal, quoted, threadText } from "../briefing/briefing.js";
 import { standingOf, threadWithin } from "../briefing/thread.js";
 import type { RevisionBase } from "../judging/revision.js";
-import type { RunContext } from "../loop/context.js";
+import type { JudgingContext } from "../loop/context.js";
 import { prompt } from "../loop/prompts.js";
 
 /** What a follow-up is to deal with. */
@@ -59,7 +59,7 @@ function placeOf(thread: ReviewThread): string {
   return line === null ? path : `${path}:${spanOf(thread) > 0 ? `${firstLine}-` : ""}${line}`;
 }
 
-export async function taskText({ repository, base }: RunContext, task: FollowUpTask): Promise<string> {
+export async function taskText({ repository, base }: JudgingContext, task: FollowUpTask): Promise<string> {
   const { briefing, report, revisionBase, asks, discussion, alsoFailing, failing } = task;
   const share = Math.max(300, Math.floor(ROOM / asks.threads.flatMap(({ comments }) => comments).length));
   return prompt("follow-up", "task", {

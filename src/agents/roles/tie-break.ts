@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Attempt } from "../../core/attempt.js";
-import type { RunContext } from "../loop/context.js";
+import type { ModelContext } from "../loop/context.js";
 import { converse } from "../loop/converse.js";
 import { diffOf, prompt } from "../loop/prompts.js";
 import type { Assignment } from "../pipeline.js";
@@ -9,7 +9,7 @@ const STEPS = 2;
 
 /** The reviewer's choice among patches that the measurements cannot tell apart; null when it makes none. */
 export async function breakTie(
-  context: RunContext,
+  context: ModelContext,
   { briefing, report }: Assignment,
   tied: Attempt[],
 ): Promise<{ attempt: Attempt; reason: string } | null> {

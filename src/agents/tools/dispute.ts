@@ -4,14 +4,14 @@ import type { Reproduction } from "../../core/report.js";
 import { shellWord } from "../../core/shell.js";
 import { carryInlineTests, mayHoldInlineTests } from "../../judge/inline-tests/overlay.js";
 import { treeOf } from "../../judge/trees.js";
-import type { RunContext } from "../loop/context.js";
+import type { JudgingContext } from "../loop/context.js";
 import { diffOf, prompt } from "../loop/prompts.js";
 import type { Assignment, Guidance } from "../pipeline.js";
 import type { HostTool } from "./tool.js";
 
 /** The fixer's side of a dispute. A revised test takes the place of the `disputed` one in its workspace. */
 export function disputeTool(
-  context: RunContext,
+  context: JudgingContext,
   disputed: Reproduction,
   dispute: NonNullable<Guidance["dispute"]>,
   onRevised: (assignment: Assignment) => void,

@@ -1,6 +1,6 @@
 import { type Briefing, brief } from "../../agents/briefing/briefing.js";
 import { newJudging } from "../../agents/judging/candidate.js";
-import type { RunContext } from "../../agents/loop/context.js";
+import type { JudgingContext, RunContext } from "../../agents/loop/context.js";
 import type { Assignment, Reported } from "../../agents/pipeline.js";
 import { PIPELINES } from "../../agents/pipelines.js";
 import type { Attempt } from "../../core/attempt.js";
@@ -113,12 +113,12 @@ export async function fixReported(
   return { outcome: best.verdict.result, attempt: best, title, pullRequest: null };
 }
 
-function outOfSteps({ config }: RunContext, agent: "reporter" | "fixer"): Unpatched {
+function outOfSteps({ config }: JudgingContext, agent: "reporter" | "fixer"): Unpatched {
   return { outcome: "over_budget", cap: { key: `agents.${agent}.steps`, limit: config.agents[agent].steps } };
 }
 
 async function withoutReport(
-  context: RunContext,
+  context: JudgingContext,
   reported: Exclude<Reported, { kind: "reported" }>,
 ): Promise<Unpatched> {
   switch (reported.kind) {
@@ -138,7 +138,7 @@ async function withoutReport(
   }
 }
 
-function withoutFix(context: RunContext, attempts: Attempt[], cap: Cap | null): Conclusion {
+function withoutFix(context: JudgingContext, attempts: Attempt[], cap: Cap | null): Conclusion {
   if (cap) return { outcome: "over_budget", cap };
   return attempts.every(({ stopped }) => stopped?.kind === "out-of-steps")
     ? outOfSteps(context, "fixer")

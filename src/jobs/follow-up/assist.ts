@@ -1,4 +1,4 @@
-import type { RunContext } from "../../agents/loop/context.js";
+import type { JudgingContext } from "../../agents/loop/context.js";
 import { ExplainedError, rethrowOutage } from "../../core/errors.js";
 import type { Issue } from "../../core/issue.js";
 import { code } from "../../core/markdown/safe.js";
@@ -90,7 +90,7 @@ async function whyNotPush({ job: { forge, pull, config }, state }: FollowUpRun):
 
 async function offerChange(
   { job, state, update }: FollowUpRun,
-  { repository, base }: RunContext,
+  { repository, base }: JudgingContext,
   { head, tree, why }: Record<"head" | "tree" | "why", string>,
 ): Promise<FollowUpFacts["offered"]> {
   update({ stage: "publish" });

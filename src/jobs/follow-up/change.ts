@@ -1,6 +1,6 @@
 import { brief } from "../../agents/briefing/briefing.js";
 import { type Judged, judgeRevision, type RevisionBase } from "../../agents/judging/revision.js";
-import type { RunContext } from "../../agents/loop/context.js";
+import type { JudgingContext, RunContext } from "../../agents/loop/context.js";
 import { revise } from "../../agents/roles/follow-up.js";
 import type { Asks } from "../../agents/roles/follow-up-task.js";
 import type { Stop } from "../../core/attempt.js";
@@ -63,7 +63,7 @@ export async function change(
   return revised.judged ?? { outcome: "answered" };
 }
 
-function endingFor({ config }: RunContext, stop: Stop): FollowUpEnding {
+function endingFor({ config }: JudgingContext, stop: Stop): FollowUpEnding {
   if (stop.kind === "stuck") return { outcome: "not_fixed", stuck: stop.reason };
   const steps = { key: "agents.fixer.steps", limit: config.agents.fixer.steps };
   return { outcome: "over_budget", cap: stop.kind === "capped" ? stop.cap : steps };
@@ -80,7 +80,7 @@ export async function messageFor({ job, facts, state }: FollowUpRun, context: Ru
   return commitMessage({ title, summary: said?.commit_body ?? "", closes: null, held: state.isHeld, trailers });
 }
 
-export async function asSubject({ repository, base }: RunContext, title: string): Promise<string> {
+export async function asSubject({ repository, base }: JudgingContext, title: string): Promise<string> {
   return inHouseStyle(
     title,
     (await repository.history(base, 30)).map(({ subject }) => subject),

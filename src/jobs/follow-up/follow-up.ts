@@ -1,5 +1,5 @@
 import type { Judged, RevisionBase } from "../../agents/judging/revision.js";
-import type { RunContext } from "../../agents/loop/context.js";
+import type { JudgingContext } from "../../agents/loop/context.js";
 import { protection } from "../../agents/prepare/protected.js";
 import { ExplainedError } from "../../core/errors.js";
 import type { RunResult } from "../../core/journal/result.js";
@@ -140,7 +140,7 @@ async function begin({ job, journal }: FollowUpRun): Promise<{ checkout: Checkou
 }
 
 /** A request may be about the title or the description alone. */
-async function rewordAlone(run: FollowUpRun, context: RunContext): Promise<void> {
+async function rewordAlone(run: FollowUpRun, context: JudgingContext): Promise<void> {
   const { job, facts } = run;
   const pull = facts.said?.pull_request && (await job.forge.readPullRequest(job.pull.number));
   if (pull?.state !== "open") return;

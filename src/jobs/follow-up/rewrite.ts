@@ -1,5 +1,5 @@
 import type { Judged } from "../../agents/judging/revision.js";
-import type { RunContext } from "../../agents/loop/context.js";
+import type { JudgingContext, RunContext } from "../../agents/loop/context.js";
 import { ExplainedError } from "../../core/errors.js";
 import { code } from "../../core/markdown/safe.js";
 import { type BranchCommit, type HistoryRequest, HOLD_MARKER } from "../../core/ports/collaboration.js";
@@ -89,7 +89,7 @@ export async function rewrite(
 
 /** Each commit's change on top of the base, oldest first and without merges, as `git rebase` has it. Null at a conflict. */
 async function replay(
-  { repository, base }: RunContext,
+  { repository, base }: JudgingContext,
   newestFirst: BranchCommit[],
 ): Promise<HistoryRequest["commits"] | null> {
   const commits: HistoryRequest["commits"] = [];

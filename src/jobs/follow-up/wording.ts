@@ -1,4 +1,4 @@
-import type { RunContext } from "../../agents/loop/context.js";
+import type { JudgingContext } from "../../agents/loop/context.js";
 import type { PullRequestHistory } from "../../core/journal/result.js";
 import { paragraphs } from "../../core/markdown/layout.js";
 import { prose } from "../../core/markdown/safe.js";
@@ -21,7 +21,7 @@ function addition({ facts: { said, judged, merging } }: FollowUpRun): string {
 }
 
 /** The title and the summary that fit the pull request once this follow-up has changed it. */
-export async function reworded(run: FollowUpRun, context: RunContext): Promise<Wording> {
+export async function reworded(run: FollowUpRun, context: JudgingContext): Promise<Wording> {
   const former = formerWording(run);
   const { title, description } = run.facts.said?.pull_request ?? {};
   return {

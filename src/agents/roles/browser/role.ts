@@ -1,6 +1,6 @@
 import { verbatim } from "../../../core/markdown/safe.js";
 import { clip } from "../../../core/text.js";
-import type { RunContext } from "../../loop/context.js";
+import type { JudgingContext } from "../../loop/context.js";
 import { prompt } from "../../loop/prompts.js";
 import { bash } from "../../tools/bash.js";
 import type { Specialist } from "../../tools/delegate.js";
@@ -16,7 +16,7 @@ export interface Browsing {
 }
 
 /** The browsing role, with those of its tools that the settings ask for and that work here. */
-export async function browsingRole(context: RunContext): Promise<Browsing> {
+export async function browsingRole(context: JudgingContext): Promise<Browsing> {
   const { enabled, domains } = context.config.browser;
   const chromium = enabled ? await context.journal.step("browser", "browser", () => tryChromium(context)) : null;
   const app = chromium?.kind === "found" && chromium.program;
@@ -29,7 +29,7 @@ export async function browsingRole(context: RunContext): Promise<Browsing> {
   };
 }
 
-async function tryChromium({ environment, signal }: RunContext): Promise<Chromium> {
+async function tryChromium({ environment, signal }: JudgingContext): Promise<Chromium> {
   const sandbox = await environment.open(signal);
   try {
     return await findChromium(sandbox);

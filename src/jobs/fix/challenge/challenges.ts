@@ -1,6 +1,6 @@
 import { challengePatch } from "../../../agents/challenge/challenger.js";
 import { withChange } from "../../../agents/challenge/standing.js";
-import type { RunContext } from "../../../agents/loop/context.js";
+import type { JudgingContext, RunContext } from "../../../agents/loop/context.js";
 import { diffOf, prompt } from "../../../agents/loop/prompts.js";
 import type { Assignment, Pipeline } from "../../../agents/pipeline.js";
 import type { Attempt } from "../../../core/attempt.js";
@@ -174,7 +174,7 @@ async function challenged(
 }
 
 function filesOf(
-  { repository }: RunContext,
+  { repository }: JudgingContext,
   trees: Versions<string>,
   paths: string[],
 ): Promise<StandingChange["files"]> {

@@ -1,6 +1,6 @@
 import { joinedReproduction } from "../../../agents/challenge/joined.js";
 import { judgeCandidate, newJudging } from "../../../agents/judging/candidate.js";
-import type { RunContext } from "../../../agents/loop/context.js";
+import type { JudgingContext } from "../../../agents/loop/context.js";
 import type { Assignment } from "../../../agents/pipeline.js";
 import type { Attempt } from "../../../core/attempt.js";
 import { type ChallengeFinding, type ChallengeTrial, isChange, standingIn } from "../../../core/challenge.js";
@@ -31,7 +31,7 @@ export interface Mended {
 
 /** The assignment, with these of the challenge's files in its reproduction. */
 export async function joinedAssignment(
-  context: RunContext,
+  context: JudgingContext,
   path: string,
   { first, trial }: Pick<Contest, "first" | "trial">,
   files: string[],
@@ -49,7 +49,7 @@ export async function joinedAssignment(
  * changes of behaviour first, and have no less proof. A file with a case that still fails is taken out of its tree.
  */
 export async function mendedBy(
-  context: RunContext,
+  context: JudgingContext,
   path: string,
   { contest, finding }: { contest: Contest; finding: ChallengeFinding },
   { verdict }: Attempt,

@@ -1,5 +1,5 @@
 import { ask } from "../../../agents/loop/ask.js";
-import type { RunContext } from "../../../agents/loop/context.js";
+import type { ModelContext } from "../../../agents/loop/context.js";
 import { prompt } from "../../../agents/loop/prompts.js";
 import { proposeIntentions } from "../../../agents/roles/strategist.js";
 import type { Attempt } from "../../../core/attempt.js";
@@ -18,7 +18,7 @@ import type { FixRequest } from "./request.js";
 const SENTENCE_TOKENS = 96;
 
 /** The configured decoder, with all that it asks of a model paid for through the ledger and journalled under `search/`. */
-export function decoderFor(context: RunContext, request: FixRequest, allowance: Allowance): Decoder<Attempt> {
+export function decoderFor(context: ModelContext, request: FixRequest, allowance: Allowance): Decoder<Attempt> {
   const { aids, dispute, earlier } = request;
 
   function embedWith(embedder: Embedder): Embed {

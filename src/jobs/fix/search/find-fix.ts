@@ -1,4 +1,4 @@
-import type { RunContext } from "../../../agents/loop/context.js";
+import type { JudgingContext, ModelContext, RunContext } from "../../../agents/loop/context.js";
 import { historyOf } from "../../../agents/roles/strategist.js";
 import type { Attempt } from "../../../core/attempt.js";
 import { spendOf } from "../../../core/ledger.js";
@@ -41,7 +41,7 @@ export async function findFix(context: RunContext, request: FixRequest): Promise
   return { best, cap: best.verdict.result === "failed" ? allowance.cap : capOf(best) };
 }
 
-async function tellOf({ ledger }: RunContext, { onAttempt }: FixRequest, attempt: Attempt): Promise<void> {
+async function tellOf({ ledger }: ModelContext, { onAttempt }: FixRequest, attempt: Attempt): Promise<void> {
   const { entries } = await ledger.book.statement();
   onAttempt({ ...attempt, usd: spendOf(entriesOf(attempt, entries)).usd });
 }
@@ -110,7 +110,7 @@ function capOf({ stopped }: Attempt): Cap | null {
   return stopped?.kind === "capped" ? stopped.cap : null;
 }
 
-async function keyOf(context: RunContext, { number, verdict }: Attempt): Promise<string | null> {
+async function keyOf(context: JudgingContext, { number, verdict }: Attempt): Promise<string | null> {
   if (!verdict.measurements) return null;
   const { journal, repository, base, syntax } = context;
   // The tree is made again, since the judge may have written it on another machine.

@@ -200,6 +200,12 @@ describe("a test that reaches the change is listed, and the one beside it is not
   });
 });
 
+test("a file is a test by what it holds, unless it is named as a benchmark", async () => {
+  const text = 'import "./tax.js";\ndescribe("tax", () => {});';
+  const files = { ...NODE, "src/checks.js": text, "src/tax.bench.js": text };
+  expect(await affected(files, "src/tax.js")).toEqual(["src/checks.js"]);
+});
+
 describe("every test is affected by", () => {
   const IMPORTS_TAX = 'import "./src/tax.js";';
   test.each<[string, string, Files?, string?]>([

@@ -25,7 +25,8 @@ const LOADERS =
 const STARTS = /\b(?:exec|execFile|spawn|fork)(?:Sync)?\(/g;
 const BUILT_IN = new Set(builtinModules);
 const ENDINGS = [".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".d.ts", ".json", ".vue", ".svelte"];
-const HELPER = /(^|\/)_?(helpers?|utils?|support|common|shared|setup)[./]/;
+/** Helpers and benchmarks may call `describe`, but no test run loads them by themselves. */
+const NO_TEST = /(^|\/)_?(helpers?|utils?|support|common|shared|setup)[./]|\.bench(mark)?\.\w+$/;
 const BUILT = /^(dist|build|out|lib|esm?|cjs)\//;
 
 function scan(source: string): SourceFacts {
@@ -132,7 +133,7 @@ function linker(tree: SourceTree): Linker {
   return {
     links: (path, { imports }) => [...imports.flatMap((name) => linksOf(path, name)), ...builtFrom(path)],
     named: (word, folder) => (word.includes("/") ? filesAt(posix.join(folder, word, ".")) : []),
-    isTest: (path, facts) => facts?.holdsDoctests === true || (facts?.holdsTests === true && !HELPER.test(path)),
+    isTest: (path, facts) => facts?.holdsDoctests === true || (facts?.holdsTests === true && !NO_TEST.test(path)),
   };
 }
 

@@ -97,6 +97,17 @@ test("Vitest's expected failures are skipped, and a failing hook or stray reject
   });
 });
 
+test.for([NODE_MODULES, OLD])("Vitest runs no tests of packages that Plug'n'Play would hide (%#)", async (modules) => {
+  const files = {
+    "package.json": "{}",
+    "vitest.config.mjs": 'export default { test: { globals: true, exclude: ["docs/**", "**/vitest/**"] } };',
+    "a.test.js": 'it("own", () => {});',
+  };
+  const { run, write } = await project(files, { modules });
+  await write("node_modules/left/b.test.js", 'it("theirs", () => {});');
+  expect(statuses(await run("YARN_NODE_LINKER=node-modules npx vitest run"))).toEqual({ "a.test.js::own": "passed" });
+});
+
 test("Mocha's parallel workers are counted once", async () => {
   const { run } = await project({
     "package.json": "{}",

@@ -14,7 +14,7 @@ const { Report, describeError, restoreArguments } = createRequire(import.meta.ur
  * @property {{ state: string, errors?: object[] }} [result]
  */
 /** @typedef {Task & { id: string, filepath: string, projectName?: string, meta?: { typecheck?: boolean } }} TestFile */
-/** @typedef {{ bail?: number, snapshotOptions: { updateSnapshot: string }, dangerouslyIgnoreUnhandledErrors?: boolean }} Config */
+/** @typedef {{ bail?: number, exclude: string[], snapshotOptions: { updateSnapshot: string }, dangerouslyIgnoreUnhandledErrors?: boolean }} Config */
 /**
  * @typedef {object} Vitest
  * @property {Config} config
@@ -52,6 +52,8 @@ export default class VitestProbe {
     for (const { config } of [vitest, ...(vitest.projects ?? [])]) {
       config.bail = 0;
       config.snapshotOptions.updateSnapshot = "none";
+      // A project on Plug'n'Play has no node_modules to leave out, but Fix-Me's installation of it has.
+      if (process.env.YARN_NODE_LINKER) config.exclude = [...config.exclude, "**/node_modules/**"];
     }
   }
 

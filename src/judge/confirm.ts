@@ -1,5 +1,6 @@
 import type { CaseResult, Comparison } from "../core/measurements.js";
 import type { TestRun } from "../core/test-run.js";
+import { isTypeCheck } from "../ecosystems/runners/type-checkers/report.js";
 import { compare, isWorse, shapeOf, withStatus } from "./compare.js";
 import type { SuiteTask } from "./suite-task.js";
 import { fitsAgain, limitAfter } from "./time.js";
@@ -71,9 +72,10 @@ function onlyRepeated(second: Comparison, first: Comparison): Comparison {
 function withFlaky(comparison: Comparison, flaky: CaseResult[]): Comparison {
   const ids = new Set(flaky.map(({ id }) => id));
   const { counts, regressions, vanished } = comparison;
+  const unsteady = flaky.filter((each) => each.before === "passed" && !isTypeCheck(each));
   return {
     ...comparison,
-    counts: { ...counts, passed: counts.passed - flaky.filter(({ before }) => before === "passed").length },
+    counts: { ...counts, passed: counts.passed - unsteady.length },
     regressions: regressions.filter(({ id }) => !ids.has(id)),
     vanished: vanished.filter(({ id }) => !ids.has(id)),
     flaky: [...comparison.flaky, ...ids],
@@ -85,7 +87,7 @@ function withFlaky(comparison: Comparison, flaky: CaseResult[]): Comparison {
  * that they run, so a chain shows either in the command or at the start of a line of its output.
  */
 function stoppedAtFailure(command: string, { exitCode, output, cases, loadErrors }: TestRun, files: string[]): boolean {
-  const isChain = /&&/.test(command.replace(/^\(?cd \S+ &&/, "")) || /^[>$] .*&&/m.test(output);
+  const isChain = /&&/.test(command.replace(/\b(cd|export) [^;&|\n]*&&/g, "")) || /^[>$] .*&&/m.test(output);
   if (exitCode === 0 || !isChain) return false;
   const reported = new Set([...cases, ...loadErrors].map(({ file }) => file));
   return !reported.has(null) && files.some((file) => !reported.has(file));

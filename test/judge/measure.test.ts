@@ -51,6 +51,17 @@ test.each([200, 0.001])(
   },
 );
 
+test("an old failure stops nothing when all that is chained before the tests is a folder and a variable", async () => {
+  const { said } = await judged({
+    files: {
+      "test/old.test.js": nodeTest({ fine: "", also: "", old: "assert.fail();" }),
+      "example/own.test.js": nodeTest({ apart: "" }),
+    },
+    settings: { test: 'true; (cd test && export A="b" && node --test)' },
+  });
+  expect(said).toBe("fixed: ");
+});
+
 test("a tracked file that the tests rebuild from the patch is not what would be pushed", async () => {
   const { said } = await judged({
     files: { "dist/cart.js": CART["src/cart.js"] },

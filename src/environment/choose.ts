@@ -121,8 +121,11 @@ function failsToInstall(recipe: Recipe, { recipe: earlier, environment: { failed
 /** Whether a command for the whole suite has shown that a narrower one leaves out real tests, by passing them. */
 function isOutdone(narrow: Tried, by: Tried): boolean {
   const runsMore = by.isSlow || (narrow.isSlow ? isUsable(by) : by.grade > 0 && by.passed > narrow.passed);
-  const passesLeftOut = by.run?.cases.some(({ file, status }) => status === "passed" && narrow.leftOut.has(file ?? ""));
-  return by.recipe.widerTest === null && runsMore && passesLeftOut === true;
+  return by.recipe.widerTest === null && runsMore && passesLeftOut(narrow, by);
+}
+
+function passesLeftOut({ leftOut }: Tried, { run }: Tried): boolean {
+  return run?.cases.some(({ file, status }) => status === "passed" && leftOut.has(file ?? "")) ?? false;
 }
 
 class Attempts {
@@ -234,7 +237,8 @@ class Attempts {
 
     const isOnlySlow = narrow.isSlow && narrow.passed > 0;
     const wide = widerTest === test || isOnlySlow ? narrow : await tryWith(widerTest);
-    if (wide !== narrow && isUsable(wide) && (isOutdone(narrow, wide) || !wide.isSlow)) return wide;
+    const areOnlyFixtures = !wide.isSlow && !passesLeftOut(narrow, wide);
+    if (wide !== narrow && isUsable(wide) && (isOutdone(narrow, wide) || areOnlyFixtures)) return wide;
 
     const { runSuite, alone, setUp } = this.choice;
     const rest = await commandForRest({ command: widerTest, runners: narrow.run?.runners ?? [] }, [...narrow.leftOut], {

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import picomatch from "picomatch";
 import type { Environment, Formatter } from "../../core/environment.js";
@@ -64,7 +65,9 @@ async function formatWhereKept(
   await run(sandbox, formatter, [...old.keys()]);
   const unkept = differing(old, await contentsOf([...old.keys()], inSandbox));
   for (const path of changed) {
-    const isLeft = old.has(path) ? unkept.includes(path) : unkept.length > 0;
+    const isLeft = old.has(path)
+      ? unkept.includes(path)
+      : unkept.some((each) => posix.dirname(each) === posix.dirname(path));
     const content = (isLeft ? written : formatted).get(path);
     if (content) await sandbox.writeFile(path, content);
   }

@@ -2,7 +2,7 @@ import { type Call, type CallKind, type CiJob, callsOfKind, commandFrom, valuesO
 import type { ProjectPlan } from "../ecosystem.js";
 import type { Folder } from "../folder.js";
 import { type Package, readPackage } from "./package.js";
-import { kindOf, stepsOf, withoutWatching } from "./scripts.js";
+import { kindOf, type PackageScriptStep, stepsOf, withoutWatching } from "./scripts.js";
 import { everyOne, testsOf } from "./tests.js";
 
 const MANAGERS = /^(npm|pnpm|yarn|bun)$/;
@@ -78,13 +78,18 @@ export function asInCi(
   // Tests that load committed output would go on passing without the build, and never see a patch.
   const buildsMatter = folder.hasAny(COMMITTED_BUILD) && folder.hasAny("src/**") && detected.build.length === 0;
   const builds = buildsMatter ? callsOfKind(job, "build").map((call) => commandFrom(folder.path, call)) : [];
+  const ownBuild = stepsOf(pkg, "build").map(({ command }) => command);
+  const mayBuild = (step: PackageScriptStep): boolean =>
+    kindOf(step) === "build" ||
+    ownBuild.includes(step.command) ||
+    (kindOf(step) === "other" && /\bbuild\b/.test(step.command));
   // Tests that seem to import the built package may be given its source by an alias. CI shows that by not building.
   const isNeverBuilt =
     callsOfKind(job, "build", "prepare").length === 0 &&
     !["install", "postinstall", "prepare", "prepublish"].some((hook) =>
       stepsOf(pkg, hook).some((step) => !/husky|hooks?\b|lefthook/.test(step.command)),
     ) &&
-    names.every((name) => !name || stepsOf(pkg, name).every((step) => kindOf(step) !== "build"));
+    !names.some((name) => name && stepsOf(pkg, name).some(mayBuild));
   const needed = isNeverBuilt ? [] : detected.build;
   return {
     test: everyOne([...new Set(parts.map(({ command }) => command))]),

@@ -42,8 +42,10 @@ export function stepsOf(pkg: Package, name: string): PackageScriptStep[] {
   return steps;
 }
 
+/** Variables in front of a command reach neither its own arguments nor the rest of a pipe. */
 function withVariables(variables: string, command: string): string {
-  return variables && hasControlFlow(command) ? `(export ${variables}&& ${command})` : variables + command;
+  const needsExport = hasControlFlow(command) || /[$|]/.test(command);
+  return variables && needsExport ? `( export ${variables}&& ${command} )` : variables + command;
 }
 
 function hasControlFlow(script: string): boolean {

@@ -47,8 +47,11 @@ test.each([
   ["a detected formatter leaves a file that was never in its format", "kept.js loose.js", "a\nb\n|a  \nb  \n|"],
   ["and the new files beside it", "loose.js new.js", "a\n|a  \nb  \n|b  \n"],
   ["but formats new files beside those that were", "kept.js new.js", "a\nb\n|a  \n|b\n"],
+  ["whatever is so in another folder", "../types/loose.js new.js", "a\n|a  \n|b\n"],
 ])("%s", async (_, edited, expected) => {
-  const testbed = await testbedOf(makeRepository({ "src/kept.js": "a\n", "src/loose.js": "a  \n" }));
+  const testbed = await testbedOf(
+    makeRepository({ "src/kept.js": "a\n", "src/loose.js": "a  \n", "types/loose.js": "a  \n" }),
+  );
   const format = [{ command: "sed -i 's/ *$//' {files}", files: ["**"], isDetected: true }];
   const context = { ...testbed, environment: { ...testbed.environment, format } };
   const sandbox = await openForWork(context, "");

@@ -80,6 +80,10 @@ describe("a test that CI's command leaves out still guards the patch", () => {
     expect(command).not.toContain("gpu");
   });
 
+  test("when the package's own command runs it, and fewer tests in all", async () => {
+    expect(await commandFor(project("node --test test/api.test.js"))).toMatch(/api\.test\.js.*cart\.test\.js/s);
+  });
+
   test("when its trial is stopped for time", async () => {
     const slow = {
       ".github/fix-me.yml": "budget: { minutes: 2 }",

@@ -128,7 +128,7 @@ describe("pnpm keeps a failing script's exit status", () => {
 
   test.each([
     [`cd a && ${pnpm} test`, 1],
-    [`${pnpm} -r --workspace-concurrency=1 test`, 2],
+    [`${pnpm} --workspace-concurrency 1 -r test`, 2],
   ])("and runs every member that it was asked for (%#)", async (command, failures) => {
     const files = { "package.json": "{}", "pnpm-workspace.yaml": "packages: [a, b]\n", ...member("a"), ...member("b") };
     const { exitCode, cases } = await (await project(files)).run(command);

@@ -108,6 +108,15 @@ test("the checks are those that CI runs, and a build that CI tests without is le
   expect(others.at(-1)?.build).toEqual(["npm run build"]);
 });
 
+test("the build is kept when the test script runs it by a program of its own", async () => {
+  const [own] = await recipesFor({
+    ...node({ test: "tshy && mocha", build: "tshy" }, { main: "dist/index.js" }),
+    "test/a.test.js": 'import "shop";',
+    ...workflow({ test: job(["npm ci", "npm test"]) }),
+  });
+  expect(own.build).toContain("npm run build");
+});
+
 test.each([
   ["a suite that is split over jobs is run whole", "pytest tests/unit", /tests\/unit.*tests\/api/],
   ["a job that runs everything needs no other", "pytest -v", /^python3 -m pytest -v$/],

@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
 import { planFor } from "./plan.js";
 
@@ -161,4 +162,10 @@ test("a script that is called under several variables runs under each, even afte
 test("pnpm's pattern for several scripts is followed, and only the tests among them are taken", async () => {
   const plan = await withScripts({ test: "pnpm run /^test:/", "test:lint": "eslint .", "test:unit": "jest" });
   expect(plan.test).toBe("jest");
+});
+
+test("a variable that a script is called with reaches the script's arguments", async () => {
+  const { test: command } = await withScripts({ test: "DB=pg npm run t && DB=lite npm run t", t: "mocha test/$DB" });
+  const printed = execFileSync("bash", ["-c", `mocha() { echo "$@"; }; ${command}`]).toString();
+  expect(printed).toBe("test/pg\ntest/lite\n");
 });

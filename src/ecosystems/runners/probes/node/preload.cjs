@@ -62,9 +62,10 @@ function keepLauncherFirst() {
 
 /** Whether pnpm is sent to a workspace's members. Options after the script's name are the script's. @param {string[]} words */
 function isRecursive(words) {
-  const script = words.findIndex((word) => !/^(-|run$|exec$)/.test(word));
+  const takesValue = /^(-C|--(dir|workspace-concurrency|reporter|loglevel))$/;
+  const script = words.findIndex((word, at) => !/^(-|run$|exec$)/.test(word) && !takesValue.test(words[at - 1] ?? ""));
   const own = script < 0 ? words : words.slice(0, script + 1);
-  return own.some((word) => /^(-r|-F|--recursive|--filter(-prod)?|recursive)(=|$)/.test(word));
+  return own.some((word) => /^(-r|-F|--recursive|--parallel|--filter(-prod)?|recursive)(=|$)/.test(word));
 }
 
 /** A program that runs other packages' scripts must run them all, and take no result from its cache. @param {string} entry */

@@ -66,8 +66,10 @@ export function bubblewrapSandboxes(dataDir: string, env: NodeJS.ProcessEnv, kno
     if ((await freeBytes(home)) < FULL_DISK_BYTES) throw diskFull();
     const folder = await createHostFolder(join(home, "live"), env);
     let files = ownFiles(folder.path);
-    let publish: (() => Promise<void>) | undefined;
+    let saving: ReturnType<typeof store.draft> | undefined;
     async function destroy(): Promise<void> {
+      // A cancel may come in the middle of a save.
+      const publish = await saving?.catch(() => undefined);
       await folder.destroy();
       // Only now is no process left that could write to the saved files.
       await publish?.();
@@ -77,7 +79,9 @@ export function bubblewrapSandboxes(dataDir: string, env: NodeJS.ProcessEnv, kno
       const bwrap = await confine(folder.path);
       if ("image" in from) await toolchains.furnishHome(pathsIn(folder.path).home);
       else {
-        const tryOverlay = (): Promise<boolean> => (canOverlay ??= overlayWorks(join(home, "live"), bwrap));
+        // A busy machine can fail one trial, and a "no" costs every snapshot that has layers.
+        const trial = (): Promise<boolean> => overlayWorks(join(home, "live"), bwrap);
+        const tryOverlay = (): Promise<boolean> => (canOverlay ??= trial().then((works) => works || trial()));
         const snapshot = await store.borrow(from.snapshot, folder.path);
         if (snapshot.layersBelow.length > 0 && !(await tryOverlay())) {
           // It was saved when this machine's bubblewrap had overlays.
@@ -100,7 +104,8 @@ export function bubblewrapSandboxes(dataDir: string, env: NodeJS.ProcessEnv, kno
       // It doubles the time that Node takes to start, and with no network there is nobody to trust.
       if (!network) delete variables.NODE_EXTRA_CA_CERTS;
       const save = async (name: string): Promise<void> => {
-        publish = await store.draft(name, (copy) => moveFiles(folder.path, copy), files.below);
+        saving = store.draft(name, (copy) => moveFiles(folder.path, copy), files.below);
+        await saving;
       };
       const enclosure = { paths: FIXED_PATHS, streams, variables, openWayOut, disk, save, destroy };
       return await ChannelSandbox.open(enclosure, signal).catch((error: unknown) => {

@@ -39,14 +39,20 @@ export function unisolatedSandboxes(dataDir: string, env: NodeJS.ProcessEnv, kno
       MAVEN_OPTS: `-Duser.home=${paths.home}`,
       GRADLE_USER_HOME: join(paths.home, ".gradle"),
     };
-    let publish: (() => Promise<void>) | undefined;
+    let saving: ReturnType<typeof store.draft> | undefined;
     const save = async (name: string): Promise<void> => {
-      publish = await store.draft(name, async (copy) => {
+      saving = store.draft(name, async (copy) => {
         await runOnHost(["cp", "-a", paths.root, paths.home, copy]);
         await recordMentions(copy, folder.path);
       });
+      await saving;
     };
-    const destroy = (): Promise<void> => folder.destroy().then(() => publish?.());
+    async function destroy(): Promise<void> {
+      // A cancel may come in the middle of a save.
+      const publish = await saving?.catch(() => undefined);
+      await folder.destroy();
+      await publish?.();
+    }
     const streams = folder.launch(["env", `HOME=${paths.home}`, ...BOOT_COMMAND]);
     const openWayOut = network ? () => WayOut.local(settings) : undefined;
     return ChannelSandbox.open({ paths, streams, variables, openWayOut, save, destroy }, signal);

@@ -81,7 +81,7 @@ export async function judgeChange(
   const measurements = withRetiredAsRemoved(measured.measurements);
   const verdictOn = (each: Measurements): Verdict => ({ ...judged, ...decide(each, WORDING), measurements: each });
   const verdict = verdictOn(measurements);
-  if (verdict.result === "unverified" && outside.length > 0) {
+  if (verdict.result !== "failed" && outside.length > 0) {
     const text = `Tests that the suite's command does not run fail here, and count neither way: ${codeList(outside, 8)}.`;
     return { verdict: { ...verdict, findings: [...verdict.findings, { text }] }, reproduction };
   }

@@ -16,7 +16,8 @@ export async function failuresOutsideSuite(
   const reported = new Set(cases.map(({ id }) => id));
   const suites = namedSuites(measurements);
   if (failing.length === 0 || suites.length === 0 || totalsOf(measurements).broken.length > 0) return [];
-  if (failing.some(({ id, after }) => after !== "failed" || reported.has(id))) return [];
+  // One that passes without the change lacks no service.
+  if (failing.some(({ id, before, after }) => before === "passed" || after !== "failed" || reported.has(id))) return [];
   if (suites.every(({ scope, runs }) => scope.whole && runs.every(({ after }) => after.finished))) return failing;
 
   // A suite that ran in part has not shown what it leaves out, so its command is read.

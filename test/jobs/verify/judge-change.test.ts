@@ -115,3 +115,13 @@ test.for([
     /^unproved \[\] No test fails without.*does not run fail here.*`online\/shop.test.js::online`\.$/,
   );
 });
+
+test("a test that the suite leaves out is held against a change that makes it fail, and else is named", async () => {
+  const base = { ...CART, "package.json": withScript("node --test test/*.test.js"), "open.txt": "" };
+  const fix = { "src/cart.js": MENDED_CART, "online/empty.test.js": EMPTY_CART_TEST };
+  const guard = { "online/open.test.js": withFs({ open: 'assert.equal(fs.readFileSync("open.txt", "utf8"), "");' }) };
+  expect(await verified(base, { ...fix, ...guard, "open.txt": "no" })).toMatch(/^broken .*!online\/open.test.js::open/);
+  expect(await verified(base, { ...fix, "online/shop.test.js": nodeTest({ online: "connect();" }) })).toMatch(
+    /^proved .*count neither way: `online\/shop.test.js::online`/,
+  );
+});

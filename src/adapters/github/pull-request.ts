@@ -42,9 +42,12 @@ export async function openPullRequests(project: GitHubProject): Promise<PullRequ
 
 /** GitHub's own links between pull requests and issues would leave out those for any branch but the default one. */
 export async function pullRequestsClaiming(project: GitHubProject, issue: number): Promise<PullRequestState[]> {
-  return (await allOpen(project)).filter((pull) =>
-    pull.own ? issueOfBranch(pull.branch) === issue : claimsIssue(pull, project.fullName, issue),
-  );
+  // Whoever lends Fix-Me a personal token writes pull requests of their own too.
+  const isOwn = ({ own, author, branch }: PullRequestState): boolean =>
+    own && (author?.endsWith("[bot]") || hasUsualPrefix(branch));
+  return (await allOpen(project))
+    .map((pull) => ({ ...pull, own: isOwn(pull) }))
+    .filter((pull) => (pull.own ? issueOfBranch(pull.branch) === issue : claimsIssue(pull, project.fullName, issue)));
 }
 
 async function allOpen({ account: { api, identity }, name }: GitHubProject): Promise<PullRequestState[]> {

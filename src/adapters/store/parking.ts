@@ -164,10 +164,10 @@ export function revival({ db }: Database): Pick<Store, "reviveRepository" | "rev
       await parkedIn(repository).where("outage_of", "in", ["settings", "repository", "registry"]).execute();
     },
 
-    async reviveIssue(repository, issue) {
+    async reviveIssue(repository, issue, ofAnyKind = false) {
       const parked = parkedIn(repository)
         .where("issue", "=", issue)
-        .where(sql`coalesce(kind, 'fix')`, "in", ["fix", "follow-up"]);
+        .$if(!ofAnyKind, (query) => query.where(sql`coalesce(kind, 'fix')`, "in", ["fix", "follow-up"]));
       const revived = await parked.returning("id").execute();
       for (const { id } of revived) {
         for (const holder of (await holdersOf(id).execute(db)).rows)

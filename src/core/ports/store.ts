@@ -143,8 +143,11 @@ export interface Store {
   cancel(cancellation: Cancellation): Promise<number>;
   /** Has the runs that wait for something of this repository's own, such as its settings, try again now. */
   reviveRepository(repository: string): Promise<void>;
-  /** Has the issue's fix or follow-up try again now, or the one that holds it back. False when it has no run that waits so. */
-  reviveIssue(repository: string, issue: number): Promise<boolean>;
+  /**
+   * Has the issue's fix or follow-up, or with `ofAnyKind` any of its runs, try again now, and the run that holds it back.
+   * False when it has no run that waits so.
+   */
+  reviveIssue(repository: string, issue: number, ofAnyKind?: boolean): Promise<boolean>;
   /** Keeps a comment for each unfinished run on that issue or pull request, once. With no such run, it keeps nothing. */
   hear(where: { repository: string; issue: number }, remark: Remark): Promise<void>;
   recordPullRequest(record: PullRequestRecord): Promise<void>;

@@ -44,7 +44,7 @@ export const backportKind: QueuedKind = {
     modelOf(services, job);
     return {
       run,
-      whyItSpends: `This conflicts with ${code(asked.onto)} in ${codeList(conflicts, 8)}, so it needs a model.`,
+      whyItSpends: `This conflicts with ${code(asked.onto)} in ${codeList(conflicts, 8)}, so it may need a model.`,
     };
   },
 };

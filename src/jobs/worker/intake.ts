@@ -60,7 +60,8 @@ async function enqueue(
   for (const comment of comments) await forge.react(comment, isTaken ? "eyes" : "confused");
   if (!isTaken) return { ...(await refuse(deps, trigger, admission)), job: kind.name };
   // A second run would only wait behind the parked one, and then pay for the same work again.
-  if (isBareRun(request) && (await deps.store.reviveIssue(trigger.repository, trigger.issue))) {
+  const isRetry = request.command?.kind === "run" && request.command.retry;
+  if (isBareRun(request) && (await deps.store.reviveIssue(trigger.repository, trigger.issue, isRetry))) {
     await reply(deps, trigger, "Fix-Me's run on this issue was waiting, and tries again now.");
     return { kind: "done", outcome: "answered" };
   }

@@ -167,4 +167,14 @@ onBothStores((newSite) => {
     await (await next(store, "intake")).leave({ kind: "work", job: "check", trigger, isErrand: true });
     expect(names(await drain(store, "work"))).toEqual(["1", "check"]);
   });
+
+  test("a parked `reproduce` is woken by a retry, and not by a request for a fix", async () => {
+    const store = await (await newSite()).open();
+    const trigger = labelled("reproduce");
+    await store.accept(trigger);
+    await (await next(store, "intake")).leave({ kind: "work", job: "reproduce", trigger });
+    await park(await next(store, "work"));
+    expect([await store.reviveIssue("a/b", 1), await store.reviveIssue("a/b", 1, true)]).toEqual([false, true]);
+    expect(names(await drain(store, "work"))).toEqual(["reproduce"]);
+  });
 });

@@ -10,6 +10,8 @@ delete process.env.NODE_EXTRA_CA_CERTS;
 export default defineConfig(({ mode }) => ({
   test: {
     include: mode === "unit" ? unitTests() : ["test/**/*.test.ts"],
+    // Loading the sources again for each file would take longer than the unit tests do.
+    isolate: mode !== "unit",
     setupFiles: ["test/support/loopback-only.ts"],
     reporters: ["default", new SkipReporter()],
     sequence: { sequencer: LongestFirst },

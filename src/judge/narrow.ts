@@ -1,4 +1,5 @@
 import { textOf } from "../core/text.js";
+import { runnerNamed } from "../ecosystems/runners/runners.js";
 import { type Selection, selectTests } from "../ecosystems/runners/select.js";
 import type { Testbed } from "./testbed.js";
 
@@ -14,7 +15,19 @@ export async function narrowedCommand(
   return (await narrowedSuite(testbed, tree, suite, files))?.command ?? null;
 }
 
-/** The same command, with the files that it runs. It leaves out those that the whole suite does not run either. */
+/** The same, but also null when the whole suite is quick and a part of it is likely to take longer. */
+export async function quickerCommand(
+  testbed: Pick<Testbed, "repository" | "syntax">,
+  tree: string,
+  suite: Suite & { exitCode: number | null },
+  files: string[],
+): Promise<string | null> {
+  const paths = (await testbed.repository.listFiles(tree)).map(({ path }) => path);
+  const rebuilds = suite.runners.some((name) => runnerNamed(name)?.narrowing?.rebuilds?.(paths));
+  return rebuilds && suite.exitCode !== null ? null : narrowedCommand(testbed, tree, suite, files);
+}
+
+/** The narrowed command, with the files that it runs. It leaves out those that the whole suite does not run either. */
 export async function narrowedSuite(
   { repository, syntax }: Pick<Testbed, "repository" | "syntax">,
   tree: string,

@@ -82,6 +82,8 @@ export interface Narrowing {
   filesComeLast?: true;
   /** A command may start it only to build, so it counts only where it has been seen to run tests. */
   alsoBuilds?: true;
+  /** Whether a narrowed call may compile all the dependencies again. `paths` are the repository's. */
+  rebuilds?(paths: string[]): boolean;
   /** Whether a call in one package cannot reach the tests of another. `paths` are the repository's. */
   staysInPackage?(paths: string[]): boolean;
   /** The files that must be loaded with any test of this call. */

@@ -9,7 +9,7 @@ import type { Baseline, Baselines } from "../../judge/baseline.js";
 import { inCleanRoom } from "../../judge/clean-room.js";
 import { withStatus } from "../../judge/compare.js";
 import { mayHoldInlineTests } from "../../judge/inline-tests/overlay.js";
-import { narrowedCommand } from "../../judge/narrow.js";
+import { narrowedCommand, quickerCommand } from "../../judge/narrow.js";
 import { projectsOf, type TestedProject } from "../../judge/projects.js";
 import { kindOf } from "../../judge/suite.js";
 import type { Testbed } from "../../judge/testbed.js";
@@ -115,7 +115,7 @@ async function planFor(
   suite: Baseline,
   files: string[],
 ): Promise<{ command: string; seconds: number }> {
-  const narrowed = needsWholeSuite ? null : await narrowedCommand(testbed, part.tree, suite, files);
+  const narrowed = needsWholeSuite ? null : await quickerCommand(testbed, part.tree, suite, files);
   return {
     command: narrowed ?? suite.command,
     seconds: suite.exitCode === null ? SLOW_SECONDS : limitAfter(suite),

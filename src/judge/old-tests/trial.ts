@@ -4,7 +4,7 @@ import { isRunnableTest } from "../../ecosystems/test-files.js";
 import { affectedTests } from "../affected/affected.js";
 import type { Baseline, Baselines } from "../baseline.js";
 import { inCleanRoom } from "../clean-room.js";
-import { narrowedCommand } from "../narrow.js";
+import { quickerCommand } from "../narrow.js";
 import type { TestedProject } from "../projects.js";
 import { referrersOf } from "../references.js";
 import { doubtedFiles } from "../settle.js";
@@ -80,7 +80,7 @@ async function onBase(
   if (!whole) return null;
   const run = (command: string): Promise<Baseline> =>
     baselines.part(environment, command, Math.max(1, testbed.time.secondsLeft() / 2));
-  const narrowed = files && (await narrowedCommand(testbed, testbed.base, whole, files));
+  const narrowed = files && (await quickerCommand(testbed, testbed.base, whole, files));
   const part = narrowed ? await run(narrowed) : null;
   // A file can hold tests of two kinds, as Rust's do, and a narrowed command may run only one.
   const casesIn = ({ cases }: TestRun): number => cases.filter(({ file }) => file && files?.includes(file)).length;

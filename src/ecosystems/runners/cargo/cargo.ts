@@ -10,6 +10,8 @@ export const CARGO_NARROWING: Narrowing = {
   names: "nothing",
   choosing: /^(-p|--(package|exclude|bin|test))$/,
   choosingFlags: /^--(workspace|all|lib|bins|tests|doc|all-targets)$/,
+  // A member by itself gives its dependencies other features than the whole workspace does.
+  rebuilds: (paths) => paths.filter((path) => /(^|\/)Cargo\.toml$/.test(path)).length > 1,
   select,
 };
 

@@ -38,6 +38,11 @@ export function counted({ cases }: Pick<TestRun, "cases">): Pick<TestRun, "cases
   return { cases: cases.every(isTypeCheck) ? cases : cases.filter((each) => !isTypeCheck(each)) };
 }
 
+/** How many of these passed on the base, leaving out the files that a type checker read. */
+export function testsPassedBefore(results: CaseResult[]): number {
+  return results.filter((each) => each.before === "passed" && !isTypeCheck(each)).length;
+}
+
 export function endingOf(run: TestRun): RunEnding {
   const { exitCode, finished } = run;
   const failures = withStatus(run, "failed").length + run.loadErrors.length;

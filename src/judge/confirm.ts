@@ -1,7 +1,6 @@
 import type { CaseResult, Comparison } from "../core/measurements.js";
 import type { TestRun } from "../core/test-run.js";
-import { isTypeCheck } from "../ecosystems/runners/type-checkers/report.js";
-import { compare, isWorse, shapeOf, withStatus } from "./compare.js";
+import { compare, isWorse, shapeOf, testsPassedBefore, withStatus } from "./compare.js";
 import type { SuiteTask } from "./suite-task.js";
 import { fitsAgain, limitAfter } from "./time.js";
 
@@ -72,10 +71,9 @@ function onlyRepeated(second: Comparison, first: Comparison): Comparison {
 function withFlaky(comparison: Comparison, flaky: CaseResult[]): Comparison {
   const ids = new Set(flaky.map(({ id }) => id));
   const { counts, regressions, vanished } = comparison;
-  const unsteady = flaky.filter((each) => each.before === "passed" && !isTypeCheck(each));
   return {
     ...comparison,
-    counts: { ...counts, passed: counts.passed - unsteady.length },
+    counts: { ...counts, passed: counts.passed - testsPassedBefore(flaky) },
     regressions: regressions.filter(({ id }) => !ids.has(id)),
     vanished: vanished.filter(({ id }) => !ids.has(id)),
     flaky: [...comparison.flaky, ...ids],

@@ -10,7 +10,7 @@ import {
   withoutGroups,
 } from "../../core/measurements.js";
 import { count } from "../../core/text.js";
-import { isTypeCheck } from "../../ecosystems/runners/type-checkers/report.js";
+import { testsPassedBefore } from "../../judge/compare.js";
 import { codeList, describeChange } from "./sections.js";
 
 const MOST_CASES = 12;
@@ -54,7 +54,7 @@ function suiteRow(suite: SuiteResult): string[] {
     return [`${code(suite.command)} (exit status only)`, state(suite.before), state(suite.after)];
   const { counts, scope, regressions, vanished, retired, baseRanWhole } = suite;
   const broken = [...regressions, ...vanished];
-  const lost = broken.filter((each) => each.before === "passed" && !isTypeCheck(each)).length + retired.length;
+  const lost = testsPassedBefore(broken) + retired.length;
   const pass = (tests: number, isGood = tests > 0): string =>
     `${isGood ? "✅" : "❌"} ${tests.toLocaleString("en-US")} pass`;
   const after = pass(counts.passed - lost, broken.length === 0 && counts.passed > 0);

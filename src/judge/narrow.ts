@@ -1,6 +1,6 @@
 import { textOf } from "../core/text.js";
 import { runnerNamed } from "../ecosystems/runners/runners.js";
-import { type Selection, selectTests } from "../ecosystems/runners/select.js";
+import { type Selection, type SelectOptions, selectTests } from "../ecosystems/runners/select.js";
 import type { Testbed } from "./testbed.js";
 
 type Suite = { command: string; runners: string[] };
@@ -11,8 +11,9 @@ export async function narrowedCommand(
   tree: string,
   suite: Suite,
   files: string[],
+  options?: SelectOptions,
 ): Promise<string | null> {
-  return (await narrowedSuite(testbed, tree, suite, files))?.command ?? null;
+  return (await narrowedSuite(testbed, tree, suite, files, options))?.command ?? null;
 }
 
 /** The same, but also null when the whole suite is quick and a part of it is likely to take longer. */
@@ -21,10 +22,11 @@ export async function quickerCommand(
   tree: string,
   suite: Suite & { exitCode: number | null },
   files: string[],
+  options?: SelectOptions,
 ): Promise<string | null> {
   const paths = (await testbed.repository.listFiles(tree)).map(({ path }) => path);
   const rebuilds = suite.runners.some((name) => runnerNamed(name)?.narrowing?.rebuilds?.(paths));
-  return rebuilds && suite.exitCode !== null ? null : narrowedCommand(testbed, tree, suite, files);
+  return rebuilds && suite.exitCode !== null ? null : narrowedCommand(testbed, tree, suite, files, options);
 }
 
 /** The narrowed command, with the files that it runs. It leaves out those that the whole suite does not run either. */
@@ -33,11 +35,9 @@ export async function narrowedSuite(
   tree: string,
   suite: Suite,
   files: string[],
+  options?: SelectOptions,
 ): Promise<Selection | null> {
   const paths = (await repository.listFiles(tree)).map(({ path }) => path);
-  return selectTests(suite, files, {
-    paths,
-    syntax,
-    text: async (path) => textOf(await repository.readFile(tree, path)),
-  });
+  const text = async (path: string): Promise<string> => textOf(await repository.readFile(tree, path));
+  return selectTests(suite, files, { paths, syntax, text }, options);
 }

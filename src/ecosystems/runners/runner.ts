@@ -92,6 +92,8 @@ export interface Narrowing {
   searchRoot?(call: RunnerCall): { folder: string; variable: string };
   /** The arguments that choose these files. */
   select(files: ChosenFile[]): string[];
+  /** Where `select` can only choose whole packages: further arguments, for only the cases that these texts define. */
+  selectCases?(texts: string[], call: RunnerCall): string[];
 }
 
 export const SCRIPT = /\.[cm]?[jt]sx?$/;

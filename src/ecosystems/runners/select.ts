@@ -14,6 +14,11 @@ export interface Selection {
   files: string[];
 }
 
+export interface SelectOptions {
+  /** Leave out the rest of the files' packages too, although those tests may use what the files define. */
+  onlyOwnCases?: boolean;
+}
+
 /** An invocation whose folder is known, with what it runs now. */
 interface Start extends Invocation {
   folder: string;
@@ -28,6 +33,7 @@ export async function selectTests(
   suite: { command: string; runners: string[] },
   files: string[],
   sources: ReadableTree,
+  options: SelectOptions = {},
 ): Promise<Selection | null> {
   // A suite that ran out of time has not shown all its runners, so the command is searched for every one.
   const known = RUNNERS.flatMap(({ name, narrowing }) =>
@@ -36,15 +42,20 @@ export async function selectTests(
   const read = await readCommand(suite.command, ".", known, sources);
   if (!read) return null;
   if (read.invocations.some(({ runner }) => files.some((file) => runner.takes.test(file)))) {
-    const selection = await rewritten(read, files, sources);
+    const selection = await rewritten(read, files, sources, options);
     // An unknown step stays whole, so it still runs whichever of the files it ran before.
     return selection && read.hasUnknownSteps ? { ...selection, files } : selection;
   }
   const runners = suite.runners.flatMap((name) => runnerNamed(name)?.narrowing ?? []);
-  return runners.length < suite.runners.length ? null : byPackage(runners, files, sources);
+  return runners.length < suite.runners.length ? null : byPackage(runners, files, sources, options);
 }
 
-async function rewritten(read: ReadCommand, files: string[], sources: ReadableTree): Promise<Selection | null> {
+async function rewritten(
+  read: ReadCommand,
+  files: string[],
+  sources: ReadableTree,
+  options: SelectOptions,
+): Promise<Selection | null> {
   const tests = [...new Set([...sources.paths.filter(isRunnableTest), ...files])];
   const starts = new Map<Invocation, Start>();
   for (const invocation of read.invocations) {
@@ -56,7 +67,7 @@ async function rewritten(read: ReadCommand, files: string[], sources: ReadableTr
   const shares = shareOut([...starts.values()], files, sources.paths);
   if (!shares) return null;
   const replacements = new Map<Start | undefined, Replacement[]>();
-  for (const [start, own] of shares) replacements.set(start, await edits(start, own, sources));
+  for (const [start, own] of shares) replacements.set(start, await edits(start, own, sources, options));
   const command = read.rewrite(
     (invocation) => replacements.get(starts.get(invocation)) ?? [{ ...invocation.step, text: "true" }],
   );
@@ -96,11 +107,18 @@ function shareOut(starts: Start[], files: string[], paths: string[]): Map<Start,
   return shares.length > 0 ? new Map(shares) : null;
 }
 
-async function edits(start: Start, files: string[], sources: ReadableTree): Promise<Replacement[]> {
+async function edits(
+  start: Start,
+  files: string[],
+  sources: ReadableTree,
+  { onlyOwnCases }: SelectOptions,
+): Promise<Replacement[]> {
   const { runner, step, choice } = start;
   const { folder: root = ".", variable } = runner.searchRoot?.(start) ?? {};
   const given = [...(runner.alwaysLoaded?.(start, sources.paths) ?? []), ...files];
   const selection = runner.select(await chosenFiles(runner, posix.join(start.folder, root), given, sources));
+  if (onlyOwnCases && runner.selectCases)
+    selection.push(...runner.selectCases(await Promise.all(files.map((file) => sources.text(file))), start));
   const endBefore = (word: ShellWord | undefined): number =>
     step.words[(word ? step.words.indexOf(word) : step.words.length) - 1]?.end ?? step.end;
   const at = endBefore(placeOf(start));
@@ -123,7 +141,12 @@ function placeOf({ runner, words, choice }: Start): ShellWord | undefined {
 }
 
 /** For a suite that hides its runners: each package's own test script where it names the runner, or the bare runner. */
-async function byPackage(runners: Narrowing[], files: string[], sources: ReadableTree): Promise<Selection | null> {
+async function byPackage(
+  runners: Narrowing[],
+  files: string[],
+  sources: ReadableTree,
+  options: SelectOptions,
+): Promise<Selection | null> {
   // With no runner for a file's language, or with two, nothing here says whose it is.
   const isClaimed = (file: string): boolean => runners.filter(({ takes }) => takes.test(file)).length === 1;
   if (files.length === 0 || !files.every(isClaimed)) return null;
@@ -137,7 +160,7 @@ async function byPackage(runners: Narrowing[], files: string[], sources: Readabl
       const read = script?.invocations.length
         ? script
         : await readCommand(enter + runner.standalone, ".", [runner], sources);
-      const selection = read && (await rewritten(read, group, sources));
+      const selection = read && (await rewritten(read, group, sources, options));
       // The package's script may not be how the suite runs these files, so it cannot rule any of them out.
       if (selection?.files.length !== group.length) return null;
       commands.push(selection.command);

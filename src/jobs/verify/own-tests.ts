@@ -3,6 +3,7 @@ import type { Reproduction } from "../../core/report.js";
 import type { TestCase, TestRun } from "../../core/test-run.js";
 import { clip } from "../../core/text.js";
 import { runTests } from "../../ecosystems/runners/run-tests.js";
+import type { SelectOptions } from "../../ecosystems/runners/select.js";
 import { isRunnableTest } from "../../ecosystems/test-files.js";
 import { affectedTests } from "../../judge/affected/affected.js";
 import type { Baseline, Baselines } from "../../judge/baseline.js";
@@ -46,6 +47,7 @@ export interface OwnTests {
 }
 
 type Trial = TestRun & { leftovers: string[] };
+type Plan = { command: string; seconds: number };
 
 /** The time limit for part of a suite that is too slow for its whole time to be known. */
 const SLOW_SECONDS = 300;
@@ -114,8 +116,9 @@ async function planFor(
   { testbed, part, needsWholeSuite }: Pick<SplitChange, "testbed" | "part" | "needsWholeSuite">,
   suite: Baseline,
   files: string[],
-): Promise<{ command: string; seconds: number }> {
-  const narrowed = needsWholeSuite ? null : await quickerCommand(testbed, part.tree, suite, files);
+  options?: SelectOptions,
+): Promise<Plan> {
+  const narrowed = needsWholeSuite ? null : await quickerCommand(testbed, part.tree, suite, files, options);
   return {
     command: narrowed ?? suite.command,
     seconds: suite.exitCode === null ? SLOW_SECONDS : limitAfter(suite),
@@ -132,10 +135,22 @@ function innermost(projects: TestedProject[], path: string): TestedProject[] {
 }
 
 async function tryFiles(change: SplitChange, project: TestedProject, files: string[]): Promise<Reproduction | null> {
-  const { testbed, baselines, tree, part } = change;
-  const suite = await baselines.suite(project.before);
+  const suite = await change.baselines.suite(project.before);
   if (!suite || (suite.exitCode !== null && kindOf(suite) === "missing")) return null;
-  const { command, seconds } = await planFor(change, suite, files);
+  const own = await planFor(change, suite, files, { onlyOwnCases: true });
+  const found = await tryPlan(change, { project, suite, files }, own);
+  if (found) return found;
+  // A test elsewhere in the package may run what these files define, such as a table or a suite's methods.
+  const wider = await planFor(change, suite, files);
+  return wider.command === own.command ? null : tryPlan(change, { project, suite, files }, wider);
+}
+
+async function tryPlan(
+  change: SplitChange,
+  { project, suite, files }: { project: TestedProject; suite: Baseline; files: string[] },
+  { command, seconds }: Plan,
+): Promise<Reproduction | null> {
+  const { testbed, tree, part } = change;
   const run = (environment: Environment, version: string): Promise<Trial> =>
     trial(testbed, { environment, tree: version, command, seconds });
   const twice = (environment: Environment): Promise<[Trial, Trial]> =>
@@ -170,7 +185,7 @@ async function tryFiles(change: SplitChange, project: TestedProject, files: stri
 
 async function trial(
   testbed: Testbed,
-  { environment, tree, command, seconds }: { environment: Environment; tree: string; command: string; seconds: number },
+  { environment, tree, command, seconds }: Plan & { environment: Environment; tree: string },
 ): Promise<Trial> {
   const { signal, time, base } = testbed;
   return inCleanRoom({ environment, signal }, await patchOf(testbed, tree), async (sandbox) => ({

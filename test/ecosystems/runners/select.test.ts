@@ -131,3 +131,13 @@ test("a runner that scripts hide keeps its variables and options", async () => {
   const command = await narrowed({ command: "npm test", runners: ["node:test"] }, ["test/b.js"]);
   expect(statuses(await run(command))).toEqual({ "test/b.js::runs": "passed" });
 });
+
+test.each([
+  ["go test -race ./...", "go test ./a -run '^(TestÉté|Example)$' -race"],
+  ["go test -run Unit ./...", "go test -run Unit ./a"],
+])("`%s` is narrowed to a file's own cases, unless it chooses cases itself", async (command, expected) => {
+  const file = "func TestÉté(t *testing.T) {}\nfunc (s *Suite) TestMethod() {}\nfunc Example() {}\n";
+  const tree = sourcesOf({ "go.mod": "", "a/a_test.go": file });
+  const selection = await selectTests({ command, runners: ["go"] }, ["a/a_test.go"], tree, { onlyOwnCases: true });
+  expect(selection?.command).toBe(expected);
+});

@@ -1,9 +1,10 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { evidenceOfChange } from "../../../src/core/evidence.js";
 import { judgeChange, VERIFY_OUTCOMES } from "../../../src/jobs/verify/judge-change.js";
 import { type Judging, MENDED_CART, testbedOf } from "../../judge/rig.js";
 import { makeRepository } from "../../support/git.js";
 import type { Files } from "../../support/github/work-tree.js";
+import { needs } from "../../support/needs.js";
 import { CART, EMPTY_CART_TEST, nodeTest } from "../../support/samples.js";
 
 async function verified(base: Files, change: Files, judging?: Judging) {
@@ -124,4 +125,36 @@ test("a test that the suite leaves out is held against a change that makes it fa
   expect(await verified(base, { ...fix, "online/shop.test.js": nodeTest({ online: "connect();" }) })).toMatch(
     /^proved .*count neither way: `online\/shop.test.js::online`/,
   );
+});
+
+describe("in Go", () => {
+  needs("Go", "go version");
+  const fee = (amount: number) => `package cart\n\nfunc Fee(items int) int { return items + ${amount} }\n`;
+  const goTest = (name: string, body: string) =>
+    `package cart\n\nimport "testing"\n\nfunc Test${name}(t *testing.T) {\n${body}\n}\n`;
+  const table = (rows: string) => `${goTest("Nothing", "")}\nvar free = []int{${rows}}\n`;
+  const base = {
+    "go.mod": "module example.com/cart\n\ngo 1.19\n",
+    "fee.go": fee(1),
+    "rows_test.go": table(""),
+    "free_test.go": goTest("Free", "for _, items := range free { if Fee(items) != 0 { t.Fail() } }"),
+  };
+
+  test.for<[string, Files, string, RegExp]>([
+    [
+      "its own cases",
+      { "new_test.go": goTest("New", "if Fee(0) != 0 { t.Fail() }") },
+      "TestNew",
+      /-run '\^\(TestNew\)\$'/,
+    ],
+    ["else its package", { "rows_test.go": table("0") }, "TestFree", /^(?!.*-run)/],
+  ])("a test file is tried by %s", async ([, tests, proving, command]) => {
+    const project = makeRepository(base);
+    const { testbed, baselines } = await testbedOf(project);
+    const head = project.commit({ ...tests, "fee.go": fee(0) });
+    const { verdict, reproduction } = await judgeChange(testbed, baselines, { head });
+    expect(reproduction?.failing).toEqual([expect.stringContaining(proving)]);
+    expect(reproduction?.command).toMatch(command);
+    expect(verdict.result).not.toBe("failed");
+  });
 });

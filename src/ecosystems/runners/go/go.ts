@@ -15,6 +15,12 @@ export const go: Runner = {
     names: "packages",
     shortPathOptions: "o",
     select: (files) => unique(files.map(({ path }) => `./${posix.dirname(path)}`)),
+    selectCases(texts, { words }) {
+      const names = texts.flatMap((text) => text.match(/(?<=^func )(Test|Example|Fuzz)[\p{L}\d_]*/gmu) ?? []);
+      // A second `-run` would replace the suite's own.
+      const choosesAlready = words.some(({ value }) => /^--?(test\.)?run(=|$)/.test(value ?? ""));
+      return names.length === 0 || choosesAlready ? [] : ["-run", `^(${unique(names).join("|")})$`];
+    },
     staysInPackage: (paths) => !paths.some((path) => posix.basename(path) === "go.work"),
   },
 };

@@ -60,6 +60,8 @@ export interface Packaging {
   registries: string[];
   /** The operator's variables that name a mirror. */
   mirrorVariables?: RegExp;
+  /** Variables that make its tools give up at once where there is no network. */
+  offlineVariables?: Record<string, string>;
   /** Paths of the files in which a repository can name another registry. */
   registrySettings?: RegExp;
   /** Commands that only install what the manifests and lockfiles say, without their long options. */

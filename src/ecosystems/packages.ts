@@ -10,6 +10,8 @@ export const PUBLIC_REGISTRIES = [...ALL.flatMap(({ registries }) => registries)
 /** What the commands that `onlyInstalls` knows read at a project's root. */
 export const INSTALLED_FROM = ALL.flatMap(({ installsFrom = [] }) => installsFrom);
 
+export const OFFLINE_VARIABLES = ALL.flatMap(({ offlineVariables = {} }) => Object.entries(offlineVariables));
+
 export function isMirrorVariable(name: string): boolean {
   return ALL.some(({ mirrorVariables }) => mirrorVariables?.test(name));
 }

@@ -4,6 +4,7 @@ import type { BuildReuse, Environment, FailedStep } from "../core/environment.js
 import { code } from "../core/markdown/safe.js";
 import type { Repository } from "../core/ports/repository.js";
 import type { Sandbox } from "../core/ports/sandbox.js";
+import { OFFLINE_VARIABLES } from "../ecosystems/packages.js";
 import { readySandbox } from "./chores.js";
 import { StartFailure, stepRunner, withVariables } from "./commands.js";
 import { ensureCommitSnapshot } from "./commit-snapshot.js";
@@ -98,7 +99,7 @@ function openSnapshot(
   snapshot: string,
   signal: AbortSignal,
 ): Promise<Sandbox> {
-  const variables = [...recipe.variables, ...recipe.testVariables];
+  const variables = [...OFFLINE_VARIABLES, ...recipe.variables, ...recipe.testVariables];
   return readySandbox(sandboxes, { from: { snapshot }, network: false, signal }, async (sandbox) => {
     if (recipe.start.length > 0) {
       const run = await stepRunner(sandbox, { variables, seconds: START_SECONDS });

@@ -103,6 +103,12 @@ describe("settings", () => {
     );
   });
 
+  test("npm retries a download during set-up, and not where there is no network", async () => {
+    const settings = { setup: "npm config get fetch-retries > ~/seen" };
+    const environment = await prepare(sandboxes, makeRepository({ a: "" }), { settings });
+    expect(await printed(environment, "cat ~/seen; npm config get fetch-retries")).toBe("2\n0");
+  });
+
   test("configured set-up is not told of a virtualenv that only detected set-up would make", async () => {
     const project = makeRepository({ "requirements.txt": "six\n", "test_a.py": "def test_a(): pass\n" });
     const environment = await prepare(sandboxes, project, { settings: { setup: [] } });

@@ -5,6 +5,8 @@ import type { Packaging } from "../knowledge.js";
 export const packaging: Packaging = {
   registries: ["registry.npmjs.org", "registry.yarnpkg.com", "repo.yarnpkg.com"],
   mirrorVariables: /^(NPM_CONFIG_REGISTRY|COREPACK_NPM_REGISTRY|YARN_(REGISTRY|NPM_REGISTRY_SERVER))$/i,
+  // Otherwise `npx` waits 70 seconds for a program that is not installed.
+  offlineVariables: { npm_config_fetch_retries: "0" },
   registrySettings: /(^|\/)(\.npmrc|\.yarnrc(\.yml)?|bunfig\.toml)$/,
   installs: /^(npm (ci|install)|(pnpm|bun) install|yarn( install)?)$/,
   installsFrom: [

@@ -12,6 +12,13 @@ export const INSTALLED_FROM = ALL.flatMap(({ installsFrom = [] }) => installsFro
 
 export const OFFLINE_VARIABLES = ALL.flatMap(({ offlineVariables = {} }) => Object.entries(offlineVariables));
 
+/** What a person's shell needs first, to find the programs that these commands start. */
+export function pathLinesFor(commands: string[]): string[] {
+  return ALL.flatMap(({ programs }) =>
+    programs?.startedBy.test(commands.join("\n")) ? `export PATH="${programs.folder}:$PATH"` : [],
+  );
+}
+
 export function isMirrorVariable(name: string): boolean {
   return ALL.some(({ mirrorVariables }) => mirrorVariables?.test(name));
 }

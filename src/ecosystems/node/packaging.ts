@@ -1,6 +1,7 @@
 import semver from "semver";
 import { type Declarations, type Layout, merge, type Table } from "../dependency-tables.js";
 import type { Packaging } from "../knowledge.js";
+import { INSTALLED_RUNNERS } from "./scripts.js";
 
 export const packaging: Packaging = {
   registries: ["registry.npmjs.org", "registry.yarnpkg.com", "repo.yarnpkg.com"],
@@ -9,6 +10,10 @@ export const packaging: Packaging = {
   offlineVariables: { npm_config_fetch_retries: "0" },
   registrySettings: /(^|\/)(\.npmrc|\.yarnrc(\.yml)?|bunfig\.toml)$/,
   installs: /^(npm (ci|install)|(pnpm|bun) install|yarn( install)?)$/,
+  programs: {
+    folder: "./node_modules/.bin",
+    startedBy: new RegExp(`(^|[&;(] *)(\\w+=\\S* )*(${INSTALLED_RUNNERS}|tsx|nyc|c8|cross-env)( |$)`, "m"),
+  },
   installsFrom: [
     "package.json",
     "package-lock.json",

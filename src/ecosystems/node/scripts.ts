@@ -84,9 +84,8 @@ function program(names: string): RegExp {
   return new RegExp(`(?:^|[\\s/])(?:${names})(?:\\.[cm]?js)?(?:\\s|$)`);
 }
 
-const RUNNER = program(
-  "jest|vitest|_?mocha|ava|tap|tape|uvu|jasmine|borp|qunit|(?:node|tsx)(?: \\S+)* --test|(?:react-scripts|craco|bun) test",
-);
+export const INSTALLED_RUNNERS = "jest|vitest|_?mocha|ava|tap|tape|uvu|jasmine|borp|qunit";
+const RUNNER = program(`${INSTALLED_RUNNERS}|(?:node|tsx)(?: \\S+)* --test|(?:react-scripts|craco|bun) test`);
 const BROWSER = program("karma|playwright|cypress|wtr|web-test-runner|wdio|testcafe|testem|ng test|--browser\\S*");
 const CHECKER = program(
   "eslint|oxlint|tslint|jshint|xo|standard|stylelint|biome|prettier|tsd|dtslint|tstyche|attw|publint|flow|(?:vue-)?tsc(?: \\S+)* --noEmit",

@@ -6,6 +6,7 @@ import { block, prose } from "../../core/markdown/safe.js";
 import type { Measurements } from "../../core/measurements.js";
 import type { PullRequestRequest } from "../../core/ports/forge.js";
 import { standingChangeOf, type Verdict } from "../../core/verdict.js";
+import { pathLinesFor } from "../../ecosystems/packages.js";
 import type { FixState } from "../run/state.js";
 import { attemptsTable } from "./attempts.js";
 import { challengeLines, changesOfBehaviour } from "./challenge.js";
@@ -39,7 +40,8 @@ function howToRun({ reproduction, suites }: Measurements, branch: string | null)
   const commands = [reproduction, ...suites].flatMap((each) => (each && "command" in each ? each.command : []));
   if (commands.length === 0) return undefined;
   const fetch = branch ? `git fetch origin ${branch} && git checkout FETCH_HEAD` : "git apply patch.diff";
-  return paragraphs("To run it yourself:", block([fetch, ...new Set(commands)].join("\n"), 4000, "sh"));
+  const lines = [fetch, ...pathLinesFor(commands), ...new Set(commands)];
+  return paragraphs("To run it yourself:", block(lines.join("\n"), 4000, "sh"));
 }
 
 /** All that the body says of one tree, which a follow-up therefore rewrites. */

@@ -34,6 +34,23 @@ describe("in bubblewrap", () => {
     expect((await prepare(sandboxes, project)).notes.join()).toContain("Node 16, which could not be installed");
   });
 
+  test.for([
+    ["refuses", "RequireMavenVersion", "3.9.16"],
+    ["accepts", "", "3.8.7"],
+  ])("a build that %s the host's Maven", async ([, rule, expected]) => {
+    // It stands in for an old Maven, and for Maven Central.
+    const tools = join(scratchFolder(), "bin");
+    mkdirSync(tools);
+    const unpack = 'cd "$TMPDIR" && echo echo 3.9.16 >mvn && install -D mvn maven/apache-maven-3.9.16/bin/mvn';
+    const script = `case $* in *validate) cat pom.xml ;; *:unpack*) ${unpack} ;; *) echo 3.8.7 ;; esac`;
+    writeFileSync(join(tools, "mvn"), `#!/bin/bash\n${script}`, { mode: 0o755 });
+    const sandboxes = testSandboxes("bubblewrap", { PATH: `${tools}:${process.env.PATH}` });
+
+    const project = makeRepository({ "pom.xml": `<project><name>${rule}</name></project>` });
+    const environment = await prepare(sandboxes, project);
+    expect([await printed(environment, "mvn --version"), environment.notes]).toEqual([expected, []]);
+  });
+
   test("CI's PostgreSQL runs inside each sandbox, and another service is told of", async () => {
     const services = {
       db: { image: "postgres:16", env: { POSTGRES_USER: "shop", POSTGRES_DB: "orders" }, ports: ["5433:5432"] },

@@ -1,10 +1,12 @@
 import { posix } from "node:path";
 import { z } from "zod";
+import type { Runtime } from "../../core/environment-plan.js";
 import { shellWord } from "../../core/shell.js";
 import { type Ecosystem, NOTHING_TO_RUN, type ProjectPlan } from "../ecosystem.js";
 import { wholeCheck } from "../file-by-file.js";
 import type { Folder } from "../folder.js";
 import { pinnedVersion } from "../pinned-version.js";
+import { printsVersion, RUNTIME_HOME } from "../runtime.js";
 import { JVM, longTermJdk, releaseNumber } from "./jvm.js";
 
 const DEFAULT_JDK = 17;
@@ -12,6 +14,9 @@ const MVN = "mvn --batch-mode --no-transfer-progress";
 /** Surefire fetches its provider only when it has test classes to run. This gives it every class, and no method. */
 const NO_TEST =
   "'-Dtest=*#noSuchMethod' -DfailIfNoTests=false -Dsurefire.failIfNoSpecifiedTests=false -Dmaven.test.failure.ignore";
+
+const DEPENDENCY_PLUGIN = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1";
+const NEWER_MAVEN = "3.9.16";
 
 const pomSchema = z.object({
   project: z.object({ properties: z.record(z.string(), z.unknown()).catch({}) }).catch({ properties: {} }),
@@ -40,6 +45,7 @@ async function plan(folder: Folder, root: Folder): Promise<ProjectPlan> {
   return {
     ...NOTHING_TO_RUN,
     image: `maven:3-eclipse-temurin-${await jdkFor(folder, root, pom)}`,
+    runtime: newerMaven(folder),
     // Plugins fetch their parts when they first run.
     setup: [`${MVN} test ${NO_TEST}`, ...trials.map((goal) => `${MVN} ${goal} || true`)],
     manifests: [...poms, ...folder.matching([".mvn/*"])],
@@ -55,9 +61,20 @@ async function plan(folder: Folder, root: Folder): Promise<ProjectPlan> {
       {
         manifests: poms,
         lockfiles: [],
-        command: `${MVN} org.apache.maven.plugins:maven-dependency-plugin:3.8.1:go-offline`,
+        command: `${MVN} ${DEPENDENCY_PLUGIN}:go-offline`,
       },
     ],
+  };
+}
+
+/** The rule that refuses an old Maven is often in a parent pom, so Maven itself is asked. */
+function newerMaven(folder: Folder): Runtime {
+  const refuses = `${MVN} --file ${shellWord(folder.fromRoot("pom.xml"))} validate 2>&1 | grep -q RequireMavenVersion`;
+  const unpack = `-Dartifact=org.apache.maven:apache-maven:${NEWER_MAVEN}:tar.gz:bin -DoutputDirectory="$TMPDIR/maven"`;
+  return {
+    name: "Maven 3.9",
+    check: `{ ${printsVersion(`${MVN} --quiet --version`, ["3.9", "4"])} || { command -v mvn && ! ${refuses}; }; }`,
+    sources: [`${MVN} ${DEPENDENCY_PLUGIN}:unpack ${unpack} && mv "$TMPDIR"/maven/apache-maven-* "${RUNTIME_HOME}"`],
   };
 }
 

@@ -1,4 +1,4 @@
-import { code } from "../../core/markdown/safe.js";
+import { code, codeList } from "../../core/markdown/safe.js";
 import type { Reproduction } from "../../core/report.js";
 import type { TestCase, TestRun } from "../../core/test-run.js";
 import { type Failure, HANG, neverRan, unrelatedReason } from "../../ecosystems/failure-reason.js";
@@ -43,8 +43,15 @@ export function readFailure(run: TestRun, files: string[], known: Map<string, Te
     return weighed(cases, [{ message: run.output, file: files[0] ?? null, atLoad: false, lead: "" }], issue);
   }
   if (failed.length + loadErrors.length === 0) {
-    if (!run.cases.some(isItsFile)) return refused("Its command ran no test from the files that were named.");
-    return { kind: "refused", reason: "None of its cases fails on the unfixed code.", passes: cases };
+    const old = ids(run.cases.filter(({ id, status }) => status === "failed" && known.has(id)));
+    const uncounted =
+      old.length > 0
+        ? ` What failed before it was written does not count: ${codeList(old, 3)}. If that is this issue, show it in a new case.`
+        : "";
+    if (!run.cases.some(isItsFile))
+      return refused(`Its command ran no test from the files that were named.${uncounted}`);
+    const reason = `None of its cases fails on the unfixed code.${uncounted}`;
+    return { kind: "refused", reason, passes: cases };
   }
   const lead = (name: string): string => `${code(name)} fails, but it seems not because of the issue. `;
   const failures = [

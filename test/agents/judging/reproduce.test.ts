@@ -80,3 +80,9 @@ test("a test that is only slow is given longer", async () => {
     doubt: null,
   });
 });
+
+test("a reporter who leans on a test that was failing already is told what to do", () => {
+  const old = { id: "old", file: FILE, status: "failed" } as const;
+  const reading = readFailure({ ...RUN, runners: ["tap"], cases: [old] }, [FILE], new Map([["old", old]]), "");
+  expect(reading).toMatchObject({ kind: "refused", reason: expect.stringMatching(/not count: `old`.*in a new case/) });
+});

@@ -32,6 +32,8 @@ export interface LinuxJob {
   /** All that it is called: its file, id and name. */
   title: string;
   onPullRequests: boolean;
+  /** It works on what another job made, which is not to be had here. */
+  needsArtifact: boolean;
   steps: ScriptStep[];
   /** The steps in each other cell of its matrix, but for unusual ones. */
   otherCells(): Promise<ScriptStep[][]>;
@@ -56,6 +58,8 @@ interface Place {
 
 const DEEPEST = 4;
 const OTHER_SYSTEM = /windows|macos|mac-/i;
+/** A name such as "Lint, test and pack", whose other duties do not make the tests a sideline. */
+const LISTS_TESTS = /^tests?(,| &| and) |(,| &| and) tests?(,| &| and |$)/i;
 /** Values of a matrix that mark a cell as an edge of what is supported. */
 const UNUSUAL =
   /pypy|graal|nightly|beta|canary|experimental|\b(dev|main|master|next|head|rc|min\w*|lowest|oldest|arm\w*|aarch64|i686|musl|wasm\w*|mingw|lint|docs?)\b|\dt\b|valgrind|saniti|race/i;
@@ -84,7 +88,8 @@ async function jobsOf(place: Place, depth: number): Promise<LinuxJob[]> {
     const contexts = { ...place.contexts, matrix: cell };
     if (job.uses === undefined) {
       const read = await readJob(place, job, contexts);
-      const title = [posix.parse(place.file).name, id, job.name ?? ""].join(" ").replace(/\$\{\{.*?\}\}/g, "");
+      const name = LISTS_TESTS.test(job.name ?? "") ? "test" : (job.name ?? "");
+      const title = [posix.parse(place.file).name, id, name].join(" ").replace(/\$\{\{.*?\}\}/g, "");
       const { file, onPullRequests } = place;
       const others = cells.flatMap((matrix) => versionsIn(job.steps, { ...contexts, matrix }));
       const otherCells = async (): Promise<ScriptStep[][]> => {
@@ -98,6 +103,7 @@ async function jobsOf(place: Place, depth: number): Promise<LinuxJob[]> {
           id,
           title,
           onPullRequests,
+          needsArtifact: job.steps.some(({ uses }) => uses?.startsWith("actions/download-artifact")),
           otherCells,
           ...read,
           versions: byRuntime([...read.versions, ...others]),

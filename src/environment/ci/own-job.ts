@@ -133,6 +133,7 @@ function costOf(each: ReadJob): number {
   return (
     4 * sidelines(job.title.replace(/^\S+/, "")) +
     3 * sidelines(job.title.replace(/ .*/, "")) +
+    3 * Number(job.needsArtifact) +
     3 * Math.sign(count(each, "variant")) +
     3 * Math.sign(count(each, "publish")) +
     2 * Number(/cov|doctest|integration|lint|typ(es|ing)|check/i.test(job.title)) +

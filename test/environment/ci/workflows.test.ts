@@ -236,3 +236,11 @@ test("Node's version is one that CI tests with, and that the pinned pnpm runs on
   expect((await first(node({ test: "vitest" }, { packageManager: "pnpm@11.1.0" }))).runtime?.name).toBe("Node 22");
   expect((await first(node({ test: "vitest" }))).runtime).toBeNull();
 });
+
+test.each([
+  ["tests among other duties", "Lint, Test, Build & Pack", job(["npm test"], { name: "Check" })],
+  ["needs nothing of another job's", "All", job([{ uses: "actions/download-artifact@v4" }, "npm test"])],
+])("of two jobs, the one that %s is taken", async (_, name, rival) => {
+  const jobs = { "test-dist": rival, all: job(["npm test"], { name }) };
+  expect((await first({ ...node({ test: "vitest" }), ...workflow(jobs) })).source).toContain("job `all`");
+});

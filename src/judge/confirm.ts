@@ -6,7 +6,7 @@ import { fitsAgain, limitAfter } from "./time.js";
 
 type RetryTask = Pick<
   SuiteTask,
-  "testbed" | "baselines" | "project" | "changed" | "ownIds" | "mendsReproduction" | "runAfresh"
+  "testbed" | "baselines" | "project" | "changed" | "ownIds" | "mendsReproduction" | "runAfresh" | "checksEnded"
 >;
 
 /** A command's run with the patch, and the run on the base to hold it against. */
@@ -32,7 +32,10 @@ export async function confirmed(task: RetryTask, { command, before, after, files
   if (!task.mendsReproduction)
     return { ...first, regressions: first.regressions.filter(({ id }) => !task.ownIds.has(id)) };
   if (!isWorse(first) || after.exitCode === null) return first;
-  if (!fitsAgain(time, after) || isOnlyRemoval(task, first)) return first;
+  if (isOnlyRemoval(task, first)) return first;
+  // The base had the machine to itself, and a test may have timed out only beside a linter.
+  await task.checksEnded;
+  if (!fitsAgain(time, after)) return first;
 
   const again = await task.runAfresh(command, Math.min(limitAfter(after), time.secondsLeft()));
   if (again.exitCode === null) return first;

@@ -75,9 +75,10 @@ async function measureProject(
   project: TestedProject,
   earlier: ReproductionResult | null,
 ): Promise<ProjectMeasured> {
+  const checksEnded = checkProject(testbed, baselines, subject, project);
   const [tested, checked] = await Promise.all([
-    testProject(testbed, baselines, subject, project, earlier),
-    checkProject(testbed, baselines, subject, project),
+    testProject(testbed, baselines, subject, project, { earlier, checksEnded }),
+    checksEnded,
   ]);
   return { ...tested, checks: [...tested.checks, ...checked.checks], outputs: [...tested.outputs, ...checked.outputs] };
 }
@@ -87,7 +88,7 @@ function testProject(
   baselines: Baselines,
   subject: Subject,
   project: TestedProject,
-  earlier: ReproductionResult | null,
+  { earlier, checksEnded }: { earlier: ReproductionResult | null; checksEnded: Promise<unknown> },
 ): Promise<ProjectMeasured> {
   const { patch, changes } = subject;
   const room = { environment: project.after, signal: testbed.signal };
@@ -126,6 +127,7 @@ function testProject(
             ownIds: new Set(reproduction?.cases.map(({ id }) => id)),
             mendsReproduction: reproduction?.cases.every(({ after }) => after === "passed") ?? true,
             runners: own?.runners ?? [],
+            checksEnded,
             run: (each, seconds) => runTests(sandbox, each, seconds).then(noted),
             runAfresh: (each, seconds) =>
               inCleanRoom(room, patch, (fresh) => runTests(fresh, each, limitWithin(testbed.time, seconds))).then(

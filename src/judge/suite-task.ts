@@ -25,6 +25,8 @@ export interface SuiteTask {
   run(command: string, seconds: number): Promise<TestRun>;
   /** Runs a command on the tree in a new sandbox. */
   runAfresh(command: string, seconds: number): Promise<TestRun>;
+  /** Settles when the checks that run beside the tests have ended. */
+  checksEnded: Promise<unknown>;
 }
 
 /** A suite that is too slow to run whole for every patch. */

@@ -36,6 +36,18 @@ test("a test that fails every second time is named as flaky, and the patch is ke
   expect(suite).toMatchObject({ flaky: ["test/flaky.test.js::now and then"], counts: { passed: 2 } });
 });
 
+test("a test that fails only while a check is running gets its second try after that check", async () => {
+  const [failed, ended] = ["failed", "ended"].map((name) => JSON.stringify(join(scratchFolder(), name)));
+  const starved = withFs({
+    starved: `try { total([]); } catch { return; }
+      if (!fs.existsSync(${ended})) { fs.writeFileSync(${failed}, ""); assert.fail(); }`,
+  });
+  const checks = `until [ -e ${failed} ]; do sleep 0.1; done; sleep 3; touch ${ended}`;
+  const { said, suite } = await judged({ files: { "test/starved.test.js": starved }, settings: { checks } });
+  expect(said).toBe("fixed: ");
+  expect(suite).toMatchObject({ flaky: ["test/starved.test.js::starved"] });
+});
+
 test.each([200, 0.001])(
   "tests that an old failure keeps from running withhold the word (quick: %d s)",
   async (quickSeconds) => {

@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import { z } from "zod";
 import type { Runtime } from "../../core/environment-plan.js";
 import { shellWord } from "../../core/shell.js";
+import { type CiJob, callsOfKind, lineOf } from "../ci-job.js";
 import { type Ecosystem, NOTHING_TO_RUN, type ProjectPlan } from "../ecosystem.js";
 import { wholeCheck } from "../file-by-file.js";
 import type { Folder } from "../folder.js";
@@ -28,10 +29,11 @@ export const maven: Ecosystem = {
   markers: ["pom.xml"],
   programs: ["mvn", "mvnw", "java", "javac"],
   hasTests: async (folder) => folder.hasAny("**/{test,tests}/**/*.{java,kt,scala,groovy}"),
+  keepsTestCommand: true,
   plan,
 };
 
-async function plan(folder: Folder, root: Folder): Promise<ProjectPlan> {
+async function plan(folder: Folder, root: Folder, job?: CiJob): Promise<ProjectPlan> {
   const pom = (await folder.text("pom.xml")).replace(/<!--.*?(-->|$)/gs, "");
   const poms = folder.matching(["**/pom.xml"], ["**/src/**"]);
   const goals = (plugins: Record<string, string>): string[] =>
@@ -42,18 +44,22 @@ async function plan(folder: Folder, root: Folder): Promise<ProjectPlan> {
   const checks = goals({ "maven-checkstyle-plugin": "checkstyle:check", "maven-pmd-plugin": "pmd:check" });
   const trials = [...format.map((prefix) => `${prefix}:apply`), ...checks];
   const outputs = poms.map((path) => posix.join(posix.dirname(path), "target"));
+  const modules = await modulesOf(folder);
+  // A module may need another as a jar, and `mvn test` makes none.
+  const ciMakesJars = callsOfKind(job, "test").some((call) => / (package|verify|install)( |$)/.test(lineOf(call)));
+  const phase = modules.length > 0 && ciMakesJars ? "package" : "test";
   return {
     ...NOTHING_TO_RUN,
     image: `maven:3-eclipse-temurin-${await jdkFor(folder, root, pom)}`,
     runtime: newerMaven(folder),
     // Plugins fetch their parts when they first run.
-    setup: [`${MVN} test ${NO_TEST}`, ...trials.map((goal) => `${MVN} ${goal} || true`)],
+    setup: [`${MVN} ${phase} ${NO_TEST}`, ...trials.map((goal) => `${MVN} ${goal} || true`)],
     manifests: [...poms, ...folder.matching([".mvn/*"])],
     // Maven keeps the classes and resources of files that another commit had.
     refresh: [`git clean -qfdx -- ${outputs.map(shellWord).join(" ")}`],
-    test: `${MVN} --offline --fail-at-end test`,
+    test: `${MVN} --offline --fail-at-end ${phase}`,
     format: format.map((prefix) => ({ command: `${MVN} --offline ${prefix}:apply`, files: ["**/*.java", "**/*.kt"] })),
-    covered: await modulesOf(folder),
+    covered: modules,
     checks: checks.map((goal) => wholeCheck(`${MVN} --offline ${goal}`)),
     // Java takes the home folder from the user database, which may not know a sandbox's user.
     env: { MAVEN_OPTS: "-Duser.home=$HOME" },

@@ -244,3 +244,18 @@ test.each([
   const jobs = { "test-dist": rival, all: job(["npm test"], { name }) };
   expect((await first({ ...node({ test: "vitest" }), ...workflow(jobs) })).source).toContain("job `all`");
 });
+
+test("Maven's modules are packaged if CI does so, and else only tested", async () => {
+  const pom = (inner: string) => `<project>${inner}</project>`;
+  const files = {
+    "a/pom.xml": pom(""),
+    "a/src/test/java/ATest.java": "",
+    ...workflow({ test: job(["mvn -B verify"]) }),
+  };
+  const phases = async (inner: string) =>
+    (await recipesFor({ ...files, "pom.xml": pom(inner), "src/test/java/BTest.java": "" })).map(({ test }) =>
+      test?.replace(/.* /, ""),
+    );
+  expect([...new Set(await phases("<modules><module>a</module></modules>"))]).toEqual(["package", "test"]);
+  expect((await phases(""))[0]).toBe("test");
+});

@@ -45,8 +45,11 @@ interface Choice {
 
 /** For each candidate's existing tests, likeliest first. A run has minutes for this. */
 const SECONDS_EACH = 15;
-/** Its minutes only decide how long the whole suite is waited for on the base: 20 seconds. */
-const CONFIG = resolveConfig({ budget: { minutes: 5 } });
+/**
+ * Its minutes only decide how long the whole suite is waited for on the base: 20 seconds. The published tests are pytest's,
+ * so no other test command is tried.
+ */
+const CONFIG = resolveConfig({ budget: { minutes: 5 }, environment: { test: "python3 -m pytest" } });
 
 /** Which of an issue's published patches `/fix-me compare` ranks first, given its published tests, valid or not. */
 const compare: Benchmark = (options, print) =>

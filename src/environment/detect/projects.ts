@@ -66,9 +66,13 @@ function isAccountedFor(folder: Folder, projects: DetectedProject[]): boolean {
 async function projectsOf(root: Folder, ecosystem: ProjectKind): Promise<DetectedProject[]> {
   const globs = ecosystem.markers.map((marker) => `**/${marker}`);
   const marked = new Set(root.matching(globs, NEVER_PROJECTS).map((path) => posix.dirname(path)));
-  const looseTests = root
-    .matching(ecosystem.looseTests, [...ASIDES, ...NEVER_PROJECTS.slice(0, 1)])
-    .filter((path) => ![...marked].some((folder) => isWithin(path, folder)));
+  const outside = (folders: string[], files: string[]): string[] =>
+    files.filter((path) => !folders.some((folder) => isWithin(path, folder)));
+  const unmarked = outside(
+    [...marked],
+    root.matching(ecosystem.looseTests, [...ASIDES, ...NEVER_PROJECTS.slice(0, 1)]),
+  );
+  const looseTests = unmarked.length > 0 ? outside(await borrowedFolders(root), unmarked) : [];
   const paths = [...marked].sort((a, b) => depthOf(a) - depthOf(b));
   const found: DetectedProject[] = [];
   const members = new Set<string>();
@@ -95,6 +99,16 @@ async function projectsOf(root: Folder, ecosystem: ProjectKind): Promise<Detecte
     }
   }
   return looseTests.length > 0 ? [...(await looseProject(root, ecosystem, found)), ...found] : found;
+}
+
+/** A folder with a licence that is not the repository's own holds a copy of another's code, whatever it is called. */
+async function borrowedFolders(root: Folder): Promise<string[]> {
+  const paths = root.matching(["**/{LICENSE,LICENCE,COPYING}{,.md,.txt}"]);
+  const licences = await Promise.all(
+    paths.map(async (path) => ({ folder: posix.dirname(path), text: await root.text(path) })),
+  );
+  const own = licences.filter(({ folder }) => folder === ".").map(({ text }) => text);
+  return own.length > 0 ? licences.filter(({ text }) => !own.includes(text)).map(({ folder }) => folder) : [];
 }
 
 /** Tests that no manifest is above make the root a project, if there is a way to run them. */

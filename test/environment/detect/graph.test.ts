@@ -172,3 +172,12 @@ test("an agent's command goes to the project whose program it calls", async () =
     expect(projectOfCommand(command, projects)?.folder.path, command).toBe(folder);
   }
 });
+
+test.each([
+  ["another's", "BSD", ["Go"]],
+  ["the repository's own", "MIT", ["Go", "Python"]],
+])("loose tests under %s licence", async (_, licence, languages) => {
+  const copied = inFolder("test/tool-1.2", { LICENSE: licence, "test_tool.py": "" });
+  const { projects } = await graphOf({ ...go("."), LICENSE: "MIT", ...copied });
+  expect(projects.map(({ ecosystem }) => ecosystem.name).sort()).toEqual(languages);
+});

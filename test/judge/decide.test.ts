@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import type { Measurements } from "../../src/core/measurements.js";
 import type { TestRun } from "../../src/core/test-run.js";
 import { lacksOnlyTime, type Verdict } from "../../src/core/verdict.js";
-import { headline } from "../../src/jobs/publish/headline.js";
+import { headline, whatWasProved } from "../../src/jobs/publish/headline.js";
 import { decide } from "../../src/judge/decide.js";
 import { GREEN, measured, runOf, suiteOf } from "./measured.js";
 
@@ -171,6 +171,13 @@ describe("the first line names the commit and how much ran", () => {
   ])("%o", (scope, head, line, wantsTime) => {
     expect(firstLine(scope, head)).toEqual([expect.stringMatching(line), wantsTime]);
   });
+});
+
+test.each([
+  [true, "the 2 tests that passed before."],
+  [false, "the 2 other tests."],
+])("tests are said to have passed before only if the base ran them all: %s", (baseRanWhole, words) => {
+  expect(whatWasProved(measured({ suites: [suiteOf(GREEN, GREEN, { baseRanWhole })] }))).toContain(words);
 });
 
 test("whatever was measured, `fixed` claims no more than that", () => {

@@ -21,8 +21,12 @@ export function whatWasProved(measurements: Measurements): string {
   const { whole, ...totals } = totalsOf(measurements);
   // Those that were rewritten count with the reproduction.
   const passed = Math.max(0, totals.passed - (measurements.oldTests?.rewritten.length ?? 0));
+  // A slow suite runs on the base only where something fails, so its count is of the run with the patch.
+  const all = namedSuites(measurements).every(({ baseRanWhole }) => baseRanWhole)
+    ? `${count(passed, "test")} that passed before`
+    : count(passed, "other test");
   const existing = whole
-    ? `No regression in the ${count(passed, "test")} that passed before.`
+    ? `No regression in the ${all}.`
     : passed > 0
       ? `No regression in the ${count(passed, "other test")} that the patch could affect.`
       : "The patch could affect no other test.";

@@ -37,7 +37,8 @@ const UNREAD: Results = {
 
 /** Runs any shell command as it is written, and reads the results of every runner that it starts. */
 export async function runTests(sandbox: Sandbox, command: string, timeoutSeconds: number): Promise<TestRun> {
-  const folder = `${sandbox.tmp}/fix-me-${randomUUID()}`;
+  // Node's own coverage counts every file but those under this name, and the probes would fail a project's threshold.
+  const folder = `${sandbox.tmp}/fix-me-${randomUUID()}/node_modules`;
   const seal = await installProbes(sandbox, folder);
   const enter = ["source", `${folder}/probes/enter.sh`, ...programsNamedByPath(command)].map(shellWord).join(" ");
   const { exitCode, output, ms } = await sandbox.run(`${enter}; ${command}`, {
@@ -107,7 +108,7 @@ async function gather(sandbox: Sandbox, folder: string): Promise<Uint8Array | nu
   const printed = await chore(sandbox, `${gathering} && wc -c < ${shellWord(path)}`);
   const bytes = Number(printed.trim().split("\n").at(-1));
   const bundle = bytes > REPORTS_MIB * 2 ** 20 ? undefined : await sandbox.readFile(path, REPORTS_MIB * 2 ** 20);
-  await chore(sandbox, `rm -rf ${shellWord(folder)}`);
+  await chore(sandbox, `rm -rf ${shellWord(dirname(folder))}`);
   return bundle;
 }
 

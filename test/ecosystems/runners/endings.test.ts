@@ -69,7 +69,7 @@ test.each([
   ],
 ])("a command that changes %s proves nothing", async (_, change) => {
   const { run } = await project({ "a.test.cjs": nodeTest(`test("a", () => { ${FAIL} })`) });
-  const result = await run(`node --test; cd "$TMPDIR"/fix-me-*/probes && ${change}`);
+  const result = await run(`node --test; cd "$TMPDIR"/fix-me-*/node_modules/probes && ${change}`);
   expect(result).toMatchObject({ finished: false, loadErrors: [TAMPERED], exitCode: 0 });
   expect(Object.values(statuses(result))).not.toContain("passed");
 });
@@ -113,7 +113,9 @@ func TestPanics(t *testing.T) { panic("no") }`,
     expect(whole.cases[2]?.message).toContain("its own");
     expect(whole).toMatchObject({ finished: true, loadErrors: [] });
     expect(await run(`${command} -run Panics`)).toMatchObject({ finished: false, loadErrors: [] });
-    const rewritten = await run(`${command} -run Holds; sed -i s/fail/pass/ "$TMPDIR"/fix-me-*/probes/reports/go.*`);
+    const rewritten = await run(
+      `${command} -run Holds; sed -i s/fail/pass/ "$TMPDIR"/fix-me-*/node_modules/probes/reports/go.*`,
+    );
     expect(rewritten).toMatchObject({ finished: false, loadErrors: [TAMPERED] });
   }, 900_000);
 });

@@ -148,3 +148,16 @@ test("a suite of 20,000 cases is read whole, and its output is bounded", async (
   expect(result.cases.filter(({ status }) => status === "passed")).toHaveLength(20_000);
   expect(result.output.length).toBeLessThan(17_000);
 });
+
+describe("under a threshold of coverage", () => {
+  needs("Node 24 (.ci/install/runners.sh)", `test -x ${RUNNERS}/node24/bin/node`);
+
+  test("the probes do not count", async () => {
+    const { run } = await project({ "a.test.mjs": `${HEAD}test("a", () => {});` });
+    const result = await run(
+      `${RUNNERS}/node24/bin/node --test --experimental-test-coverage --test-coverage-lines=100`,
+    );
+    expect(result).toMatchObject({ exitCode: 0, cases: [{ status: "passed" }] });
+    expect(result.output).not.toContain("probe");
+  });
+});

@@ -154,3 +154,14 @@ if __name__ == "__main__": unittest.main()
     expect(statuses(await run("PYTHONPATH=. python3 tests/test_cart.py"))).toEqual(statuses(whole));
   });
 });
+
+describe("under a threshold of coverage", () => {
+  needs("coverage.py (.ci/install/runners.sh)", `test -x ${NEW}/coverage`);
+
+  test("the probes do not count", async () => {
+    const { run } = await project({ "test_a.py": "def test_a(): pass\n" });
+    const result = await run(`${NEW}/coverage run -m pytest && ${NEW}/coverage report --fail-under 100`);
+    expect(result).toMatchObject({ exitCode: 0, cases: [{ status: "passed" }] });
+    expect(result.output).not.toContain("fix_me");
+  });
+});

@@ -3,7 +3,7 @@
 // which is the one place where its tests can be reached.
 const { readFileSync, statSync } = require("node:fs");
 const { fileURLToPath } = require("node:url");
-const { Report, claim, describeError, probes, setOptions } = require("../probes/node/report.cjs");
+const { Report, claim, describeError, setOptions } = require("../probes/node/report.cjs");
 
 /** @typedef {(state: { __test__: string }) => unknown} Step */
 /** @typedef {{ name: string, handler: Step }} Test */
@@ -17,7 +17,7 @@ function loadingFile() {
   Error.stackTraceLimit = limit;
   return [...stack.matchAll(/(?:at (?:async )?|\()((?:file:\/\/)?\/.+?):\d+:\d+/g)]
     .map(([, place]) => (place.startsWith("file:") ? fileURLToPath(place) : place))
-    .findLast((path) => !path.includes("/node_modules/") && !path.startsWith(probes.replace(/probes$/, "")));
+    .findLast((path) => !path.includes("/node_modules/"));
 }
 
 /** Makes the suite report its tests. Gives what to call once it has run. @param {Report} report @param {Suite} suite @param {string[]} group */

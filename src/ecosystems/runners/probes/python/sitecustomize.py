@@ -34,6 +34,18 @@ def pass_through_tox() -> None:
     os.environ["TOX_TESTENV_PASSENV"] = "PYTHONPATH " + os.environ.get("TOX_TESTENV_PASSENV", "")
 
 
+def hide_from_coverage(module: object) -> None:
+    """Unless it is given its sources, coverage.py counts every file, and the probes would fail a project's threshold."""
+    rules = module.InOrOut
+    reason_to_skip = getattr(rules, "check_include_omit_etc", None)
+
+    def skipping_probes(self: object, filename: str, *rest: object) -> object:
+        is_probe = filename.startswith(os.path.dirname(fix_me_report.PROBES) + os.sep)
+        return "is a probe" if is_probe else reason_to_skip(self, filename, *rest)
+
+    rules.check_include_omit_etc = skipping_probes
+
+
 class ImportWatcher:
     def find_spec(self, name: str, path: object = None, target: object = None) -> object:
         if name in BEFORE_IMPORT:
@@ -68,6 +80,7 @@ def hand_over() -> None:
 
 load_probes()
 BEFORE_IMPORT["tox"] = pass_through_tox
+PATCHES["coverage.inorout"] = hide_from_coverage
 sys.meta_path.insert(0, ImportWatcher())
 # A script that starts the runner, such as tox, needs the launcher that was taken off its PATH.
 os.environ["PATH"] = os.path.join(fix_me_report.PROBES, "bin") + os.pathsep + os.environ.get("PATH", os.defpath)

@@ -76,6 +76,8 @@ export interface Narrowing {
   choosing?: RegExp;
   /** The same, for those with no value. */
   choosingFlags?: RegExp;
+  /** Options that turn coverage on. It slows a few files, which would also miss a threshold that is set for all. */
+  coverageFlags?: RegExp;
   /** Options that take every word up to the next option. */
   takingLists?: RegExp;
   /** It takes no option after a file. */

@@ -27,7 +27,7 @@ interface Start extends Invocation {
 
 /**
  * The suite's own command with its choice of tests replaced by these files, or by their packages or targets. Every
- * other word and step stays. Null when the suite cannot be narrowed.
+ * other word and step stays, but for `coverageFlags`. Null when the suite cannot be narrowed.
  */
 export async function selectTests(
   suite: { command: string; runners: string[] },
@@ -122,12 +122,16 @@ async function edits(
   const endBefore = (word: ShellWord | undefined): number =>
     step.words[(word ? step.words.indexOf(word) : step.words.length) - 1]?.end ?? step.end;
   const at = endBefore(placeOf(start));
+  const covering = start.words.filter(
+    ({ value }, index) =>
+      runner.coverageFlags?.test(value ?? "") && !/^(true|false)$/.test(start.words[index + 1]?.value ?? ""),
+  );
   const programAt = step.words[0]?.start ?? step.start;
   const searchPath = `${variable}=${shellWord(root)}\${${variable}:+:$${variable}} `;
   return [
     ...(root === "." ? [] : [{ start: programAt, end: programAt, text: searchPath }]),
     { start: at, end: at, text: selection.map((word) => ` ${shellWord(word)}`).join("") },
-    ...choice.words.map((word) => ({ start: endBefore(word), end: word.end, text: "" })),
+    ...[...choice.words, ...covering].map((word) => ({ start: endBefore(word), end: word.end, text: "" })),
   ];
 }
 

@@ -11,6 +11,7 @@ export const jest: Runner = {
     shortPathOptions: "ct",
     choosing: /^--(testPathPatterns?|test-path-patterns?)$/,
     choosingFlags: /^--runTestsByPath$/,
+    coverageFlags: /^--(coverage|collectCoverage)(=true)?$/,
     select: (files) => ["--runTestsByPath", ...asPaths(files)],
     takingLists:
       /^--(?!testPathPatterns)\w*(patterns|projects|roots|paths|files|directories|reporters|match|regex|from)(=|$)/i,

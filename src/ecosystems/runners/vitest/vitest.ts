@@ -9,6 +9,7 @@ export const vitest: Runner = {
     standalone: "npx --no-install vitest run",
     names: "patterns",
     shortPathOptions: "crt",
+    coverageFlags: /^--coverage(\.enabled)?(=true)?$/,
     select: asPaths,
   },
 };

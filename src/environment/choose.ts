@@ -74,6 +74,7 @@ export async function chooseRecipe(
   const attempts = new Attempts(choice);
   if (!remembered || !(await attempts.recall(remembered))) {
     await attempts.tryCandidates();
+    await attempts.tryUsualCommand();
     const wasRepaired = await attempts.tryRepairs();
     const { memory, fault } = attempts.best;
     const isSettled = fault === null || wasRepaired;
@@ -158,6 +159,7 @@ class Attempts {
         candidate,
       );
       await this.#tryWhole(recipe, memory);
+      await this.tryUsualCommand();
       return isUsable(this.best) && (memory.isSettled || !repair);
     }
     return false;
@@ -173,6 +175,15 @@ class Attempts {
       const isNew = !this.all.some((each) => keyOf(each.recipe) === candidate);
       if (isNew && isComplete(await this.#tryWhole(recipe, { candidate, repairs: [], isSettled: false }))) return;
     }
+  }
+
+  /** When nothing works, CI's set-up may still serve for the detected command: part of CI's own may need what cannot be had. */
+  async tryUsualCommand(): Promise<void> {
+    const { recipe, memory, passed } = this.best;
+    const usual = { ...recipe, test: recipe.widerTest, widerTest: null };
+    const isNew = !this.all.some((each) => keyOf(each.recipe) === keyOf(usual));
+    if (!isUsable(this.best) && passed > 0 && usual.test !== null && usual.test !== recipe.test && isNew)
+      await this.#try(usual, memory);
   }
 
   /** Whether a model was asked. */

@@ -24,6 +24,18 @@ test("a recipe from CI that does not work gives way to the next, whose trial is 
   expect(readFileSync(log, "utf8")).toBe("base ");
 });
 
+test("CI's set-up serves for the detected command when one of CI's own cannot start", async () => {
+  const { dir } = makeRepository({
+    ...CART,
+    "test/cart.test.js": nodeTest({ rate: 'assert.equal(process.env.RATE, "7");' }),
+    ...workflow({ test: job(["node --test test/cart.test.js\nnode --test gone/"], { env: { RATE: 7 } }) }),
+  });
+  const env = { FIX_ME_DATA: scratchFolder() };
+  const checked = async () => JSON.parse((await runCli(["check", dir, "--json"], env)).stdout).projects;
+  for (const _ of ["chosen", "remembered"])
+    expect(await checked()).toMatchObject([{ test: "npm test", tests: { passed: 1, failed: 0 } }]);
+});
+
 test("an installation that fails is not repeated for the next recipe", async () => {
   const { dir } = makeRepository({
     ...CART,

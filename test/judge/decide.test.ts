@@ -162,6 +162,7 @@ describe("the first line names the commit and how much ran", () => {
       /^✅.* 3 of 400 test files ran on bbbbbbb with this patch; the rest cannot reach/,
       false,
     ],
+    [{ ran: 400, affected: 400 }, "a".repeat(40), /^✅.* Every test file ran on aaaaaaa\.$/, false],
     [
       { ran: 12, affected: 40 },
       "a".repeat(40),

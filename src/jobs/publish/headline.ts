@@ -54,6 +54,7 @@ export function extentOf(measurements: Measurements, code: string): string {
     suites.length === measurements.suites.length &&
     suites.every(({ runs }) => runs.every(({ after }) => after.finished));
   if (!isComplete) return `Only part of the existing tests ran on ${code}.`;
+  if (!whole && ran === total) return `Every test file ran on ${code}.`;
   if (!whole) return `${ran} of ${count(total, "test file")} ran on ${code}; the rest cannot reach the change.`;
   return `${suites.length > 1 ? `The whole suites of ${suites.length} projects` : "The whole suite"} ran on ${code}.`;
 }

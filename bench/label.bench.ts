@@ -4,13 +4,18 @@ import { variable } from "../src/core/variables.js";
 import type { Benchmark } from "./benchmark.js";
 
 const WARM_RUNS = 5;
+const FIX_ONLY = "challenge:\n  rounds: 0\nevidence:\n  minutes: 0\n";
 
-/** From the label to the last comment on the demo's sample, with recorded replies. The cold first run is the baseline. */
-const benchmark: Benchmark = async (_, print) => {
+/**
+ * From the label to the last comment on the demo's sample, with recorded replies. The cold first run is the baseline.
+ * `--part fix-only` turns the challenge and evidence off.
+ */
+const benchmark: Benchmark = async ({ part }, print) => {
+  if (part && part !== "fix-only") throw new Error(`This benchmark has no part "${part}". Its only one is fix-only.`);
   const { FIX_ME_BENCH_IMAGE } = process.env;
   const env = { ...process.env, ...(FIX_ME_BENCH_IMAGE && { FIX_ME_IMAGES: `*=${FIX_ME_BENCH_IMAGE}` }) };
   const sandbox = variable(env, "FIX_ME_SANDBOX");
-  const stage = await setStage(env, recording());
+  const stage = await setStage(env, recording(), part && FIX_ONLY);
   const seconds: number[] = [];
   try {
     for (let run = 0; run <= WARM_RUNS; run++) {

@@ -25,13 +25,17 @@ export interface Stage {
   close(): Promise<void>;
 }
 
-/** The real App and the sample repository, on a GitHub stand-in. With `replies`, no model is called. */
-export async function setStage(operator: NodeJS.ProcessEnv, replies?: JournalEvent[]): Promise<Stage> {
+/**
+ * The real App and the sample repository, on a GitHub stand-in. With `replies`, no model is called. `settings` is the
+ * text of the repository's `.github/fix-me.yml`.
+ */
+export async function setStage(operator: NodeJS.ProcessEnv, replies?: JournalEvent[], settings?: string): Promise<Stage> {
   const sample = join(import.meta.dirname, "sample");
   const paths = readdirSync(sample, { recursive: true, encoding: "utf8" }).filter((path) =>
     statSync(join(sample, path)).isFile(),
   );
   const files = Object.fromEntries(paths.map((path) => [path, readFileSync(join(sample, path))]));
+  if (settings) files[".github/fix-me.yml"] = Buffer.from(settings);
   const data = mkdtempSync(join(tmpdir(), "fix-me-demo-"));
   const github = await startGitHub();
   const cleanUps: (() => unknown)[] = [() => rmSync(data, { recursive: true, force: true }), () => github.close()];

@@ -1,7 +1,6 @@
 import type { RunResult } from "../../core/journal/result.js";
 import { capPassed } from "../../core/ledger.js";
 import { paragraphs } from "../../core/markdown/layout.js";
-import { withEvidence } from "../../judge/evidence/gather.js";
 import { writeUp } from "../publish/announce.js";
 import { deliver, hasPaid, refuseForeignCommits } from "../publish/deliver.js";
 import { isHeldFor } from "../publish/hold.js";
@@ -61,11 +60,9 @@ async function work(services: Services, job: FixJob, progress: Progress<FixState
 
   update({ stage: "report" });
   const { aids } = services;
-  const found = await investigate(context, { checkout, forge, aids, rivals, earlier: run.earlier, progress });
-  if (found.outcome !== "fixed" && found.outcome !== "unverified") return found;
+  const conclusion = await investigate(context, { checkout, forge, aids, rivals, earlier: run.earlier, progress });
+  if (conclusion.outcome !== "fixed" && conclusion.outcome !== "unverified") return conclusion;
 
-  const request = { verdict: found.attempt.verdict, reproduction: state.reproduction, ...config.evidence };
-  const conclusion = { ...found, attempt: { ...found.attempt, verdict: await withEvidence(context, request) } };
   update({ stage: "publish", best: conclusion.attempt, template: await readTemplate(checkout) });
   await keepInHand(journal, state, conclusion);
   return deliver(services, job, progress, onBase, conclusion);

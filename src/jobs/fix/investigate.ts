@@ -10,6 +10,7 @@ import type { Checkout, Forge } from "../../core/ports/forge.js";
 import type { HeldRun } from "../../core/ports/held-run.js";
 import type { Cap } from "../../core/run.js";
 import type { Baselines } from "../../judge/baseline.js";
+import { withEvidence } from "../../judge/evidence/gather.js";
 import { findAlreadyFixed } from "../reproduce/already-fixed.js";
 import { giveWayToRival } from "../rivals/give-way.js";
 import type { RivalSource } from "../rivals/rivals.js";
@@ -41,7 +42,7 @@ export interface ReportInHand {
   reported: ReportFindings;
 }
 
-/** From a ready environment to a conclusion: report, reproduce, fix, judge. It publishes nothing. */
+/** From a ready environment to a conclusion: report, reproduce, fix, judge, gather evidence. It publishes nothing. */
 export function investigate(outer: RunContext, investigation: Investigation): Promise<Conclusion> {
   return withBaselines(outer, async (context, baselines) => {
     const found = await reportIssue(context, baselines, investigation);
@@ -52,7 +53,13 @@ export function investigate(outer: RunContext, investigation: Investigation): Pr
     // An exit status proves nobody's patch.
     const ended =
       forge && reproduction?.byName && (await giveWayToRival(context, baselines, { forge, reproduction }, progress));
-    return ended || fixReported(context, baselines, investigation, found);
+    if (ended) return ended;
+
+    const conclusion = await fixReported(context, baselines, investigation, found);
+    if (conclusion.outcome !== "fixed" && conclusion.outcome !== "unverified") return conclusion;
+    const { attempt } = conclusion;
+    const request = { verdict: attempt.verdict, reproduction: progress.state.reproduction, ...context.config.evidence };
+    return { ...conclusion, attempt: { ...attempt, verdict: await withEvidence(context, request) } };
   });
 }
 

@@ -29,7 +29,11 @@ export interface Stage {
  * The real App and the sample repository, on a GitHub stand-in. With `replies`, no model is called. `settings` is the
  * text of the repository's `.github/fix-me.yml`.
  */
-export async function setStage(operator: NodeJS.ProcessEnv, replies?: JournalEvent[], settings?: string): Promise<Stage> {
+export async function setStage(
+  operator: NodeJS.ProcessEnv,
+  replies?: JournalEvent[],
+  settings?: string,
+): Promise<Stage> {
   const sample = join(import.meta.dirname, "sample");
   const paths = readdirSync(sample, { recursive: true, encoding: "utf8" }).filter((path) =>
     statSync(join(sample, path)).isFile(),

@@ -2,6 +2,7 @@ import type { EnvironmentPlan } from "../core/environment-plan.js";
 import type { Grammar } from "../core/ports/syntax.js";
 import type { Toolchain } from "../core/toolchains.js";
 import type { CiJob } from "./ci-job.js";
+import type { CiRules } from "./ci-rules.js";
 import type { EvidenceRules } from "./evidence-rules.js";
 import type { Folder } from "./folder.js";
 import type { Language } from "./imports/language.js";
@@ -57,6 +58,7 @@ export interface Ecosystem extends ProjectKind {
   inlineTests?: InlineTests;
   failures: FailureWording;
   packaging: Packaging;
+  ci: CiRules;
   toolchain: Toolchain;
   grammars: Grammar[];
   /** Without this, a change to any of its sources may affect every test. */

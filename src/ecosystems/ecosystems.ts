@@ -16,6 +16,7 @@ export function fromEach<T>(pick: (ecosystem: Ecosystem) => T | T[] | undefined)
   return [...new Set(ECOSYSTEMS.flatMap((ecosystem) => pick(ecosystem) ?? []))];
 }
 
+export const CI_RULES = fromEach(({ ci }) => ci);
 export const GRAMMARS = fromEach(({ grammars }) => grammars);
 export const TOOLCHAINS = fromEach(({ toolchain }) => toolchain);
 

@@ -68,6 +68,8 @@ export interface Packaging {
   installs?: RegExp;
   /** The files that those commands read. */
   installsFrom?: string[];
+  /** What must run before this command of a resolver, since set-up may have been the project's own. */
+  beforeResolving?(command: string): string[];
   /** Where it puts the project's programs, and how a command that starts one by its bare name is known. */
   programs?: { folder: string; startedBy: RegExp };
   /** By a manifest's name. One that cannot be read without running it has none. */

@@ -19,6 +19,11 @@ export function pathLinesFor(commands: string[]): string[] {
   );
 }
 
+/** What must run before this command installs a patch's dependencies. */
+export function stepsBeforeResolving(command: string): string[] {
+  return ALL.flatMap(({ beforeResolving }) => beforeResolving?.(command) ?? []);
+}
+
 export function isMirrorVariable(name: string): boolean {
   return ALL.some(({ mirrorVariables }) => mirrorVariables?.test(name));
 }

@@ -58,6 +58,15 @@ test("no file imports itself through others, not even for a type", () => {
   expect(circles).toEqual([]);
 });
 
+test("only the list of ecosystems imports from an ecosystem's folder", () => {
+  const folderOf = (path: string) => /^ecosystems\/(?!runners\/|imports\/)(\w+)\//.exec(path)?.[1];
+  const reaching = imports.filter(({ file, name, to }) => {
+    const folder = to && folderOf(posix.join(posix.dirname(file), name));
+    return folder && folder !== folderOf(file);
+  });
+  expect([...new Set(reaching.map(({ file }) => file))]).toEqual(["ecosystems/ecosystems.ts"]);
+});
+
 test("no two exported types share a name", () => {
   const names = files.flatMap(
     (file) => readFileSync(join(source, file), "utf8").match(/(?<=^export (interface|type|class) )\w+/gm) ?? [],

@@ -52,6 +52,16 @@ export const cmake: Ecosystem = {
   },
   failures,
   packaging: { registries: [], formats: [] },
+  ci: {
+    commands: [
+      ["ignored", /^(lcov|genhtml|gcovr?)( |$)/],
+      ["check", /^clang-(format|tidy)(-\d+)?( |$)/],
+      ["build", /^(cmake|meson (setup|compile)|ninja|autoreconf|\.\/configure|\.\/autogen\.sh)( |$)/],
+      ["build", /^(cc|gcc|g\+\+|clang\S*|c\+\+|ar)( |$)/],
+      ["test", /^ctest( |$)|^meson test\b/],
+    ],
+    ownVariables: /^(CC|CXX)$/,
+  },
   toolchain: {},
   grammars: [{ name: "cpp", endings: [".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp"], isUnreliable: true }],
 };

@@ -8,6 +8,7 @@ import type { Folder } from "../folder.js";
 import { habitsOf } from "../habits.js";
 import { pinnedVersion, versionNumber } from "../pinned-version.js";
 import { testOptionsIn } from "./ci.js";
+import { ciRules } from "./ci-rules.js";
 import { goEvidence } from "./evidence.js";
 import { failures } from "./failures.js";
 import { files, testFiles } from "./files.js";
@@ -30,6 +31,7 @@ export const go: Ecosystem = {
   testFiles,
   failures,
   packaging,
+  ci: ciRules,
   toolchain: { homes: { GOROOT: null } },
   grammars: [{ name: "go", endings: [".go"], needsFinalNewline: true }],
   imports: goImports,

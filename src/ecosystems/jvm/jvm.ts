@@ -1,4 +1,5 @@
 import type { Ecosystem, ProjectKind } from "../ecosystem.js";
+import { ciRules } from "./ci-rules.js";
 import { failures } from "./failures.js";
 import { files, testFiles } from "./files.js";
 import { jvmImports } from "./imports.js";
@@ -22,6 +23,7 @@ export const JVM: Omit<Ecosystem, keyof ProjectKind> & Pick<ProjectKind, "source
     mirrorVariables: /^MVNW_REPOURL$/i,
     formats: [[/^pom\.xml$/, pomXml]],
   },
+  ci: ciRules,
   toolchain: { homes: { JAVA_HOME: null }, systemFiles: ["maven/m2.conf", "maven/logging"] },
   grammars: [{ name: "java", endings: [".java"] }],
   imports: jvmImports,

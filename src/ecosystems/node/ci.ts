@@ -1,9 +1,11 @@
-import { type Call, type CallKind, type CiJob, callsOfKind, commandFrom, valuesOf } from "../ci-job.js";
+import { everyOne } from "../../core/shell.js";
+import { type Call, type CiJob, callsOfKind, commandFrom, valuesOf } from "../ci-job.js";
+import type { PackageScript } from "../ci-rules.js";
 import type { ProjectPlan } from "../ecosystem.js";
 import type { Folder } from "../folder.js";
 import { type Package, readPackage } from "./package.js";
 import { kindOf, type PackageScriptStep, stepsOf, withoutWatching } from "./scripts.js";
-import { everyOne, testsOf } from "./tests.js";
+import { testsOf } from "./tests.js";
 
 const MANAGERS = /^(npm|pnpm|yarn|bun)$/;
 const QUIET = /^(-s|--silent|--if-present|--ignore-scripts|--)$/;
@@ -11,14 +13,6 @@ const QUIET = /^(-s|--silent|--if-present|--ignore-scripts|--)$/;
 const MEASURES = /^(?:nyc|c8|istanbul)\b.* (?:npm|pnpm|yarn)(?: run)? ([\w:-]+)$/;
 /** Folders of built code that some projects commit. */
 const COMMITTED_BUILD = "{dist,build,lib}/**/*.{js,cjs,mjs}";
-
-export interface PackageScript {
-  name: string;
-  /** What it runs, through its hooks and the scripts that it calls. */
-  commands: string[];
-  /** Null when its commands do not say. */
-  kind: CallKind | null;
-}
 
 /** The script of this folder's package.json that a command runs, or the installed program that it starts. */
 export async function packageScriptOf(words: string[], folder: Folder): Promise<PackageScript | null> {

@@ -1,11 +1,13 @@
 import { posix } from "node:path";
 import type { Formatter } from "../../core/environment.js";
 import { remembered } from "../../core/memo.js";
+import { everyOne } from "../../core/shell.js";
 import type { CiJob } from "../ci-job.js";
 import { type Ecosystem, joinSearchPaths, type ProjectPlan } from "../ecosystem.js";
 import type { Folder } from "../folder.js";
 import { checksOf, memberByMember } from "./checks.js";
 import { asInCi } from "./ci.js";
+import { ciRules } from "./ci-rules.js";
 import { nodeEvidence } from "./evidence.js";
 import { failures } from "./failures.js";
 import { files, testFiles } from "./files.js";
@@ -21,7 +23,6 @@ import {
   BARE_RUNNERS,
   bareRunner,
   builtEntryPoints,
-  everyOne,
   inPackage,
   NODE_TEST_FILES,
   TEST_FILES,
@@ -65,6 +66,7 @@ export const node: Ecosystem = {
   inlineTests,
   failures,
   packaging,
+  ci: ciRules,
   toolchain: { certificateVariables: ["NODE_EXTRA_CA_CERTS"] },
   grammars,
   imports: nodeImports,

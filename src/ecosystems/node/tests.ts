@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { shellWord } from "../../core/shell.js";
+import { everyOne, shellWord } from "../../core/shell.js";
 import { code, type Folder } from "../folder.js";
 import { dependenciesOf, entryPointsOf, type Package } from "./package.js";
 import { kindOf, type PackageScriptStep, stepsOf, withoutWatching } from "./scripts.js";
@@ -110,10 +110,4 @@ export async function testsLoadBuild(folder: Folder, pkg: Package): Promise<bool
 export function inPackage(pkg: Package, command: string): string {
   if (pkg.path === ".") return command;
   return `(cd ${shellWord(pkg.path)} && export PATH="$PWD/node_modules/.bin:$PATH" && ${command})`;
-}
-
-/** Runs each command even when an earlier one fails, so that every test is seen by name. */
-export function everyOne(commands: string[]): string {
-  if (commands.length === 1) return commands.join("");
-  return `failed=0; ${commands.map((command) => `${command} || failed=1`).join("; ")}; [ $failed = 0 ]`;
 }

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
+import { everyOne } from "../../core/shell.js";
 import { type Call, type CiJob, callsOfKind, commandFrom, lineOf, optionValues, valuesOf } from "../ci-job.js";
 import type { Folder } from "../folder.js";
-import { everyOne } from "../node/tests.js";
 import type { PythonProject } from "./project.js";
 import { extrasOf, FROM_INDEX, groupMembers, type Requirements } from "./requirements.js";
 

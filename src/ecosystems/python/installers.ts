@@ -5,6 +5,11 @@ import type { PythonProject } from "./project.js";
 import { extrasOf, FROM_INDEX, namedForTests, type Requirements } from "./requirements.js";
 
 export const VENV = "$HOME/.venv";
+/** Resolvers install into VENV. Where set-up made none, an empty one would hide the packages that it did get. */
+export const ADOPT_VENV = `[ -d "${VENV}" ] || {
+  own=$(python3 -c 'import sys; print(sys.prefix if sys.prefix != sys.base_prefix else "")')
+  case $own in "$PWD"/* | "$HOME"/*) ln -s "$own" "${VENV}" ;; *) python3 -m venv --system-site-packages "${VENV}" ;; esac
+}`;
 /** Where uv and Poetry go when the machine lacks them, apart from the project's own packages. */
 export const TOOLS = "$HOME/.python-tools";
 

@@ -9,6 +9,7 @@ import {
   type Table,
 } from "../dependency-tables.js";
 import type { Packaging } from "../knowledge.js";
+import { ADOPT_VENV, VENV } from "./installers.js";
 
 export const packaging: Packaging = {
   registries: ["pypi.org", "files.pythonhosted.org", "conda.anaconda.org"],
@@ -17,6 +18,7 @@ export const packaging: Packaging = {
   registrySettings: /(^|\/)(pip\.conf|uv\.toml|poetry\.toml)$/,
   installs: /^(uv sync|poetry install|(python3? -m )?pip3? install( -q)? -e ["']?\.(\[[\w,-]+\])?["']?)$/,
   installsFrom: ["pyproject.toml", "setup.py", "setup.cfg", "uv.lock", "poetry.lock"],
+  beforeResolving: (command) => (command.includes(VENV) ? [ADOPT_VENV] : []),
   formats: [
     [/^pyproject\.toml$/, pyprojectToml],
     [/^setup\.cfg$/, setupCfg],

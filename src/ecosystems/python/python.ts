@@ -4,6 +4,7 @@ import type { CiJob } from "../ci-job.js";
 import { type Ecosystem, joinSearchPaths, type ProjectPlan } from "../ecosystem.js";
 import type { Folder } from "../folder.js";
 import { requirementsIn, testCommandIn } from "./ci.js";
+import { ciRules } from "./ci-rules.js";
 import { pythonEvidence } from "./evidence.js";
 import { failures } from "./failures.js";
 import { files, testFiles } from "./files.js";
@@ -75,6 +76,7 @@ export const python: Ecosystem = {
   inlineTests,
   failures,
   packaging,
+  ci: ciRules,
   toolchain: {
     homes: { PYENV_ROOT: ".pyenv" },
     versionVariables: ["PYENV_VERSION"],

@@ -32,6 +32,15 @@ export const ruby: Ecosystem = {
     // A Gemfile is a program, so a patch's new gems cannot be installed without running it.
     formats: [],
   },
+  ci: {
+    commands: [
+      ["ignored", /^ruby -v$/],
+      ["fetch", /^gem install /],
+      ["install", /^bundle install\b/],
+      ["test", /^rspec( |$)|^bundle exec (rspec|rake( test| spec|$))/],
+      ["check", /^rubocop( |$)/],
+    ],
+  },
   toolchain: { homes: { RBENV_ROOT: ".rbenv" }, versionVariables: ["RBENV_VERSION"] },
   grammars: [{ name: "ruby", endings: [".rb", ".rake", ".gemspec"] }],
   syntaxToolFor: (path) => (path.endsWith(".rb") ? { name: "`ruby -c`", command: 'ruby -c "$text"', valid: "" } : null),

@@ -7,6 +7,7 @@ import type { Folder } from "../folder.js";
 import { callsOf, habitsOf } from "../habits.js";
 import { pinnedVersion, versionNumber } from "../pinned-version.js";
 import { featuresIn } from "./ci.js";
+import { ciRules } from "./ci-rules.js";
 import { failures } from "./failures.js";
 import { files, testFiles } from "./files.js";
 import { rustImports } from "./imports.js";
@@ -55,6 +56,7 @@ export const rust: Ecosystem = {
   inlineTests,
   failures,
   packaging,
+  ci: ciRules,
   toolchain: {
     homes: { RUSTUP_HOME: ".rustup" },
     versionVariables: ["RUSTUP_TOOLCHAIN"],

@@ -2,8 +2,8 @@ import { posix } from "node:path";
 import type { Syntax } from "../../core/ports/syntax.js";
 import { shellWord } from "../../core/shell.js";
 import { type Call, type CallKind, lineOf, valuesOf, type Word } from "../../ecosystems/ci-job.js";
+import { CI_RULES } from "../../ecosystems/ecosystems.js";
 import type { Folder } from "../../ecosystems/folder.js";
-import { packageScriptOf } from "../../ecosystems/node/ci.js";
 import { UNKNOWN } from "./expressions.js";
 import type { ScriptStep } from "./jobs.js";
 import { isPublishingName, kindByName, knownKind, publishes } from "./kinds.js";
@@ -156,7 +156,8 @@ async function follow(written: ScriptCommand, names: string[], reader: CiReader)
       ...as(known === "ignored" && command.writesFile && /^(echo|printf|cat) /.test(`${line} `) ? "prepare" : known),
     ];
 
-  const script = await packageScriptOf(valuesOf(command), reader.root.within(folder));
+  const scripts = CI_RULES.map((rules) => rules.scriptOf?.(valuesOf(command), reader.root.within(folder)));
+  const script = (await Promise.all(scripts)).find(Boolean);
   if (script?.commands.some((each) => publishes(each.replace(/^(npx|pnpm exec) /, "")))) return as("publish");
   if (script) return as(script.kind ?? kindByName([script.name, ...names]) ?? "prepare");
   // Yarn and pnpm also start an installed program by its name.

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { CI_RULES } from "../../ecosystems/ecosystems.js";
 import { type Folder, isWithin } from "../../ecosystems/folder.js";
 import { type Contexts, holds, interpolate, pullRequestContexts, resolved, usesSecrets } from "./expressions.js";
 import { type Cell, cellsOf } from "./matrix.js";
@@ -238,7 +239,7 @@ function scriptOf({ run, shell, uses = "", with: given }: WorkflowStep, contexts
   const isBash = /^(ba)?sh\b|^$/.test(interpolate(shell ?? "", contexts));
   if (run !== undefined) return isBash ? interpolate(run, contexts) : null;
   const script =
-    (/^actions-rs\/cargo@/.test(uses) && `cargo ${given.command} ${given.args ?? ""}`) ||
+    CI_RULES.flatMap((rules) => rules.commandOfAction?.(uses, given) ?? [])[0] ||
     (/apt/.test(uses) && given.packages && `apt-get install ${given.packages.replace(/\s+/g, " ")}`) ||
     (/retry|xvfb/i.test(uses) && (given.command ?? given.run));
   return script ? interpolate(script, contexts) : null;

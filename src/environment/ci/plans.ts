@@ -1,10 +1,11 @@
 import { DEBIAN_PACKAGE } from "../../core/environment.js";
 import type { EnvironmentPlan } from "../../core/environment-plan.js";
+import { everyOne } from "../../core/shell.js";
 import { type Call, callsOfKind, commandFrom, valuesOf } from "../../ecosystems/ci-job.js";
 import { joinSearchPaths } from "../../ecosystems/ecosystem.js";
+import { CI_RULES } from "../../ecosystems/ecosystems.js";
 import { wholeCheck } from "../../ecosystems/file-by-file.js";
 import { code } from "../../ecosystems/folder.js";
-import { everyOne } from "../../ecosystems/node/tests.js";
 import { isMirrorVariable } from "../../ecosystems/packages.js";
 import { isProxyVariable } from "../mirrors.js";
 import type { OwnJob } from "./own-job.js";
@@ -26,8 +27,11 @@ export interface OwnPlan {
 }
 
 /** Variables that steer CI's own tools, its colours and its caches, or that set-up must decide. */
-const NOT_FOR_TESTS =
-  /^(CI|HOME|TMPDIR|VIRTUAL_ENV|GOPATH|GOBIN|GOROOT|GOFLAGS|GOTOOLCHAIN|CC|CXX|LD_PRELOAD|BASH_ENV|RUSTC_WRAPPER|(GITHUB|RUNNER|ACTIONS|TOX|NOX|HATCH|UV|PIP|POETRY|COVERAGE|CARGO|RUSTUP|RUSTDOC|MAVEN)\w*|\w*COLORS?)$/;
+const NOT_FOR_TESTS = [
+  /^(CI|HOME|TMPDIR|LD_PRELOAD|BASH_ENV|(GITHUB|RUNNER|ACTIONS)\w*|\w*COLORS?)$/,
+  ...CI_RULES.flatMap(({ ownVariables = [] }) => ownVariables),
+];
+const FOR_SETUP = CI_RULES.flatMap(({ setupVariables = [] }) => setupVariables);
 
 function forTests(env: Record<string, string>): Record<string, string> {
   return Object.fromEntries(
@@ -35,7 +39,7 @@ function forTests(env: Record<string, string>): Record<string, string> {
       // Warnings differ with the compiler's version, which need not be CI's.
       ([name, value]) =>
         /^[A-Za-z_]\w*$/.test(name) &&
-        !NOT_FOR_TESTS.test(name) &&
+        !NOT_FOR_TESTS.some((pattern) => pattern.test(name)) &&
         !isMirrorVariable(name) &&
         !isProxyVariable(name) &&
         !/-D ?warnings/.test(value),
@@ -82,8 +86,10 @@ export async function plansOf(
     return {
       plan: {
         ...base,
-        // Set-up compiles the dependencies, and Cargo compiles them again under other flags.
-        env: { ...base.env, ...(env.RUSTFLAGS && { RUSTFLAGS: env.RUSTFLAGS }) },
+        env: {
+          ...base.env,
+          ...Object.fromEntries(shared.filter(([name, value]) => value && FOR_SETUP.includes(name))),
+        },
         setup: [...base.setup, ...local.flatMap(({ setup }) => setup)],
         // The ecosystem's own build may need what these steps generate.
         refresh: steps.length > 0 ? [] : base.refresh,

@@ -5,8 +5,7 @@ import type { Repository } from "../../core/ports/repository.js";
 import type { Sandbox } from "../../core/ports/sandbox.js";
 import { shellWord } from "../../core/shell.js";
 import type { Declarations } from "../../ecosystems/dependency-tables.js";
-import { formatOf, isRegistrySettings } from "../../ecosystems/packages.js";
-import { VENV } from "../../ecosystems/python/installers.js";
+import { formatOf, isRegistrySettings, stepsBeforeResolving } from "../../ecosystems/packages.js";
 import { chore, inSandbox } from "../chores.js";
 import { type OrderedVariables, stepRunner } from "../commands.js";
 import type { InstallContext } from "../installation.js";
@@ -24,11 +23,6 @@ interface Base {
 
 type Installed = { kind: "installed"; tree: string; snapshot: string } | Exclude<Resolution, { kind: "resolved" }>;
 
-/** Python's resolvers install into VENV. Where set-up made none, an empty one would hide the packages that it did get. */
-const ADOPT_PYTHON = `[ -d "${VENV}" ] || {
-  own=$(python3 -c 'import sys; print(sys.prefix if sys.prefix != sys.base_prefix else "")')
-  case $own in "$PWD"/* | "$HOME"/*) ln -s "$own" "${VENV}" ;; *) python3 -m venv --system-site-packages "${VENV}" ;; esac
-}`;
 const KEPT_LOCKFILES = ".fix-me-lockfiles";
 const NPM_REGISTRY = "https://registry.npmjs.org/";
 
@@ -98,9 +92,7 @@ async function installAs(
       seconds: setupSeconds,
       access: { ...access, secrets: {}, routes },
     });
-    const failed = await run(
-      resolvers.flatMap(({ command }) => (command.includes(VENV) ? [ADOPT_PYTHON, command] : [command])),
-    );
+    const failed = await run(resolvers.flatMap(({ command }) => [...stepsBeforeResolving(command), command]));
     if (failed) return failed;
     for (const path of resolvers.flatMap(({ lockfiles }) => lockfiles)) await keepLockfile(sandbox, path);
     await settleSources(sandbox, sources);

@@ -1,8 +1,8 @@
 import { type Configuration, INCUMBENT } from "./configuration.js";
-import { compare, type Entrant, standingOf } from "./entrant.js";
+import type { TrialExecutor } from "./executor.js";
 import type { NamedTask } from "./problem.js";
-import type { Referee } from "./referee.js";
 import type { Claim, Decision, HoldoutTest, ReasonNotAdopted } from "./result.js";
+import { compare, type MeasuredConfiguration, scoreOf } from "./scores.js";
 import { leastGain, signTest } from "./sign-test.js";
 
 export interface Challenger {
@@ -18,7 +18,11 @@ const BEARABLE_LOSS = 0.1;
 const CONVINCING = 0.01;
 
 /** The one claim to test, from the race alone. The elites come best first. */
-export function challengeOf(elites: Entrant[], incumbent: Entrant, tasks: NamedTask[]): Challenger | null {
+export function challengeOf(
+  elites: MeasuredConfiguration[],
+  incumbent: MeasuredConfiguration,
+  tasks: NamedTask[],
+): Challenger | null {
   const rivals = elites.map((elite) => ({ ...elite, ...compare(elite, incumbent, tasks) }));
   const strongest = rivals.find(({ wins, losses }) => wins > losses);
   const [cheapest] = rivals
@@ -35,24 +39,24 @@ export function challengeOf(elites: Entrant[], incumbent: Entrant, tasks: NamedT
 export async function testOnHoldout<Mined extends NamedTask>(
   { configuration, claim }: Challenger,
   holdout: Mined[],
-  referee: Referee<Mined>,
+  executor: TrialExecutor<Mined>,
 ): Promise<Decision> {
-  const challenger: Entrant = { configuration, measures: new Map() };
-  const incumbent: Entrant = { configuration: INCUMBENT, measures: new Map() };
+  const challenger: MeasuredConfiguration = { configuration, measures: new Map() };
+  const incumbent: MeasuredConfiguration = { configuration: INCUMBENT, measures: new Map() };
   const tasks: NamedTask[] = [];
   for (const [at, task] of holdout.entries()) {
     // Whoever goes second may find the provider's cache warm.
     const sides = at % 2 === 0 ? [challenger, incumbent] : [incumbent, challenger];
-    if (await referee.run(task, sides, "holdout")) tasks.push(task);
-    if (referee.outOfMoney) return { kind: "untested", reason: { kind: "out-of-money" } };
+    if (await executor.run(task, sides, "holdout")) tasks.push(task);
+    if (executor.outOfMoney) return { kind: "untested", reason: { kind: "out-of-money" } };
   }
   if (tasks.length < LEAST_HOLDOUT) return { kind: "untested", reason: { kind: "too-many-dropped" } };
 
   const { wins, losses, cheaper, dearer, saving } = compare(challenger, incumbent, tasks);
   const test: HoldoutTest = {
     claim,
-    challenger: standingOf(challenger, tasks),
-    incumbent: standingOf(incumbent, tasks),
+    challenger: scoreOf(challenger, tasks),
+    incumbent: scoreOf(incumbent, tasks),
     b: wins,
     c: losses,
     p: claim === "better" ? signTest(wins, losses) : signTest(cheaper, dearer),

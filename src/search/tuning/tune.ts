@@ -1,12 +1,12 @@
 import { mean, shuffle } from "simple-statistics";
 import { seeded } from "../random.js";
-import { type Entrant, ranked, standingOf } from "./entrant.js";
-import { Field, narrowed } from "./field.js";
+import { TrialExecutor } from "./executor.js";
 import { challengeOf, LEAST_HOLDOUT, testOnHoldout } from "./holdout.js";
 import type { NamedTask, Problem } from "./problem.js";
-import { LEAST_HEAT_TRIALS, race } from "./race.js";
-import { Referee } from "./referee.js";
+import { LEAST_ROUND_TRIALS, race } from "./race.js";
 import type { Decision, Estimate, NoTest, Tuning, TuningObstacle } from "./result.js";
+import { narrowed, Sampler } from "./sampler.js";
+import { type MeasuredConfiguration, ranked, scoreOf } from "./scores.js";
 import type { Space } from "./space.js";
 
 type Proposal<Mined extends NamedTask> = Omit<Problem<Mined>, "trial">;
@@ -29,32 +29,32 @@ export async function tune<Mined extends NamedTask>(problem: Problem<Mined>): Pr
   }
 
   const random = seeded(`${problem.seed} race`);
-  const field = new Field(plan.space, random);
-  const referee = new Referee(problem);
-  const room = (challenger: Entrant, margin = COST_MARGIN): number => {
-    const pair = usdPerTrial(field.incumbent, problem) + usdPerTrial(challenger, problem);
-    return referee.room({ trials: 2 * plan.holdout.length, usd: plan.holdout.length * pair * margin });
+  const sampler = new Sampler(plan.space, random);
+  const executor = new TrialExecutor(problem);
+  const room = (challenger: MeasuredConfiguration, margin = COST_MARGIN): number => {
+    const pair = usdPerTrial(sampler.incumbent, problem) + usdPerTrial(challenger, problem);
+    return executor.room({ trials: 2 * plan.holdout.length, usd: plan.holdout.length * pair * margin });
   };
-  const { elites, tasks } = await race({ tasks: shuffle(plan.training, random.uniform), field, referee, room });
+  const { elites, tasks } = await race({ tasks: shuffle(plan.training, random.uniform), sampler, executor, room });
 
   async function decide(): Promise<Decision> {
-    if (referee.outOfMoney) return untested({ kind: "out-of-money" });
-    if (tasks.length === 0) return untested({ kind: referee.dropped.size > 0 ? "too-many-dropped" : "out-of-money" });
+    if (executor.outOfMoney) return untested({ kind: "out-of-money" });
+    if (tasks.length === 0) return untested({ kind: executor.dropped.size > 0 ? "too-many-dropped" : "out-of-money" });
     const affordable = elites.filter((elite) => room(elite, 1) >= 0);
-    const challenge = challengeOf(affordable, field.incumbent, tasks);
-    if (challenge) return testOnHoldout(challenge, plan.holdout, referee);
-    return untested({ kind: challengeOf(elites, field.incumbent, tasks) ? "out-of-money" : "incumbent-won" });
+    const challenge = challengeOf(affordable, sampler.incumbent, tasks);
+    if (challenge) return testOnHoldout(challenge, plan.holdout, executor);
+    return untested({ kind: challengeOf(elites, sampler.incumbent, tasks) ? "out-of-money" : "incumbent-won" });
   }
 
-  const shown = tasks.length > 0 ? ranked([...new Set([field.incumbent, ...elites])], tasks) : [];
+  const shown = tasks.length > 0 ? ranked([...new Set([sampler.incumbent, ...elites])], tasks) : [];
   return {
     ...(await decide()),
     ...outlineOf(plan),
-    dropped: idsOf([...referee.dropped]),
-    configurations: field.size,
-    trials: referee.trials,
-    usd: referee.usd,
-    elites: shown.map((elite) => standingOf(elite, tasks)),
+    dropped: idsOf([...executor.dropped]),
+    configurations: sampler.size,
+    trials: executor.trials,
+    usd: executor.usd,
+    elites: shown.map((elite) => scoreOf(elite, tasks)),
   };
 }
 
@@ -89,13 +89,13 @@ function obstacleTo<Mined extends NamedTask>(
   if (fresh < needed) return { kind: "holdout-used", fresh, needed };
 
   const tested = 2 * holdout.length;
-  const neededTrials = tested + LEAST_HEAT_TRIALS;
-  const neededUsd = (tested * COST_MARGIN + LEAST_HEAT_TRIALS) * budget.usualUsdPerTrial + budget.mostUsdPerTrial;
+  const neededTrials = tested + LEAST_ROUND_TRIALS;
+  const neededUsd = (tested * COST_MARGIN + LEAST_ROUND_TRIALS) * budget.usualUsdPerTrial + budget.mostUsdPerTrial;
   const fits = budget.trials >= neededTrials && budget.usd >= neededUsd;
   return fits ? null : { kind: "budget-too-small", neededUsd, neededTrials };
 }
 
-function usdPerTrial({ measures }: Entrant, { budget }: Proposal<NamedTask>): number {
+function usdPerTrial({ measures }: MeasuredConfiguration, { budget }: Proposal<NamedTask>): number {
   return measures.size > 0 ? mean([...measures.values()].map(({ usd }) => usd)) : budget.usualUsdPerTrial;
 }
 

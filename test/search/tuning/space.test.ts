@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { resolveConfig } from "../../../src/core/config/file.js";
 import { seeded } from "../../../src/search/random.js";
 import { layerOf } from "../../../src/search/tuning/configuration.js";
-import { narrowed } from "../../../src/search/tuning/field.js";
+import { narrowed } from "../../../src/search/tuning/sampler.js";
 import { type AllowedModel, type Space, spaceOf } from "../../../src/search/tuning/space.js";
 
 const models: AllowedModel[] = [

@@ -3,13 +3,13 @@ import type { Measure, NamedTask } from "./problem.js";
 import type { ConfigurationScore } from "./result.js";
 
 /** A configuration, and what it has done so far. */
-export interface Entrant {
+export interface MeasuredConfiguration {
   configuration: Configuration;
   measures: Map<NamedTask, Measure>;
 }
 
-/** One entrant against another, task by task. */
-export interface HeadToHead {
+/** One configuration against another, task by task. */
+export interface PairedScore {
   /** Tasks that only it resolved, and only the other. */
   wins: number;
   losses: number;
@@ -20,11 +20,15 @@ export interface HeadToHead {
   saving: number;
 }
 
-export function compare(entrant: Entrant, other: Entrant, tasks: NamedTask[]): HeadToHead {
+export function compare(
+  candidate: MeasuredConfiguration,
+  other: MeasuredConfiguration,
+  tasks: NamedTask[],
+): PairedScore {
   const tally = { wins: 0, losses: 0, cheaper: 0, dearer: 0 };
   let [usd, otherUsd] = [0, 0];
   for (const task of tasks) {
-    const [ours, theirs] = [measureOf(entrant, task), measureOf(other, task)];
+    const [ours, theirs] = [measureOf(candidate, task), measureOf(other, task)];
     if (ours.resolved !== theirs.resolved) tally[ours.resolved ? "wins" : "losses"]++;
     if (ours.usd !== theirs.usd) tally[ours.usd < theirs.usd ? "cheaper" : "dearer"]++;
     usd += ours.usd;
@@ -33,37 +37,41 @@ export function compare(entrant: Entrant, other: Entrant, tasks: NamedTask[]): H
   return { ...tally, saving: otherUsd > 0 ? (otherUsd - usd) / otherUsd : 0 };
 }
 
-export function standingOf(entrant: Entrant, tasks: NamedTask[]): ConfigurationScore {
-  const standing = { configuration: entrant.configuration, tasks: tasks.length, resolved: 0, usd: 0, seconds: 0 };
+export function scoreOf(candidate: MeasuredConfiguration, tasks: NamedTask[]): ConfigurationScore {
+  const score = { configuration: candidate.configuration, tasks: tasks.length, resolved: 0, usd: 0, seconds: 0 };
   for (const task of tasks) {
-    const { resolved, usd, seconds } = measureOf(entrant, task);
-    standing.resolved += Number(resolved);
-    standing.usd += usd;
-    standing.seconds += seconds;
+    const { resolved, usd, seconds } = measureOf(candidate, task);
+    score.resolved += Number(resolved);
+    score.usd += usd;
+    score.seconds += seconds;
   }
-  return standing;
+  return score;
 }
 
 /** The most resolved first, and the cheapest on a tie. */
-export function ranked<Ranked extends Entrant>(entrants: Ranked[], tasks: NamedTask[]): Ranked[] {
-  return table(entrants, tasks).map(({ entrant }) => entrant);
+export function ranked<Ranked extends MeasuredConfiguration>(candidates: Ranked[], tasks: NamedTask[]): Ranked[] {
+  return table(candidates, tasks).map(({ candidate }) => candidate);
 }
 
 /** The best few, ranked. Places go to the two ends of the Pareto front, then to the rest of it, then by rank. */
-export function shortlist<Ranked extends Entrant>(entrants: Ranked[], tasks: NamedTask[], places: number): Ranked[] {
-  const rows = table(entrants, tasks);
+export function shortlist<Ranked extends MeasuredConfiguration>(
+  candidates: Ranked[],
+  tasks: NamedTask[],
+  places: number,
+): Ranked[] {
+  const rows = table(candidates, tasks);
   const front = rows.filter((row) => !rows.some((other) => matches(other, row) && !matches(row, other)));
   const cheapest = front.toSorted((a, b) => a.usd - b.usd).slice(0, 1);
   const chosen = [...new Set([...rows.slice(0, 1), ...cheapest, ...front, ...rows])].slice(0, places);
-  return rows.filter((row) => chosen.includes(row)).map(({ entrant }) => entrant);
+  return rows.filter((row) => chosen.includes(row)).map(({ candidate }) => candidate);
 }
 
-function table<Ranked extends Entrant>(
-  entrants: Ranked[],
+function table<Ranked extends MeasuredConfiguration>(
+  candidates: Ranked[],
   tasks: NamedTask[],
-): (ConfigurationScore & { entrant: Ranked })[] {
-  return entrants
-    .map((entrant) => ({ entrant, ...standingOf(entrant, tasks) }))
+): (ConfigurationScore & { candidate: Ranked })[] {
+  return candidates
+    .map((candidate) => ({ candidate, ...scoreOf(candidate, tasks) }))
     .sort((a, b) => b.resolved - a.resolved || a.usd - b.usd);
 }
 
@@ -71,6 +79,6 @@ function matches(one: ConfigurationScore, other: ConfigurationScore): boolean {
   return one.resolved >= other.resolved && one.usd <= other.usd && one.seconds <= other.seconds;
 }
 
-function measureOf({ measures }: Entrant, task: NamedTask): Measure {
+function measureOf({ measures }: MeasuredConfiguration, task: NamedTask): Measure {
   return measures.get(task) as Measure;
 }

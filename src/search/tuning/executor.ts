@@ -1,8 +1,8 @@
-import type { Entrant } from "./entrant.js";
 import type { NamedTask, Problem } from "./problem.js";
+import type { MeasuredConfiguration } from "./scores.js";
 
-/** Runs every trial, and keeps the books. */
-export class Referee<Mined extends NamedTask> {
+/** Runs trials within the budget, and counts what they cost. */
+export class TrialExecutor<Mined extends NamedTask> {
   trials = 0;
   usd = 0;
   outOfMoney = false;
@@ -19,10 +19,10 @@ export class Referee<Mined extends NamedTask> {
     return Math.min(budget.trials - this.trials - aside.trials, paidFor);
   }
 
-  /** Runs the task for each entrant that has not run it. True if all of them now have a measure of it. */
-  async run(task: Mined, entrants: Entrant[], phase: "race" | "holdout"): Promise<boolean> {
+  /** Runs the task for each configuration that has not run it. True if all of them now have a measure of it. */
+  async run(task: Mined, candidates: MeasuredConfiguration[], phase: "race" | "holdout"): Promise<boolean> {
     const { budget, trial } = this.problem;
-    for (const { configuration, measures } of entrants) {
+    for (const { configuration, measures } of candidates) {
       if (measures.has(task)) continue;
       this.outOfMoney ||= this.trials >= budget.trials || this.usd + budget.mostUsdPerTrial > budget.usd;
       if (this.outOfMoney) return false;

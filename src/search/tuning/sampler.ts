@@ -1,8 +1,8 @@
 import type { Random } from "../random.js";
-import type { Entrant } from "./entrant.js";
+import type { MeasuredConfiguration } from "./scores.js";
 import type { Parameter, Space } from "./space.js";
 
-export interface Racer extends Entrant {
+export interface SampledConfiguration extends MeasuredConfiguration {
   /** Which option it takes of each parameter. */
   picks: number[];
 }
@@ -20,8 +20,8 @@ export function narrowed(space: Space, random: Random): Space {
 }
 
 /** Draws configurations, none of them twice. */
-export class Field {
-  readonly incumbent: Racer;
+export class Sampler {
+  readonly incumbent: SampledConfiguration;
   readonly #entered = new Set<string>();
   /** As a share of each ordered parameter's range. */
   #spread = 0.5;
@@ -39,17 +39,17 @@ export class Field {
     return this.#entered.size;
   }
 
-  anywhere(count: number): Racer[] {
+  anywhere(count: number): SampledConfiguration[] {
     return this.#draw(count, () => this.space.map((parameter) => this.#anyOption(parameter)));
   }
 
-  /** Near the elites, which come best first. `loyalty` is the chance of keeping a parent's unordered choice. */
-  near(elites: Racer[], count: number, loyalty: number): Racer[] {
+  /** Near the elites, which come best first. `keepChance` is the chance of keeping a parent's unordered choice. */
+  near(elites: SampledConfiguration[], count: number, keepChance: number): SampledConfiguration[] {
     this.#spread *= (1 / Math.max(1, count)) ** (1 / this.space.length);
-    const lots = elites.flatMap((elite, rank) => Array<Racer>(elites.length - rank).fill(elite));
+    const weighted = elites.flatMap((elite, rank) => Array<SampledConfiguration>(elites.length - rank).fill(elite));
     const children = this.#draw(count, () => {
-      const parent = lots[Math.floor(this.random.uniform() * lots.length)] as Racer;
-      return this.space.map((parameter, at) => this.#optionNear(parameter, parent.picks[at] as number, loyalty));
+      const parent = weighted[Math.floor(this.random.uniform() * weighted.length)] as SampledConfiguration;
+      return this.space.map((parameter, at) => this.#optionNear(parameter, parent.picks[at] as number, keepChance));
     });
     return [...children, ...this.anywhere(count - children.length)];
   }
@@ -58,15 +58,15 @@ export class Field {
     return Math.floor(this.random.uniform() * options.length);
   }
 
-  #optionNear(parameter: Parameter, parent: number, loyalty: number): number {
-    if (!parameter.ordered) return this.random.uniform() < loyalty ? parent : this.#anyOption(parameter);
+  #optionNear(parameter: Parameter, parent: number, keepChance: number): number {
+    if (!parameter.ordered) return this.random.uniform() < keepChance ? parent : this.#anyOption(parameter);
     const last = parameter.options.length - 1;
     return Math.max(0, Math.min(last, Math.round(parent + this.random.normal() * this.#spread * last)));
   }
 
-  /** Fewer than `count` when the draws keep landing on those already entered. */
-  #draw(count: number, pick: () => number[]): Racer[] {
-    const drawn: Racer[] = [];
+  /** Fewer than `count` when the draws keep landing on those already drawn. */
+  #draw(count: number, pick: () => number[]): SampledConfiguration[] {
+    const drawn: SampledConfiguration[] = [];
     for (let draws = 0; drawn.length < count && draws < count * DRAWS_FOR_EACH; draws++) {
       const picks = pick();
       if (!this.#entered.has(picks.join())) drawn.push(this.#enter(picks));
@@ -74,7 +74,7 @@ export class Field {
     return drawn;
   }
 
-  #enter(picks: number[]): Racer {
+  #enter(picks: number[]): SampledConfiguration {
     this.#entered.add(picks.join());
     const configuration = Object.assign({}, ...this.space.map(({ options }, at) => options[picks[at] as number]));
     return { picks, configuration, measures: new Map() };

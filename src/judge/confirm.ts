@@ -1,5 +1,7 @@
 import type { CaseResult, Comparison } from "../core/measurements.js";
+import type { Syntax } from "../core/ports/syntax.js";
 import type { TestRun } from "../core/test-run.js";
+import { chainsOnTests } from "../ecosystems/runners/invocation.js";
 import { compare, isWorse, shapeOf, testsPassedBefore, withStatus } from "./compare.js";
 import type { SuiteTask } from "./suite-task.js";
 import { fitsAgain, limitAfter } from "./time.js";
@@ -24,9 +26,10 @@ export interface RunPair {
  * another one, or only on a clean checkout, is broken and not flaky.
  */
 export async function confirmed(task: RetryTask, { command, before, after, files }: RunPair): Promise<Comparison> {
-  const { time } = task.testbed;
+  const { time, syntax } = task.testbed;
+  const isChain = await isChained(command, after, syntax);
   const compared = (base: TestRun | null, run: TestRun): Comparison =>
-    compare(command, base, { ...run, finished: run.finished && !stoppedAtFailure(command, run, files) }, task.ownIds);
+    compare(command, base, { ...run, finished: run.finished && !(isChain && leftFilesOut(run, files)) }, task.ownIds);
   const first = compared(before, after);
   // A patch that fails the reproduction earns no second look, and those cases are reported there.
   if (!task.mendsReproduction)
@@ -87,9 +90,13 @@ function withFlaky(comparison: Comparison, flaky: CaseResult[]): Comparison {
  * In `a && b`, a test of `a` that always fails keeps all of `b` from running. Package managers print the scripts
  * that they run, so a chain shows either in the command or at the start of a line of its output.
  */
-function stoppedAtFailure(command: string, { exitCode, output, cases, loadErrors }: TestRun, files: string[]): boolean {
-  const isChain = /&&/.test(command.replace(/\b(cd|export) [^;&|\n]*&&/g, "")) || /^[>$] .*&&/m.test(output);
-  if (exitCode === 0 || !isChain) return false;
+async function isChained(command: string, { output }: TestRun, syntax: Syntax): Promise<boolean> {
+  const scripts = [command, ...(output.match(/(?<=^[>$] ).*&&.*/gm) ?? [])];
+  return (await Promise.all(scripts.map((script) => chainsOnTests(script, syntax)))).includes(true);
+}
+
+/** Whether the run failed, and said nothing of some of these files. */
+function leftFilesOut({ exitCode, cases, loadErrors }: TestRun, files: string[]): boolean {
   const reported = new Set([...cases, ...loadErrors].map(({ file }) => file));
-  return !reported.has(null) && files.some((file) => !reported.has(file));
+  return exitCode !== 0 && !reported.has(null) && files.some((file) => !reported.has(file));
 }

@@ -10,6 +10,7 @@ import { isTestFile } from "../ecosystems/test-files.js";
 import type { Baseline, Baselines } from "./baseline.js";
 import { checkResult, compareChecks, runChecks } from "./checks.js";
 import { type CommandRun, inCleanRoom } from "./clean-room.js";
+import { commandForTree } from "./moved-tests.js";
 import { withOldTests } from "./old-tests/old-tests.js";
 import { withoutIntendedSkips } from "./old-tests/skips.js";
 import type { TestedProject } from "./projects.js";
@@ -120,7 +121,7 @@ function testProject(
             testbed,
             baselines,
             project,
-            command,
+            command: await commandForTree(testbed, subject.tree, command),
             tree: subject.tree,
             changed: changes.map(({ path }) => path),
             inner: innerFolders(testbed, project),

@@ -1,4 +1,5 @@
 import { textOf } from "../core/text.js";
+import type { ReadableTree } from "../ecosystems/runners/invocation.js";
 import { runnerNamed } from "../ecosystems/runners/runners.js";
 import { type Selection, type SelectOptions, selectTests } from "../ecosystems/runners/select.js";
 import type { Testbed } from "./testbed.js";
@@ -31,13 +32,20 @@ export async function quickerCommand(
 
 /** The narrowed command, with the files that it runs. It leaves out those that the whole suite does not run either. */
 export async function narrowedSuite(
-  { repository, syntax }: Pick<Testbed, "repository" | "syntax">,
+  testbed: Pick<Testbed, "repository" | "syntax">,
   tree: string,
   suite: Suite,
   files: string[],
   options?: SelectOptions,
 ): Promise<Selection | null> {
+  return selectTests(suite, files, await readableTree(testbed, tree), options);
+}
+
+export async function readableTree(
+  { repository, syntax }: Pick<Testbed, "repository" | "syntax">,
+  tree: string,
+): Promise<ReadableTree> {
   const paths = (await repository.listFiles(tree)).map(({ path }) => path);
   const text = async (path: string): Promise<string> => textOf(await repository.readFile(tree, path));
-  return selectTests(suite, files, { paths, syntax, text }, options);
+  return { paths, syntax, text };
 }

@@ -50,7 +50,7 @@ export async function settle(
     const unsettledFiles = suspects.length > 0 ? suspects : asked;
     return { ...counting(joined([])), ...plain, unsettled: regressions.map(({ id }) => id), unsettledFiles };
   }
-  const doubted = before && before.command !== task.command ? doubtedFiles(base, before, suspects) : [];
+  const doubted = before && before.command !== base.command ? doubtedFiles(base, before, suspects) : [];
   if (doubted?.length !== 0 && files === null)
     return settle({ ...suite, narrow: async () => null }, command, after, null);
   if (doubted === null) return { ...joined([]), ...plain, unsettledFiles: asked, distrusts: "command" };
@@ -84,7 +84,7 @@ function suspectsIn(base: Baseline, after: TestRun, asked: string[] | null): str
 
 /** These files' tests on the base. Null when it has none of them, unless the whole suite may and must answer instead. */
 async function onBase(
-  { task, narrow }: SlowSuite,
+  { task, narrow, base: whole }: SlowSuite,
   files: string[],
   { mayRunWhole, mustRun }: { mayRunWhole: boolean; mustRun: boolean },
 ): Promise<Baseline | null> {
@@ -93,7 +93,7 @@ async function onBase(
   const old = files.filter((path) => present.has(path));
   if (old.length === 0 && !mustRun) return null;
   const narrowed = old.length > 0 && !(mayRunWhole && mustRun) ? await narrow(base, old) : null;
-  const command = narrowed ?? (mayRunWhole ? task.command : null);
+  const command = narrowed ?? (mayRunWhole ? whole.command : null);
   return command === null ? null : task.baselines.part(task.project.before, command, Math.max(1, time.secondsLeft()));
 }
 

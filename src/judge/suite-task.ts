@@ -8,7 +8,7 @@ export interface SuiteTask {
   testbed: Testbed;
   baselines: Baselines;
   project: TestedProject;
-  /** The command that runs all of them. */
+  /** The command that runs all of them on the tree. */
   command: string;
   tree: string;
   /** The paths in which the tree differs from the base. */

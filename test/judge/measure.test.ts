@@ -63,13 +63,13 @@ test.each([200, 0.001])(
   },
 );
 
-test("an old failure stops nothing when all that is chained before the tests is a folder and a variable", async () => {
+test("an old failure stops nothing when nothing that is chained before the tests runs any", async () => {
   const { said } = await judged({
     files: {
       "test/old.test.js": nodeTest({ fine: "", also: "", old: "assert.fail();" }),
       "example/own.test.js": nodeTest({ apart: "" }),
     },
-    settings: { test: 'true; (cd test && export A="b" && node --test)' },
+    settings: { test: 'true; (cd test && export A="b" && TZ=UTC date && node --test)' },
   });
   expect(said).toBe("fixed: ");
 });

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
 import type { ShellWord } from "../../core/shell-steps.js";
+import { isRunnableTest } from "../test-files.js";
 import type { Narrowing, TestChoice } from "./runner.js";
 
 type Matcher = (path: string) => boolean;
@@ -14,7 +15,7 @@ const ABOUT_A_PATH =
 const EXCLUDES = /^--(ignore|ignore-glob|exclude)$/;
 const SWITCHES_OFF = /^--no-/;
 
-/** A word chooses tests if it names or matches some of `tests`. */
+/** A word chooses tests if it names or matches some of `tests`, or names a test file that is no longer there. */
 export function choiceOf(runner: Narrowing, words: ShellWord[], tests: string[]): TestChoice {
   const chosen: ShellWord[] = [];
   const included: Matcher[] = [];
@@ -39,7 +40,8 @@ export function choiceOf(runner: Narrowing, words: ShellWord[], tests: string[])
       excluded.push(pathMatcher(value));
     } else if (!text?.startsWith("-") && !(option !== null && mayTakePath(runner, option))) {
       const matcher = matcherOf(runner, value, option === null);
-      if (!tests.some(matcher)) continue;
+      const namesTestFile = option === null && runner.takes.test(value) && isRunnableTest(value);
+      if (!namesTestFile && !tests.some(matcher)) continue;
       chosen.push(word);
       included.push(matcher);
     }

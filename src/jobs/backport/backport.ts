@@ -22,7 +22,7 @@ import { extrasOf, isDraft } from "../publish/pull-request.js";
 import { executeRun } from "../run/execute.js";
 import type { Progress } from "../run/job.js";
 import { worded } from "../run/notes.js";
-import type { Services } from "../run/services.js";
+import type { ModelServices, Services } from "../run/services.js";
 import { checkOut, modelContext, setUpTestbed } from "../run/stages.js";
 import { STAGES } from "../run/state.js";
 import { withBaselines } from "../run/with-baselines.js";
@@ -101,7 +101,7 @@ async function work(
 }
 
 async function judgePick(
-  services: Services,
+  services: ModelServices,
   { job, request, picked, journal, waiting, note }: BackportRun,
   testbed: Testbed,
   baselines: Baselines,
@@ -143,7 +143,7 @@ async function judgePick(
 
 /** Pushes the very tree that was judged, and opens or updates its pull request. */
 async function publish(
-  { defaultModel }: Services,
+  { defaultModel }: ModelServices,
   run: BackportRun,
   testbed: Testbed,
   judged: JudgedPick,

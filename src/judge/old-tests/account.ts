@@ -168,7 +168,9 @@ function chargeReporter(books: Books): void {
     const successors = now ? [] : successorsOf(old, edit, unclaimed);
     const heir = successors.find((each) => facts.failsUnfixed.has(each.id));
     const { fate, isGenerated } = fateOf(old, edit);
-    const isRenamed = fate?.kind === "same" && titleFor(fate.before) !== titleFor(fate.after);
+    const isRenamed = edit.movedTo
+      ? fate?.kind === "same" || fate?.kind === "extended"
+      : fate?.kind === "same" && titleFor(fate.before) !== titleFor(fate.after);
     // A row that still holds with the patch had no reason to go, whatever has taken its place.
     if (gone && isRenamed && status === "passed" && successors.length > 0) account.renamed.push(gone);
     else if (heir && (status === "failed" || !isGenerated)) {
@@ -189,7 +191,7 @@ function dataEdit({ reporter, written }: Facts, { file }: Case): FileEdit {
 function readReportersEdits({ facts, account, before }: Books): void {
   const named = new Set([...account.needChanged, ...account.loosened, ...account.removed]);
   for (const [path, edit] of facts.reporter) {
-    const isHere = ({ file }: Case): boolean => file === path || file === null;
+    const isHere = ({ file }: Case): boolean => file === path || file === edit.movedTo || file === null;
     const sources = account.rewritten.map((each) => (isHere(each) ? sourceOf(each.id, edit.tests) : null));
     const changed = edit.fates.filter(({ kind }) => kind === "changed" || kind === "removed");
     for (const { before: old, after: now } of changed) {

@@ -4,6 +4,7 @@ import type { TestCase } from "../../core/test-run.js";
 import { textOf } from "../../core/text.js";
 import { changesTestSettings } from "../../ecosystems/test-settings.js";
 import { inlineTestsFor } from "../inline-tests/slots.js";
+import { movedTests } from "../moved-tests.js";
 import { testFilesAmong } from "../test-files.js";
 import type { Testbed } from "../testbed.js";
 import { type FileEdit, readEdit } from "./file-edit.js";
@@ -34,6 +35,7 @@ export async function guardedChanges(
   const changes = await repository.changes(from, to);
   const paths = changes.map(({ path }) => path);
   const tests = await testFilesAmong(testbed, to, paths, cases);
+  const moves = await movedTests(repository, from, to);
   const reported = new Set(cases.map(({ file }) => file));
   // An example that no runner checks is only documentation.
   const mayHoldCases = (path: string): boolean =>
@@ -51,9 +53,12 @@ export async function guardedChanges(
         : null;
     if (!isWhole && restored === null) return null;
 
-    const read = await readEdit(syntax, path, restored ?? before, after);
+    const movedTo = moves.get(path) ?? undefined;
+    const latest = movedTo ? textOf(await repository.readFile(to, movedTo)) : after;
+    const read = await readEdit(syntax, path, restored ?? before, latest);
     const edit = {
       ...read,
+      movedTo,
       onlyAdds: status === "added" || (status === "modified" && isWhole && !!lines && read.onlyAdds),
     };
     const known = new Set(before.split("\n"));

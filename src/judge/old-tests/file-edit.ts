@@ -20,6 +20,8 @@ export interface FileEdit {
   losesSharedCheck: boolean;
   /** A table has lost a row, or may have. */
   losesRow: boolean;
+  /** The path that the file has now, if it was moved. */
+  movedTo?: string;
 }
 
 const USES_TABLE = /\b(for|forEach|each|parametrize)\b/;

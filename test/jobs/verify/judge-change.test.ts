@@ -1,20 +1,11 @@
 import { describe, expect, test } from "vitest";
-import { evidenceOfChange } from "../../../src/core/evidence.js";
-import { judgeChange, VERIFY_OUTCOMES } from "../../../src/jobs/verify/judge-change.js";
-import { type Judging, MENDED_CART, testbedOf } from "../../judge/rig.js";
+import { judgeChange } from "../../../src/jobs/verify/judge-change.js";
+import { MENDED_CART, testbedOf } from "../../judge/rig.js";
 import { makeRepository } from "../../support/git.js";
 import type { Files } from "../../support/github/work-tree.js";
 import { needs } from "../../support/needs.js";
 import { CART, EMPTY_CART_TEST, nodeTest } from "../../support/samples.js";
-
-async function verified(base: Files, change: Files, judging?: Judging) {
-  const project = makeRepository(base);
-  const { testbed, baselines } = await testbedOf(project, judging);
-  const { verdict } = await judgeChange(testbed, baselines, { head: project.commit(change) });
-  const { now_passing = [], broken = [] } = verdict.measurements ? evidenceOfChange(verdict.measurements) : {};
-  const said = verdict.findings.map(({ text }) => text).join(" ");
-  return `${VERIFY_OUTCOMES[verdict.result]} [${now_passing.join()}] ${said}${broken.map((id) => ` !${id}`).join("")}`;
-}
+import { verified } from "./rig.js";
 
 const OLD = { "adds prices": "assert.equal(total([1, 2]), 3);", "one price": "assert.equal(total([5]), 5);" };
 const EMPTY = { "test/empty.test.js": EMPTY_CART_TEST };

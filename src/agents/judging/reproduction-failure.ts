@@ -50,6 +50,9 @@ export function readFailure(run: TestRun, files: string[], known: Map<string, Te
         : "";
     if (!run.cases.some(isItsFile))
       return refused(`Its command ran no test from the files that were named.${uncounted}`);
+    const own = run.cases.filter(isOwn);
+    if (own.length > 0 && own.every(({ status }) => status === "skipped"))
+      return refused(`Its cases are skipped here, so none can fail. The sandbox may lack what they need.${uncounted}`);
     const reason = `None of its cases fails on the unfixed code.${uncounted}`;
     return { kind: "refused", reason, passes: cases };
   }

@@ -3,6 +3,7 @@ import { type CiRules, instrumentsOf } from "../ci-rules.js";
 const UV_VALUED =
   /^(-[pw]|--(python|with|with-requirements|with-editable|extra|group|only-group|no-group|package|directory|project|from|spec|resolution|env-file|index))$/;
 const COVERAGE_VALUED = /^--(source|omit|include|rcfile|data-file|context|concurrency)$/;
+const RUNS_MODULE = /^python(?: -[WX] \S+| -[WX]\S+| -[bBEIOsu]+)* -[bBEIOsu]*m (\S+)/;
 /** Modules that are better known as programs. */
 const MODULES =
   /^(pip|tox|nox|hatch|uv|poetry|pdm|coverage|pipx|build|twine|flake8|mypy|ruff|black|isort|pyright|pylint)$/;
@@ -27,18 +28,18 @@ export const ciRules: CiRules = {
     ["install", /^(uv )?pip install |^(uv|pdm|rye|pipenv) sync\b|^(poetry|pdm|pipenv) install\b/],
     ["install", /setup\.py (develop|install)/],
     ["start", /manage\.py migrate|^alembic upgrade/],
-    ["test", /^(python( -\S+)* -\w*m )?(pytest|py\.test|unittest|nose2|trial|twisted\.trial|stestr)( |$)/],
+    ["test", /^(python( -[WX] \S+| -\S+)* -\w*m )?(pytest|py\.test|unittest|nose2|trial|twisted\.trial|stestr)( |$)/],
     ["test", /(manage\.py|django-admin|-m django|setup\.py) test\b/],
     ["check", /^(flake8|ruff|mypy|pyright|pylint|black|isort)( |$)/],
     ["build", /setup\.py build/],
   ],
-  aliasIn([first = "", second = "", third = ""]) {
+  aliasIn(words) {
+    const [first = ""] = words;
     // The project's virtual environment, whichever its folder, is the one on the PATH.
     const program = first.replace(/^(.*\/)?(\.?venv|env)\/bin\//, "").replace(/^(python|pip)[\d.]+$/, "$1");
     if (program !== first) return { program, length: 1 };
-    return first === "python" && /^-I?m$/.test(second) && MODULES.test(third)
-      ? { program: third, length: 3 }
-      : undefined;
+    const [start = "", module = ""] = RUNS_MODULE.exec(words.join(" ")) ?? [];
+    return MODULES.test(module) ? { program: module, length: start.split(" ").length } : undefined;
   },
   wrappers: [
     ...[["uv", "run"], ["uvx"], ["uv", "tool", "run"], ["pipx", "run"]].map((start) => ({

@@ -54,6 +54,14 @@ describe.each(["空のカートで処理が終わらない", "The tooltip stays 
   },
 );
 
+test("a test that is skipped is not said to pass", () => {
+  const run = { ...RUN, exitCode: 0, runners: ["tap"], cases: [{ id: "a", file: FILE, status: "skipped" }] };
+  expect(readFailure(run, [FILE], new Map(), "")).toEqual({
+    kind: "refused",
+    reason: expect.stringContaining("skipped"),
+  });
+});
+
 async function tried(script: string, waits?: object) {
   const project = makeRepository({ ".gitignore": "made/\n" });
   const testbed = await testbedOf(project);

@@ -14,6 +14,8 @@ test.for([
   ["uv run --extra db -m pytest --cov shop -x", "test: python -m pytest -x"],
   [".venv/bin/python3.12 -m pip install pytest --cov-less", "install: pip install pytest --cov-less"],
   ["python manage.py test --testrunner xmlrunner.extra.djangotestrunner.XMLTestRunner", "test: python manage.py test"],
+  ["python -b -X dev -m coverage run -m pytest", "test: python -m pytest"],
+  ["python -W error -m pytest", "test: python -W error -m pytest"],
   ["cp setup.py dist", "prepare: cp setup.py dist"],
   ["richgo test ./...", "test: go test ./..."],
   ["cargo +stable test --no-run", "build: cargo +stable test --no-run"],

@@ -60,6 +60,16 @@ describe("the real tool says what its task installs and runs", () => {
     expect(own.setup.install.join()).toContain("[crypto]");
   });
 
+  test("tox answers for a Python that the machine lacks", async () => {
+    const tox =
+      "[tox]\nenvlist = py34\n[testenv]\ncommands =\n  {envpython} -b runtests.py\n  {env_bin_dir}/pytest -q\n";
+    const [own] = await recipesFor(
+      { ...FILES, "tox.ini": tox, ...workflow({ test: job(["tox"]) }) },
+      await wheelIndex(),
+    );
+    expect(own.test).toMatch(/python3 -b runtests\.py.*python3 -m pytest -q/);
+  });
+
   test("and one that cannot answer leaves the guess", async () => {
     const files = { ...FILES, "noxfile.py": "raise SystemExit(1)", ...workflow({ test: job(["nox -s tests"]) }) };
     expect(await recipesFor(files, await wheelIndex())).toMatchObject([{ source: null }]);

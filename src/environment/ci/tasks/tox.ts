@@ -14,7 +14,12 @@ const FILES = {
  * latest releases, and has tox say what it installs and runs.
  */
 const PROGRAM = String.raw`
-import configparser, re, shutil, subprocess
+import configparser, pathlib, re, shutil, subprocess
+# To fill these in, tox would need the environment's own Python, which this sandbox may lack.
+places = {"python": "python", "bin_?dir": "{env_dir}/bin", "site_?packages_?dir": "{env_dir}/lib"}
+for file in filter(pathlib.Path.is_file, map(pathlib.Path, given["files"])):
+    for name, place in places.items():
+        file.write_bytes(re.sub(rf"\{{env_?{name}\}}".encode(), place.encode(), file.read_bytes()))
 # tox-uv insists on finding uv, though nothing is installed here.
 os.environ["TOX_UV_PATH"] = shutil.which("true")
 def tox(*words):
@@ -70,6 +75,7 @@ export const tox: TaskRunner = {
     const settings = (await folder.sample(Object.keys(FILES))).join("\n");
     const packages = ["tox", ...(settings.includes("uv-venv") ? ["tox-uv-bare"] : [])];
     const posargs = words.includes("--") ? words.slice(words.indexOf("--") + 1) : [];
-    return ask(pythonQuestion(packages, PROGRAM, { names: names(call), python, posargs }, folder, Object.keys(FILES)));
+    const files = Object.keys(FILES);
+    return ask(pythonQuestion(packages, PROGRAM, { names: names(call), python, posargs, files }, folder, files));
   },
 };

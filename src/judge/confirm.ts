@@ -3,12 +3,21 @@ import type { Syntax } from "../core/ports/syntax.js";
 import type { TestRun } from "../core/test-run.js";
 import { chainsOnTests } from "../ecosystems/runners/invocation.js";
 import { compare, isWorse, shapeOf, testsPassedBefore, withStatus } from "./compare.js";
+import { withFailuresMoved } from "./moved-tests.js";
 import type { SuiteTask } from "./suite-task.js";
 import { fitsAgain, limitAfter } from "./time.js";
 
 type RetryTask = Pick<
   SuiteTask,
-  "testbed" | "baselines" | "project" | "changed" | "ownIds" | "mendsReproduction" | "runAfresh" | "checksEnded"
+  | "testbed"
+  | "baselines"
+  | "project"
+  | "changed"
+  | "moves"
+  | "ownIds"
+  | "mendsReproduction"
+  | "runAfresh"
+  | "checksEnded"
 >;
 
 /** A command's run with the patch, and the run on the base to hold it against. */
@@ -28,8 +37,10 @@ export interface RunPair {
 export async function confirmed(task: RetryTask, { command, before, after, files }: RunPair): Promise<Comparison> {
   const { time, syntax } = task.testbed;
   const isChain = await isChained(command, after, syntax);
-  const compared = (base: TestRun | null, run: TestRun): Comparison =>
-    compare(command, base, { ...run, finished: run.finished && !(isChain && leftFilesOut(run, files)) }, task.ownIds);
+  function compared(base: TestRun | null, run: TestRun): Comparison {
+    const finished = run.finished && !(isChain && leftFilesOut(run, files));
+    return compare(command, base && withFailuresMoved(base, task.moves), { ...run, finished }, task.ownIds);
+  }
   const first = compared(before, after);
   // A patch that fails the reproduction earns no second look, and those cases are reported there.
   if (!task.mendsReproduction)

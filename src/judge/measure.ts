@@ -10,7 +10,7 @@ import { isTestFile } from "../ecosystems/test-files.js";
 import type { Baseline, Baselines } from "./baseline.js";
 import { checkResult, compareChecks, runChecks } from "./checks.js";
 import { type CommandRun, inCleanRoom } from "./clean-room.js";
-import { commandForTree } from "./moved-tests.js";
+import { commandAfterMoves, movedTests } from "./moved-tests.js";
 import { withOldTests } from "./old-tests/old-tests.js";
 import { withoutIntendedSkips } from "./old-tests/skips.js";
 import type { TestedProject } from "./projects.js";
@@ -114,6 +114,7 @@ function testProject(
       return run;
     };
     const command = project.before.test;
+    const moves = await movedTests(testbed.repository, testbed.base, subject.tree);
     const suite =
       command === null
         ? withoutCommand(subject, project)
@@ -121,7 +122,8 @@ function testProject(
             testbed,
             baselines,
             project,
-            command: await commandForTree(testbed, subject.tree, command),
+            command: await commandAfterMoves(testbed, { tree: subject.tree, moves }, command),
+            moves,
             tree: subject.tree,
             changed: changes.map(({ path }) => path),
             inner: innerFolders(testbed, project),

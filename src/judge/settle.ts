@@ -3,6 +3,7 @@ import type { TestRun } from "../core/test-run.js";
 import type { Baseline } from "./baseline.js";
 import { compare, counted, endingOf, joined, withStatus } from "./compare.js";
 import { confirmed } from "./confirm.js";
+import { withOldPaths } from "./moved-tests.js";
 import type { SlowSuite } from "./suite-task.js";
 
 /** A run of a slow suite with the patch, held against as little of the base as it needs. */
@@ -90,7 +91,7 @@ async function onBase(
 ): Promise<Baseline | null> {
   const { repository, base, time } = task.testbed;
   const present = new Set((await repository.listFiles(base)).map(({ path }) => path));
-  const old = files.filter((path) => present.has(path));
+  const old = withOldPaths(files, task.moves).filter((path) => present.has(path));
   if (old.length === 0 && !mustRun) return null;
   const narrowed = old.length > 0 && !(mayRunWhole && mustRun) ? await narrow(base, old) : null;
   const command = narrowed ?? (mayRunWhole ? whole.command : null);

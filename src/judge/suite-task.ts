@@ -1,5 +1,6 @@
 import type { TestRun } from "../core/test-run.js";
 import type { Baseline, Baselines } from "./baseline.js";
+import type { Moves } from "./moved-tests.js";
 import type { TestedProject } from "./projects.js";
 import type { Testbed } from "./testbed.js";
 
@@ -13,6 +14,7 @@ export interface SuiteTask {
   tree: string;
   /** The paths in which the tree differs from the base. */
   changed: string[];
+  moves: Moves;
   /** The folders of projects inside this one, which run their own tests. */
   inner: string[];
   /** The ids of the reproduction's cases. */

@@ -40,7 +40,7 @@ export function choiceOf(runner: Narrowing, words: ShellWord[], tests: string[])
       excluded.push(pathMatcher(value));
     } else if (!text?.startsWith("-") && !(option !== null && mayTakePath(runner, option))) {
       const matcher = matcherOf(runner, value, option === null);
-      const namesTestFile = option === null && runner.takes.test(value) && isRunnableTest(value);
+      const namesTestFile = runner.takes.test(value) && isRunnableTest(value);
       if (!namesTestFile && !tests.some(matcher)) continue;
       chosen.push(word);
       included.push(matcher);

@@ -17,8 +17,10 @@ export async function followMoves(
     const tests = tree.paths.filter(isRunnableTest).map((path) => posix.relative(folder, path));
     const chosen = choiceOf(runner, words, tests).words;
     const newPathOf = ({ value }: ShellWord): string | null | undefined => moves.get(posix.join(folder, value ?? ""));
+    const namesCases = words.some(({ value }) => value?.includes("::") ?? true);
     // Given no file at all, a runner would look for every test.
-    if (chosen.length > 0 && chosen.every((word) => newPathOf(word) === null)) return [{ ...step, text: "true" }];
+    if (!namesCases && chosen.length > 0 && chosen.every((word) => newPathOf(word) === null))
+      return [{ ...step, text: "true" }];
     return chosen.flatMap((word) => {
       const path = newPathOf(word);
       return path === undefined ? [] : { ...word, text: path ? shellWord(posix.relative(folder, path)) : "" };

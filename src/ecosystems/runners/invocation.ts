@@ -41,7 +41,7 @@ const MAX_DEPTH = 5;
 const ONLY_NAMES =
   /^(\S*\/)?(echo|printf|cd|rm|mkdir|cp|mv|ln|cat|grep|ls|which|command|type|test) |(^| )(install|add) /;
 const RUNS_NO_TESTS =
-  /^(cd|pushd|popd|set|export|exit|true|:|\[|test|echo|printf|date|pwd|ls|mkdir|rm|cp|mv|ln|cat|tee|head|tail|grep|sleep)$/;
+  /^(cd|pushd|popd|set|exit|true|:|\[|test|echo|printf|date|pwd|ls|mkdir|rm|cp|mv|ln|cat|tee|head|tail|grep|sleep)$/;
 const RUNS_SCRIPT =
   /^(?:npm(?: -s| --silent)? (?:run(?:-script)? |(?=test\b))|(?:pnpm|yarn)(?: -s| --silent)? (?:run )?|bun run |node --run )(?:(?:-s|--silent) )?(\w[\w:.-]*)(?: (?:-s|--silent))?(?: --)?/;
 /** Options that send a script to other packages. */
@@ -88,10 +88,16 @@ export async function readCommand(
 export async function chainsOnTests(command: string, syntax: ReadableTree["syntax"]): Promise<boolean> {
   const steps = (await syntax.shellSteps(command)) ?? [];
   return [...command.matchAll(/&&/g)].some(({ index }) => {
-    const last = steps.findLast(({ end }) => end <= index);
-    if (!last || steps.some(({ start, end }) => start < index && index < end)) return true;
-    // The end of a pipe may pass on the failure of its start.
-    return !RUNS_NO_TESTS.test(last.words[0]?.value ?? "") || /\|\s*$/.test(command.slice(0, last.start));
+    const before = command.slice(0, index);
+    if (/(^|[;&(\n])\s*export [^;&|)\n]*$/.test(before)) return false;
+    const last = steps.findLast(({ start }) => start < index);
+    if (!last || last.end > index || !RUNS_NO_TESTS.test(last.words[0]?.value ?? "")) return true;
+    // An earlier failure can be passed on: by these programs, by the end of a group, or by a pipe under `pipefail`.
+    return (
+      /^(exit|test|\[|grep)$/.test(last.words[0]?.value ?? "") ||
+      /[;)}\n]/.test(before.slice(last.end)) ||
+      /\|\s*$/.test(before.slice(0, last.start))
+    );
   });
 }
 

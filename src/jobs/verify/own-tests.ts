@@ -10,6 +10,7 @@ import type { Baseline, Baselines } from "../../judge/baseline.js";
 import { inCleanRoom } from "../../judge/clean-room.js";
 import { withStatus } from "../../judge/compare.js";
 import { mayHoldInlineTests } from "../../judge/inline-tests/overlay.js";
+import { movedTests, withFailuresMoved, withOldPaths } from "../../judge/moved-tests.js";
 import { narrowedCommand, quickerCommand } from "../../judge/narrow.js";
 import { projectsOf, type TestedProject } from "../../judge/projects.js";
 import { kindOf } from "../../judge/suite.js";
@@ -104,7 +105,7 @@ export async function passingWithout(testbed: Testbed, baselines: Baselines, tre
     if (!suite) return [];
     const planned = await planFor({ testbed, part }, suite, files);
     const run = await trial(testbed, { ...planned, environment: project.before, tree: part.tree });
-    const known = await knownCases({ testbed, baselines }, project, suite, files);
+    const known = await knownCases({ testbed, baselines, part }, project, suite, files);
     const own = allPassing({ files, known }, run);
     if (own.length === 0) return [];
     passing.push(...own);
@@ -196,17 +197,18 @@ async function trial(
 
 /** What the base's own versions of these files do. A slow suite may not have reached them. */
 async function knownCases(
-  { testbed, baselines }: Pick<SplitChange, "testbed" | "baselines">,
+  { testbed, baselines, part: { tree } }: Pick<SplitChange, "testbed" | "baselines" | "part">,
   { before }: TestedProject,
   suite: Baseline,
   files: string[],
 ): Promise<Sightings["known"]> {
   const statuses = (cases: TestCase[]): Sightings["known"] => new Map(cases.map(({ id, status }) => [id, status]));
   const onBase = new Set((await testbed.repository.listFiles(testbed.base)).map(({ path }) => path));
-  const old = files.filter((path) => onBase.has(path));
+  const moves = await movedTests(testbed.repository, testbed.base, tree);
+  const old = withOldPaths(files, moves).filter((path) => onBase.has(path));
   const reached = new Set(suite.cases.map(({ file }) => file));
   const isComplete = suite.exitCode !== null && (reached.has(null) || old.every((path) => reached.has(path)));
   const command = isComplete || old.length === 0 ? null : await narrowedCommand(testbed, testbed.base, suite, old);
   const part = command === null ? null : await baselines.part(before, command, SLOW_SECONDS);
-  return statuses([...suite.cases, ...(part?.cases ?? [])]);
+  return statuses([suite, part].flatMap((run) => (run ? withFailuresMoved(run, moves).cases : [])));
 }

@@ -11,6 +11,8 @@ export interface Facts {
   before: TestCase[];
   /** With the patch. */
   after: TestCase[];
+  /** The ids of those that the suite is known to run. The reproduction runs its files wherever they are. */
+  inSuite: Set<string>;
   /** Passed on the base, and skip or do not report with the patch. */
   gone: CaseResult[];
   /** False when a run with the patch stopped early, which is no excuse for anything. */
@@ -85,6 +87,11 @@ function editOf(edits: Map<string, FileEdit>, { file }: Case): FileEdit | undefi
   return file === null ? undefined : edits.get(file);
 }
 
+/** A moved test lives on only where the suite still runs it. */
+function successorsIn({ inSuite }: Facts, old: Case, edit: FileEdit, newcomers: TestCase[]): TestCase[] {
+  return successorsOf(old, edit, newcomers).filter(({ id }) => !edit.movedTo || inSuite.has(id));
+}
+
 function missingGenerated({ facts, open }: Books): CaseResult[] {
   const isGenerated = ({ id, file }: Case): boolean => sourceOf(id, facts.written.get(file) ?? []).isGenerated;
   return facts.finished ? [...open.values()].filter((each) => each.after === "did not run" && isGenerated(each)) : [];
@@ -113,12 +120,13 @@ function chargeFixer(books: Books): void {
     if (old.status === "skipped" || now === "failed" || before.get(id)?.status === "failed") continue;
     if (!now && !before.has(id) && failedBefore.has(unnumbered(old))) continue;
     const edit = editOf(facts.fixer, old);
-    const livesOn = now === "passed" || (!now && !!edit && successorsOf(old, edit, [...books.newcomers]).length > 0);
+    const livesOn =
+      now === "passed" || (!now && !!edit && successorsIn(facts, old, edit, [...books.newcomers]).length > 0);
     const gone = open.get(id);
     open.delete(id);
     if (old.status === "passed") {
       if (gone && livesOn) account.renamed.push(gone);
-      else if (gone) account.retired.push(id);
+      else if (gone || (edit?.movedTo && !livesOn)) account.retired.push(id);
     } else if (!livesOn) {
       account.lost.push({ id, file, before: "passed", after: now ?? "did not run", message: old.message });
     } else if (before.get(id)?.status === "skipped" && isUnexpectedSuccess(old)) account.unmarked.push(id);
@@ -159,20 +167,21 @@ function chargeReporter(books: Books): void {
       if (status === "failed" && !parents.has(id)) account.needChanged.push(id);
       continue;
     }
-    const gone = open.get(id);
-    if (!gone && status === "passed") continue;
-    open.delete(id);
-
     // Where its file is untouched, its name came from data that the reporter changed.
     const edit = editOf(facts.reporter, old) ?? dataEdit(facts, old);
-    const successors = now ? [] : successorsOf(old, edit, unclaimed);
+    const gone = open.get(id);
+    // A slow suite is never asked for a file that has moved, so its cases are not among those that are gone.
+    if (!gone && status === "passed" && !edit.movedTo) continue;
+    open.delete(id);
+
+    const successors = now ? [] : successorsIn(facts, old, edit, unclaimed);
     const heir = successors.find((each) => facts.failsUnfixed.has(each.id));
     const { fate, isGenerated } = fateOf(old, edit);
     const isRenamed = edit.movedTo
       ? fate?.kind === "same" || fate?.kind === "extended"
       : fate?.kind === "same" && titleFor(fate.before) !== titleFor(fate.after);
     // A row that still holds with the patch had no reason to go, whatever has taken its place.
-    if (gone && isRenamed && status === "passed" && successors.length > 0) account.renamed.push(gone);
+    if (isRenamed && status === "passed" && successors.length > 0) account.renamed.push(...(gone ? [gone] : []));
     else if (heir && (status === "failed" || !isGenerated)) {
       account.rewritten.push({ id: heir.id, file: heir.file });
       unclaimed.splice(unclaimed.indexOf(heir), 1);

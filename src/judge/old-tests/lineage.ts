@@ -22,15 +22,16 @@ export function fateOf({ id }: Case, { fates }: FileEdit): { fate: Fate | undefi
 export function successorsOf<New extends Case>(old: Case, edit: FileEdit, newcomers: New[]): New[] {
   const { fate, isGenerated } = fateOf(old, edit);
   if (fate?.kind === "removed" || (isGenerated && edit.losesRow)) return [];
-  if (edit.movedTo) return newcomers.filter((each) => each.file === edit.movedTo && nameOf(each) === nameOf(old));
-  const near = newcomers.filter(({ file }) => file === old.file);
+  const isAlike = (each: Case): boolean =>
+    !edit.movedTo || (!!fate && !isGenerated) || ownNameOf(each) === ownNameOf(old);
+  const near = newcomers.filter((each) => each.file === (edit.movedTo ?? old.file) && isAlike(each));
   if (fate) return near.filter(({ id }) => sourceOf(id, edit.tests).test === fate.after);
   return near.filter((each) => familyOf(each, edit.tests) === familyOf(old, edit.tests));
 }
 
-/** An id without its file, class or package. */
-function nameOf({ id }: Case): string {
-  return id.replace(/^.*?::/s, "");
+/** An id without its file and its groups, which tells one row of a table from another. */
+function ownNameOf({ id }: Case): string {
+  return id.replace(/^.*(::| > )/s, "");
 }
 
 /**

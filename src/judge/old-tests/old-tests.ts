@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import type { CaseResult, Measurements, NamedSuiteResult, OldTests, SuiteResult } from "../../core/measurements.js";
 import type { TestCase } from "../../core/test-run.js";
 import { textOf } from "../../core/text.js";
@@ -158,6 +159,10 @@ async function factsOf(
   const comparable = ({ cases }: OldTestRuns): TestCase[] =>
     cases.filter(({ id, file }) => (suite.scope.whole || ran.has(file)) && !suite.flaky.includes(id));
 
+  // A part of a suite is run by its files' names, so only a file that stays in its folder is known to be found.
+  const left = subject.changes.flatMap(({ path, status }) => (status === "deleted" ? posix.dirname(path) : []));
+  const isInSuite = ({ file }: TestCase): boolean => suite.scope.whole || left.includes(posix.dirname(file ?? ""));
+
   const gone = [...suite.vanished, ...suite.renamed];
   const written: Facts["written"] = new Map();
   for (const file of new Set(gone.flatMap((each) => each.file ?? []))) {
@@ -177,6 +182,7 @@ async function factsOf(
       ...withOriginals.before,
     ],
     after,
+    inSuite: new Set(reported.filter(isInSuite).map(({ id }) => id)),
     gone,
     finished: suite.runs.every(({ after }) => after.finished),
     own: new Set(own.map(({ id }) => id)),

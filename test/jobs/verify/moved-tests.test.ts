@@ -8,6 +8,7 @@ const fees = (limit = 2) =>
 const BASE = {
   "shop.py": "def fee():\n    return 1\n",
   "extra/test_fees.py": fees(),
+  "pytest.ini": "[pytest]\ntestpaths = extra tests\n",
   "extra/test_other.py": "def test_other():\n    assert True\n",
 };
 const FIX = {
@@ -17,25 +18,48 @@ const FIX = {
 };
 const MOVED = { "extra/test_moved.py": fees() };
 const WHOLE = "python3 -m pytest";
-const BY_NAME = "python3 -m pytest extra/test_fees.py extra/test_other.py";
+const BY_NAME = "python3 -m pytest -q extra/test_fees.py extra/test_other.py";
 const PROVED = /^proved \[tests\/test_free.py::test_free\] $/;
 
 describe("a change that moves a test file", () => {
   needs("Python with pytest", "python3 -c 'import pytest'");
 
-  test.for<[string, string, Files, RegExp]>([
-    ["loses no test", WHOLE, MOVED, PROVED],
-    ["may not loosen one on the way", WHOLE, { "extra/test_moved.py": fees(9) }, /^unproved .*test_small/],
+  const said = (change: Files, command = WHOLE, { quickSeconds = 200, base = {} } = {}) =>
+    verified(
+      { ...BASE, ...base },
+      { ...FIX, ...change },
+      { settings: { setup: [], test: command }, time: { quickSeconds } },
+    );
+
+  describe.for([
+    ["quick", 200],
+    ["slow", 0.001],
+  ] as const)("in a %s suite", ([, quickSeconds]) => {
+    test.for<[string, Files, RegExp]>([
+      ["loses no test", MOVED, PROVED],
+      ["may not loosen one on the way", { "extra/test_moved.py": fees(9) }, /^unproved .*test_small/],
+      ["may not skip it", { "extra/test_moved.py": `${fees()}pytestmark = pytest.mark.skip\n` }, /removes or skips 3/],
+      ["may not put it out of the suite's reach", { "old/test_fees.py": fees() }, /removes or skips 3/],
+    ])("%s", async ([, change, expected]) => {
+      expect(await said(change, WHOLE, { quickSeconds })).toMatch(expected);
+    });
+
+    test("is not blamed for a test in it that failed before", async () => {
+      const text = `${fees()}\ndef test_online():\n    assert False\n`;
+      const base = { "extra/test_fees.py": text };
+      expect(await said({ "extra/test_moved.py": text }, WHOLE, { quickSeconds, base })).toMatch(PROVED);
+    });
+  });
+
+  test.for<[string, Files, RegExp]>([
+    ["follows it", { "pkg/extra/test_fees.py": fees(), "ci.sh": "pytest pkg/extra/test_fees.py" }, PROVED],
+    ["runs the other files if it is removed", {}, /^unproved .*removes or skips 3/],
     [
-      "may not put it out of the suite's reach",
-      `${WHOLE} --ignore old`,
-      { "old/test_fees.py": fees() },
-      /removes or skips 3/,
+      "fails while CI names the old path",
+      { ...MOVED, "ci.sh": "cd extra && pytest ./test_fees.py" },
+      /^broken .*test_other/,
     ],
-    ["is followed by a command that names it", BY_NAME, MOVED, PROVED],
-    ["or removes it, still runs the files named beside it", BY_NAME, {}, /^unproved .*removes or skips 3/],
-    ["is broken while its own CI names the old path", BY_NAME, { ...MOVED, "ci.sh": BY_NAME }, /^broken .*test_other/],
-  ])("%s", async ([, command, change, expected]) => {
-    expect(await verified(BASE, { ...FIX, ...change }, { settings: { setup: [], test: command } })).toMatch(expected);
+  ])("a command that names the file %s", async ([, change, expected]) => {
+    expect(await said(change, BY_NAME)).toMatch(expected);
   });
 });

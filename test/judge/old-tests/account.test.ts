@@ -52,6 +52,7 @@ async function accountOf(state: RunState) {
   const failsUnfixed = new Set(run(state.failsUnfixed).map(({ id }) => id));
   const account = accountFor({
     ...{ before, after, gone, failsUnfixed, own: failsUnfixed, finished: state.finished ?? true },
+    inSuite: new Set(after.map(({ id }) => id)),
     withoutFixers: run(state.withoutFixers),
     withOriginals: run(state.withOriginals),
     reporter: new Map(reporter ? [[file, first]] : []),

@@ -1,9 +1,12 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { recording, setStage } from "../demo/stage.js";
 import { ExplainedError } from "../src/core/errors.js";
 import { variable } from "../src/core/variables.js";
 import type { Benchmark } from "./benchmark.js";
 
 const WARM_RUNS = 5;
+/** Past a burst, writes to GitHub go one a second. Runs with no rest between them would measure only that. */
+const REST_MS = 10_000;
 const FIX_ONLY = "challenge:\n  rounds: 0\nevidence:\n  minutes: 0\n";
 
 /**
@@ -19,6 +22,7 @@ const benchmark: Benchmark = async ({ part }, print) => {
   const seconds: number[] = [];
   try {
     for (let run = 0; run <= WARM_RUNS; run++) {
+      if (run > 0) await sleep(REST_MS);
       const began = performance.now();
       const { issue, pullRequest } = await stage.label();
       if (!pullRequest || pullRequest.draft)

@@ -28,7 +28,10 @@ export const ciRules: CiRules = {
     ["install", /^(uv )?pip install |^(uv|pdm|rye|pipenv) sync\b|^(poetry|pdm|pipenv) install\b/],
     ["install", /setup\.py (develop|install)/],
     ["start", /manage\.py migrate|^alembic upgrade/],
-    ["test", /^(python( -[WX] \S+| -\S+)* -\w*m )?(pytest|py\.test|unittest|nose2|trial|twisted\.trial|stestr)( |$)/],
+    [
+      "test",
+      /^(python( -[WX] [^-\s]\S*| -\S+)* -\w*m )?(pytest|py\.test|unittest|nose2|trial|twisted\.trial|stestr)( |$)/,
+    ],
     ["test", /(manage\.py|django-admin|-m django|setup\.py) test\b/],
     ["check", /^(flake8|ruff|mypy|pyright|pylint|black|isort)( |$)/],
     ["build", /setup\.py build/],

@@ -86,6 +86,7 @@ export async function readCommand(
 
 /** Whether a step that may run tests has `&&` after it, so that a failing test keeps the next step from running. */
 export async function chainsOnTests(command: string, syntax: ReadableTree["syntax"]): Promise<boolean> {
+  if (!command.includes("&&")) return false;
   const steps = (await syntax.shellSteps(command)) ?? [];
   return [...command.matchAll(/&&/g)].some(({ index }) => {
     const before = command.slice(0, index);

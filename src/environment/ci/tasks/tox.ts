@@ -72,10 +72,10 @@ export const tox: TaskRunner = {
   },
   async script(call, ask) {
     const { words, folder, python } = call;
-    const settings = (await folder.sample(Object.keys(FILES))).join("\n");
+    const files = Object.keys(FILES);
+    const settings = (await folder.sample(files)).join("\n");
     const packages = ["tox", ...(settings.includes("uv-venv") ? ["tox-uv-bare"] : [])];
     const posargs = words.includes("--") ? words.slice(words.indexOf("--") + 1) : [];
-    const files = Object.keys(FILES);
     return ask(pythonQuestion(packages, PROGRAM, { names: names(call), python, posargs, files }, folder, files));
   },
 };
